@@ -1,0 +1,406 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * The interface of /dev/perfx. Events and records are those of <linux/perf_event.h>.
+ *
+ * Each open() is a private channel. Either read() it, which yields a pipe-mode perf.data stream,
+ * or configure it:
+ *
+ *	PERFX_IOC_SET_ABI	optional
+ *	PERFX_IOC_SET_SCOPE	optional; the default is every task on every CPU
+ *	PERFX_IOC_OPEN_RING	for each possible CPU; mmap() and poll() the result as perf's
+ *	PERFX_IOC_ADD_EVENT	for each event
+ *	PERFX_IOC_START		then drain the rings
+ *	PERFX_IOC_STOP		then drain them once more
+ *	PERFX_IOC_GET_LOSS
+ *
+ * The first read() or configuring ioctl (any but the PERFX_IOC_GET_* ones) fixes the channel's
+ * mode, and the other then fails with EBUSY. The channel ends with its last descriptor or mapping.
+ *
+ * Every ioctl takes a pointer to a struct whose first member is its size. Zero the struct, then
+ * set the size and the inputs. A longer struct than the module knows must end in zeros (E2BIG).
+ * Unknown flags and nonzero reserved members give EINVAL. Pointers are passed as __u64.
+ */
+#ifndef _UAPI_PERFX_H
+#define _UAPI_PERFX_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define PERFX_DEVICE "/dev/perfx"
+
+/* In place of an event handle or a CPU number: all of them. */
+#define PERFX_ALL 0xffffffffU
+
+/* Caps. All rings of all channels together may also take at most a quarter of RAM. */
+#define PERFX_MAX_CHANNELS   256 /* open at once */
+#define PERFX_MAX_EVENTS     4096 /* in a channel */
+#define PERFX_MAX_COUNTERS   262144 /* events times CPUs or threads, in all channels */
+#define PERFX_MAX_TASKS	     32768 /* threads that a channel follows at once */
+#define PERFX_MAX_RING_PAGES 65536 /* data pages in a ring */
+#define PERFX_MAX_FREQ	     100000 /* attr.sample_freq */
+#define PERFX_MAX_STACK	     512 /* attr.sample_max_stack; 0 there means 127 */
+
+/*
+ * The kernel that a channel acts like. An older one refuses later attr bits with EINVAL, a longer
+ * attr that does not end in zeros with E2BIG, and later software events (dummy) with ENOENT.
+ */
+enum perfx_abi {
+	PERFX_ABI_CURRENT = 0,
+	/* 96-byte attr. No IDENTIFIER, MMAP2, exec flag, SWITCH, use_clockid or write_backward. */
+	PERFX_ABI_3_11 = 1,
+	/* 72-byte attr. Nor sample_id_all, exclude_guest, REGS_USER or STACK_USER. */
+	PERFX_ABI_2_6_37 = 2,
+};
+
+/**
+ * struct perfx_info - what a channel offers (PERFX_IOC_GET_INFO)
+ * @size:	in: sizeof(struct perfx_info)
+ * @abi:	out: the channel's enum perfx_abi
+ * @nr_cpus:	out: the highest possible CPU number plus one
+ * @attr_size:	out: the size of struct perf_event_attr under @abi
+ * @sample_type: out: the PERF_SAMPLE_* bits that are implemented under @abi
+ * @regs_user:	out: the bits allowed in attr.sample_regs_user
+ */
+struct perfx_info {
+	__u32 size;
+	__u32 abi;
+	__u32 nr_cpus;
+	__u32 attr_size;
+	__u64 sample_type;
+	__u64 regs_user;
+};
+
+/**
+ * struct perfx_set_abi - override the module's abi parameter (PERFX_IOC_SET_ABI)
+ * @size:	in: sizeof(struct perfx_set_abi)
+ * @abi:	in: an enum perfx_abi
+ *
+ * Fails with EBUSY once the channel has an event.
+ */
+struct perfx_set_abi {
+	__u32 size;
+	__u32 abi;
+};
+
+enum perfx_scope_kind {
+	PERFX_SCOPE_SYSTEM = 0, /* every task */
+	PERFX_SCOPE_THREADS = 1, /* the listed threads */
+	PERFX_SCOPE_PROCESSES = 2, /* every thread of the listed processes */
+};
+
+/**
+ * struct perfx_scope - whose activity a channel records (PERFX_IOC_SET_SCOPE)
+ * @size:	in: sizeof(struct perfx_scope)
+ * @kind:	in: an enum perfx_scope_kind
+ * @nr_pids:	in: entries at @pids; 0 if and only if @kind is PERFX_SCOPE_SYSTEM
+ * @nr_cpus:	in: entries at @cpus; 0 means every possible CPU
+ * @pids:	in: pointer to __u32 ids in the opener's pid namespace
+ * @cpus:	in: pointer to __u32 CPU numbers; they may be offline
+ *
+ * @cpus limits samples and SWITCH records. FORK, EXIT, COMM and MMAP records come from every CPU
+ * that has a ring, since they are needed to read the samples.
+ *
+ * With tasks, attr.inherit extends an event to their later threads and descendants, and
+ * attr.enable_on_exec holds it back for each task until that task, or an ancestor, calls exec. So
+ * to record a command: fork, make the child wait, name it here, add events with disabled, inherit
+ * and enable_on_exec, and let the child go. A set-id exec ends the recording of a task. The rings
+ * poll as POLLHUP once all the tasks and their descendants have exited.
+ *
+ * Errors: EBUSY if the channel has a scope or an event already, ESRCH for a pid that is not
+ * running, EINVAL for an impossible CPU, ENOSPC beyond PERFX_MAX_TASKS.
+ */
+struct perfx_scope {
+	__u32 size;
+	__u32 kind;
+	__u32 nr_pids;
+	__u32 nr_cpus;
+	__u64 pids;
+	__u64 cpus;
+};
+
+/* The ring ignores the tail and is written backward. It takes events with attr.write_backward. */
+#define PERFX_RING_OVERWRITE (1U << 0)
+
+/**
+ * struct perfx_open_ring - create one CPU's ring (PERFX_IOC_OPEN_RING)
+ * @size:	in: sizeof(struct perfx_open_ring)
+ * @flags:	in: PERFX_RING_*
+ * @cpu:	in: a possible CPU; it may be offline
+ * @nr_pages:	in: data pages, a power of two up to PERFX_MAX_RING_PAGES
+ *
+ * The ioctl returns a new close-on-exec descriptor. Map it whole, MAP_SHARED, at offset 0: one
+ * struct perf_event_mmap_page, which alone can be written, then the data pages.
+ * A ring without PERFX_RING_OVERWRITE must be mapped writable. A CPU can have one ring of each
+ * kind, so a flight recorder can keep its side band (a dummy event) out of the overwritten ring.
+ *
+ * poll() reports POLLIN once each time the ring passes its watermark: half the ring, or the
+ * smallest attr.wakeup_watermark in the channel; also after attr.wakeup_events samples. The
+ * descriptor accepts PERF_EVENT_IOC_PAUSE_OUTPUT.
+ *
+ * Errors: EEXIST if that ring exists, ENOMEM beyond the cap on ring memory.
+ */
+struct perfx_open_ring {
+	__u32 size;
+	__u32 flags;
+	__u32 cpu;
+	__u32 nr_pages;
+};
+
+/* attr.type is PERF_TYPE_TRACEPOINT, and attr.config is a struct perfx_driver_schema's id. */
+#define PERFX_EVENT_DRIVER (1U << 0)
+/* The event joins the group of @leader. */
+#define PERFX_EVENT_MEMBER (1U << 1)
+
+#define PERFX_REASON_SIZE 128
+
+/**
+ * struct perfx_add_event - add an event on all of the scope (PERFX_IOC_ADD_EVENT)
+ * @size:	in: sizeof(struct perfx_add_event)
+ * @flags:	in: PERFX_EVENT_*
+ * @attr:	in: pointer to a struct perf_event_attr. On E2BIG its size is set to the one
+ *		that the channel knows, as perf_event_open() does.
+ * @leader:	in: with PERFX_EVENT_MEMBER, the handle of an event that is not a member; else 0
+ * @handle:	out: the event's number in the channel, counting from 0
+ * @first_id:	out: the event's records from CPU n carry the id @first_id + n, for every n below
+ *		perfx_info.nr_cpus. STREAM_ID is the same number.
+ * @reason:	out: on failure, a line such as "precise_ip: not supported" or
+ *		"PERF_SAMPLE_READ: not supported". The part before the colon names the attr's
+ *		member or bit.
+ *
+ * As with perf_event_open(), the event runs at once unless attr.disabled is set, and then from
+ * PERFX_IOC_START or, with attr.enable_on_exec, from exec. A member runs exactly when its leader
+ * does, whatever its own two bits say. Side band is written for each event that asks for it.
+ * SWITCH records are SWITCH_CPU_WIDE in a PERFX_SCOPE_SYSTEM channel.
+ *
+ * Implemented: the sample fields of perfx_info.sample_type; disabled, inherit, exclude_*, mmap,
+ * mmap2, mmap_data, comm, comm_exec, task, context_switch, freq, enable_on_exec, watermark,
+ * sample_id_all, use_clockid (one clock in a channel) and write_backward; sample_max_stack; and
+ * in read_format, PERF_FORMAT_ID and PERF_FORMAT_LOST, which the ioctls answer. Every event but
+ * the dummy needs a period or a frequency; a driver event needs a period.
+ *
+ * Errors: EOPNOTSUPP for something that perf has and perfx lacks, EINVAL for a wrong value or a
+ * bit that the abi does not know, E2BIG, ENOENT for an event that this machine lacks, ESRCH if the
+ * scope's tasks are gone, EEXIST if a tracepoint and a driver event would share an id, ENOSPC
+ * beyond a cap, and those of the PMU's driver.
+ */
+struct perfx_add_event {
+	__u32 size;
+	__u32 flags;
+	__u64 attr;
+	__u32 leader;
+	__u32 handle;
+	__u64 first_id;
+	char reason[PERFX_REASON_SIZE];
+};
+
+/**
+ * struct perfx_group - the events to start or stop (PERFX_IOC_START, PERFX_IOC_STOP)
+ * @size:	in: sizeof(struct perfx_group)
+ * @handle:	in: an event, which stands for its whole group, or PERFX_ALL
+ *
+ * The members of a group start and stop at one instant. When PERFX_IOC_STOP returns, their last
+ * records are in the rings. Starting an event does not lift attr.enable_on_exec.
+ */
+struct perfx_group {
+	__u32 size;
+	__u32 handle;
+};
+
+/**
+ * struct perfx_pause - freeze or thaw all overwrite rings (PERFX_IOC_PAUSE)
+ * @size:	in: sizeof(struct perfx_pause)
+ * @paused:	in: 1 or 0
+ *
+ * When a pause returns, no writer is left in those rings. Records count as lost until the thaw.
+ */
+struct perfx_pause {
+	__u32 size;
+	__u32 paused;
+};
+
+/**
+ * struct perfx_loss - totals since the channel was opened (PERFX_IOC_GET_LOSS)
+ * @size:	in: sizeof(struct perfx_loss)
+ * @handle:	in: an event, or PERFX_ALL
+ * @cpu:	in: a possible CPU, or PERFX_ALL
+ * @reserved:	in: 0
+ * @samples:	out: samples of @handle on @cpu that found the ring full, paused or absent
+ * @sideband:	out: the same for its other records
+ * @unannounced: out: records of any event, lost by the rings of @cpu, that no LOST record has
+ *		reported yet. A LOST record is written only ahead of a later record, so after
+ *		PERFX_IOC_STOP this is the loss at the very end.
+ * @missed_mmaps: out: mappings, by any task on any CPU, that the probe missed while @handle
+ *		existed. They are in no other total and in no LOST record.
+ * @untracked_tasks: out: new tasks, in the whole channel, beyond PERFX_MAX_TASKS. They yield
+ *		samples, but no side band or driver events.
+ * @failed_counters: out: times, in the whole channel, that an event could not be set up on a CPU
+ *		that came online
+ */
+struct perfx_loss {
+	__u32 size;
+	__u32 handle;
+	__u32 cpu;
+	__u32 reserved;
+	__u64 samples;
+	__u64 sideband;
+	__u64 unannounced;
+	__u64 missed_mmaps;
+	__u64 untracked_tasks;
+	__u64 failed_counters;
+};
+
+#define PERFX_NAME_SIZE	    32 /* a C identifier and its NUL */
+#define PERFX_MAX_FIELDS    32
+#define PERFX_MAX_PAYLOAD   1024
+#define PERFX_DRIVER_ID_MIN 0xf000
+#define PERFX_DRIVER_ID_MAX 0xffff
+
+enum perfx_field_type {
+	PERFX_FIELD_UNSIGNED = 0,
+	PERFX_FIELD_SIGNED = 1,
+	PERFX_FIELD_HEX = 2, /* unsigned, best shown in hexadecimal */
+	PERFX_FIELD_STRING = 3, /* char[count], ended by a NUL if it is shorter */
+};
+
+/**
+ * struct perfx_driver_header - how a driver event's RAW data starts, like any tracepoint's
+ * @common_type:	the schema's id
+ * @common_flags:	0
+ * @common_preempt_count: 0
+ * @common_pid:		the current thread
+ */
+struct perfx_driver_header {
+	__u16 common_type;
+	__u8 common_flags;
+	__u8 common_preempt_count;
+	__s32 common_pid;
+};
+
+/**
+ * struct perfx_driver_field - one field of a driver event; all members are outputs
+ * @name:	its name
+ * @type:	an enum perfx_field_type
+ * @offset:	from the start of the RAW data, so at least sizeof(struct perfx_driver_header)
+ * @size:	of one element: 1, 2, 4 or 8
+ * @count:	elements; above 1 for an array or a string
+ */
+struct perfx_driver_field {
+	char name[PERFX_NAME_SIZE];
+	__u16 type;
+	__u16 offset;
+	__u16 size;
+	__u16 count;
+};
+
+/**
+ * struct perfx_driver_schema - describe a driver event (PERFX_IOC_GET_DRIVER_EVENT)
+ * @size:	in: sizeof(struct perfx_driver_schema)
+ * @id:		in: the lowest id of interest. out: the id of the event found. To list all, start
+ *		at 0 and go on from @id + 1 until ENOENT.
+ * @payload_size: out: bytes after the struct perfx_driver_header, without the RAW padding
+ * @nr_fields:	out: entries used in @fields
+ * @system:	out: the "mydrv" of mydrv:rx
+ * @name:	out: the "rx"
+ * @fields:	out: in order of offset
+ *
+ * Only events whose driver is loaded are found, so fetch a schema before recording. If the driver
+ * comes back with the same schema during a recording, the event goes on under the same id.
+ */
+struct perfx_driver_schema {
+	__u32 size;
+	__u32 id;
+	__u32 payload_size;
+	__u32 nr_fields;
+	char system[PERFX_NAME_SIZE];
+	char name[PERFX_NAME_SIZE];
+	struct perfx_driver_field fields[PERFX_MAX_FIELDS];
+};
+
+/**
+ * struct perfx_inject - write a record with chosen values (PERFX_IOC_INJECT); all are inputs
+ * @size:	sizeof(struct perfx_inject)
+ * @handle:	the event, running or not, that gives the layout, the id and the ring
+ * @cpu:	an online CPU; its ring gets the record, and it is the CPU field
+ * @type:	PERF_RECORD_SAMPLE, _MMAP, _MMAP2, _COMM, _FORK, _EXIT, _SWITCH or _SWITCH_CPU_WIDE
+ * @misc:	the header's misc
+ * @reserved:	0
+ * @pid:	in the TID field, the trailer, and the body of side band
+ * @tid:	likewise
+ * @other_pid:	FORK and EXIT: ppid. SWITCH_CPU_WIDE: next_prev_pid.
+ * @other_tid:	FORK and EXIT: ptid. SWITCH_CPU_WIDE: next_prev_tid.
+ * @data_size:	bytes at @data
+ * @time:	in the TIME field, the trailer, and the body of FORK and EXIT
+ * @ip:		SAMPLE
+ * @addr:	SAMPLE: the ADDR field. MMAP and MMAP2: the start.
+ * @period:	SAMPLE
+ * @data:	pointer. SAMPLE: the RAW data, which gets padded with zeros. COMM, MMAP and MMAP2:
+ *		the name, without a NUL, shorter than 16 bytes for COMM and than 4096 otherwise.
+ * @callchain:	SAMPLE: pointer to @nr_callchain __u64 entries, context markers included
+ * @regs:	SAMPLE: pointer to a __u64 for each bit of attr.sample_regs_user, or 0 for a sample
+ *		without user registers and stack
+ * @stack:	SAMPLE: pointer to @stack_size bytes of user stack
+ * @nr_callchain: entries at @callchain
+ * @stack_size:	bytes at @stack; those beyond attr.sample_stack_user are dropped
+ * @len:	MMAP and MMAP2
+ * @pgoff:	MMAP and MMAP2
+ * @ino:	MMAP2
+ * @ino_generation: MMAP2
+ * @maj:	MMAP2
+ * @min:	MMAP2
+ * @prot:	MMAP2
+ * @map_flags:	MMAP2
+ *
+ * The record goes through the encoder and the ring that real records use. Values for fields that
+ * the record lacks are not used. A LOST record written ahead of it has its @pid, @tid and @time.
+ *
+ * Errors: EPERM without CAP_SYS_ADMIN, ENXIO for an offline CPU, EINVAL for a type that the abi
+ * lacks, EMSGSIZE if the record would pass 65,528 bytes, ENOSPC if the ring is full, paused or
+ * absent, in which case the record counts as lost.
+ */
+struct perfx_inject {
+	__u32 size;
+	__u32 handle;
+	__u32 cpu;
+	__u32 type;
+	__u16 misc;
+	__u16 reserved;
+	__u32 pid;
+	__u32 tid;
+	__u32 other_pid;
+	__u32 other_tid;
+	__u32 data_size;
+	__u64 time;
+	__u64 ip;
+	__u64 addr;
+	__u64 period;
+	__u64 data;
+	__u64 callchain;
+	__u64 regs;
+	__u64 stack;
+	__u32 nr_callchain;
+	__u32 stack_size;
+	__u64 len;
+	__u64 pgoff;
+	__u64 ino;
+	__u64 ino_generation;
+	__u32 maj;
+	__u32 min;
+	__u32 prot;
+	__u32 map_flags;
+};
+
+/* The numbers hold no size, so that they stay the same when a struct grows. */
+#define PERFX_IOC_MAGIC		   0xbf
+#define PERFX_IOC_GET_INFO	   _IO(PERFX_IOC_MAGIC, 0)
+#define PERFX_IOC_SET_ABI	   _IO(PERFX_IOC_MAGIC, 1)
+#define PERFX_IOC_SET_SCOPE	   _IO(PERFX_IOC_MAGIC, 2)
+#define PERFX_IOC_OPEN_RING	   _IO(PERFX_IOC_MAGIC, 3)
+#define PERFX_IOC_ADD_EVENT	   _IO(PERFX_IOC_MAGIC, 4)
+#define PERFX_IOC_START		   _IO(PERFX_IOC_MAGIC, 5)
+#define PERFX_IOC_STOP		   _IO(PERFX_IOC_MAGIC, 6)
+#define PERFX_IOC_PAUSE		   _IO(PERFX_IOC_MAGIC, 7)
+#define PERFX_IOC_GET_LOSS	   _IO(PERFX_IOC_MAGIC, 8)
+#define PERFX_IOC_GET_DRIVER_EVENT _IO(PERFX_IOC_MAGIC, 9)
+#define PERFX_IOC_INJECT	   _IO(PERFX_IOC_MAGIC, 10)
+
+#endif /* _UAPI_PERFX_H */
