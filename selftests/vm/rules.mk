@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# make vm-run SCRIPT=file, and make vm-shell. Documentation/testing.rst lists
+# the variables; each stands for an option of selftests/vm/run.
+
+KERNEL ?= 6.1
+VM_BUILD = $(BUILD)/vm/$(KERNEL)
+
+.PHONY: user module test-modules vm-modules vm-ready vm-run vm-shell
+
+# The recipe reads each value from its environment, so that any text is safe.
+vm_option = $(if $(value $(1)),--$(2) "$$$(1)")
+
+VM_RUN = selftests/vm/run --kernel $(KERNEL) \
+	$$(find $(VM_BUILD) -name '*.ko' -printf '--module %p ') \
+	$(foreach tool,$(wildcard $(BUILD)/perfx-read $(BUILD)/perfx-record), \
+		--file $(tool):/usr/bin/$(notdir $(tool))) \
+	$(addprefix --file ,$(FILES)) $(addprefix --env ,$(VARS)) \
+	$(call vm_option,OUT,out) $(call vm_option,LOG,log) $(call vm_option,CPUS,cpus) \
+	$(call vm_option,MEMORY,memory) $(call vm_option,TIMEOUT,timeout) \
+	$(call vm_option,APPEND,append) $(call vm_option,ICOUNT,icount) \
+	$(call vm_option,KASLR,kaslr) $(call vm_option,LOAD,load) \
+	$(call vm_option,MODULE_ARGS,module-args) $(call vm_option,WITH_PERF,perf) \
+	$(call vm_option,ALLOW,allow) $(call vm_option,QEMU_ARGS,qemu-args)
+
+vm-modules:
+	@mkdir -p $(VM_BUILD)
+	@kernel=$$(scripts/get-kernel $(KERNEL)) && $(MAKE) -s --no-print-directory \
+		module test-modules KDIR="$$kernel/build" BUILD=$(VM_BUILD) >&2
+
+vm-ready: user vm-modules
+
+vm-run: vm-ready
+	@$(VM_RUN) "$$SCRIPT"
+
+vm-shell: vm-ready
+	@$(VM_RUN)
+
+ifneq ($(filter vm-run,$(MAKECMDGOALS)),)
+ifeq ($(SCRIPT),)
+$(error name the script to run: make vm-run SCRIPT=file [KERNEL=6.1] [OUT=dir])
+endif
+endif
