@@ -12,7 +12,7 @@ VM_BUILD = $(BUILD)/vm/$(KERNEL)
 vm_option = $(if $(value $(1)),--$(2) "$$$(1)")
 
 VM_RUN = selftests/vm/run --kernel $(KERNEL) \
-	$$(find $(VM_BUILD) -name '*.ko' -printf '--module %p ') \
+	$$(find $(VM_BUILD) -maxdepth 1 -name '*.ko' -printf '--module %p ') \
 	$(foreach tool,$(wildcard $(BUILD)/perfx-read $(BUILD)/perfx-record), \
 		--file $(tool):/usr/bin/$(notdir $(tool))) \
 	$(addprefix --file ,$(FILES)) $(addprefix --env ,$(VARS)) \
