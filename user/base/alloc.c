@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "base/alloc.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define ARENA_FIRST_BLOCK   1024
+#define ARENA_LARGEST_BLOCK (256 << 10)
+
+struct arena_block {
+	struct arena_block *next;
+	u64 data[];
+};
+
+static void *checked(void *memory)
+{
+	if (likely(memory))
+		return memory;
+	fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
+	_exit(1);
+}
+
+void *xmalloc(size_t size)
+{
+	return checked(malloc(size ?: 1));
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+	return checked(calloc(count ?: 1, size ?: 1));
+}
+
+void *xreallocarray(void *old, size_t count, size_t size)
+{
+	return checked(reallocarray(old, count ?: 1, size ?: 1));
+}
+
+void *xmemdup(const void *data, size_t size)
+{
+	void *copy = xmalloc(size);
+
+	return size ? memcpy(copy, data, size) : copy;
+}
+
+char *xstrdup(const char *string)
+{
+	return checked(strdup(string));
+}
+
+char *xstrndup(const char *string, size_t limit)
+{
+	return checked(strndup(string, limit));
+}
+
+char *xasprintf(const char *format, ...)
+{
+	va_list args;
+	char *string;
+
+	va_start(args, format);
+	if (vasprintf(&string, format, args) < 0)
+		string = NULL;
+	va_end(args);
+	return checked(string);
+}
+
+void *arena_alloc(struct arena *arena, size_t size)
+{
+	void *object;
+
+	size = ALIGN(size ?: 1, sizeof(u64));
+	if (size > arena->left) {
+		size_t usual = min_t(size_t, arena->total + ARENA_FIRST_BLOCK, ARENA_LARGEST_BLOCK);
+		size_t room = max(size, usual);
+		struct arena_block *block = xcalloc(1, sizeof(*block) + room);
+
+		block->next = arena->blocks;
+		arena->blocks = block;
+		arena->next = (char *)block->data;
+		arena->left = room;
+		arena->total += room;
+	}
+	object = arena->next;
+	arena->next += size;
+	arena->left -= size;
+	return object;
+}
+
+void *arena_copy(struct arena *arena, const void *data, size_t size)
+{
+	void *copy = arena_alloc(arena, size + 1);
+
+	return size ? memcpy(copy, data, size) : copy;
+}
+
+char *arena_strdup(struct arena *arena, const char *string)
+{
+	return arena_copy(arena, string, strlen(string));
+}
+
+void arena_free(struct arena *arena)
+{
+	while (arena->blocks) {
+		struct arena_block *block = arena->blocks;
+
+		arena->blocks = block->next;
+		free(block);
+	}
+	*arena = (struct arena){};
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Memory. Running out of it is the one failure that ends the process from below cmd/, so none of
+ * these returns NULL. Check a size that comes from a file before asking for it.
+ */
+#ifndef PERFX_BASE_ALLOC_H
+#define PERFX_BASE_ALLOC_H
+
+#include <stdlib.h>
+
+#include "base/types.h"
+
+#define __allocates __attribute__((__returns_nonnull__, __warn_unused_result__))
+
+__allocates void *xmalloc(size_t size);
+__allocates void *xcalloc(size_t count, size_t size);
+__allocates void *xreallocarray(void *old, size_t count, size_t size);
+__allocates void *xmemdup(const void *data, size_t size);
+__allocates char *xstrdup(const char *string);
+__allocates char *xstrndup(const char *string, size_t limit);
+__allocates __printf(1, 2) char *xasprintf(const char *format, ...);
+
+/* Many small objects that die together. A zeroed arena is ready for use. */
+struct arena {
+	struct arena_block *blocks;
+	char *next;
+	size_t left;
+	size_t total;
+};
+
+/* Zeroed, aligned to 8 bytes, and never moved. */
+__allocates void *arena_alloc(struct arena *arena, size_t size);
+/* Copies @size bytes and adds a NUL. */
+__allocates void *arena_copy(struct arena *arena, const void *data, size_t size);
+__allocates char *arena_strdup(struct arena *arena, const char *string);
+void arena_free(struct arena *arena);
+
+#endif

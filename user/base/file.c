@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define READ_STEP (64 << 10)
+
+int write_all(int fd, const void *data, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t got = write(fd, (const char *)data + done, size - done);
+
+		if (got < 0 && errno != EINTR)
+			return -1;
+		done += max_t(ssize_t, got, 0);
+	}
+	return 0;
+}
+
+int open_regular(const char *path)
+{
+	struct stat st;
+	int fd;
+
+	if (stat(path, &st))
+		return -1;
+	if (S_ISREG(st.st_mode)) {
+		/* The path may have changed since: do not block, and look again. */
+		fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+		if (fd < 0 || (!fstat(fd, &st) && S_ISREG(st.st_mode)))
+			return fd;
+		close(fd);
+	}
+	errno = S_ISDIR(st.st_mode) ? EISDIR : EINVAL;
+	return -1;
+}
+
+int read_rest(int fd, struct text *into)
+{
+	for (;;) {
+		char *at = text_room(into, READ_STEP);
+		ssize_t got = read(fd, at, into->cap - into->n - 1);
+
+		if (!got)
+			return 0;
+		if (got < 0 && errno != EINTR)
+			return -1;
+		into->n += max_t(ssize_t, got, 0);
+	}
+}
+
+int read_file(const char *path, struct text *into)
+{
+	int fd = open_regular(path), ret, errnum;
+
+	if (fd < 0)
+		return -1;
+	ret = read_rest(fd, into);
+	errnum = errno;
+	close(fd);
+	errno = errnum;
+	return ret;
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Whole reads and writes. Each returns -1 with errno set when it fails. */
+#ifndef PERFX_BASE_FILE_H
+#define PERFX_BASE_FILE_H
+
+#include "base/text.h"
+
+int write_all(int fd, const void *data, size_t size);
+/*
+ * Opens a path for reading if it is a regular file; EINVAL if it is anything else. Use this for
+ * every path that a recording names: opening a FIFO blocks, and opening a device has effects.
+ */
+int open_regular(const char *path);
+/* Append all that is left of a descriptor, or a whole regular file (those in /proc too). */
+int read_rest(int fd, struct text *into);
+int read_file(const char *path, struct text *into);
+
+#endif

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Hash tables. A zeroed one is empty. */
+#ifndef PERFX_BASE_HASH_H
+#define PERFX_BASE_HASH_H
+
+#include "base/vec.h"
+
+static inline u64 hash_mix(u64 a, u64 b)
+{
+	u64 x = (a ^ (b * 0x9e3779b97f4a7c15ULL)) * 0xd6e8feb86659fd93ULL;
+
+	return x ^ x >> 32;
+}
+
+u64 hash_bytes(const void *data, size_t size);
+
+/* From any 64-bit key to a pointer other than NULL. */
+struct table {
+	struct table_slot {
+		u64 key;
+		void *value;
+	} * slots;
+	size_t size, count;
+};
+
+static inline struct table_slot *table_probe(const struct table *table, u64 key)
+{
+	size_t at = hash_mix(0, key) & (table->size - 1);
+
+	while (table->slots[at].value && table->slots[at].key != key)
+		at = (at + 1) & (table->size - 1);
+	return &table->slots[at];
+}
+
+static inline void *table_get(const struct table *table, u64 key)
+{
+	return table->size ? table_probe(table, key)->value : NULL;
+}
+
+/* Both return the value that the key had, or NULL. */
+void *table_put(struct table *table, u64 key, void *value);
+void *table_remove(struct table *table, u64 key);
+void table_free(struct table *table);
+
+/* Declares @slot and visits the used ones, in no useful order. */
+#define table_for_each(slot, table)                                   \
+	for (struct table_slot *slot = table_next(table, NULL); slot; \
+	     slot = table_next(table, slot))
+
+struct table_slot *table_next(const struct table *table, struct table_slot *after);
+
+/* Numbers distinct byte strings from 0, in the order they are first seen. */
+struct interner {
+	struct interner_slot {
+		u32 hash;
+		u32 id_plus_one;
+	} * slots;
+	size_t size;
+	VEC(struct interned {
+		const void *key; /* a copy that never moves, aligned to 8 and followed by a NUL */
+		size_t len;
+	})
+	items;
+	struct arena arena;
+};
+
+#define NOT_INTERNED UINT32_MAX
+
+/* The key is new if the result equals what ->items.n was before the call. */
+u32 intern(struct interner *set, const void *key, size_t len);
+u32 intern_find(const struct interner *set, const void *key, size_t len);
+/* Returns the set's copy, so that equal strings have equal addresses. */
+const char *intern_string(struct interner *set, const char *string);
+void interner_free(struct interner *set);
+
+#endif

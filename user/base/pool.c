@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "base/pool.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+#include "base/alloc.h"
+
+struct pool {
+	pthread_mutex_t lock; /* guards the rest, and the state of every task */
+	pthread_cond_t queued, finished;
+	struct task *head, **tail;
+	pthread_t workers[POOL_MAX_THREADS];
+	unsigned int threads, started;
+	bool closing;
+};
+
+static void unqueue(struct pool *pool, struct task *task)
+{
+	struct task **link = &pool->head;
+
+	while (*link && *link != task)
+		link = &(*link)->next;
+	*link = task->next;
+	if (!task->next)
+		pool->tail = link;
+	task->state = TASK_IDLE;
+}
+
+/* Called with the lock held, which it drops meanwhile. */
+static void run_queued(struct pool *pool, struct task *task)
+{
+	unqueue(pool, task);
+	task->state = TASK_RUNNING;
+	pthread_mutex_unlock(&pool->lock);
+	task->run(task);
+	pthread_mutex_lock(&pool->lock);
+	task->state = TASK_IDLE;
+	pthread_cond_broadcast(&pool->finished);
+}
+
+static void *work(void *context)
+{
+	struct pool *pool = context;
+
+	pthread_mutex_lock(&pool->lock);
+	while (!pool->closing) {
+		if (pool->head)
+			run_queued(pool, pool->head);
+		else
+			pthread_cond_wait(&pool->queued, &pool->lock);
+	}
+	pthread_mutex_unlock(&pool->lock);
+	return NULL;
+}
+
+struct pool *pool_new(unsigned int threads)
+{
+	struct pool *pool = xcalloc(1, sizeof(*pool));
+	cpu_set_t cpus;
+
+	if (!threads)
+		threads = sched_getaffinity(0, sizeof(cpus), &cpus) ? 1 : CPU_COUNT(&cpus);
+	pool->threads = min_t(unsigned int, threads, POOL_MAX_THREADS);
+	pool->tail = &pool->head;
+	pthread_mutex_init(&pool->lock, NULL);
+	pthread_cond_init(&pool->queued, NULL);
+	pthread_cond_init(&pool->finished, NULL);
+	return pool;
+}
+
+void pool_free(struct pool *pool)
+{
+	if (!pool)
+		return;
+	pthread_mutex_lock(&pool->lock);
+	pool->closing = true;
+	pthread_cond_broadcast(&pool->queued);
+	pthread_mutex_unlock(&pool->lock);
+	for (unsigned int i = 0; i < pool->started; i++)
+		pthread_join(pool->workers[i], NULL);
+	free(pool);
+}
+
+unsigned int pool_threads(const struct pool *pool)
+{
+	return pool->threads;
+}
+
+void pool_submit(struct pool *pool, struct task *task, void (*run)(struct task *task))
+{
+	pthread_mutex_lock(&pool->lock);
+	*task = (struct task){ .run = run, .state = TASK_QUEUED };
+	*pool->tail = task;
+	pool->tail = &task->next;
+	/* If no thread can be had, the waiter does the work. */
+	if (pool->started + 1 < pool->threads &&
+	    !pthread_create(&pool->workers[pool->started], NULL, work, pool))
+		pool->started++;
+	pthread_cond_signal(&pool->queued);
+	pthread_mutex_unlock(&pool->lock);
+}
+
+static void settle(struct pool *pool, struct task *task,
+		   void (*if_queued)(struct pool *pool, struct task *task))
+{
+	pthread_mutex_lock(&pool->lock);
+	if (task->state == TASK_QUEUED)
+		if_queued(pool, task);
+	while (task->state != TASK_IDLE)
+		pthread_cond_wait(&pool->finished, &pool->lock);
+	pthread_mutex_unlock(&pool->lock);
+}
+
+void pool_wait(struct pool *pool, struct task *task)
+{
+	settle(pool, task, run_queued);
+}
+
+void pool_cancel(struct pool *pool, struct task *task)
+{
+	settle(pool, task, unqueue);
+}
+
+struct loop {
+	void (*run)(size_t index, void *context);
+	void *context;
+	size_t count;
+	atomic_size_t next;
+};
+
+struct loop_share {
+	struct task task;
+	struct loop *loop;
+};
+
+static void run_loop(struct loop *loop)
+{
+	size_t index;
+
+	while ((index = atomic_fetch_add(&loop->next, 1)) < loop->count)
+		loop->run(index, loop->context);
+}
+
+static void run_share(struct task *task)
+{
+	run_loop(container_of(task, struct loop_share, task)->loop);
+}
+
+void pool_for(struct pool *pool, size_t count, void (*run)(size_t index, void *context),
+	      void *context)
+{
+	struct loop loop = { .run = run, .context = context, .count = count };
+	size_t threads = min_t(size_t, pool->threads, count);
+	struct loop_share shares[POOL_MAX_THREADS];
+
+	for (size_t i = 1; i < threads; i++) {
+		shares[i].loop = &loop;
+		pool_submit(pool, &shares[i].task, run_share);
+	}
+	run_loop(&loop);
+	for (size_t i = 1; i < threads; i++)
+		pool_cancel(pool, &shares[i].task);
+}

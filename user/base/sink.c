@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "base/sink.h"
+
+#include <errno.h>
+
+#include "base/file.h"
+
+/* No name holds a NUL, so a name cannot forge a colour change. */
+#define COLOUR_MARK '\0'
+
+static const char *const colour_codes[] = {
+	[COLOUR_RESET] = "\033[m",
+	[COLOUR_RED] = "\033[31m",
+	[COLOUR_GREEN] = "\033[32m",
+	[COLOUR_BLUE] = "\033[34m",
+};
+
+void sink_colour(struct sink *sink, enum colour colour)
+{
+	if (!sink->colour)
+		return;
+	text_putc(&sink->text, COLOUR_MARK);
+	text_putc(&sink->text, (char)colour);
+}
+
+void text_escape_controls(struct text *text, const char *data, size_t size)
+{
+	const u8 *bytes = (const u8 *)data;
+
+	for (size_t i = 0; i < size; i++) {
+		u8 c = bytes[i];
+
+		/* U+0080 to U+009F are controls too. */
+		if (c == 0xc2 && i + 1 < size && (bytes[i + 1] & 0xe0) == 0x80)
+			text_printf(text, "\\xc2\\x%02x", bytes[++i]);
+		else if ((c < ' ' && c != '\n' && c != '\t') || c == 0x7f)
+			text_printf(text, "\\x%02x", c);
+		else
+			text_putc(text, (char)c);
+	}
+}
+
+static void render(struct sink *sink)
+{
+	const char *at = sink->text.v, *end = at + sink->text.n;
+	struct text shown = {};
+
+	while (at < end) {
+		size_t plain = sink->colour ? strnlen(at, end - at) : (size_t)(end - at);
+
+		if (sink->terminal)
+			text_escape_controls(&shown, at, plain);
+		else
+			text_put(&shown, at, plain);
+		at += plain;
+		if (at == end || ++at == end)
+			break;
+		if ((u8)*at < ARRAY_SIZE(colour_codes))
+			text_puts(&shown, colour_codes[(u8)*at++]);
+	}
+	text_free(&sink->text);
+	sink->text = shown;
+}
+
+bool sink_flush(struct sink *sink)
+{
+	if (sink->text.n && !sink->errnum) {
+		if (sink->terminal || sink->colour)
+			render(sink);
+		if (write_all(sink->fd, sink->text.v, sink->text.n))
+			sink->errnum = errno;
+	}
+	sink->text.n = 0;
+	return !sink->errnum;
+}

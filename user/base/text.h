@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Building text. A zeroed buffer is empty. Widths work as in printf: a positive one pads on the
+ * left, a negative one on the right. Keep text_printf() off per-sample paths.
+ */
+#ifndef PERFX_BASE_TEXT_H
+#define PERFX_BASE_TEXT_H
+
+#include "base/vec.h"
+
+struct text {
+	char *v;
+	size_t n, cap;
+};
+
+/* Hot paths reserve once, write with the put_*() functions, then call text_end(). */
+static inline char *text_room(struct text *text, size_t size)
+{
+	vec_reserve(text, text->n + size + 1);
+	return text->v + text->n;
+}
+
+static inline void text_end(struct text *text, const char *end)
+{
+	text->n = end - text->v;
+}
+
+static inline char *put_bytes(char *at, const void *data, size_t size)
+{
+	memcpy(at, data, size);
+	return at + size;
+}
+
+#define put_literal(at, literal) put_bytes(at, "" literal, sizeof(literal) - 1)
+
+static inline char *put_repeat(char *at, char c, int count)
+{
+	if (count <= 0)
+		return at;
+	memset(at, c, count);
+	return at + count;
+}
+
+/* Each needs PUT_NUMBER_MAX bytes of room besides its width. */
+#define PUT_NUMBER_MAX 24
+char *put_u64(char *at, u64 value, int width);
+char *put_s64(char *at, s64 value, int width);
+char *put_hex(char *at, u64 value, int width);
+/* As "%0*llu" and "%0*llx". */
+char *put_u64_zeros(char *at, u64 value, int width);
+char *put_hex_zeros(char *at, u64 value, int width);
+
+static inline void text_put(struct text *text, const void *data, size_t size)
+{
+	if (size)
+		text_end(text, put_bytes(text_room(text, size), data, size));
+}
+
+static inline void text_puts(struct text *text, const char *string)
+{
+	text_put(text, string, strlen(string));
+}
+
+static inline void text_putc(struct text *text, char c)
+{
+	*text_room(text, 1) = c;
+	text->n++;
+}
+
+void text_repeat(struct text *text, char c, int count);
+/* As "%*s", and as "%*.*s" with the width for precision. */
+void text_pad(struct text *text, const char *string, int width);
+void text_fit(struct text *text, const char *string, int width);
+void text_u64(struct text *text, u64 value, int width);
+void text_s64(struct text *text, s64 value, int width);
+void text_hex(struct text *text, u64 value, int width);
+__printf(2, 3) void text_printf(struct text *text, const char *format, ...);
+/* The text so far with a NUL after it; good until the buffer next changes. */
+const char *text_string(struct text *text);
+void text_free(struct text *text);
+
+#endif

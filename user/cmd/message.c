@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cmd/message.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/sink.h"
+#include "cmd/options.h"
+
+static __printf(1, 0) void print_line(const char *format, va_list args)
+{
+	struct text line = {};
+	char *raw;
+	int len = vasprintf(&raw, format, args);
+
+	if (len < 0)
+		return;
+	text_escape_controls(&line, raw, len);
+	fprintf(stderr, "%s: %s\n", program_invocation_short_name, text_string(&line));
+	text_free(&line);
+	free(raw);
+}
+
+void message(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	print_line(format, args);
+	va_end(args);
+}
+
+void message_error(const char *subject, const struct error *err)
+{
+	char place[32] = "";
+
+	if (err->has_offset)
+		snprintf(place, sizeof(place), "offset %#llx: ", err->offset);
+	message("%s%s%s%s", subject ?: "", subject ? ": " : "", place, err->text);
+}
+
+void usage_error(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	print_line(format, args);
+	va_end(args);
+	exit(EXIT_USAGE);
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Lines on standard error, after the program's name and with control characters escaped. */
+#ifndef PERFX_CMD_MESSAGE_H
+#define PERFX_CMD_MESSAGE_H
+
+#include "base/error.h"
+
+__printf(1, 2) void message(const char *format, ...);
+/* @subject, if not NULL, is the file that the error is about. */
+void message_error(const char *subject, const struct error *err);
+/* Exits with EXIT_USAGE. */
+__noreturn __printf(1, 2) void usage_error(const char *format, ...);
+
+#endif

@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# The two tools. For a checked build: make user BUILD=build/asan SANITIZE=address,undefined
+
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g
+WERROR ?= -Werror
+
+USER_PACKAGES := libelf libdw libtraceevent libzstd zlib liblzma
+USER_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPERFX_VERSION='"$(VERSION)"' -Iuser -I. \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(USER_PACKAGES) 2>/dev/null))
+USER_CFLAGS := -std=gnu11 -pthread -fno-strict-aliasing -Wall -Wextra -Wshadow \
+	-Wmissing-prototypes -Wstrict-prototypes $(WERROR)
+USER_LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(USER_PACKAGES)) -liberty -lm -ldl
+ifdef SANITIZE
+USER_CFLAGS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer
+endif
+
+USER_SOURCES := $(sort $(wildcard user/*/*.c))
+USER_OBJECTS := $(USER_SOURCES:%.c=$(BUILD)/%.o)
+USER_MAINS := $(filter %-main.o,$(USER_OBJECTS))
+USER_TOOLS := $(USER_MAINS:$(BUILD)/user/cmd/%-main.o=$(BUILD)/perfx-%)
+USER_ARCHIVE := $(BUILD)/libperfx.a
+
+.PHONY: user user-libraries user-flags
+user: $(USER_TOOLS)
+
+user-libraries:
+	@$(PKG_CONFIG) --exists $(USER_PACKAGES) || { \
+		echo "perfx needs pkg-config and the headers of $(USER_PACKAGES) and libiberty;" \
+			"'make test' installs them on Debian" >&2; exit 1; }
+
+user-flags:
+	$(info -std=gnu11 $(USER_CPPFLAGS))
+	@:
+
+$(BUILD)/user/%.o: user/%.c user/rules.mk | user-libraries
+	@mkdir -p $(@D)
+	@echo "  CC      $<"
+	@$(CC) $(USER_CPPFLAGS) $(CPPFLAGS) $(USER_CFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(USER_ARCHIVE): $(filter-out $(USER_MAINS),$(USER_OBJECTS))
+	@rm -f $@
+	@$(AR) qcsT $@ $^
+
+$(USER_TOOLS): $(BUILD)/perfx-%: $(BUILD)/user/cmd/%-main.o $(USER_ARCHIVE)
+	@echo "  LINK    $@"
+	@$(CC) $(USER_CFLAGS) $(CFLAGS) $(LDFLAGS) $^ $(USER_LIBS) -o $@
+
+-include $(USER_OBJECTS:.o=.d)
