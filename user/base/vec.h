@@ -61,7 +61,7 @@ void *vec_grow(void *items, size_t *cap, size_t need, size_t item_size);
 
 /* Declares @item, a pointer to each item in turn. */
 #define vec_for_each(item, vec) \
-	for (typeof((vec)->v) item = (vec)->v; item && item < (vec)->v + (vec)->n; item++)
+	for (typeof(*(vec)->v) *item = (vec)->v; item && item < (vec)->v + (vec)->n; item++)
 
 /* Sorts without reordering items that compare equal. */
 void sort_stable(void *items, size_t count, size_t size,
