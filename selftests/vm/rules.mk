@@ -6,15 +6,14 @@
 KERNEL ?= 6.1
 VM_BUILD = $(BUILD)/vm/$(KERNEL)
 
-.PHONY: user module test-modules vm-modules vm-ready vm-run vm-shell
+.PHONY: user module test-modules vm-modules vm-ready vm-run vm-shell demo
 
 # The recipe reads each value from its environment, so that any text is safe.
 vm_option = $(if $(value $(1)),--$(2) "$$$(1)")
 
 VM_RUN = selftests/vm/run --kernel $(KERNEL) \
 	$$(find $(VM_BUILD) -maxdepth 1 -name '*.ko' -printf '--module %p ') \
-	$(foreach tool,$(wildcard $(BUILD)/perfx-read $(BUILD)/perfx-record), \
-		--file $(tool):/usr/bin/$(notdir $(tool))) \
+	$$(find $(BUILD) -maxdepth 1 -name 'perfx-re*' -executable -printf '--file %p:/usr/bin/%f ') \
 	$(addprefix --file ,$(FILES)) $(addprefix --env ,$(VARS)) \
 	$(call vm_option,OUT,out) $(call vm_option,LOG,log) $(call vm_option,CPUS,cpus) \
 	$(call vm_option,MEMORY,memory) $(call vm_option,TIMEOUT,timeout) \
@@ -25,16 +24,23 @@ VM_RUN = selftests/vm/run --kernel $(KERNEL) \
 
 vm-modules:
 	@mkdir -p $(VM_BUILD)
-	@kernel=$$(scripts/get-kernel $(KERNEL)) && $(MAKE) -s --no-print-directory \
+	+@kernel=$$(scripts/get-kernel $(KERNEL)) && $(SUBMAKE) \
 		module test-modules KDIR="$$kernel/build" BUILD=$(VM_BUILD) >&2
 
-vm-ready: user vm-modules
+# A second make, because the first read its flags before the libraries were there.
+vm-ready:
+	@scripts/install-deps build vm
+	+@$(SUBMAKE) user >&2
+	+@$(SUBMAKE) vm-modules
 
 vm-run: vm-ready
 	@$(VM_RUN) "$$SCRIPT"
 
 vm-shell: vm-ready
 	@$(VM_RUN)
+
+demo: vm-ready
+	@PERFX_BUILD=$(BUILD) selftests/vm/demo $(or $(OUT),$(BUILD)/demo) $(VM_RUN)
 
 ifneq ($(filter vm-run,$(MAKECMDGOALS)),)
 ifeq ($(SCRIPT),)
