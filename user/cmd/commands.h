@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The subcommands of perfx-read. Each gets its own name as argv[0] and returns the exit status. */
+#ifndef PERFX_CMD_COMMANDS_H
+#define PERFX_CMD_COMMANDS_H
+
+int cmd_report(int argc, char **argv);
+int cmd_dump(int argc, char **argv);
+
+#endif

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cmd/input.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cmd/message.h"
+
+static const char *default_path(void)
+{
+	struct stat st;
+
+	return !fstat(STDIN_FILENO, &st) && S_ISFIFO(st.st_mode) ? "-" : "perf.data";
+}
+
+static unsigned int thread_count(void)
+{
+	const char *setting = getenv("PERFX_THREADS");
+	unsigned long count;
+	char *end;
+
+	if (!setting || !*setting)
+		return 0;
+	count = strtoul(setting, &end, 10);
+	if (*end || !count || count > POOL_MAX_THREADS)
+		usage_error("PERFX_THREADS is '%s'; it must be a number from 1 to %d", setting,
+			    POOL_MAX_THREADS);
+	return count;
+}
+
+static void show_progress(struct session *session)
+{
+	struct input *input = container_of(session, struct input, session);
+
+	/* Once text is on its way to the terminal, a bar would only garble it. */
+	if (!session->out.terminal || !session->out.text.cap)
+		progress_show(&input->progress, session->rec.bytes_read, session->rec.file_size);
+	else
+		progress_clear(&input->progress);
+}
+
+int input_open(struct input *input)
+{
+	struct session *session = &input->session;
+	struct error err = {};
+
+	input->options.path = input->options.path ?: default_path();
+	input->options.threads = thread_count();
+	if (session_open(session, &input->options, &err)) {
+		message_error(NULL, &err);
+		session_close(session);
+		return EXIT_UNUSABLE;
+	}
+	session->out.terminal = isatty(STDOUT_FILENO);
+	session->out.colour = input->colour == COLOUR_AUTO ? terminal_has_colour() :
+							     input->colour == COLOUR_ALWAYS;
+	if (session->out.terminal && !input->no_pager && !session->rec.is_live)
+		input->pager = pager_start(&session->out.fd);
+	if (!input->quiet && session->rec.file_size && progress_start(&input->progress))
+		session->progress = show_progress;
+	return 0;
+}
+
+static void notice(const char *line)
+{
+	message("%s", line);
+}
+
+static void report_unknown(const struct recording *rec)
+{
+	if (rec->unknown_records)
+		message("skipped %llu records of unknown types", rec->unknown_records);
+	if (rec->counts[RECORD_AUXTRACE])
+		message("skipped %llu blocks of AUX trace, which is not decoded",
+			rec->counts[RECORD_AUXTRACE]);
+}
+
+static void report_losses(struct session *session)
+{
+	if (session->lost_records || session->lost_samples)
+		message("the recorder lost %llu records; record with a larger -m or a lower rate",
+			max(session->lost_records, session->lost_samples));
+	if (session->timeline.late_records && !session->rec.events.first->attr.write_backward)
+		message("%llu records arrived too late to be put in order",
+			session->timeline.late_records);
+	report_unknown(&session->rec);
+	resolver_notices(session->resolver, notice);
+}
+
+static int verdict(struct input *input, const struct error *err)
+{
+	const struct recording *rec = &input->session.rec;
+	int errnum = input->session.out.errnum;
+
+	if (errnum == EPIPE)
+		return EXIT_COMPLETE;
+	if (errnum) {
+		message("cannot write the output: %s%s", strerror(errnum),
+			errnum == ENOSPC ? "; free some space, or write elsewhere" : "");
+		return EXIT_UNUSABLE;
+	}
+	if (error_is_set(&rec->failure)) {
+		message_error(rec->path, &rec->failure);
+		return EXIT_UNUSABLE;
+	}
+	if (error_is_set(&rec->damage))
+		message_error(rec->path, &rec->damage);
+	if (err && error_is_set(err)) {
+		message_error(NULL, err);
+		return EXIT_UNUSABLE;
+	}
+	if (!input->quiet)
+		report_losses(&input->session);
+	return error_is_set(&rec->damage) ? EXIT_DAMAGED : EXIT_COMPLETE;
+}
+
+int input_close(struct input *input, const struct error *err)
+{
+	int status;
+
+	progress_clear(&input->progress);
+	sink_flush(&input->session.out);
+	if (input->pager)
+		pager_finish(input->pager, input->session.out.fd);
+	status = verdict(input, err);
+	session_close(&input->session);
+	return status;
+}

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What every subcommand of perfx-read does before and after its own work. */
+#ifndef PERFX_CMD_INPUT_H
+#define PERFX_CMD_INPUT_H
+
+#include "cmd/options.h"
+#include "cmd/terminal.h"
+#include "profile/session.h"
+
+struct input {
+	struct session_options options;
+	bool force, quiet;
+	bool no_pager; /* also for a command that prints no text */
+	enum {
+		COLOUR_AUTO,
+		COLOUR_ALWAYS,
+		COLOUR_NEVER
+	} colour;
+	struct session session;
+	pid_t pager;
+	struct progress progress;
+};
+
+#define INPUT_OPTIONS(in)                                                      \
+	OPT_STRING('i', "input", &(in)->options.path, "FILE",                  \
+		   "the recording; - is standard input (default: perf.data)"), \
+		OPT_BOOL('f', "force", &(in)->force, "read a file of another owner (always on)")
+
+#define SYMBOL_OPTIONS(in)                                                               \
+	OPT_STRING(0, "symfs", &(in)->options.symbols.symfs, "DIR",                      \
+		   "look for binaries under DIR"),                                       \
+		OPT_STRING(0, "kallsyms", &(in)->options.symbols.kallsyms, "FILE",       \
+			   "the kernel's symbols"),                                      \
+		OPT_STRING('k', "vmlinux", &(in)->options.symbols.vmlinux, "FILE",       \
+			   "the kernel's image"),                                        \
+		OPT_BOOL(0, "ignore-vmlinux", &(in)->options.symbols.ignore_vmlinux,     \
+			 "do not look for the kernel's image"),                          \
+		OPT_BOOL(0, "no-demangle", &(in)->options.symbols.no_demangle,           \
+			 "show C++ and Rust names as they are stored"),                  \
+		OPT_BOOL(0, "demangle-kernel", &(in)->options.symbols.demangle_kernel,   \
+			 "demangle the kernel's names too"),                             \
+		OPT_BOOL(0, "full-source-path", &(in)->options.symbols.full_source_path, \
+			 "show source files with their folders")
+
+/* Short options differ between perf's commands, so the one for --dsos is a parameter. */
+#define FILTER_OPTIONS(in, dsos_letter)                                                            \
+	OPT_STRING(0, "time", &(in)->options.filters.time, "RANGES",                               \
+		   "only these times: START,STOP or 10%-40%"),                                     \
+		OPT_STRING('C', "cpu", &(in)->options.filters.cpus, "LIST", "only these CPUs"),    \
+		OPT_STRING(0, "pid", &(in)->options.filters.pids, "LIST", "only these processes"), \
+		OPT_STRING(0, "tid", &(in)->options.filters.tids, "LIST", "only these threads"),   \
+		OPT_STRING('c', "comms", &(in)->options.filters.comms, "LIST",                     \
+			   "only these commands"),                                                 \
+		OPT_STRING(dsos_letter, "dsos", &(in)->options.filters.dsos, "LIST",               \
+			   "only these binaries"),                                                 \
+		OPT_STRING('S', "symbols", &(in)->options.filters.symbols, "LIST",                 \
+			   "only these symbols")
+
+/* Opens ->session and its output. Returns 0, or prints why not and returns the exit status. */
+int input_open(struct input *input);
+/*
+ * Flushes the output, says what was lost, skipped or damaged, closes the session and returns the exit
+ * status. @err, if it is not NULL and is set, is why the command could not do its work.
+ */
+int input_close(struct input *input, const struct error *err);
+
+#endif

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0
+/* perfx-read: choosing the subcommand. */
+#include <signal.h>
+#include <stdio.h>
+
+#include "cmd/commands.h"
+#include "cmd/message.h"
+#include "cmd/options.h"
+
+static const struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary;
+} commands[] = {
+	{ "report", cmd_report, "where the samples fell (the default)" },
+	{ "dump", cmd_dump, "every record in full, as report -D" },
+};
+
+static int help(void)
+{
+	puts("Usage: perfx-read [COMMAND] [OPTION]...\n\n"
+	     "Reads any perf.data, and prints what perf prints.\n\nCommands:");
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		printf("  %-14s%s\n", commands[i].name, commands[i].summary);
+	puts("\nExamples:\n"
+	     "  perfx-read                       report on ./perf.data\n"
+	     "  perfx-read script -i run.data    list its samples in time order\n"
+	     "  perfx-read report --help         the options of one command");
+	return EXIT_COMPLETE;
+}
+
+int main(int argc, char **argv)
+{
+	const char *word = argc > 1 ? argv[1] : "-";
+
+	/* A reader that leaves is seen as EPIPE, and ends the output quietly. */
+	signal(SIGPIPE, SIG_IGN);
+	if (!strcmp(word, "--version") || !strcmp(word, "version")) {
+		puts("perfx-read " PERFX_VERSION);
+		return EXIT_COMPLETE;
+	}
+	if (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help"))
+		return help();
+	if (word[0] == '-')
+		return cmd_report(argc, argv);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (!strcmp(word, commands[i].name))
+			return commands[i].run(argc - 1, argv + 1);
+	}
+	usage_error("unknown command '%s'; --help lists the commands, and -i names a recording",
+		    word);
+}

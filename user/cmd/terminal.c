@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cmd/terminal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define PROGRESS_DELAY_MS 500
+#define PROGRESS_STEP_MS  100
+#define PROGRESS_BAR	  "########################################"
+
+bool terminal_has_colour(void)
+{
+	const char *term = getenv("TERM"), *no_colour = getenv("NO_COLOR");
+
+	return isatty(STDOUT_FILENO) && term && strcmp(term, "dumb") != 0 &&
+	       !(no_colour && *no_colour);
+}
+
+pid_t pager_start(int *fd)
+{
+	const char *pager = getenv("PERF_PAGER") ?: getenv("PAGER");
+	const char *argv[] = { "sh", "-c",
+			       pager ?: "command -v less >/dev/null && exec less; exec cat", NULL };
+	posix_spawn_file_actions_t actions;
+	pid_t pid = 0;
+	int ends[2];
+
+	if ((pager && (!*pager || !strcmp(pager, "cat"))) || pipe2(ends, O_CLOEXEC))
+		return 0;
+	/* Quit if it fits one screen, pass colours, do not fold lines, leave the text on exit. */
+	setenv("LESS", "FRSX", 0);
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
+	if (posix_spawn(&pid, "/bin/sh", &actions, NULL, (char *const *)argv, environ))
+		pid = 0;
+	posix_spawn_file_actions_destroy(&actions);
+	close(ends[0]);
+	if (pid)
+		*fd = ends[1];
+	else
+		close(ends[1]);
+	return pid;
+}
+
+void pager_finish(pid_t pager, int fd)
+{
+	close(fd);
+	while (waitpid(pager, NULL, 0) < 0 && errno == EINTR)
+		;
+}
+
+static u64 now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000ULL + now.tv_nsec / NSEC_PER_MSEC;
+}
+
+bool progress_start(struct progress *progress)
+{
+	*progress = (struct progress){ .next_ms = now_ms() + PROGRESS_DELAY_MS };
+	return isatty(STDERR_FILENO);
+}
+
+void progress_show(struct progress *progress, u64 done, u64 total)
+{
+	int width = sizeof(PROGRESS_BAR) - 1, percent = (int)(min(done, total) * 100 / total);
+	u64 now = now_ms();
+
+	if (done >= total) {
+		progress_clear(progress);
+	} else if (now >= progress->next_ms) {
+		fprintf(stderr, "\rReading [%-*.*s] %2d%%", width, percent * width / 100,
+			PROGRESS_BAR, percent);
+		*progress = (struct progress){ now + PROGRESS_STEP_MS, true };
+	}
+}
+
+void progress_clear(struct progress *progress)
+{
+	if (progress->shown)
+		fputs("\r\033[K", stderr);
+	progress->shown = false;
+}

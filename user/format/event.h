@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The events of a recording, and finding the one that a record belongs to. */
+#ifndef PERFX_FORMAT_EVENT_H
+#define PERFX_FORMAT_EVENT_H
+
+#include "base/hash.h"
+#include "format/abi.h"
+
+#define ATTR_SIZE_KEPT	256
+#define ATTR_CONFIG3_AT 128
+
+/* The fields of fixed size. */
+enum field {
+	FIELD_ID,
+	FIELD_IP,
+	FIELD_TID,
+	FIELD_TIME,
+	FIELD_ADDR,
+	FIELD_STREAM_ID,
+	FIELD_CPU,
+	FIELD_PERIOD,
+	FIELD_COUNT,
+};
+
+/* Where an event's fields lie, worked out once. An offset of 0 means that there is no such field. */
+struct layout {
+	u8 in_sample[FIELD_COUNT]; /* from the start of the record */
+	u8 in_trailer[FIELD_COUNT]; /* back from its end */
+	u8 fixed_size; /* of a sample, with the header */
+	u8 trailer_size;
+	bool has_tail; /* samples have more fields after the fixed ones */
+};
+
+struct event {
+	struct layout layout;
+	u32 index;
+	union { /* in this machine's byte order, with zeros after what the file holds */
+		struct perf_event_attr attr;
+		u8 attr_bytes[ATTR_SIZE_KEPT];
+	};
+	VEC(u64) ids;
+	char *name; /* from the recording, or NULL: use event_name() */
+	char *default_name;
+	struct event *leader; /* itself, outside a group */
+	u32 members; /* of the group that it leads, itself included; otherwise 0 */
+	char *group_name;
+	const void *trace_format; /* owned by trace/ */
+};
+
+struct event_id {
+	struct event *event;
+	u64 last_value; /* the count in this id's previous READ sample */
+};
+
+struct events {
+	VEC(struct event *) list;
+	struct table by_id; /* of struct event_id */
+	struct arena arena;
+	/* Stands in where there is none yet; it has no fields. */
+	struct event nothing;
+	struct event *first;
+	/* The events disagree on where the id is, or have none: their samples cannot be told apart. */
+	bool ambiguous;
+};
+
+void events_init(struct events *events);
+/* @attr is @size bytes in this machine's byte order. */
+struct event *events_add(struct events *events, const void *attr, size_t size);
+void events_add_id(struct events *events, struct event *event, u64 id);
+void events_free(struct events *events);
+
+/* NULL for an id that the recording does not declare. */
+static inline struct event *events_by_id(const struct events *events, u64 id)
+{
+	const struct event_id *entry;
+
+	if (events->list.n <= 1 || !id)
+		return events->first;
+	entry = table_get(&events->by_id, id);
+	return entry ? entry->event : NULL;
+}
+
+/* The event of a kernel record; NULL if its id is unknown, or it is too short for that event. */
+static inline struct event *events_by_record(const struct events *events,
+					     const struct perf_event_header *header)
+{
+	const struct layout *layout = &events->first->layout;
+	bool is_sample = header->type == PERF_RECORD_SAMPLE;
+	struct event *event = events->first;
+	u32 at = is_sample ? layout->in_sample[FIELD_ID] : layout->in_trailer[FIELD_ID];
+
+	if (events->list.n > 1 && at) {
+		if (unlikely(at + sizeof(u64) > header->size))
+			return NULL;
+		event = events_by_id(events, load_u64((const u8 *)header +
+						      (is_sample ? at : header->size - at)));
+		if (unlikely(!event))
+			return NULL;
+	}
+	if (is_sample)
+		return header->size >= event->layout.fixed_size ? event : NULL;
+	return header->size >= sizeof(*header) + event->layout.trailer_size ? event : NULL;
+}
+
+/* The time of a record that events_by_record() accepted, or 0. */
+static inline u64 event_record_time(const struct event *event,
+				    const struct perf_event_header *header)
+{
+	const u8 *bytes = (const u8 *)header;
+	u32 at;
+
+	if (header->type == PERF_RECORD_SAMPLE) {
+		at = event->layout.in_sample[FIELD_TIME];
+		return at ? load_u64(bytes + at) : 0;
+	}
+	at = event->layout.in_trailer[FIELD_TIME];
+	return at ? load_u64(bytes + header->size - at) : 0;
+}
+
+static inline bool event_has(const struct event *event, u64 sample_bits)
+{
+	return event->attr.sample_type & sample_bits;
+}
+
+/* Whether any event has any of these PERF_SAMPLE_* bits. */
+bool events_have(const struct events *events, u64 sample_bits);
+/* The dummy event only carries side band. */
+bool event_is_dummy(const struct event *event);
+const char *event_name(struct event *event);
+/* What perf calls an event that the recording does not name. The caller frees it. */
+char *event_default_name(const struct perf_event_attr *attr);
+
+#endif

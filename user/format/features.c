@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "format/features.h"
+
+struct cursor feature_cursor(const struct recording *rec, enum feature feature)
+{
+	const struct feature_data *data = &rec->features[feature];
+	struct cursor c = cursor_over(data->bytes.v, data->bytes.n, rec->swapped);
+
+	c.failed = !data->present;
+	return c;
+}
+
+const char *feature_string(struct cursor *c)
+{
+	u32 size = cursor_u32(c);
+	const char *string = cursor_bytes(c, size);
+
+	if (string && memchr(string, 0, size))
+		return string;
+	c->failed |= size != 0;
+	return "";
+}
+
+static void take_event_names(struct recording *rec, struct cursor *c)
+{
+	u32 count = cursor_u32(c), attr_size = cursor_u32(c);
+
+	for (u32 i = 0; i < count && i < rec->events.list.n; i++) {
+		struct event *event = rec->events.list.v[i];
+		const char *name;
+		u32 ids;
+
+		cursor_bytes(c, attr_size);
+		ids = cursor_u32(c);
+		name = feature_string(c);
+		cursor_array(c, ids, sizeof(u64));
+		if (!c->failed && !event->name)
+			event->name = xstrdup(name);
+	}
+}
+
+static void take_groups(struct recording *rec, struct cursor *c)
+{
+	size_t events = rec->events.list.n;
+
+	for (u32 groups = cursor_u32(c); groups && !c->failed; groups--) {
+		const char *name = feature_string(c);
+		u32 first = cursor_u32(c), members = cursor_u32(c);
+		struct event *leader;
+
+		c->failed |= first >= events || !members || members > events - first;
+		for (u32 i = 0; i < members && !c->failed; i++) {
+			const struct event *member = rec->events.list.v[first + i];
+
+			c->failed = member->leader != member || member->members;
+		}
+		if (c->failed)
+			return;
+		leader = rec->events.list.v[first];
+		leader->members = members;
+		if (strcmp(name, "{anon_group}") != 0)
+			leader->group_name = xstrdup(name);
+		for (u32 i = 0; i < members; i++)
+			rec->events.list.v[first + i]->leader = leader;
+	}
+}
+
+/* @c is over what follows the entry's header. The earliest recorders wrote no pid. */
+static bool take_build_id(struct recording *rec, struct cursor c, u16 misc, bool has_pid)
+{
+	struct build_id_entry entry = { .cpumode = misc & PERF_RECORD_MISC_CPUMODE_MASK };
+	const u8 *id;
+	const char *path;
+	size_t room;
+
+	entry.pid = has_pid ? (s32)cursor_u32(&c) : HOST_KERNEL_PID;
+	id = cursor_bytes(&c, ALIGN(BUILD_ID_MAX, sizeof(u64)));
+	room = cursor_left(&c);
+	path = cursor_bytes(&c, room);
+	if (!id || !path)
+		return false;
+	entry.id.size = misc & RECORD_MISC_BUILD_ID_SIZE ?
+				min_t(u8, id[BUILD_ID_MAX], BUILD_ID_MAX) :
+				BUILD_ID_MAX;
+	memcpy(entry.id.bytes, id, entry.id.size);
+	entry.path = arena_copy(&rec->arena, path, strnlen(path, room));
+	vec_push(&rec->build_ids, entry);
+	return true;
+}
+
+static void take_build_ids(struct recording *rec, struct cursor *c)
+{
+	static const char kernel[] = "[kernel.kallsyms]";
+	size_t old_name_at = sizeof(struct build_id_record) - sizeof(u32);
+	bool has_pid = c->size < old_name_at + sizeof(kernel) ||
+		       memcmp(c->data + old_name_at, kernel, sizeof(kernel) - 1) != 0;
+
+	while (cursor_left(c)) {
+		const void *body;
+		u16 misc, size;
+
+		cursor_u32(c);
+		misc = cursor_u16(c);
+		size = cursor_u16(c) - sizeof(struct perf_event_header);
+		body = cursor_bytes(c, size);
+		c->failed |=
+			!take_build_id(rec, cursor_over(body, size, c->swapped), misc, has_pid);
+	}
+}
+
+void feature_add(struct recording *rec, u64 feature, const void *data, size_t size)
+{
+	struct feature_data *kept;
+	struct cursor c;
+
+	if (feature >= FEATURE_BITS || (rec->is_pipe && feature == FEATURE_END && !size))
+		return;
+	kept = &rec->features[feature];
+	kept->present = true;
+	kept->bytes.n = 0;
+	text_room(&kept->bytes, size);
+	text_put(&kept->bytes, data, size);
+	c = feature_cursor(rec, feature);
+	switch (feature) {
+	case FEATURE_BUILD_ID:
+		take_build_ids(rec, &c);
+		break;
+	case FEATURE_ARCH:
+		rec->arch = arena_strdup(&rec->arena, feature_string(&c));
+		break;
+	case FEATURE_NRCPUS:
+		rec->cpus_available = cursor_u32(&c);
+		rec->cpus_online = cursor_u32(&c);
+		break;
+	case FEATURE_EVENT_DESC:
+		take_event_names(rec, &c);
+		break;
+	case FEATURE_GROUP_DESC:
+		take_groups(rec, &c);
+		break;
+	default:
+		break;
+	}
+	if (c.failed)
+		recording_damaged(rec, rec->current->stream.offset,
+				  "header feature %llu is malformed", feature);
+}
+
+static void take_attr(struct recording *rec, const struct record *record)
+{
+	const struct perf_event_attr *attr = (const void *)(record->header + 1);
+	struct cursor c = cursor_over(attr, record->header->size - sizeof(*record->header), false);
+	u32 size = load_u32(&attr->size) ?: PERF_ATTR_SIZE_VER0;
+
+	if (cursor_bytes(&c, size))
+		recording_add_attr(rec, attr, size, c);
+	else
+		recording_damaged(rec, record->offset, "an attr is larger than its record");
+}
+
+static void take_event_update(struct recording *rec, const struct event_update_record *update)
+{
+	struct event *event = events_by_id(&rec->events, update->id);
+
+	if (!event || update->type != EVENT_UPDATE_NAME)
+		return;
+	free(event->name);
+	event->name = xstrndup(update->data, update->header.size - sizeof(*update));
+}
+
+void feature_add_record(struct recording *rec, const struct record *record)
+{
+	const struct perf_event_header *header = record->header;
+	const struct feature_record *feature = (const void *)header;
+
+	switch (header->type) {
+	case RECORD_ATTR:
+		take_attr(rec, record);
+		break;
+	case RECORD_BUILD_ID:
+		take_build_id(rec, cursor_over(header + 1, header->size - sizeof(*header), false),
+			      header->misc, true);
+		break;
+	case RECORD_EVENT_UPDATE:
+		take_event_update(rec, (const void *)header);
+		break;
+	case RECORD_FEATURE:
+		feature_add(rec, feature->feature, feature->data, header->size - sizeof(*feature));
+		break;
+	default:
+		break;
+	}
+}

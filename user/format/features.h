@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Header features. All are kept as bytes; those that decoding depends on also take effect. */
+#ifndef PERFX_FORMAT_FEATURES_H
+#define PERFX_FORMAT_FEATURES_H
+
+#include "format/recording.h"
+
+void feature_add(struct recording *rec, u64 feature, const void *data, size_t size);
+/* Takes in the tool records that stand for a file's header. Others are left alone. */
+void feature_add_record(struct recording *rec, const struct record *record);
+
+static inline bool feature_present(const struct recording *rec, enum feature feature)
+{
+	return rec->features[feature].present;
+}
+
+/* Over the feature's bytes; failed from the start if the recording lacks it. */
+struct cursor feature_cursor(const struct recording *rec, enum feature feature);
+/* A length, then that many bytes with a NUL among them. Gives "" and fails the cursor otherwise. */
+const char *feature_string(struct cursor *c);
+
+#endif

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A window over a sequence of bytes. The bytes lie in chunks; a record that waits for its turn keeps
+ * its chunk, and a chunk that nothing keeps is filled again, so memory follows the size of a round.
+ */
+#ifndef PERFX_FORMAT_STREAM_H
+#define PERFX_FORMAT_STREAM_H
+
+#include <sys/types.h>
+
+#include "base/types.h"
+
+#define CHUNK_SIZE (256 << 10)
+
+struct chunk {
+	struct chunk **free_list, *next;
+	size_t users;
+	u8 data[CHUNK_SIZE];
+};
+
+struct chunk *chunk_new(struct chunk **free_list);
+void chunk_put(struct chunk *chunk);
+void chunks_free(struct chunk **free_list);
+
+static inline struct chunk *chunk_get(struct chunk *chunk)
+{
+	chunk->users++;
+	return chunk;
+}
+
+struct stream {
+	/* Supplies up to @size bytes: 0 when it has none, -1 with errno set when it fails. */
+	ssize_t (*fill)(struct stream *stream, void *to, size_t size);
+	struct chunk **free_list;
+	struct chunk *chunk;
+	u8 *at, *end;
+	u64 offset; /* of ->at */
+	int errnum;
+};
+
+static inline size_t stream_ready(const struct stream *stream)
+{
+	return (uintptr_t)stream->end - (uintptr_t)stream->at;
+}
+
+bool stream_refill(struct stream *stream, size_t size);
+
+/* Makes @size bytes (CHUNK_SIZE at most) readable at ->at, which may move. */
+static inline bool stream_need(struct stream *stream, size_t size)
+{
+	return likely(stream_ready(stream) >= size) || stream_refill(stream, size);
+}
+
+static inline void stream_advance(struct stream *stream, size_t size)
+{
+	stream->at += size;
+	stream->offset += size;
+}
+
+struct text;
+
+/* Steps over any number of bytes, appending them to @keep unless that is NULL. */
+bool stream_take(struct stream *stream, u64 size, struct text *keep);
+void stream_close(struct stream *stream);
+
+#endif

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Records in the order that perf delivers them: by time, a round late, ties in order of arrival.
+ * Nothing is copied or queued per record. A ring's records arrive nearly sorted, so the queue holds
+ * runs of them where they were read, and delivery merges the runs.
+ */
+#ifndef PERFX_ORDER_TIMELINE_H
+#define PERFX_ORDER_TIMELINE_H
+
+#include "format/recording.h"
+#include "format/sample.h"
+
+struct run {
+	u64 time; /* of its first record */
+	u64 serial;
+	struct record first;
+	struct event *event; /* of its first record */
+	const u8 *end;
+};
+
+struct timeline {
+	struct recording *rec;
+	bool file_order; /* as requested, or because side band has no time */
+	bool fell_back; /* for the second reason */
+	u64 late_records; /* older than one that was already delivered */
+
+	struct sample sample;
+	struct chunk *delivered; /* keeps the last record of a run alive */
+	VEC(struct run) heap;
+	struct run open; /* still growing, if it has an ->end */
+	u64 open_time; /* of its last record */
+	u64 serial;
+	u64 newest, next_limit, limit, last_time;
+	bool releasing, ended;
+};
+
+void timeline_init(struct timeline *timeline, struct recording *rec, bool file_order);
+/*
+ * The next record of a known type, decoded; NULL at the end. It lasts until the next call. Tool
+ * records and records without a time come as they are read; a round comes before those it releases.
+ */
+struct sample *timeline_next(struct timeline *timeline);
+void timeline_free(struct timeline *timeline);
+
+#endif

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The filters that report, script and the exports share. */
+#ifndef PERFX_PROFILE_FILTER_H
+#define PERFX_PROFILE_FILTER_H
+
+#include "symbols/resolver.h"
+
+/* Each is as the user typed it, or NULL. */
+struct filter_options {
+	const char *time, *cpus, *pids, *tids, *comms, *dsos, *symbols;
+};
+
+struct filter;
+
+/* Why a sample is filtered out. */
+enum filtered {
+	FILTERED_THREAD = 1,
+	FILTERED_DSO = 2,
+	FILTERED_SYMBOL = 4,
+};
+
+/* Fails for bad syntax, and for a filter that @rec has no data for. */
+struct filter *filter_new(const struct filter_options *options, const struct recording *rec,
+			  struct error *err);
+void filter_free(struct filter *filter);
+
+/* --time and -C: perf acts as if the other samples had not been recorded. */
+bool filter_skips_sample(const struct filter *filter, const struct sample *sample);
+/* --pid, --tid and --comms, by the thread's name at this moment. */
+bool filter_rejects_thread(const struct filter *filter, const struct thread *thread);
+/* --dsos and -S, as enum filtered bits. @dso and @symbol may be NULL; @ip is the sampled address. */
+unsigned int filter_rejects_place(const struct filter *filter, struct resolver *resolver,
+				  const struct dso *dso, struct symbol *symbol, u64 addr, u64 ip);
+
+#endif

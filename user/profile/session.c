@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "profile/session.h"
+
+#include <unistd.h>
+
+static void flush_output(void *context)
+{
+	struct session *session = context;
+
+	sink_flush(&session->out);
+}
+
+int session_open(struct session *session, const struct session_options *options, struct error *err)
+{
+	*session = (struct session){ .options = *options, .out.fd = STDOUT_FILENO };
+	if (recording_open(&session->rec, options->path, err))
+		return -1;
+	session->rec.before_wait = flush_output;
+	session->rec.wait_context = session;
+	session->pool = pool_new(options->threads);
+	tracepoints_update(&session->tracepoints, &session->rec);
+	timeline_init(&session->timeline, &session->rec, options->file_order);
+	machine_init(&session->machine, &session->rec, options->keep_threads);
+	session->resolver = resolver_new(&session->machine, session->pool, &options->symbols, err);
+	if (!session->resolver)
+		return -1;
+	session->filter = filter_new(&options->filters, &session->rec, err);
+	return session->filter ? 0 : -1;
+}
+
+void session_note(struct session *session, const struct sample *record)
+{
+	const void *body = record->record.header;
+
+	switch (record->type) {
+	case PERF_RECORD_LOST:
+		session->lost_records += ((const struct lost_record *)body)->lost;
+		break;
+	case PERF_RECORD_LOST_SAMPLES:
+		if (!(record->misc & RECORD_MISC_LOST_SAMPLES_BPF))
+			session->lost_samples += ((const struct lost_samples_record *)body)->lost;
+		break;
+	case RECORD_ATTR:
+	case RECORD_TRACING_DATA:
+		tracepoints_update(&session->tracepoints, &session->rec);
+		break;
+	case RECORD_FINISHED_ROUND:
+		if (session->progress)
+			session->progress(session);
+		break;
+	default:
+		break;
+	}
+}
+
+void session_close(struct session *session)
+{
+	if (session->filter)
+		filter_free(session->filter);
+	if (session->resolver)
+		resolver_free(session->resolver);
+	if (session->tracepoints)
+		tracepoints_free(session->tracepoints);
+	pool_free(session->pool);
+	machine_free(&session->machine);
+	timeline_free(&session->timeline);
+	recording_close(&session->rec);
+	text_free(&session->out.text);
+}

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Everything that reading one recording takes. */
+#ifndef PERFX_PROFILE_SESSION_H
+#define PERFX_PROFILE_SESSION_H
+
+#include "base/sink.h"
+#include "order/timeline.h"
+#include "profile/filter.h"
+#include "trace/tracepoints.h"
+
+struct session_options {
+	const char *path;
+	bool file_order;
+	bool keep_threads; /* see struct machine */
+	unsigned int threads; /* 0: one for each CPU */
+	struct symbol_options symbols;
+	struct filter_options filters;
+};
+
+struct session {
+	struct session_options options;
+	struct recording rec;
+	struct timeline timeline;
+	struct machine machine;
+	struct pool *pool;
+	struct resolver *resolver;
+	struct tracepoints *tracepoints; /* NULL without tracing data */
+	struct filter *filter;
+	struct sink out;
+	u64 lost_records, lost_samples; /* as LOST and LOST_SAMPLES records report them */
+	/* If set, called now and then while records are being read. */
+	void (*progress)(struct session *session);
+	struct sample *splitting;
+};
+
+/* @session must not move, and is closed by the caller even if this fails. */
+int session_open(struct session *session, const struct session_options *options, struct error *err);
+void session_close(struct session *session);
+void session_note(struct session *session, const struct sample *record);
+
+/*
+ * The next record in delivery order, or NULL. The caller passes those that are not samples to
+ * machine_apply(), and visits samples with sample_for_each_value().
+ */
+static inline struct sample *session_next(struct session *session)
+{
+	struct sample *sample = timeline_next(&session->timeline);
+
+	if (unlikely(sample && sample->type != PERF_RECORD_SAMPLE))
+		session_note(session, sample);
+	return sample;
+}
+
+/* Does both of those, for callers that want samples alone. Filters are not applied. */
+static inline struct sample *session_next_sample(struct session *session)
+{
+	struct sample *sample = session->splitting;
+
+	while (!sample || !sample_next_value(sample, &session->rec.events)) {
+		while ((sample = session_next(session)) && sample->type != PERF_RECORD_SAMPLE)
+			machine_apply(&session->machine, sample);
+		session->splitting = sample;
+		if (!sample)
+			return NULL;
+		sample->next_value = 0;
+	}
+	return sample;
+}
+
+#endif

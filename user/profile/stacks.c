@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "profile/stacks.h"
+
+#define MEMO_SIZE (1 << 14)
+
+/* The frame that an address last stood for; a collision only costs a look-up. */
+struct frame_memo {
+	u64 ip;
+	u64 context; /* the space's version and how the link was found; never 0 */
+	u32 frame;
+};
+
+static u32 frame_of(struct stacks *stacks, const struct thread *thread, const struct link *link)
+{
+	struct location location;
+	struct frame frame;
+
+	resolver_locate(stacks->resolver, thread, link->cpumode, link->ip, &location);
+	frame = (struct frame){ location.dso, location.addr, link->ip, (u8)location.level,
+				link->unwound };
+	return intern(&stacks->frames, &frame, sizeof(frame));
+}
+
+struct stack stacks_walk(struct stacks *stacks, const struct machine *machine,
+			 const struct thread *thread, const struct sample *sample)
+{
+	const struct chain *chain = &stacks->chain;
+
+	if (!stacks->memo)
+		stacks->memo = xcalloc(MEMO_SIZE, sizeof(*stacks->memo));
+	resolver_chain(stacks->resolver, thread, sample, stacks->max_stack, stacks->keep_outer,
+		       &stacks->chain);
+	vec_reserve(&stacks->scratch, chain->n);
+	for (size_t i = 0; i < chain->n; i++) {
+		const struct link *link = &chain->v[i];
+		const struct space *space = link->cpumode == PERF_RECORD_MISC_KERNEL ?
+						    machine->kernel.space :
+						    thread->space;
+		u64 context = (space->version + 1) << 9 | link->cpumode << 1 | link->unwound;
+		struct frame_memo *memo = &stacks->memo[hash_mix(0, link->ip) % MEMO_SIZE];
+
+		if (unlikely(memo->ip != link->ip || memo->context != context))
+			*memo = (struct frame_memo){ link->ip, context,
+						     frame_of(stacks, thread, link) };
+		stacks->scratch.v[i] = memo->frame;
+	}
+	return (struct stack){ stacks->scratch.v, chain->n };
+}
+
+u32 stacks_add(struct stacks *stacks, const struct machine *machine, const struct thread *thread,
+	       const struct sample *sample)
+{
+	struct stack stack = stacks_walk(stacks, machine, thread, sample);
+
+	return intern(&stacks->stacks, stack.frames, stack.depth * sizeof(*stack.frames));
+}
+
+void stacks_free(struct stacks *stacks)
+{
+	interner_free(&stacks->frames);
+	interner_free(&stacks->stacks);
+	free(stacks->memo);
+	stacks->memo = NULL;
+	vec_free(&stacks->chain);
+	vec_free(&stacks->scratch);
+}

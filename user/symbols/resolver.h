@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * From addresses to binaries, symbols, source lines and stacks. Locating an address is cheap and does
+ * not wait for symbols, which load on the pool meanwhile; naming it waits. Call from one thread.
+ */
+#ifndef PERFX_SYMBOLS_RESOLVER_H
+#define PERFX_SYMBOLS_RESOLVER_H
+
+#include "base/pool.h"
+#include "machine/machine.h"
+
+struct resolver;
+
+struct symbol_options {
+	const char *symfs, *kallsyms, *vmlinux;
+	bool no_demangle, demangle_kernel, ignore_vmlinux, full_source_path;
+};
+
+/* Lasts as long as the resolver. */
+struct symbol {
+	u64 start, end; /* comparable with a location's ->addr */
+	const char *raw_name;
+	const char *shown_name; /* see symbol_name() */
+	bool inlined;
+};
+
+struct location {
+	const struct map
+		*map; /* lasts until the next call or record; NULL if the address is in none */
+	struct dso *dso; /* the map's */
+	u64 addr; /* in the binary; without a map, the address itself */
+	char level; /* '.' user, 'k' kernel, 'H' anything else */
+};
+
+/* One return address. */
+struct link {
+	u64 ip;
+	u8 cpumode;
+	bool unwound; /* from a stack dump; perf shows inlined frames for these alone */
+};
+
+struct chain {
+	struct link *v;
+	size_t n, cap;
+};
+
+struct inline_frame {
+	struct symbol *symbol; /* one object for each distinct function, so compare addresses */
+	const char *srcline; /* "file.c:12", or NULL */
+};
+
+enum srcline_flags {
+	SRCLINE_ELSE_SYMBOL = 1, /* without line data, "name+12" */
+	SRCLINE_ELSE_ADDRESS = 2, /* without that, "dso[1f40]" */
+};
+
+struct resolver *resolver_new(struct machine *machine, struct pool *pool,
+			      const struct symbol_options *options, struct error *err);
+void resolver_free(struct resolver *resolver);
+
+/*
+ * Finds the map of @ip. The first hit in a binary starts loading its symbols. The answer holds for as
+ * long as the version of the thread's space (or the kernel's, for a kernel @cpumode) stays the same.
+ */
+void resolver_locate(struct resolver *resolver, const struct thread *thread, u8 cpumode, u64 ip,
+		     struct location *location);
+/* For branch targets, which have no mode: tries user space, then the kernel. */
+void resolver_locate_any(struct resolver *resolver, const struct thread *thread, u64 ip,
+			 struct location *location);
+/* NULL if there is none, or if @dso is NULL. */
+struct symbol *resolver_symbol(struct resolver *resolver, struct dso *dso, u64 addr);
+/* Demangles on first use. */
+const char *symbol_name(struct resolver *resolver, struct symbol *symbol);
+
+/*
+ * The sample's stack, innermost first: its callchain, LBR call stack or unwound stack dump. Of a chain
+ * with more than @max_stack links it keeps the innermost, or with @keep_outer the outermost.
+ */
+void resolver_chain(struct resolver *resolver, const struct thread *thread,
+		    const struct sample *sample, u32 max_stack, bool keep_outer,
+		    struct chain *chain);
+/* The functions at @addr in @symbol, innermost first and ending with the real one; 0 without debug data. */
+size_t resolver_inlines(struct resolver *resolver, struct dso *dso, u64 addr, struct symbol *symbol,
+			const struct inline_frame **frames);
+/* "file.c:12", or what @flags ask for, or "??:0". The text lasts as long as the resolver. */
+const char *resolver_srcline(struct resolver *resolver, struct dso *dso, u64 addr,
+			     struct symbol *symbol, unsigned int flags);
+/* The one letter by which "perf report -v" says where a binary's symbols came from. */
+char resolver_origin(struct resolver *resolver, struct dso *dso);
+/* Calls @notice with each line that the user should hear, such as that kallsyms was all zeros. */
+void resolver_notices(struct resolver *resolver, void (*notice)(const char *line));
+
+#endif
