@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "format/event.h"
 
+#include "format/event-name.h"
+
 /* One 64-bit word of a sample. */
 static const struct {
 	u64 bit;

@@ -127,7 +127,5 @@ bool events_have(const struct events *events, u64 sample_bits);
 /* The dummy event only carries side band. */
 bool event_is_dummy(const struct event *event);
 const char *event_name(struct event *event);
-/* What perf calls an event that the recording does not name. The caller frees it. */
-char *event_default_name(const struct perf_event_attr *attr);
 
 #endif
