@@ -83,62 +83,58 @@ void table_free(struct table *table)
 	*table = (struct table){};
 }
 
-static struct interner_slot *interner_probe(const struct interner *set, u32 hash, const void *key,
-					    size_t len)
+void index_grow(struct index *index)
 {
-	for (size_t at = hash;; at++) {
-		struct interner_slot *slot = &set->slots[at & (set->size - 1)];
-		const struct interned *item;
+	struct index old = *index;
 
-		if (!slot->id_plus_one)
-			return slot;
-		if (slot->hash != hash)
+	index->size = old.size ? old.size * 2 : FIRST_SIZE;
+	index->slots = xcalloc(index->size, sizeof(*index->slots));
+	for (size_t i = 0; i < old.size; i++) {
+		struct index_slot *slot = index_first(index, old.slots[i].hash);
+
+		if (!old.slots[i].id_plus_one)
 			continue;
-		item = &set->items.v[slot->id_plus_one - 1];
-		if (item->len == len && (!len || !memcmp(item->key, key, len)))
-			return slot;
+		while (slot->id_plus_one)
+			slot = index_next(index, slot);
+		*slot = old.slots[i];
 	}
+	free(old.slots);
 }
 
-static void interner_grow(struct interner *set)
+static struct index_slot *interner_probe(const struct interner *set, u32 hash, const void *key,
+					 size_t len)
 {
-	size_t size = set->size ? set->size * 2 : FIRST_SIZE;
-	struct interner_slot *slots = xcalloc(size, sizeof(*slots));
+	struct index_slot *slot = index_first(&set->index, hash);
 
-	for (size_t i = 0; i < set->size; i++) {
-		size_t at = set->slots[i].hash;
+	for (; slot->id_plus_one; slot = index_next(&set->index, slot)) {
+		const struct interned *item = &set->items.v[slot->id_plus_one - 1];
 
-		if (!set->slots[i].id_plus_one)
-			continue;
-		while (slots[at & (size - 1)].id_plus_one)
-			at++;
-		slots[at & (size - 1)] = set->slots[i];
+		if (slot->hash == hash && item->len == len &&
+		    (!len || !memcmp(item->key, key, len)))
+			break;
 	}
-	free(set->slots);
-	set->slots = slots;
-	set->size = size;
+	return slot;
 }
 
 u32 intern(struct interner *set, const void *key, size_t len)
 {
 	u32 hash = hash_bytes(key, len);
-	struct interner_slot *slot;
+	struct index_slot *slot;
 
-	if (set->items.n * 2 >= set->size)
-		interner_grow(set);
+	index_make_room(&set->index, set->items.n);
 	slot = interner_probe(set, hash, key, len);
 	if (!slot->id_plus_one) {
 		struct interned item = { arena_copy(&set->arena, key, len), len };
 
 		vec_push(&set->items, item);
-		*slot = (struct interner_slot){ hash, set->items.n };
+		*slot = (struct index_slot){ hash, set->items.n };
 	}
 	return slot->id_plus_one - 1;
 }
 
 u32 intern_find(const struct interner *set, const void *key, size_t len)
 {
-	if (!set->size)
+	if (!set->items.n)
 		return NOT_INTERNED;
 	return interner_probe(set, hash_bytes(key, len), key, len)->id_plus_one - 1;
 }
@@ -152,7 +148,7 @@ const char *intern_string(struct interner *set, const char *string)
 
 void interner_free(struct interner *set)
 {
-	free(set->slots);
+	free(set->index.slots);
 	vec_free(&set->items);
 	arena_free(&set->arena);
 	*set = (struct interner){};

@@ -49,13 +49,38 @@ void table_free(struct table *table);
 
 struct table_slot *table_next(const struct table *table, struct table_slot *after);
 
-/* Numbers distinct byte strings from 0, in the order they are first seen. */
-struct interner {
-	struct interner_slot {
+/* From a hash to the ids of the items that may have it. The caller keeps the items and compares them. */
+struct index {
+	struct index_slot {
 		u32 hash;
-		u32 id_plus_one;
+		u32 id_plus_one; /* 0 in a free slot, which ends a search and takes a new item */
 	} * slots;
 	size_t size;
+};
+
+void index_grow(struct index *index);
+
+/* Call it before a search that may add to the @count items there are. */
+static inline void index_make_room(struct index *index, size_t count)
+{
+	if (unlikely(count * 2 >= index->size))
+		index_grow(index);
+}
+
+static inline struct index_slot *index_first(const struct index *index, u32 hash)
+{
+	return &index->slots[hash & (index->size - 1)];
+}
+
+static inline struct index_slot *index_next(const struct index *index,
+					    const struct index_slot *slot)
+{
+	return index_first(index, slot - index->slots + 1);
+}
+
+/* Numbers distinct byte strings from 0, in the order they are first seen. */
+struct interner {
+	struct index index;
 	VEC(struct interned {
 		const void *key; /* a copy that never moves, aligned to 8 and followed by a NUL */
 		size_t len;
