@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """One recording with every sample field and every kernel record type, all values distinct."""
 
-from .perfdata import BRANCH_HW_INDEX, CONTEXT_USER, Attr, F, Read, Recording, S
+from perfdata import BRANCH_HW_INDEX, CONTEXT_USER, Attr, F, Read, Recording, S
 
 PID, TID = 0x1234, 0x1235
 EVERY_FIELD = (1 << len(S)) - 1

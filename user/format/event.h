@@ -44,6 +44,7 @@ struct event {
 	struct event *leader; /* itself, outside a group */
 	u32 members; /* of the group that it leads, itself included; otherwise 0 */
 	char *group_name;
+	bool group_counts_branches; /* a member of the group that it leads asks for branch counters */
 	const void *trace_format; /* owned by trace/ */
 };
 
@@ -80,24 +81,37 @@ static inline struct event *events_by_id(const struct events *events, u64 id)
 	return entry ? entry->event : NULL;
 }
 
+/* Where in a kernel record its id is: 0 if none is needed, and beyond its end if it is too short. */
+static inline size_t events_id_offset(const struct events *events,
+				      const struct perf_event_header *header)
+{
+	const struct layout *layout = &events->first->layout;
+	size_t back = layout->in_trailer[FIELD_ID];
+
+	if (events->list.n <= 1)
+		return 0;
+	if (header->type == PERF_RECORD_SAMPLE)
+		return layout->in_sample[FIELD_ID];
+	if (!back)
+		return 0;
+	return back + sizeof(*header) <= header->size ? header->size - back : header->size;
+}
+
 /* The event of a kernel record; NULL if its id is unknown, or it is too short for that event. */
 static inline struct event *events_by_record(const struct events *events,
 					     const struct perf_event_header *header)
 {
-	const struct layout *layout = &events->first->layout;
-	bool is_sample = header->type == PERF_RECORD_SAMPLE;
+	size_t at = events_id_offset(events, header);
 	struct event *event = events->first;
-	u32 at = is_sample ? layout->in_sample[FIELD_ID] : layout->in_trailer[FIELD_ID];
 
-	if (events->list.n > 1 && at) {
+	if (at) {
 		if (unlikely(at + sizeof(u64) > header->size))
 			return NULL;
-		event = events_by_id(events, load_u64((const u8 *)header +
-						      (is_sample ? at : header->size - at)));
+		event = events_by_id(events, load_u64((const u8 *)header + at));
 		if (unlikely(!event))
 			return NULL;
 	}
-	if (is_sample)
+	if (header->type == PERF_RECORD_SAMPLE)
 		return header->size >= event->layout.fixed_size ? event : NULL;
 	return header->size >= sizeof(*header) + event->layout.trailer_size ? event : NULL;
 }
@@ -120,6 +134,13 @@ static inline u64 event_record_time(const struct event *event,
 static inline bool event_has(const struct event *event, u64 sample_bits)
 {
 	return event->attr.sample_type & sample_bits;
+}
+
+/* One member's asking for branch counters puts them in the samples of its whole group. */
+static inline bool event_has_branch_counters(const struct event *event)
+{
+	return (event->attr.branch_sample_type & BRANCH_SAMPLE_COUNTERS) ||
+	       event->leader->group_counts_branches;
 }
 
 /* Whether any event has any of these PERF_SAMPLE_* bits. */

@@ -60,8 +60,12 @@ static void take_groups(struct recording *rec, struct cursor *c)
 		leader->members = members;
 		if (strcmp(name, "{anon_group}") != 0)
 			leader->group_name = xstrdup(name);
-		for (u32 i = 0; i < members; i++)
-			rec->events.list.v[first + i]->leader = leader;
+		for (u32 i = 0; i < members; i++) {
+			struct event *member = rec->events.list.v[first + i];
+
+			leader->group_counts_branches |= event_has_branch_counters(member);
+			member->leader = leader;
+		}
 	}
 }
 

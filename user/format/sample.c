@@ -72,27 +72,13 @@ bool sample_next_read(struct sample *sample, struct events *events)
 	return false;
 }
 
-/* One member's asking for counters puts them in the samples of its whole group. */
-static bool has_branch_counters(const struct event *event, const struct events *events)
-{
-	const struct event *leader = event->leader;
-	size_t end = min_t(size_t, leader->index + (leader->members ?: 1), events->list.n);
-
-	for (size_t i = leader->index; i < end; i++) {
-		if (events->list.v[i]->attr.branch_sample_type & BRANCH_SAMPLE_COUNTERS)
-			return true;
-	}
-	return false;
-}
-
-static void take_branches(struct cursor *c, const struct event *event, const struct events *events,
-			  struct sample_tail *tail)
+static void take_branches(struct cursor *c, const struct event *event, struct sample_tail *tail)
 {
 	tail->branch_count = cursor_u64(c);
 	tail->branch_hw_index =
 		take_if(c, event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX);
 	tail->branches = take_words(c, tail->branch_count, sizeof(*tail->branches));
-	if (has_branch_counters(event, events))
+	if (event_has_branch_counters(event))
 		tail->branch_counters = take_words(c, tail->branch_count, sizeof(u64));
 }
 
@@ -118,7 +104,7 @@ static void take_stack(struct cursor *c, struct sample_tail *tail)
 	c->failed |= tail->stack_size > room;
 }
 
-static bool decode_tail(struct sample *sample, const struct events *events)
+static bool decode_tail(struct sample *sample)
 {
 	struct cursor c = cursor_over(sample->record.header, sample->record.header->size, false);
 	const struct perf_event_attr *attr = &sample->event->attr;
@@ -137,7 +123,7 @@ static bool decode_tail(struct sample *sample, const struct events *events)
 		tail->raw = cursor_bytes(&c, tail->raw_size);
 	}
 	if (type & PERF_SAMPLE_BRANCH_STACK)
-		take_branches(&c, sample->event, events, tail);
+		take_branches(&c, sample->event, tail);
 	if (type & PERF_SAMPLE_REGS_USER)
 		take_regs(&c, attr->sample_regs_user, &tail->user_regs);
 	if (type & PERF_SAMPLE_STACK_USER)
@@ -176,7 +162,7 @@ static inline void decode_fixed(struct sample *sample, const u8 *base, const u8 
 #undef HALF
 }
 
-bool sample_decode(struct sample *sample, struct event *event, const struct events *events)
+bool sample_decode(struct sample *sample, struct event *event)
 {
 	const struct perf_event_header *header = sample->record.header;
 
@@ -193,5 +179,5 @@ bool sample_decode(struct sample *sample, struct event *event, const struct even
 		return true;
 	}
 	decode_fixed(sample, (const u8 *)header, event->layout.in_sample, 1);
-	return !sample->has_tail || decode_tail(sample, events);
+	return !sample->has_tail || decode_tail(sample);
 }

@@ -60,7 +60,7 @@ struct sample {
  * Fills in @sample, which must be zeroed before its first use, from its ->record and from the event
  * that events_by_record() gave. Returns false if the fields do not fit the record.
  */
-bool sample_decode(struct sample *sample, struct event *event, const struct events *events);
+bool sample_decode(struct sample *sample, struct event *event);
 struct sample_value sample_read_value(const struct sample *sample, u64 index);
 
 /*

@@ -163,8 +163,7 @@ struct sample *timeline_next(struct timeline *timeline)
 			if (!read_ahead(timeline, &event))
 				continue;
 		}
-		if (likely(event &&
-			   sample_decode(&timeline->sample, event, &timeline->rec->events)))
+		if (likely(event && sample_decode(&timeline->sample, event)))
 			return &timeline->sample;
 		skip_damaged(timeline, &timeline->sample.record);
 	}
