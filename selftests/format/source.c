@@ -3,9 +3,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <stdint.h>
-#include <string.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -45,30 +43,6 @@ static int pin_to_last_cpu(struct source *source)
 	return status_of(sched_setaffinity(0, sizeof(cpus), &cpus));
 }
 
-static int map_ring(const struct source_options *options, int fd, struct ring *ring)
-{
-	const int protection = PROT_READ | (options->overwrite ? 0 : PROT_WRITE);
-	const size_t page = getpagesize();
-	__u8 *base;
-
-	if (fd < 0)
-		return -errno;
-	ring->fd = fd;
-	ring->size = options->pages * page;
-	base = mmap(NULL, page + ring->size, protection, MAP_SHARED, fd, 0);
-	if (base == MAP_FAILED)
-		return -errno;
-	ring->control = (void *)base;
-	ring->data = base + page;
-
-	/* Tests count page faults, so reading the ring must not cause any. */
-	for (size_t offset = 0; offset <= ring->size; offset += page)
-		__atomic_load_n(base + offset, __ATOMIC_SEQ_CST);
-	if (!options->overwrite)
-		ring->control->data_tail = 0;
-	return 0;
-}
-
 int source_open_ring(const struct source *source, int cpu, struct ring *ring)
 {
 	struct perfx_open_ring request = {
@@ -78,8 +52,7 @@ int source_open_ring(const struct source *source, int cpu, struct ring *ring)
 		.nr_pages = source->options.pages,
 	};
 
-	return map_ring(&source->options, ioctl(source->channel, PERFX_IOC_OPEN_RING, &request),
-			ring);
+	return ring_map(ring, ioctl(source->channel, PERFX_IOC_OPEN_RING, &request), source->options.pages, source->options.overwrite);
 }
 
 static int open_channel(struct source *source)
@@ -121,7 +94,7 @@ static int open_stock_ring(struct source *source)
 
 	if (setrlimit(RLIMIT_NOFILE, &limit))
 		return -errno;
-	return map_ring(&source->options, open_stock_event(source, &owner.attr), &source->ring);
+	return ring_map(&source->ring, open_stock_event(source, &owner.attr), source->options.pages, source->options.overwrite);
 }
 
 int source_open(struct source *source, const struct source_options *options)
@@ -228,44 +201,6 @@ int source_inject(const struct source *source, const struct event *event, const 
 	};
 
 	return status_of(ioctl(source->channel, PERFX_IOC_INJECT, &request));
-}
-
-__u64 ring_head(const struct ring *ring)
-{
-	return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-}
-
-const union record *ring_record_at(const struct ring *ring, __u64 position)
-{
-	static union record record;
-	const size_t start = position % ring->size;
-	size_t size, first;
-
-	/* A header never wraps. */
-	memcpy(&record.header, ring->data + start, sizeof(record.header));
-	size = record.header.size;
-	if (!size || size % sizeof(__u64) || size > ring->size)
-		return NULL;
-	first = size < ring->size - start ? size : ring->size - start;
-	memcpy(record.bytes, ring->data + start, first);
-	memcpy(record.bytes + first, ring->data, size - first);
-	return &record;
-}
-
-const union record *ring_next(const struct ring *ring)
-{
-	const __u64 tail = ring->control->data_tail, head = ring_head(ring);
-	const union record *record = head == tail ? NULL : ring_record_at(ring, tail);
-
-	if (!record || record->header.size > head - tail)
-		return NULL;
-	__atomic_store_n(&ring->control->data_tail, tail + record->header.size, __ATOMIC_RELEASE);
-	return record;
-}
-
-int ring_pause(const struct ring *ring, bool paused)
-{
-	return status_of(ioctl(ring->fd, PERF_EVENT_IOC_PAUSE_OUTPUT, (unsigned long)paused));
 }
 
 static const char *event_mismatch(const union record *record, const struct event *event,

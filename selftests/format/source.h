@@ -9,14 +9,7 @@
 
 #include "uapi/perfx.h"
 
-#include "layout.h"
-
-struct ring {
-	int fd;
-	struct perf_event_mmap_page *control;
-	const __u8 *data;
-	size_t size;
-};
+#include "ring.h"
 
 struct source_options {
 	bool stock;
@@ -58,13 +51,6 @@ int source_stop(const struct source *source, const struct event *event);
 /* /dev/perfx only. */
 int source_inject(const struct source *source, const struct event *event,
 		  const struct facts *facts);
-
-__u64 ring_head(const struct ring *ring);
-/* A copy of the record at @position, or NULL if its size is wrong. Good until the next call. */
-const union record *ring_record_at(const struct ring *ring, __u64 position);
-/* The same for the oldest record, whose space it gives back. NULL if there is none. */
-const union record *ring_next(const struct ring *ring);
-int ring_pause(const struct ring *ring, bool paused);
 
 /* Consume one record, and compare it as layout_mismatch() does. */
 const char *next_mismatch(const struct source *source, const struct event *event,

@@ -1,0 +1,30 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# In the guest: the three stages of "make stress".
+set -e
+
+echo "# seed $SEED"
+
+# Let any allocation fail on request, and without a stack dump each time.
+cd /sys/kernel/debug
+echo N | tee failslab/ignore-gfp-wait fail_page_alloc/ignore-gfp-wait \
+	fail_page_alloc/ignore-gfp-highmem >/dev/null
+echo 0 | tee fail*/verbose fail_page_alloc/min-order >/dev/null
+cd /work
+
+echo "# Stage 1: fail each allocation of each kind of set-up, in turn"
+./stress 0 "$SEED" fail_each_allocation
+
+echo "# Stage 2: everything at once for $DURATION s"
+./stress "$DURATION" "$SEED" count_syscalls count_tasks count_driver_events \
+	open_and_close open_and_close open_and_close kill_reader keep_mappings \
+	spoil_control_page trigger_self random_ioctls fail_one_allocation unplug_cpu \
+	refuse_unload run_stock_perf run_recorder
+
+echo "# Stage 3: unloading races with opening"
+./stress $((DURATION / 10)) "$SEED" reload_module open_and_close
+
+# Nothing may hold the module now, and lockdep must not have switched itself off.
+rmmod perfx
+grep -Eq 'debug_locks: +1' /proc/lockdep_stats
