@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The formats in a recording's tracing data, and the text of tracepoint samples. */
+/* The formats in a recording's tracing data, and the text of tracepoint samples. Use from one thread. */
 #ifndef PERFX_TRACE_TRACEPOINTS_H
 #define PERFX_TRACE_TRACEPOINTS_H
 
@@ -8,6 +8,14 @@
 
 struct tracepoints;
 
+struct kernel_symbol {
+	const char *name;
+	const char *module; /* "[ext4]", or NULL */
+	u64 start;
+};
+
+typedef bool (*kernel_symbol_fn)(void *context, u64 address, struct kernel_symbol *symbol);
+
 /*
  * Parses @rec's tracing data, gives each tracepoint event its ->trace_format, and names it if the
  * recording does not. Call it again when a pipe brings more attrs or data. It does nothing while there
@@ -15,7 +23,13 @@ struct tracepoints;
  */
 void tracepoints_update(struct tracepoints **tracepoints, struct recording *rec);
 void tracepoints_free(struct tracepoints *tracepoints);
-/* Appends the payload as the event's print format has it, or as "field=value" pairs. */
+/* Without this, "%pS" and its like print addresses. */
+void tracepoints_name_addresses(struct tracepoints *tracepoints, kernel_symbol_fn find,
+				void *context);
+/*
+ * Appends the payload as the event's print format has it, or as "field=value" pairs. It appends
+ * nothing for an event without a format, so @tracepoints may be NULL.
+ */
 void tracepoint_text(struct tracepoints *tracepoints, const struct sample *sample, bool as_fields,
 		     struct text *out);
 

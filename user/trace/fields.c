@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "trace/fields.h"
+
+#include "trace/formats.h"
+
+#define EXPRESSION_DEPTH_MAX 32
+
+const struct trace_field *trace_fields(const struct event *event, size_t *count)
+{
+	const struct trace_format *format = format_of(event);
+
+	*count = format ? format->fields.n : 0;
+	return format ? format->fields.v : NULL;
+}
+
+const struct trace_field *trace_field_find(const struct event *event, const char *name)
+{
+	size_t count;
+	const struct trace_field *fields = trace_fields(event, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		if (!strcmp(fields[i].name, name))
+			return &fields[i];
+	}
+	return NULL;
+}
+
+const char *trace_field_bytes(const struct trace_field *field, const struct sample *sample,
+			      size_t *size)
+{
+	const char *payload = (const char *)sample->tail.raw;
+	size_t at, len, end = sample->tail.raw_size;
+
+	*size = 0;
+	if (!field || field->offset >= end)
+		return "";
+	at = field->offset;
+	len = field->size ?: end; /* a flexible array takes the rest */
+	if (field->dynamic) {
+		struct cursor c = cursor_over(payload + at, end - at, field->swapped);
+		u32 place = cursor_u32(&c);
+
+		at = (u16)place + (field->relative ? at + field->size : 0);
+		len = place >> 16;
+		if (at >= end)
+			return "";
+	}
+	*size = min(len, end - at);
+	if (field->kind == TRACE_FIELD_STRING)
+		*size = strnlen(payload + at, *size);
+	return payload + at;
+}
+
+u64 trace_field_item(const struct trace_field *field, const char *at)
+{
+	struct cursor c = cursor_over(at, field->item_size, field->swapped);
+
+	switch (field->item_size) {
+	case sizeof(u8):
+		return field->is_signed ? (u64)(s8)cursor_u8(&c) : cursor_u8(&c);
+	case sizeof(u16):
+		return field->is_signed ? (u64)(s16)cursor_u16(&c) : cursor_u16(&c);
+	case sizeof(u32):
+		return field->is_signed ? (u64)(s32)cursor_u32(&c) : cursor_u32(&c);
+	default:
+		return cursor_u64(&c);
+	}
+}
+
+u64 trace_field_number(const struct trace_field *field, const struct sample *sample)
+{
+	size_t size;
+	const char *at = trace_field_bytes(field, sample, &size);
+
+	return field && size >= field->item_size ? trace_field_item(field, at) : 0;
+}
+
+/* NOLINTBEGIN(misc-no-recursion): the depth is bounded */
+static bool mentions(const struct tep_print_arg *arg, const char *field, int depth)
+{
+	if (!arg || depth > EXPRESSION_DEPTH_MAX)
+		return false;
+	if (arg->type == TEP_PRINT_OP)
+		return mentions(arg->op.left, field, depth + 1) ||
+		       mentions(arg->op.right, field, depth + 1);
+	return arg->type == TEP_PRINT_FIELD && arg->field.name && !strcmp(arg->field.name, field);
+}
+
+static const struct tep_print_flag_sym *flags_of(const struct tep_print_arg *arg, const char *field,
+						 int depth)
+{
+	if (!arg || depth > EXPRESSION_DEPTH_MAX)
+		return NULL;
+	if (arg->type == TEP_PRINT_OP)
+		return flags_of(arg->op.left, field, depth + 1) ?:
+			       flags_of(arg->op.right, field, depth + 1);
+	if (arg->type == TEP_PRINT_FLAGS && mentions(arg->flags.field, field, 0))
+		return arg->flags.flags;
+	return NULL;
+}
+
+/* NOLINTEND(misc-no-recursion) */
+
+bool trace_flag_letters(const struct event *event, const char *field,
+			char letters[static TRACE_FLAG_BITS + 1])
+{
+	const struct trace_format *format = format_of(event);
+	const struct tep_print_flag_sym *flag = NULL;
+
+	memset(letters, 0, TRACE_FLAG_BITS + 1);
+	if (!format || (format->parsed->flags & TEP_EVENT_FL_FAILED))
+		return false;
+	for (const struct tep_print_arg *arg = format->parsed->print_fmt.args; arg && !flag;
+	     arg = arg->next)
+		flag = flags_of(arg, field, 0);
+	if (!flag)
+		return false;
+	for (; flag; flag = flag->next) {
+		u32 mask = flag->value ? strtoul(flag->value, NULL, 0) : 0;
+
+		if (mask && flag->str)
+			letters[__builtin_ctz(mask)] = flag->str[0];
+	}
+	return true;
+}
