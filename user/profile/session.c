@@ -10,6 +10,23 @@ static void flush_output(void *context)
 	sink_flush(&session->out);
 }
 
+static bool find_kernel_symbol(void *context, u64 address, struct kernel_symbol *found)
+{
+	struct session *session = context;
+	const struct thread kernel = { .space = session->machine.kernel.space };
+	struct location place;
+	struct symbol *symbol;
+
+	resolver_locate(session->resolver, &kernel, PERF_RECORD_MISC_KERNEL, address, &place);
+	symbol = resolver_symbol(session->resolver, place.dso, place.addr);
+	if (!symbol)
+		return false;
+	found->name = symbol_name(session->resolver, symbol);
+	found->module = place.dso->kind == DSO_MODULE ? place.dso->short_name : NULL;
+	found->start = address - (place.addr - symbol->start);
+	return true;
+}
+
 int session_open(struct session *session, const struct session_options *options, struct error *err)
 {
 	*session = (struct session){ .options = *options, .out.fd = STDOUT_FILENO };
@@ -24,6 +41,9 @@ int session_open(struct session *session, const struct session_options *options,
 	session->resolver = resolver_new(&session->machine, session->pool, &options->symbols, err);
 	if (!session->resolver)
 		return -1;
+	/* For a pipe, whose tracing data comes later, perf prints the addresses. */
+	if (session->tracepoints)
+		tracepoints_name_addresses(session->tracepoints, find_kernel_symbol, session);
 	session->filter = filter_new(&options->filters, &session->rec, err);
 	return session->filter ? 0 : -1;
 }
