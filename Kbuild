@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-2.0
+
+# PERFX_ARCH=generic builds the portable fallback on x86 too.
+PERFX_ARCH ?= $(if $(CONFIG_X86_64),x86,generic)
+
+# The four warnings that are turned off fire in the kernel's own headers.
+ccflags-y := -I$(src)/uapi -I$(src)/kmod -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare \
+	-Wno-missing-field-initializers -Wno-type-limits
+ccflags-$(PERFX_WERROR) += -Werror
+
+obj-m := perfx.o perfx_example.o
+obj-$(PERFX_TEST_MODULES) += perfx_nest.o
+
+perfx-y := $(addprefix kmod/, arch_$(PERFX_ARCH).o attr.o channel.o counter.o device.o driver.o \
+	encode.o event.o hook.o inject.o mmap.o params.o ring.o ring_file.o sample.o scratch.o \
+	sideband.o snapshot.o stream.o tasks.o)
+perfx_example-y := kmod/example/example.o
+perfx_nest-y := selftests/modules/nest.o

@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PERFX_CHANNEL_H
+#define PERFX_CHANNEL_H
+
+#include <linux/cpumask.h>
+#include <linux/kref.h>
+#include <linux/mutex.h>
+#include <linux/pid_namespace.h>
+#include <linux/workqueue.h>
+#include <linux/xarray.h>
+
+#include "perfx.h"
+
+struct perfx_ring;
+
+typedef u64 (*perfx_clock_t)(void);
+
+enum perfx_mode {
+	PERFX_MODE_UNSET,
+	PERFX_MODE_IOCTL,
+	PERFX_MODE_STREAM,
+};
+
+/* The context switch that a CPU last wrote SWITCH records for. */
+struct perfx_last_switch {
+	const struct task_struct *task;
+	unsigned long count;
+	u64 time;
+};
+
+/*
+ * One open of the device. That file and each ring's file hold a reference.
+ *
+ * Writers reach a channel through its events, with preemption off and without @lock. What they
+ * read is fixed before the first event exists, except for the ring pointers. Events and rings are
+ * never removed before the channel ends.
+ */
+struct perfx_channel {
+	struct pid_namespace *pid_ns;
+	perfx_clock_t clock;
+	struct perfx_tasks *tasks; /* NULL when every task is in scope */
+	cpumask_var_t cpus;
+	struct perfx_ring **rings[2]; /* [overwrite][cpu] */
+	struct perfx_last_switch __percpu *last_switch;
+	enum perfx_abi abi;
+
+	struct kref ref;
+	struct mutex lock; /* all configuration */
+	enum perfx_mode mode;
+	bool has_scope;
+	struct xarray events; /* by handle */
+	unsigned int nr_events;
+	unsigned long watermark; /* the smallest that an event asked for */
+	struct perfx_stream *stream;
+	wait_queue_head_t stream_wait;
+
+	struct hlist_node hotplug_node;
+	struct work_struct hotplug_work;
+	cpumask_var_t onlined; /* CPUs whose counters must be made anew */
+	u64 failed_counters;
+};
+
+/* Visits every ring, of both kinds. @i is an unsigned int. */
+#define perfx_for_each_ring(channel, i, ring)      \
+	for ((i) = 0; (i) < 2 * nr_cpu_ids; (i)++) \
+		for ((ring) = READ_ONCE((channel)->rings[0][i]); (ring); (ring) = NULL)
+
+struct perfx_channel *perfx_channel_create(void);
+/* May sleep. */
+void perfx_channel_put(struct perfx_channel *channel);
+
+/* The rest need the channel's lock. */
+int perfx_channel_set_scope(struct perfx_channel *channel, const struct perfx_scope *scope);
+/* Makes a ring that writers do not see until perfx_channel_add_ring(). Returns an ERR_PTR. */
+struct perfx_ring *perfx_channel_new_ring(struct perfx_channel *channel,
+					  const struct perfx_open_ring *request);
+void perfx_channel_add_ring(struct perfx_channel *channel, unsigned int cpu,
+			    struct perfx_ring *ring);
+void perfx_channel_lower_watermark(struct perfx_channel *channel, unsigned long bytes);
+void perfx_channel_pause(struct perfx_channel *channel, bool paused);
+
+static inline bool perfx_cpu_is_possible(u32 cpu)
+{
+	return cpu < nr_cpu_ids && cpu_possible(cpu);
+}
+
+/* @task's ids as the channel's opener sees them: 0 if it does not. Any context. */
+static __always_inline void perfx_channel_pids(const struct perfx_channel *channel,
+					       struct task_struct *task, u32 *pid, u32 *tid)
+{
+	if (likely(channel->pid_ns == &init_pid_ns)) {
+		*pid = task->tgid;
+		*tid = task->pid;
+	} else {
+		*pid = task_tgid_nr_ns(task, channel->pid_ns);
+		*tid = task_pid_nr_ns(task, channel->pid_ns);
+	}
+}
+
+#endif /* PERFX_CHANNEL_H */

@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Every difference between the supported kernels. No other file tests a version. */
+#ifndef PERFX_COMPAT_H
+#define PERFX_COMPAT_H
+
+#include <linux/fs.h>
+#include <linux/mm.h>
+#include <linux/mman.h>
+#include <linux/perf_event.h>
+#include <linux/sched.h>
+#include <linux/sched/coredump.h>
+#include <linux/timekeeping.h>
+#include <linux/version.h>
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(5, 10, 0)
+#error "perfx needs Linux 5.10 or later"
+#endif
+
+#if !defined(CONFIG_PERF_EVENTS) || !defined(CONFIG_TRACEPOINTS)
+#error "perfx needs CONFIG_PERF_EVENTS and CONFIG_TRACEPOINTS"
+#endif
+
+/* 6.12: "move asm/unaligned.h to linux/unaligned.h" */
+#if __has_include(<linux/unaligned.h>)
+#include <linux/unaligned.h>
+#else
+#include <asm/unaligned.h>
+#endif
+
+/* 5.11: "vm_ops: rename .split() callback to .may_split()" */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(5, 11, 0)
+#define PERFX_VM_MAY_SPLIT may_split
+#else
+#define PERFX_VM_MAY_SPLIT split
+#endif
+
+/* 5.14: "sched: Introduce task_is_running()" */
+#ifndef task_is_running
+#define task_is_running(task) (READ_ONCE((task)->state) == TASK_RUNNING)
+#endif
+
+/* 5.15: "mm: remove VM_DENYWRITE" */
+#ifdef VM_DENYWRITE
+#define perfx_vma_legacy_flags(vma) ((vma)->vm_flags & VM_DENYWRITE ? MAP_DENYWRITE : 0)
+#else
+#define perfx_vma_legacy_flags(vma) 0
+#endif
+
+/* 5.18: "sched/tracing: Append prev_state to tp args instead" */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(5, 18, 0)
+#define PERFX_SWITCH_ARGS(prev, next) \
+	struct task_struct *prev, struct task_struct *next, unsigned int prev_state
+#else
+#define PERFX_SWITCH_ARGS(prev, next) struct task_struct *prev, struct task_struct *next
+#endif
+
+/* 5.19: "timekeeping: Introduce fast accessor to clock tai" */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(5, 19, 0)
+#define PERFX_TAI_CLOCK ktime_get_tai_fast_ns
+#else
+#define PERFX_TAI_CLOCK NULL
+#endif
+
+/* 6.0: "perf/core: Add a new read format to get a number of lost samples" */
+#define PERFX_FORMAT_LOST (1U << 4)
+
+/* 6.1: "perf: Add sample_flags to indicate the PMU-filled sample data" */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 1, 0)
+#define perfx_data_has(data, field) ((data)->sample_flags & (field))
+#else
+#define perfx_data_has(data, field) true
+#endif
+
+/* 6.3: "mm: introduce vma->vm_flags wrapper functions" */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 3, 0)
+#define perfx_vma_set_flags vm_flags_set
+#else
+#define perfx_vma_set_flags(vma, flags) ((vma)->vm_flags |= (flags))
+#endif
+
+/* 6.6: "mm: factor out VMA stack and heap checks" */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 6, 0)
+#define perfx_vma_is_heap vma_is_initial_heap
+#else
+static inline bool perfx_vma_is_heap(const struct vm_area_struct *vma)
+{
+	return vma->vm_start <= vma->vm_mm->start_brk && vma->vm_end >= vma->vm_mm->brk;
+}
+#endif
+
+/* 6.6: "x86/apic: Wrap IPI calls into helper functions". For the nesting test. */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 6, 0)
+#define perfx_send_nmi(cpu) __apic_send_IPI_mask(cpumask_of(cpu), NMI_VECTOR)
+#else
+#define perfx_send_nmi(cpu) apic->send_IPI_mask(cpumask_of(cpu), NMI_VECTOR)
+#endif
+
+/* 6.7: "fs: create helper file_user_path() for user displayed mapped file path" */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 7, 0)
+#define perfx_file_path(file) file_user_path(file)
+#else
+#define perfx_file_path(file) (&(file)->f_path)
+#endif
+
+/* 6.13: "hrtimers: Introduce hrtimer_setup() to replace hrtimer_init()". For the nesting test. */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0)
+#define perfx_hrtimer_setup hrtimer_setup
+#else
+#define perfx_hrtimer_setup(timer, callback, clock, mode) \
+	(hrtimer_init(timer, clock, mode), (timer)->function = (callback))
+#endif
+
+/* 6.16: "exit: move and extend sched_process_exit() tracepoint" */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 16, 0)
+#define PERFX_EXIT_ARGS(task) struct task_struct *task, bool group_dead
+#else
+#define PERFX_EXIT_ARGS(task) struct task_struct *task
+#endif
+
+/* 6.18: "copy_process: pass clone_flags as u64 across calltree" */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 18, 0)
+#define PERFX_NEWTASK_ARGS(task) struct task_struct *task, u64 clone_flags
+#else
+#define PERFX_NEWTASK_ARGS(task) struct task_struct *task, unsigned long clone_flags
+#endif
+
+/* Whether the exec in progress gains privileges, by the test that makes perf end its events. */
+#ifdef SUID_DUMP_USER
+#define perfx_exec_is_setid() (get_dumpable(current->mm) != SUID_DUMP_USER)
+#else
+#define perfx_exec_is_setid() (task_exec_state_get_dumpable(current) != TASK_DUMPABLE_OWNER)
+#endif
+
+#endif /* PERFX_COMPAT_H */

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Values in, perf records out. Nothing else knows a record's layout.
+ *
+ * perfx_write_*() put a record into the event's ring on this CPU, or count it as lost and return
+ * false. They run in any context, with preemption off.
+ */
+#ifndef PERFX_ENCODE_H
+#define PERFX_ENCODE_H
+
+#include "event.h"
+
+#define PERFX_MAX_RECORD 65528
+
+/* Who wrote a record, and when: the fields that samples and trailers share. */
+struct perfx_origin {
+	u32 pid;
+	u32 tid;
+	u64 time;
+	u64 id;
+	u32 cpu;
+};
+
+/* What is left of a sample once its origin is known. Only what the event asks for is read. */
+struct perfx_sample {
+	u64 ip;
+	u64 addr;
+	u64 period;
+	const void *raw;
+	u32 raw_size;
+	u16 misc;
+
+	u32 nr_callchain;
+	const u64 *callchain;
+	u64 regs_abi; /* PERF_SAMPLE_REGS_ABI_NONE: there are neither @regs nor a stack */
+	const u64 *regs;
+	const void *stack; /* if NULL, the stack is read from @user_sp */
+	u32 stack_size;
+	unsigned long user_sp;
+};
+
+struct perfx_mapping {
+	u64 start;
+	u64 len;
+	u64 pgoff;
+	u32 maj;
+	u32 min;
+	u64 ino;
+	u64 ino_generation;
+	u32 prot;
+	u32 flags;
+};
+
+/* A side-band record. */
+struct perfx_note {
+	u32 type;
+	u16 misc;
+	u32 pid;
+	u32 tid;
+	u32 other_pid; /* the parent, or the other side of a switch */
+	u32 other_tid;
+	struct perfx_mapping mapping;
+	const char *name;
+	u32 name_len;
+};
+
+/* Works out the sizes in @event from its attr. */
+void perfx_encode_plan(struct perfx_event *event);
+/* Without the user stack, which is trimmed to fit. */
+size_t perfx_sample_size(const struct perfx_event *event, const struct perfx_sample *sample);
+
+/* These write to memory instead, and return the record's size. */
+size_t perfx_encode_note(void *to, const struct perfx_event *event,
+			 const struct perfx_origin *origin, const struct perfx_note *note);
+size_t perfx_encode_lost(void *to, const struct perfx_event *event,
+			 const struct perfx_origin *origin, u64 count);
+
+bool perfx_write_sample(const struct perfx_event *event, const struct perfx_origin *origin,
+			const struct perfx_sample *sample);
+bool perfx_write_note(const struct perfx_event *event, const struct perfx_origin *origin,
+		      const struct perfx_note *note);
+
+static __always_inline void perfx_origin_set_cpu(struct perfx_origin *origin,
+						 const struct perfx_event *event, unsigned int cpu)
+{
+	origin->cpu = cpu;
+	origin->id = event->first_id + cpu;
+}
+
+/* @task, on this CPU, at @time. */
+static __always_inline void perfx_origin_init(struct perfx_origin *origin,
+					      const struct perfx_event *event,
+					      struct task_struct *task, u64 time)
+{
+	origin->time = time;
+	perfx_origin_set_cpu(origin, event, smp_processor_id());
+	perfx_channel_pids(event->channel, task, &origin->pid, &origin->tid);
+}
+
+/* Counts a record that there was not even the means to build. */
+void perfx_lose_sample(const struct perfx_event *event);
+void perfx_lose_note(const struct perfx_event *event);
+
+#endif /* PERFX_ENCODE_H */

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PERFX_EVENT_H
+#define PERFX_EVENT_H
+
+#include <linux/perf_event.h>
+
+#include "channel.h"
+#include "tasks.h"
+
+struct perfx_event_cpu {
+	unsigned long lost_samples;
+	unsigned long lost_sideband;
+	unsigned long until_wakeup; /* samples since the last attr.wakeup_events */
+	u64 hits; /* of a driver event, since its last sample */
+};
+
+/* An event of a channel. Writers read it without a lock; only *@gate and @cpu ever change. */
+struct perfx_event {
+	struct perfx_channel *channel;
+	const bool *gate; /* the leader's @running, once the event is complete */
+	struct perfx_ring **rings; /* by CPU */
+	u64 first_id;
+	u16 fixed_size; /* of a sample, without its variable parts */
+	u16 trailer_size;
+	u16 max_stack;
+	bool plain; /* samples have no callchain, registers or stack */
+	bool running; /* meaningful in a leader */
+	u32 wakeup_events;
+	unsigned int needs; /* the PERFX_TASK_* bits of the threads that it applies to */
+	struct perfx_event_cpu __percpu *cpu;
+	struct perf_event_attr attr;
+
+	struct perfx_event *leader; /* itself, unless it is a member */
+	bool from_driver;
+
+	/* counter.c */
+	struct perf_event **counters; /* by CPU, or one for each thread */
+	unsigned int nr_counters;
+	/* driver.c */
+	struct perfx_source *source;
+	struct list_head source_link;
+	/* sideband.c */
+	unsigned int sideband; /* the kinds that it is connected to */
+	struct list_head sideband_link;
+	unsigned long missed_before; /* the mapping probe's misses before the event existed */
+};
+
+/*
+ * These need the channel's lock. perfx_event_add() checks @attr, ignores @request->attr, and fills
+ * in the outputs of @request.
+ */
+int perfx_event_add(struct perfx_channel *channel, const struct perf_event_attr *attr,
+		    struct perfx_add_event *request);
+int perfx_events_run(struct perfx_channel *channel, u32 handle, bool run);
+int perfx_events_count_loss(struct perfx_channel *channel, struct perfx_loss *loss);
+
+/* Teardown: disconnect, wait for an RCU grace period, free. */
+void perfx_event_disconnect(struct perfx_event *event);
+void perfx_event_free(struct perfx_event *event);
+
+/* The rest run in any context, with preemption off. */
+static __always_inline bool perfx_event_is_running(const struct perfx_event *event)
+{
+	return READ_ONCE(*READ_ONCE(event->gate));
+}
+
+static __always_inline bool perfx_event_covers_cpu(const struct perfx_event *event)
+{
+	return cpumask_test_cpu(smp_processor_id(), event->channel->cpus);
+}
+
+static __always_inline bool perfx_event_covers_task(const struct perfx_event *event,
+						    const struct task_struct *task)
+{
+	const struct perfx_tasks *tasks = event->channel->tasks;
+
+	return !tasks || (perfx_tasks_state(tasks, task) & event->needs) == event->needs;
+}
+
+#endif /* PERFX_EVENT_H */

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Where MMAP records come from. */
+#ifndef PERFX_MMAP_H
+#define PERFX_MMAP_H
+
+#include "encode.h"
+
+/*
+ * Calls perfx_sideband_mapped() for each mapping that any task makes or changes, while it has
+ * users. The caller serializes get and put. -EOPNOTSUPP if the kernel cannot be probed.
+ */
+int perfx_mmap_probe_get(void);
+void perfx_mmap_probe_put(void);
+/* The mappings that the probe has missed since the module was loaded. */
+unsigned long perfx_mmap_missed(void);
+
+/*
+ * Sets the mapping and the name of @note. The name may point into @path, of PATH_MAX bytes. The
+ * caller holds the mmap lock. It does not sleep, but takes locks: task context only.
+ */
+void perfx_mmap_describe(struct perfx_note *note, struct vm_area_struct *vma, char *path);
+
+static inline u32 perfx_mmap_record_type(const struct perfx_event *event)
+{
+	return event->attr.mmap2 ? PERF_RECORD_MMAP2 : PERF_RECORD_MMAP;
+}
+
+#endif /* PERFX_MMAP_H */
