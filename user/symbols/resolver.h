@@ -8,7 +8,9 @@
 
 #include "base/pool.h"
 #include "machine/machine.h"
+#include "symbols/symbol.h"
 
+struct provenance;
 struct resolver;
 
 struct symbol_options {
@@ -16,17 +18,9 @@ struct symbol_options {
 	bool no_demangle, demangle_kernel, ignore_vmlinux, full_source_path;
 };
 
-/* Lasts as long as the resolver. */
-struct symbol {
-	u64 start, end; /* comparable with a location's ->addr */
-	const char *raw_name;
-	const char *shown_name; /* see symbol_name() */
-	bool inlined;
-};
-
 struct location {
-	const struct map
-		*map; /* lasts until the next call or record; NULL if the address is in none */
+	/* lasts until the next call or record; NULL if the address is in none */
+	const struct map *map;
 	struct dso *dso; /* the map's */
 	u64 addr; /* in the binary; without a map, the address itself */
 	char level; /* '.' user, 'k' kernel, 'H' anything else */
@@ -39,9 +33,19 @@ struct link {
 	bool unwound; /* from a stack dump; perf shows inlined frames for these alone */
 };
 
+/* Why a chain has no further links. */
+enum chain_end {
+	CHAIN_AS_RECORDED, /* it was not unwound here */
+	CHAIN_COMPLETE, /* at the thread's first function */
+	CHAIN_DEPTH_LIMIT,
+	CHAIN_DUMP_TOO_SMALL,
+	CHAIN_NO_UNWIND_DATA, /* for its last link */
+};
+
 struct chain {
 	struct link *v;
 	size_t n, cap;
+	enum chain_end end;
 };
 
 struct inline_frame {
@@ -51,7 +55,8 @@ struct inline_frame {
 
 enum srcline_flags {
 	SRCLINE_ELSE_SYMBOL = 1, /* without line data, "name+12" */
-	SRCLINE_ELSE_ADDRESS = 2, /* without that, "dso[1f40]" */
+	SRCLINE_ELSE_ADDRESS = 2, /* without that, "dso[1f40]"; alone, "+12" in a symbol */
+	SRCLINE_FULL_PATH = 4, /* whatever the options say */
 };
 
 struct resolver *resolver_new(struct machine *machine, struct pool *pool,
@@ -87,6 +92,10 @@ const char *resolver_srcline(struct resolver *resolver, struct dso *dso, u64 add
 			     struct symbol *symbol, unsigned int flags);
 /* The one letter by which "perf report -v" says where a binary's symbols came from. */
 char resolver_origin(struct resolver *resolver, struct dso *dso);
+/* What "perf report -D" calls a binary: for the kernel, that depends on where its symbols came from. */
+const char *resolver_long_name(struct resolver *resolver, struct dso *dso);
+/* The files that a binary's symbols came from, or why there are none. */
+const struct provenance *resolver_provenance(struct resolver *resolver, struct dso *dso);
 /* Calls @notice with each line that the user should hear, such as that kallsyms was all zeros. */
 void resolver_notices(struct resolver *resolver, void (*notice)(const char *line));
 

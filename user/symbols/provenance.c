@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "symbols/provenance.h"
+
+#include <errno.h>
+
+void provenance_set(struct provenance *provenance, enum symbol_problem problem, const char *path)
+{
+	char *old = provenance->path;
+
+	provenance->problem = problem;
+	provenance->path = path ? xstrdup(path) : NULL;
+	free(old);
+}
+
+static enum symbol_problem problem_of(int errnum)
+{
+	switch (errnum) {
+	case ENOENT:
+	case ENOTDIR:
+	case ENAMETOOLONG:
+		return PROBLEM_MISSING;
+	case EINVAL:
+	case EISDIR:
+		return PROBLEM_SPECIAL_FILE;
+	case ENOEXEC:
+		return PROBLEM_FORMAT;
+	default:
+		return PROBLEM_UNREADABLE;
+	}
+}
+
+void provenance_fail(struct provenance *provenance, const char *path)
+{
+	provenance->errnum = errno;
+	provenance_set(provenance, problem_of(errno), path);
+}
+
+void provenance_free(struct provenance *provenance)
+{
+	if (provenance->debug != provenance->code)
+		image_close(provenance->debug);
+	image_close(provenance->code);
+	free(provenance->path);
+}

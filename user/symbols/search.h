@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finding the ELF files of a binary, in perf's places and order. Any thread may call these. */
+#ifndef PERFX_SYMBOLS_SEARCH_H
+#define PERFX_SYMBOLS_SEARCH_H
+
+#include "symbols/provenance.h"
+
+/* Where "perfx-read archive" keeps kallsyms, below a --symfs folder. */
+#define ARCHIVED_KALLSYMS ".debug/kallsyms"
+
+struct places {
+	char *root; /* --symfs, or "" */
+	char *cache; /* perf's build-id cache */
+};
+
+void places_init(struct places *places, const char *symfs);
+void places_free(struct places *places);
+
+/*
+ * Each fills in @found, whose ->id the caller has set from the recording. A file with another build id
+ * is never taken. @name is the recorded path.
+ */
+void search_program(const struct places *places, const char *name, struct provenance *found);
+void search_vdso(const struct places *places, struct provenance *found);
+void search_module(const struct places *places, const char *name, struct provenance *found);
+/* Looks at @chosen alone, if it is not NULL. @release may be NULL. */
+void search_vmlinux(const struct places *places, const char *chosen, const char *release,
+		    struct provenance *found);
+/* A debug file from a debuginfod server, or NULL. */
+struct image *search_remote_debug(const struct build_id *id);
+
+#endif

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PERFX_SYMBOLS_SYMBOL_H
+#define PERFX_SYMBOLS_SYMBOL_H
+
+#include "base/types.h"
+
+/* Lasts as long as the resolver. */
+struct symbol {
+	u64 start, end; /* comparable with a location's ->addr */
+	const char *raw_name;
+	const char *shown_name; /* NULL until it is worked out: see symbol_name() */
+	u32 module; /* in kallsyms, its module's number; 0 for the kernel itself */
+	u8 binding; /* STB_* */
+	bool is_ifunc; /* it, or an alias of it */
+	bool is_plt; /* a stub that jumps to ->raw_name */
+	bool inlined;
+};
+
+#endif

@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "symbols/table.h"
+
+#include <elf.h>
+
+#include "symbols/demangle.h"
+
+#define RADIX_BITS 11
+#define RADIX	   (1 << RADIX_BITS)
+/* The last symbol of a binary or module gets the rest of its page, and one more. */
+#define PAGE 4096ULL
+
+struct sort_key {
+	u64 start;
+	size_t index;
+};
+
+struct symbol *symbols_add(struct symbol_table *table, u64 start, u64 size, const char *name)
+{
+	struct symbol symbol = {
+		.start = start,
+		.end = size > UINT64_MAX - start ? UINT64_MAX : start + size,
+		.raw_name = name,
+		.shown_name = table->demangles ? NULL : name,
+	};
+
+	vec_push(&table->symbols, symbol);
+	return &table->symbols.v[table->symbols.n - 1];
+}
+
+static void sort_by_digit(const struct sort_key *from, struct sort_key *to, size_t count, int shift)
+{
+	size_t next[RADIX] = {}, total = 0;
+
+	for (size_t i = 0; i < count; i++)
+		next[(from[i].start >> shift) % RADIX]++;
+	for (size_t digit = 0; digit < RADIX; digit++) {
+		size_t share = next[digit];
+
+		next[digit] = total;
+		total += share;
+	}
+	for (size_t i = 0; i < count; i++)
+		to[next[(from[i].start >> shift) % RADIX]++] = from[i];
+}
+
+/* Stable, since the order of aliases decides between equally good ones. */
+static void sort_symbols(struct symbol_table *table)
+{
+	struct symbol *old = table->symbols.v, *sorted;
+	size_t count = table->symbols.n;
+	struct sort_key *keys, *spare;
+	bool in_order = true;
+	u64 varying = 0;
+
+	for (size_t i = 1; i < count; i++) {
+		in_order &= old[i - 1].start <= old[i].start;
+		varying |= old[i].start ^ old[0].start;
+	}
+	if (in_order)
+		return;
+	keys = xcalloc(count, sizeof(*keys));
+	spare = xcalloc(count, sizeof(*spare));
+	for (size_t i = 0; i < count; i++)
+		keys[i] = (struct sort_key){ old[i].start, i };
+	for (int shift = 0; shift < 64; shift += RADIX_BITS) {
+		if ((varying >> shift) % RADIX) {
+			sort_by_digit(keys, spare, count, shift);
+			swap(keys, spare);
+		}
+	}
+	free(spare);
+	sorted = xreallocarray(NULL, count, sizeof(*sorted));
+	for (size_t i = 0; i < count; i++)
+		sorted[i] = old[keys[i].index];
+	free(keys);
+	free(old);
+	table->symbols.v = sorted;
+	table->symbols.cap = count;
+}
+
+static void give_end(struct symbol *symbol, const struct symbol *next)
+{
+	u64 page_end = ALIGN(symbol->start, PAGE) + PAGE;
+
+	if (symbol->end != symbol->start)
+		return;
+	if (page_end < symbol->start)
+		page_end = UINT64_MAX;
+	if (!next)
+		symbol->end = page_end;
+	else
+		symbol->end =
+			next->module == symbol->module ? next->start : min(page_end, next->start);
+}
+
+static int rank(const struct symbol *symbol)
+{
+	int binding = symbol->binding == STB_GLOBAL ? 2 : symbol->binding != STB_WEAK;
+
+	return (symbol->end != symbol->start) * 3 + binding;
+}
+
+/* Fewer leading underscores win, then the longer name; the generated system call aliases lose. */
+static bool name_is_better(const char *name, const char *rival)
+{
+	int order = compare(strspn(rival, "_"), strspn(name, "_"));
+
+	order = order ?: compare(strlen(name), strlen(rival));
+	return order ? order > 0 : starts_with(rival, "SyS") || starts_with(rival, "compat_SyS");
+}
+
+static bool is_better(const struct symbol_table *table, const struct symbol *symbol,
+		      const struct symbol *rival)
+{
+	char *name, *rival_name;
+	bool better;
+
+	if (rank(symbol) != rank(rival))
+		return rank(symbol) > rank(rival);
+	if (!strcmp(symbol->raw_name, rival->raw_name))
+		return false;
+	name = table->demangles ? demangle(symbol->raw_name) : NULL;
+	rival_name = table->demangles ? demangle(rival->raw_name) : NULL;
+	better = name_is_better(name ?: symbol->raw_name, rival_name ?: rival->raw_name);
+	free(name);
+	free(rival_name);
+	return better;
+}
+
+void symbols_tidy(struct symbol_table *table)
+{
+	size_t count = table->symbols.n, kept = 0;
+	struct symbol *all;
+
+	sort_symbols(table);
+	all = table->symbols.v;
+	for (size_t i = 0; i < count; i++) {
+		struct symbol *best = kept ? &all[kept - 1] : NULL;
+
+		/* Before the choice, so that the last of several aliases without a size has one. */
+		give_end(&all[i], i + 1 < count ? &all[i + 1] : NULL);
+		if (best && best->start == all[i].start) {
+			bool is_ifunc = best->is_ifunc || all[i].is_ifunc;
+
+			if (is_better(table, &all[i], best))
+				*best = all[i];
+			best->is_ifunc = is_ifunc;
+		} else {
+			all[kept++] = all[i];
+		}
+	}
+	table->symbols.n = kept;
+}
+
+/* A symbol without a size covers its first byte. */
+static u64 covered_end(const struct symbol *symbol)
+{
+	return max(symbol->end, symbol->start + 1);
+}
+
+void symbols_index(struct symbol_table *table)
+{
+	size_t count = table->symbols.n, i = 1;
+	const struct symbol *all;
+	u64 reach = 0;
+
+	sort_symbols(table);
+	all = table->symbols.v;
+	free(table->reach);
+	table->reach = NULL;
+	while (i < count && covered_end(&all[i - 1]) <= all[i].start)
+		i++;
+	if (i >= count)
+		return;
+	table->reach = xcalloc(count, sizeof(*table->reach));
+	for (i = 0; i < count; i++) {
+		reach = max(reach, covered_end(&all[i]));
+		table->reach[i] = reach;
+	}
+}
+
+struct symbol *symbols_find(const struct symbol_table *table, u64 addr)
+{
+	size_t low = 0, high = table->symbols.n;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (table->symbols.v[middle].start <= addr)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	while (low--) {
+		if (addr < covered_end(&table->symbols.v[low]))
+			return &table->symbols.v[low];
+		if (!table->reach || table->reach[low] <= addr)
+			break;
+	}
+	return NULL;
+}
+
+void symbols_free(struct symbol_table *table)
+{
+	vec_free(&table->symbols);
+	arena_free(&table->names);
+	free(table->reach);
+	table->reach = NULL;
+}
