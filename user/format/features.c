@@ -21,6 +21,14 @@ const char *feature_string(struct cursor *c)
 	return "";
 }
 
+bool feature_is_one_string(const struct recording *rec, enum feature feature)
+{
+	struct cursor c = feature_cursor(rec, feature);
+
+	return *feature_string(&c) && !cursor_left(&c) &&
+	       strlen((const char *)c.data + sizeof(u32)) + 1 + sizeof(u32) == c.size;
+}
+
 static void take_event_names(struct recording *rec, struct cursor *c)
 {
 	u32 count = cursor_u32(c), attr_size = cursor_u32(c);
@@ -137,7 +145,9 @@ void feature_add(struct recording *rec, u64 feature, const void *data, size_t si
 		rec->cpus_online = cursor_u32(&c);
 		break;
 	case FEATURE_EVENT_DESC:
-		take_event_names(rec, &c);
+		/* perf gives up at hiperf's command line, and names those events by their attrs. */
+		if (!feature_is_one_string(rec, FEATURE_CMDLINE))
+			take_event_names(rec, &c);
 		break;
 	case FEATURE_GROUP_DESC:
 		take_groups(rec, &c);

@@ -18,5 +18,7 @@ static inline bool feature_present(const struct recording *rec, enum feature fea
 struct cursor feature_cursor(const struct recording *rec, enum feature feature);
 /* A length, then that many bytes with a NUL among them. Gives "" and fails the cursor otherwise. */
 const char *feature_string(struct cursor *c);
+/* Whether it holds one string without padding. hiperf writes that where perf has a list of words. */
+bool feature_is_one_string(const struct recording *rec, enum feature feature);
 
 #endif

@@ -127,18 +127,29 @@ static void take_payload(struct member *member, const struct record *record, u64
 				  record_type_name(record->header->type));
 }
 
+static void take_tracing_data(struct member *member, const struct record *record)
+{
+	const struct tracing_data_record *tracing = (const void *)record->header;
+	size_t inside = record->header->size - sizeof(*tracing);
+	struct text data = {};
+
+	/* simpleperf puts the data into the record, where perf has at most a word of padding. */
+	if (inside > sizeof(u64) && inside >= tracing->size)
+		text_put(&data, tracing + 1, tracing->size);
+	else
+		take_payload(member, record, tracing->size, &data);
+	feature_add(member->rec, FEATURE_TRACING_DATA, data.v, data.n);
+	text_free(&data);
+}
+
 static void take_tool_record(struct member *member, const struct record *record)
 {
 	const void *body = record->header;
 	struct recording *rec = member->rec;
-	struct text data = {};
 
 	switch (record->header->type) {
 	case RECORD_TRACING_DATA:
-		take_payload(member, record, ((const struct tracing_data_record *)body)->size,
-			     &data);
-		feature_add(rec, FEATURE_TRACING_DATA, data.v, data.n);
-		text_free(&data);
+		take_tracing_data(member, record);
 		break;
 	case RECORD_AUXTRACE:
 		take_payload(member, record, ((const struct auxtrace_record *)body)->size, NULL);
@@ -159,12 +170,30 @@ static void take_tool_record(struct member *member, const struct record *record)
 	}
 }
 
+/*
+ * Before FEATURE records existed, Google's perf opened a pipe with one record for each feature, from
+ * the host name on, under types that have since come to mean something else.
+ */
+static bool take_numbered_feature(struct recording *rec, const struct perf_event_header *header)
+{
+	u32 feature = header->type - RECORD_ID_INDEX + FEATURE_HOSTNAME;
+
+	if (!rec->is_pipe || rec->counts[0] || feature < FEATURE_HOSTNAME ||
+	    feature > FEATURE_NUMA_TOPOLOGY ||
+	    (feature != FEATURE_HOSTNAME && !feature_present(rec, FEATURE_HOSTNAME)))
+		return false;
+	feature_add(rec, feature, header + 1, header->size - sizeof(*header));
+	return true;
+}
+
 /* Returns whether the record is fit to hand out. */
 static bool take_other(struct member *member, const struct record *record)
 {
 	struct recording *rec = member->rec;
 	u32 type = record->header->type;
 
+	if (take_numbered_feature(rec, record->header))
+		return false;
 	if (!record_type_known(type)) {
 		rec->unknown_records++;
 		return true;
