@@ -14,6 +14,8 @@ static const struct command {
 } commands[] = {
 	{ "report", cmd_report, "where the samples fell (the default)" },
 	{ "dump", cmd_dump, "every record in full, as report -D" },
+	{ "evlist", cmd_evlist, "the events that were recorded" },
+	{ "buildid-list", cmd_buildid_list, "the build ids of the binaries" },
 };
 
 static int help(void)

@@ -3,14 +3,21 @@
 #include "cmd/commands.h"
 #include "cmd/input.h"
 #include "cmd/message.h"
+#include "format/features.h"
 #include "output/dump.h"
 
 struct report_command {
 	struct input input;
 	struct header_options header;
-	bool show_header, dump, stats, tasks, mmaps, skip_empty, stdio, children;
+	bool show_header, dump, stats, tasks, mmaps, skip_empty, stdio, children, inlines;
 	const char *graph;
 };
+
+static bool shows_branches(const struct recording *rec)
+{
+	return feature_present(rec, FEATURE_BRANCH_STACK) &&
+	       !events_have(&rec->events, PERF_SAMPLE_STACK_USER);
+}
 
 static int run(struct report_command *cmd, int argc, char **argv)
 {
@@ -32,6 +39,9 @@ static int run(struct report_command *cmd, int argc, char **argv)
 		OPT_BOOL(0, "header", &cmd->show_header, "show the header first"),
 		OPT_BOOL(0, "header-only", &cmd->header.only, "show the header alone"),
 		OPT_BOOL('I', "show-info", &cmd->header.full, "show the header in full"),
+		OPT_BOOL(0, "children", &cmd->children, "add callees' samples to their callers"),
+		OPT_BOOL(0, "inline", &cmd->inlines, "show inlined functions"),
+		OPT_STRING('g', "call-graph", &cmd->graph, "STYLE", "how to show stacks"),
 		OPT_END(),
 	};
 	int status;
@@ -43,8 +53,14 @@ static int run(struct report_command *cmd, int argc, char **argv)
 	status = input_open(&cmd->input);
 	if (status)
 		return status;
+	if (cmd->dump)
+		print_order_warning(session);
 	if (cmd->show_header || cmd->header.only)
 		print_header(session, &cmd->header);
+	else if (!cmd->stats && !cmd->tasks && !cmd->mmaps)
+		text_puts(
+			&session->out.text,
+			"# To display the perf.data header info, please use --header/--header-only options.\n#\n");
 	if (cmd->header.only)
 		return input_close(&cmd->input, NULL);
 	if (cmd->tasks || cmd->mmaps)
@@ -52,7 +68,8 @@ static int run(struct report_command *cmd, int argc, char **argv)
 	else if (cmd->stats)
 		print_stats(session, cmd->skip_empty);
 	else
-		print_dump(session);
+		print_dump(session, &(struct dump_options){ cmd->skip_empty,
+							    shows_branches(&session->rec) });
 	return input_close(&cmd->input, NULL);
 }
 

@@ -110,7 +110,8 @@ static void choose_order(struct timeline *timeline)
 {
 	const struct events *events = &timeline->rec->events;
 
-	if (timeline->file_order || !events->list.n || events->first->attr.sample_id_all)
+	if (timeline->file_order || timeline->fell_back || !events->list.n ||
+	    events->first->attr.sample_id_all)
 		return;
 	timeline->file_order = true;
 	timeline->fell_back = true;

@@ -235,3 +235,12 @@ void attr_text(struct text *out, const struct perf_event_attr *attr, const struc
 	put_decimal(&to, "aux_sample_size", attr->aux_sample_size);
 	put_decimal(&to, "sig_data", attr->sig_data);
 }
+
+void group_text(struct text *out, const struct events *events, const struct event *leader)
+{
+	text_puts(out, leader->group_name ?: "");
+	for (u32 i = 0; i < leader->members; i++)
+		text_printf(out, "%c%s", i ? ',' : '{',
+			    event_name(events->list.v[leader->index + i]));
+	text_putc(out, '}');
+}

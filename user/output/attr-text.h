@@ -3,7 +3,7 @@
 #define PERFX_OUTPUT_ATTR_TEXT_H
 
 #include "base/text.h"
-#include "format/abi.h"
+#include "format/event.h"
 
 struct attr_style {
 	const char *equals; /* between a field's name and its value */
@@ -14,5 +14,8 @@ struct attr_style {
 /* Appends the type, the config and every other field that is set, with ", " between them. */
 void attr_text(struct text *out, const struct perf_event_attr *attr,
 	       const struct attr_style *style);
+
+/* Appends the names of the group that @leader leads, as "name{a,b}". */
+void group_text(struct text *out, const struct events *events, const struct event *leader);
 
 #endif

@@ -6,55 +6,6 @@
 #define NAMESPACES_PER_LINE 4
 #define POKE_BYTES_PER_LINE 16
 
-static const char *const type_labels[RECORD_TOOL_END] = {
-	[PERF_RECORD_MMAP] = "MMAP",
-	[PERF_RECORD_LOST] = "LOST",
-	[PERF_RECORD_COMM] = "COMM",
-	[PERF_RECORD_EXIT] = "EXIT",
-	[PERF_RECORD_THROTTLE] = "THROTTLE",
-	[PERF_RECORD_UNTHROTTLE] = "UNTHROTTLE",
-	[PERF_RECORD_FORK] = "FORK",
-	[PERF_RECORD_READ] = "READ",
-	[PERF_RECORD_SAMPLE] = "SAMPLE",
-	[PERF_RECORD_MMAP2] = "MMAP2",
-	[PERF_RECORD_AUX] = "AUX",
-	[PERF_RECORD_ITRACE_START] = "ITRACE_START",
-	[PERF_RECORD_LOST_SAMPLES] = "LOST_SAMPLES",
-	[PERF_RECORD_SWITCH] = "SWITCH",
-	[PERF_RECORD_SWITCH_CPU_WIDE] = "SWITCH_CPU_WIDE",
-	[PERF_RECORD_NAMESPACES] = "NAMESPACES",
-	[PERF_RECORD_KSYMBOL] = "KSYMBOL",
-	[PERF_RECORD_BPF_EVENT] = "BPF_EVENT",
-	[PERF_RECORD_CGROUP] = "CGROUP",
-	[PERF_RECORD_TEXT_POKE] = "TEXT_POKE",
-	[PERF_RECORD_AUX_OUTPUT_HW_ID] = "AUX_OUTPUT_HW_ID",
-	[RECORD_ATTR] = "ATTR",
-	[RECORD_EVENT_TYPE] = "EVENT_TYPE",
-	[RECORD_TRACING_DATA] = "TRACING_DATA",
-	[RECORD_BUILD_ID] = "BUILD_ID",
-	[RECORD_FINISHED_ROUND] = "FINISHED_ROUND",
-	[RECORD_ID_INDEX] = "ID_INDEX",
-	[RECORD_AUXTRACE_INFO] = "AUXTRACE_INFO",
-	[RECORD_AUXTRACE] = "AUXTRACE",
-	[RECORD_AUXTRACE_ERROR] = "AUXTRACE_ERROR",
-	[RECORD_THREAD_MAP] = "THREAD_MAP",
-	[RECORD_CPU_MAP] = "CPU_MAP",
-	[RECORD_STAT_CONFIG] = "STAT_CONFIG",
-	[RECORD_STAT] = "STAT",
-	[RECORD_STAT_ROUND] = "STAT_ROUND",
-	[RECORD_EVENT_UPDATE] = "EVENT_UPDATE",
-	[RECORD_TIME_CONV] = "TIME_CONV",
-	[RECORD_FEATURE] = "FEATURE",
-	[RECORD_COMPRESSED] = "COMPRESSED",
-	[RECORD_FINISHED_INIT] = "FINISHED_INIT",
-	[RECORD_COMPRESSED2] = "COMPRESSED2",
-};
-
-const char *record_type_label(u32 type)
-{
-	return type < ARRAY_SIZE(type_labels) ? type_labels[type] : NULL;
-}
-
 static void text_rest(struct text *out, struct cursor *body)
 {
 	size_t left = cursor_left(body);
@@ -329,6 +280,6 @@ void record_details(struct text *out, const struct perf_event_header *record, co
 void record_text(struct text *out, const struct perf_event_header *record, const char *symbol)
 {
 	text_puts(out, "PERF_RECORD_");
-	text_puts(out, record_type_label(record->type) ?: "UNKNOWN");
+	text_puts(out, record_type_name(record->type) ?: "UNKNOWN");
 	record_details(out, record, symbol);
 }

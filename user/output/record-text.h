@@ -5,10 +5,7 @@
 
 #include "base/cursor.h"
 #include "base/text.h"
-#include "format/abi.h"
-
-/* "MMAP2"; NULL for a type that has no name. */
-const char *record_type_label(u32 type);
+#include "format/record.h"
 
 /*
  * The whole line of "script --show-*-events", from "PERF_RECORD_" to the newline. @symbol matters

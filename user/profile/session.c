@@ -64,6 +64,11 @@ void session_note(struct session *session, const struct sample *record)
 	case RECORD_TRACING_DATA:
 		tracepoints_update(&session->tracepoints, &session->rec);
 		break;
+	case RECORD_FEATURE:
+		if (session->on_feature)
+			session->on_feature(session,
+					    ((const struct feature_record *)body)->feature);
+		break;
 	case RECORD_FINISHED_ROUND:
 		if (session->progress)
 			session->progress(session);

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0
+/* perfx-read buildid-list: the build ids in a recording, an ELF file or the running kernel. */
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "cmd/commands.h"
+#include "cmd/input.h"
+#include "cmd/message.h"
+#include "format/features.h"
+#include "symbols/image.h"
+
+#define KERNEL_NOTES "/sys/kernel/notes"
+
+struct listed {
+	s32 machine; /* HOST_KERNEL_PID, or a guest's pid */
+	const char *path, *sort_name;
+	struct build_id id;
+};
+
+struct listing {
+	struct listed *v;
+	size_t n, cap;
+};
+
+static int print_id(const struct build_id *id)
+{
+	puts(build_id_name(id).hex);
+	if (!fflush(stdout))
+		return EXIT_COMPLETE;
+	message("cannot write the output: %m");
+	return EXIT_UNUSABLE;
+}
+
+static int list_kernel(void)
+{
+	struct build_id id = {};
+	struct text notes = {};
+
+	if (read_file(KERNEL_NOTES, &notes)) {
+		message("cannot read %s: %m", KERNEL_NOTES);
+		return EXIT_UNUSABLE;
+	}
+	build_id_from_notes(notes.v, notes.n, &id);
+	text_free(&notes);
+	if (id.size)
+		return print_id(&id);
+	message("the running kernel has no build id");
+	return EXIT_UNUSABLE;
+}
+
+static int list_image(struct image *image)
+{
+	int status = EXIT_UNUSABLE;
+
+	if (image->build_id.size)
+		status = print_id(&image->build_id);
+	else
+		message("%s has no build id; link it with --build-id", image->path);
+	image_close(image);
+	return status;
+}
+
+static void add_binary(struct listing *listing, const struct dso *dso)
+{
+	/* Without its id, perf reads a copy of its own vdso, and sorts it by the copy's name. */
+	bool copied = dso->kind == DSO_VDSO && !dso->build_id_in_header;
+
+	vec_push(listing,
+		 ((struct listed){ HOST_KERNEL_PID, dso->name,
+				   copied ? "/tmp/perf-vdso.so" : dso->name, dso->build_id }));
+}
+
+/* Notes each binary that a sample falls in, by its index. */
+static void find_hits(struct session *session, struct table *hits)
+{
+	const struct sample *sample;
+
+	/* For this list, perf sorts samples even where the side band has no times. */
+	session->timeline.file_order = false;
+	while ((sample = session_next_sample(session))) {
+		const struct thread *thread =
+			machine_thread(&session->machine, sample->pid, sample->tid);
+		const struct map *map = NULL;
+
+		if (sample->cpumode == PERF_RECORD_MISC_USER)
+			map = space_find(thread->space, sample->ip);
+		else if (sample->cpumode == PERF_RECORD_MISC_KERNEL)
+			map = space_find(session->machine.kernel.space, sample->ip);
+		if (map)
+			table_put(hits, map->dso->index, map->dso);
+	}
+}
+
+static void add_hits(struct session *session, struct listing *listing)
+{
+	struct table hits = {};
+
+	find_hits(session, &hits);
+	vec_for_each(dso, &session->machine.dsos.list)
+		if (table_get(&hits, (*dso)->index))
+			add_binary(listing, *dso);
+	table_free(&hits);
+}
+
+static void add_header(const struct session *session, struct listing *listing)
+{
+	vec_for_each(entry, &session->rec.build_ids)
+		if (entry->pid != HOST_KERNEL_PID)
+			vec_push(listing, ((struct listed){ entry->pid, entry->path, entry->path,
+							    entry->id }));
+	vec_for_each(dso, &session->machine.dsos.list)
+		add_binary(listing, *dso);
+}
+
+static int order_listed(const void *left, const void *right, void *context __maybe_unused)
+{
+	const struct listed *a = left, *b = right;
+
+	return compare(a->machine, b->machine) ?: strcmp(a->sort_name, b->sort_name);
+}
+
+static void list_recording(struct session *session, bool with_hits)
+{
+	const struct recording *rec = &session->rec;
+	struct listing listing = {};
+
+	/* Most hits in an AUX trace are not samples, so all of its binaries count. */
+	if (!feature_present(rec, FEATURE_BUILD_ID) ||
+	    (with_hits && !feature_present(rec, FEATURE_AUXTRACE)))
+		add_hits(session, &listing);
+	else
+		add_header(session, &listing);
+	sort_stable(listing.v, listing.n, sizeof(*listing.v), order_listed, NULL);
+	vec_for_each(item, &listing)
+		text_printf(&session->out.text, "%-*s %s\n", 2 * BUILD_ID_MAX,
+			    build_id_name(&item->id).hex, item->path);
+	vec_free(&listing);
+}
+
+int cmd_buildid_list(int argc, char **argv)
+{
+	static const struct usage usage = {
+		.synopsis = "perfx-read buildid-list [OPTION]...",
+		.summary = "Lists the build ids in a recording or an ELF file.",
+		.examples =
+			"  perfx-read buildid-list -H            the binaries that have samples\n"
+			"  perfx-read buildid-list -i /bin/ls    the id of one binary\n",
+	};
+	struct input input = {};
+	bool with_hits = false, kernel = false;
+	const struct opt options[] = {
+		INPUT_OPTIONS(&input),
+		OPT_BOOL('H', "with-hits", &with_hits, "only binaries that have samples"),
+		OPT_BOOL('k', "kernel", &kernel, "the running kernel's id, and no recording's"),
+		OPT_REFUSED("m:kernel-maps v:verbose"),
+		OPT_END(),
+	};
+	struct image *image;
+	int status;
+
+	options_parse(argc, argv, options, &usage);
+	if (kernel && (with_hits || input.options.path))
+		usage_error("--kernel reads no recording; leave out --input and --with-hits");
+	if (kernel)
+		return list_kernel();
+	image_setup();
+	image = input.options.path ? image_open(input.options.path) : NULL;
+	if (image)
+		return list_image(image);
+	status = input_open(&input);
+	if (status)
+		return status;
+	list_recording(&input.session, with_hits);
+	return input_close(&input, NULL);
+}
