@@ -13,6 +13,7 @@ static const struct command {
 	const char *summary;
 } commands[] = {
 	{ "report", cmd_report, "where the samples fell (the default)" },
+	{ "script", cmd_script, "each sample, in time order" },
 	{ "dump", cmd_dump, "every record in full, as report -D" },
 	{ "evlist", cmd_evlist, "the events that were recorded" },
 	{ "buildid-list", cmd_buildid_list, "the build ids of the binaries" },

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+/* perfx-read script. */
+#include "output/script.h"
+
+#include "cmd/commands.h"
+#include "cmd/input.h"
+#include "cmd/message.h"
+#include "output/dump.h"
+#include "profile/stacks.h"
+
+struct shown_records {
+	bool tasks, maps, switches, namespaces, cgroups, losses, rounds, bpf, text_pokes;
+};
+
+struct script_command {
+	struct input input;
+	struct script_options script;
+	struct header_options header;
+	struct shown_records shown;
+	VEC(const char *) field_lists;
+	int max_stack;
+	bool show_header, unsorted, deltas;
+};
+
+static const struct usage usage = {
+	.synopsis = "perfx-read script [OPTION]...",
+	.summary =
+		"Prints each sample, in time order.\n\n"
+		"Fields: comm pid tid cpu misc tod time period event flags trace addr data_src weight\n"
+		"ins_lat retire_lat cgroup ip sym symoff dso dsoff srcline srccode iregs uregs brstack\n"
+		"brstacksym brstackoff bpf-output phys_addr data_page_size code_page_size",
+	.examples = "  perfx-read script -F +pid --comms nginx      one program's samples\n"
+		    "  perfx-read script -i /dev/perfx              live\n"
+		    "  perfx-read script --json | jq .sym           for another program\n",
+};
+
+/* They are applied later, since --json changes what they start from. */
+static int add_field_list(void *target, const char *value, bool negated, struct error *err)
+{
+	struct script_command *cmd = target;
+
+	if (negated)
+		return fail(err, "--fields cannot be negated");
+	vec_push(&cmd->field_lists, value);
+	return 0;
+}
+
+#define SHOW_OPTIONS(shown)                                                                   \
+	OPT_BOOL(0, "show-task-events", &(shown)->tasks, "also FORK, COMM and EXIT records"), \
+		OPT_BOOL(0, "show-mmap-events", &(shown)->maps, "also MMAP records"),         \
+		OPT_BOOL(0, "show-switch-events", &(shown)->switches, "also SWITCH records"), \
+		OPT_BOOL(0, "show-namespace-events", &(shown)->namespaces,                    \
+			 "also NAMESPACES records"),                                          \
+		OPT_BOOL(0, "show-cgroup-events", &(shown)->cgroups, "also CGROUP records"),  \
+		OPT_BOOL(0, "show-lost-events", &(shown)->losses, "also LOST records"),       \
+		OPT_BOOL(0, "show-round-events", &(shown)->rounds,                            \
+			 "also rounds, with all in file order"),                              \
+		OPT_BOOL(0, "show-bpf-events", &(shown)->bpf,                                 \
+			 "also BPF_EVENT and KSYMBOL records"),                               \
+		OPT_BOOL(0, "show-text-poke-events", &(shown)->text_pokes,                    \
+			 "also TEXT_POKE and KSYMBOL records")
+
+static void parse(struct script_command *cmd, int argc, char **argv)
+{
+	struct filter_options *filters = &cmd->input.options.filters;
+	struct script_options *script = &cmd->script;
+	const struct opt options[] = {
+		INPUT_OPTIONS(&cmd->input),
+		OPT_CALL(
+			'F', "fields", REQUIRED, add_field_list, cmd, "LIST",
+			"what to print: a,b or +a,-b, after hw:, sw:, trace:, raw: or break: for one type"),
+		OPT_BOOL(0, "json", &script->json, "one JSON object on each line"),
+		OPT_BOOL(0, "ns", &script->nanoseconds, "times in nanoseconds"),
+		OPT_BOOL(0, "reltime", &filters->relative_time, "times from the first line"),
+		OPT_BOOL(0, "deltatime", &cmd->deltas, "times from the previous line"),
+		OPT_BOOL('L', "Latency", &script->latency, "narrow command and CPU columns"),
+		OPT_BOOL('G', "hide-call-graph", &script->hide_stacks, "no stacks"),
+		OPT_INT(0, "max-stack", &cmd->max_stack, "N", "at most N frames (default: 127)"),
+		OPT_STRING(0, "stop-bt", &script->stop_at, "LIST", "end stacks at these symbols"),
+		OPT_BOOL(0, "inline", &script->inlines,
+			 "inlined functions in unwound stacks (the default)"),
+		OPT_BOOL(0, "show-kernel-path", &script->kernel_path,
+			 "the files of the kernel and its modules"),
+		FILTER_OPTIONS(&cmd->input, 0),
+		OPT_U64(0, "addr-range", &filters->address_range, "N",
+			"an address in -S stands for N bytes"),
+		OPT_STRING('e', "event", &script->events, "LIST", "only these events"),
+		OPT_STRING(0, "switch-on", &script->switch_on, "EVENT",
+			   "start printing after EVENT"),
+		OPT_STRING(0, "switch-off", &script->switch_off, "EVENT", "stop printing at EVENT"),
+		OPT_BOOL(0, "show-on-off-events", &script->show_switching,
+			 "print those two as well"),
+		SHOW_OPTIONS(&cmd->shown),
+		OPT_BOOL(0, "header", &cmd->show_header, "show the header first"),
+		OPT_BOOL(0, "header-only", &cmd->header.only, "show the header alone"),
+		OPT_BOOL('I', "show-info", &cmd->header.full, "show the header in full"),
+		OPT_BOOL('D', "dump-raw-trace", &script->dump, "also every record in full"),
+		OPT_BOOL(0, "dump-unsorted-raw-trace", &cmd->unsorted, "the same, in file order"),
+		SYMBOL_OPTIONS(&cmd->input),
+		OPT_REFUSED("v:verbose l:list list-dlfilters s:script g:gen-script dlfilter dlarg "
+			    "d:debug-mode a:all-cpus insn-trace xed call-trace call-ret-trace "
+			    "graph-function per-event-dump max-blocks itrace addr2line guestmount "
+			    "guestvmlinux guestkallsyms guestmodules guest-code stitch-lbr"),
+		OPT_END(),
+	};
+
+	options_parse(argc, argv, options, &usage);
+}
+
+static void choose_records(bool *types, const struct shown_records *shown)
+{
+	types[PERF_RECORD_FORK] = shown->tasks;
+	types[PERF_RECORD_COMM] = shown->tasks;
+	types[PERF_RECORD_EXIT] = shown->tasks;
+	types[PERF_RECORD_MMAP] = shown->maps;
+	types[PERF_RECORD_MMAP2] = shown->maps;
+	types[PERF_RECORD_SWITCH] = shown->switches;
+	types[PERF_RECORD_SWITCH_CPU_WIDE] = shown->switches;
+	types[PERF_RECORD_NAMESPACES] = shown->namespaces;
+	types[PERF_RECORD_CGROUP] = shown->cgroups;
+	types[PERF_RECORD_LOST] = shown->losses;
+	types[RECORD_FINISHED_ROUND] = shown->rounds;
+	types[PERF_RECORD_KSYMBOL] = shown->bpf || shown->text_pokes;
+	types[PERF_RECORD_BPF_EVENT] = shown->bpf;
+	types[PERF_RECORD_TEXT_POKE] = shown->text_pokes;
+}
+
+static void choose_fields(struct script_command *cmd)
+{
+	struct error err = {};
+	int failed = 0;
+
+	fields_init(&cmd->script.fields, cmd->script.json);
+	vec_for_each(list, &cmd->field_lists)
+		failed = failed ?: fields_parse(&cmd->script.fields, *list, &err);
+	vec_free(&cmd->field_lists);
+	if (failed)
+		usage_error("%s", err.text);
+}
+
+static void settle(struct script_command *cmd)
+{
+	struct script_options *script = &cmd->script;
+	bool relative = cmd->input.options.filters.relative_time;
+
+	choose_fields(cmd);
+	choose_records(script->shown_records, &cmd->shown);
+	script->dump |= cmd->unsorted;
+	cmd->show_header |= cmd->header.only;
+	cmd->input.options.file_order = cmd->unsorted || cmd->shown.rounds;
+	if (relative && cmd->deltas)
+		usage_error("--reltime and --deltatime exclude each other");
+	if (relative || cmd->deltas)
+		script->origin = relative ? TIME_FROM_FIRST : TIME_FROM_PREVIOUS;
+	if (cmd->max_stack < 0)
+		usage_error("--max-stack cannot be negative");
+	script->max_stack = cmd->max_stack;
+	if (script->json &&
+	    (script->dump || cmd->show_header || script->latency || script->fields.flags))
+		usage_error("--json excludes -D, -L, --header and the field 'flags'");
+}
+
+int cmd_script(int argc, char **argv)
+{
+	struct script_command cmd = { .script.inlines = true, .max_stack = DEFAULT_MAX_STACK };
+	struct session *session = &cmd.input.session;
+	struct error err = {};
+	int status;
+
+	parse(&cmd, argc, argv);
+	settle(&cmd);
+	status = input_open(&cmd.input);
+	if (status)
+		return status;
+	if (cmd.script.dump)
+		print_order_warning(session);
+	if (cmd.show_header)
+		print_header(session, &cmd.header);
+	if (!cmd.header.only)
+		print_script(session, &cmd.script, &err);
+	return input_close(&cmd.input, &err);
+}

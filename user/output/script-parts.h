@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the files of "script" share. */
+#ifndef PERFX_OUTPUT_SCRIPT_PARTS_H
+#define PERFX_OUTPUT_SCRIPT_PARTS_H
+
+#include "output/dump.h"
+#include "output/script.h"
+
+/* Copies of known text may run over by this much, so both ends leave that much room. */
+#define COPY_SLACK 32
+
+/* The text for one address, and what the filters say of it. */
+struct frame_text {
+	u64 ip;
+	u64 context; /* the space's version, and all else that the text depends on */
+	u32 size;
+	bool filtered, ends_stack;
+	char text[];
+};
+
+/* Emptied when it is full, so that a pipe needs no more memory for being long. */
+struct frame_cache {
+	u32 *slots; /* places in ->entries; 0 is free */
+	u32 mask, count;
+	struct text entries;
+};
+
+/* What is worked out once for an event. */
+struct event_plan {
+	u64 fields;
+	u64 generation; /* the script's, when this was worked out */
+	u8 class;
+	bool stacked; /* stacks lie between its lines, so they need not line up */
+	bool wanted, switches_on, switches_off;
+	bool is_branch_trace, is_bpf_output, has_code_address;
+	struct text name; /* as printed */
+};
+
+struct script {
+	struct session *session;
+	struct text *out;
+	struct script_options options;
+	struct interner stop_at, wanted_events;
+	VEC(struct event_plan) plans;
+	struct frame_cache frames;
+	struct chain chain;
+	size_t events_met, name_width, data_source_width;
+	bool started, filters_samples, filters_places, switched_off;
+	u64 generation; /* counts what may outdate a plan */
+	u64 time_base;
+	struct register_names registers;
+	struct source_lines *sources;
+	struct dumper dumper;
+	struct text scratch;
+};
+
+/* One sample, or the trailer of another record, on its way out. */
+struct line {
+	const struct sample *sample;
+	const struct thread *thread; /* NULL only for a record of no thread */
+	const struct event_plan *plan;
+	u64 fields;
+};
+
+struct spot {
+	struct location location;
+	struct symbol *symbol;
+};
+
+struct weights {
+	u64 total;
+	u16 instruction, retirement;
+};
+
+static inline struct weights weights_of(const struct sample *sample)
+{
+	u64 word = sample->tail.weight;
+
+	if (!event_has(sample->event, PERF_SAMPLE_WEIGHT_STRUCT))
+		return (struct weights){ .total = word };
+	return (struct weights){ (u32)word, (u16)(word >> 32), (u16)(word >> 48) };
+}
+
+static inline char *put_known(char *at, const char *text, size_t size)
+{
+	for (size_t i = 0; i < size; i += COPY_SLACK)
+		memcpy(at + i, text + i, COPY_SLACK);
+	return at + size;
+}
+
+/* A count that its group's leader sampled has the leader's stack. */
+static inline bool line_has_stack(const struct script *script, const struct line *line)
+{
+	return line->sample->tail.chain && !script->options.hide_stacks;
+}
+
+/* The time to print for a line, which with --deltatime becomes the base for the next. */
+static inline u64 script_time(struct script *script, u64 time)
+{
+	u64 base = script->time_base ?: time;
+
+	if (script->options.origin == TIME_ABSOLUTE)
+		return time;
+	script->time_base = script->options.origin == TIME_FROM_FIRST ? base : time;
+	return time - base;
+}
+
+/* script-frames.c */
+/* Finds an address that may be the user's or the kernel's. */
+struct spot spot_anywhere(struct script *script, const struct thread *thread, u64 address);
+u64 spot_offset(const struct spot *spot);
+const char *spot_binary(struct script *script, const struct spot *spot, bool with_offset);
+/* "name+0x1f" or "[unknown]", and " (/bin/sh)". */
+void text_symbol(struct script *script, struct text *out, const struct spot *spot,
+		 bool with_offset);
+void text_binary(struct script *script, struct text *out, const struct spot *spot, u64 fields);
+/* The sampled address. The result lasts until the next call to this or text_stack(). */
+const struct frame_text *frame_of_sample(struct script *script, const struct line *line);
+void text_stack(struct script *script, const struct line *line);
+void frames_forget(struct frame_cache *cache);
+
+/* script-text.c */
+void text_line_start(struct script *script, const struct line *line);
+void text_sample(struct script *script, const struct line *line);
+/* As "2024-05-01 12:00:00.000001". */
+void text_time_of_day(struct script *script, struct text *out, u64 time);
+
+/* script-extras.c: the fields on either side of the sampled address that few recordings have. */
+void text_before_place(struct script *script, const struct line *line);
+void text_after_place(struct script *script, const struct line *line);
+void text_data_address(struct script *script, const struct line *line);
+
+/* script-json.c */
+void json_spot(struct script *script, struct text *out, const struct spot *spot, u64 ip, u64 fields,
+	       const char *srcline);
+void json_sample(struct script *script, const struct line *line);
+void json_record(struct script *script, const struct line *line, const char *symbol);
+
+/* script-source.c */
+/* The sampled line of source, or NULL if it cannot be read. It lasts until the next call. */
+const char *source_line(struct script *script, const struct line *line, u32 *number,
+			bool *repeated);
+void source_lines_free(struct source_lines *sources);
+
+#endif
