@@ -132,7 +132,9 @@ static void add_got_stubs(struct stubs *stubs)
 
 	if (!size)
 		return;
-	if (stubs->code->header.e_machine == EM_X86_64)
+	/* perf finds their names only where addresses equal file offsets. */
+	if (stubs->code->header.e_machine == EM_X86_64 &&
+	    plt->header.sh_addr == plt->header.sh_offset)
 		read_relocations(&relocations, stubs->code,
 				 image_section(stubs->code, ".rela.dyn"));
 	vec_sort(&relocations.list, by_target);
