@@ -206,7 +206,7 @@ static const char *binary_at(struct session *session, const struct thread *threa
 	}
 	resolver_locate(session->resolver, thread, sample->cpumode, sample->ip, &place);
 	if (place.dso)
-		return place.dso->name;
+		return resolver_long_name(session->resolver, place.dso);
 	return place.level == 'H' ? "[hypervisor]" : "<not found>";
 }
 
