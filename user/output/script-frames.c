@@ -45,7 +45,8 @@ const char *spot_binary(struct script *script, const struct spot *spot, bool wit
 		return dso->name;
 	if (with_offset || script->options.kernel_path)
 		return resolver_long_name(script->session->resolver, dso);
-	return dso->short_name;
+	/* perf uses the name under which it first met the binary. */
+	return dso->build_id_in_header ? dso->name : dso->short_name;
 }
 
 void text_symbol(struct script *script, struct text *out, const struct spot *spot, bool with_offset)
