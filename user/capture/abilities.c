@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finds out how old a kernel is the way perf does: by asking for things and being refused. */
+#include <time.h>
+#include <unistd.h>
+
+#include "capture/channel.h"
+#include "capture/syntax.h"
+
+#define PROBE_STACK_SIZE 64
+
+static void ask_for(struct perf_event_attr *attr, u32 ability)
+{
+	attr->exclude_kernel = ability != CAN_SAMPLE_KERNEL;
+	attr->sample_id_all = ability == CAN_TRAILERS;
+	attr->mmap2 = ability == CAN_MMAP2;
+	attr->comm_exec = ability == CAN_EXEC_FLAG;
+	attr->context_switch = ability == CAN_SWITCH;
+	attr->write_backward = ability == CAN_BACKWARD;
+	attr->sample_max_stack = ability == CAN_MAX_STACK;
+	attr->read_format = ability == CAN_COUNT_LOSS ? PERF_FORMAT_LOST : 0;
+	if (ability == CAN_USER_STACK) {
+		attr->sample_type = PERF_SAMPLE_STACK_USER;
+		attr->sample_stack_user = PROBE_STACK_SIZE;
+	} else if (ability == CAN_IDENTIFIER) {
+		attr->sample_type = PERF_SAMPLE_IDENTIFIER;
+	} else if (ability == CAN_DUMMY) {
+		attr->config = PERF_COUNT_SW_DUMMY;
+	} else if (ability == CAN_CLOCK) {
+		attr->use_clockid = 1;
+		attr->clockid = CLOCK_MONOTONIC;
+	}
+}
+
+/* The event is on this thread and never runs. @ability may be 0. */
+static bool offers(const struct channel_backend *backend, const struct capture_request *request,
+		   u32 ability)
+{
+	u32 self = getpid();
+	struct capture_scope scope = { .kind = PERFX_SCOPE_THREADS,
+				       .pids = { .v = &self, .n = 1 } };
+	struct channel channel = { .backend = backend, .request = request, .scope = &scope };
+	struct capture_events events = {};
+	struct capture_event *event = capture_events_add(&events, xstrdup("probe"), 0, 0);
+	struct error ignored;
+	bool works;
+
+	event->attr = (struct perf_event_attr){
+		.type = PERF_TYPE_SOFTWARE,
+		.size = abilities_attr_size(CAN_EVERYTHING),
+		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.sample_period = NSEC_PER_SEC,
+		.disabled = 1,
+	};
+	ask_for(&event->attr, ability);
+	works = !backend->open(&channel, &ignored) && !backend->add(&channel, &events, 0, &ignored);
+	channel_close(&channel);
+	capture_events_free(&events);
+	return works;
+}
+
+u32 abilities_probe(const struct channel_backend *backend, const struct capture_request *request)
+{
+	u32 abilities = CAN_EVERYTHING;
+
+	if (!offers(backend, request, 0))
+		return abilities;
+	for (u32 ability = 1; ability & CAN_EVERYTHING; ability <<= 1) {
+		if (!offers(backend, request, ability))
+			abilities &= ~ability;
+	}
+	return abilities;
+}
+
+u32 abilities_attr_size(u32 abilities)
+{
+	if (abilities & CAN_MAX_STACK)
+		return PERF_ATTR_SIZE_VER5;
+	return abilities & CAN_USER_STACK ? PERF_ATTR_SIZE_VER3 : PERF_ATTR_SIZE_VER1;
+}

@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/capture.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "capture/clock.h"
+#include "capture/job.h"
+#include "capture/spool.h"
+
+/* A recorder that waits its turn behind the tasks it records loses their records. */
+#define RECORDER_NICENESS (-20)
+
+struct capture {
+	struct capture_request *request;
+	struct job job;
+	struct destination destination;
+	struct channel channel;
+	struct spool spool;
+
+	sigset_t signals;
+	int signal_fd;
+	VEC(struct pollfd) polled; /* the signals, the output, then the channel's wakers */
+	size_t live_wakers;
+	u64 start_time; /* of a delayed start that is still to come, else 0 */
+	bool started, over;
+};
+
+enum {
+	POLLED_SIGNALS,
+	POLLED_OUTPUT,
+	POLLED_WAKERS
+};
+
+static int check_scope(const struct capture_scope *scope, struct error *err)
+{
+	struct number_list possible = {};
+	int ret = 0;
+
+	vec_for_each(pid, &scope->pids) {
+		if (!*pid || (kill((pid_t)*pid, 0) && errno == ESRCH))
+			return fail(err, "there is no task %u; check the id with ps", *pid);
+	}
+	sysfs_cpus(&possible, "possible");
+	vec_for_each(cpu, &scope->cpus) {
+		if (!ret && !number_list_has(&possible, *cpu))
+			ret = fail(err, "there is no CPU %u; the last is %u", *cpu,
+				   possible.v[possible.n - 1]);
+	}
+	vec_free(&possible);
+	return ret;
+}
+
+/* After the fork, so that the command inherits none of it. */
+static int take_over_process(struct capture *capture, struct error *err)
+{
+	static const int handled[] = { SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGUSR2 };
+	struct rlimit files;
+
+	if (!getrlimit(RLIMIT_NOFILE, &files)) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	signal(SIGCHLD, SIG_DFL);
+	signal(SIGUSR2, SIG_IGN); /* while it is blocked, it is still delivered */
+	sigemptyset(&capture->signals);
+	for (size_t i = 0; i < ARRAY_SIZE(handled); i++) {
+		struct sigaction before;
+
+		/* Under nohup, a hang-up is to be ignored. */
+		if (handled[i] != SIGHUP || sigaction(SIGHUP, NULL, &before) ||
+		    before.sa_handler != SIG_IGN)
+			sigaddset(&capture->signals, handled[i]);
+	}
+	sigprocmask(SIG_BLOCK, &capture->signals, NULL);
+	capture->signal_fd = signalfd(-1, &capture->signals, SFD_NONBLOCK | SFD_CLOEXEC);
+	return capture->signal_fd < 0 ? fail_errno(err, "cannot wait for signals") : 0;
+}
+
+static int set_running(struct capture *capture, bool running, struct error *err)
+{
+	if (capture->channel.backend->run(&capture->channel, running))
+		return fail_errno(err, "cannot %s the events", running ? "start" : "stop");
+	return 0;
+}
+
+/* Side band must flow before /proc is read, or what happens in between is in neither. */
+static int start_events(struct capture *capture, struct error *err)
+{
+	const struct capture_request *request = capture->request;
+	bool starts_now = !request->follow_command && !request->delay_ms;
+	bool tracking = attrs_track_early(&request->events);
+
+	if (starts_now && !tracking && set_running(capture, true, err))
+		return -1;
+	spool_add_tasks(&capture->spool, request->follow_command ? capture->job.pid : 0);
+	if (writer_flush(&capture->spool.writer, err))
+		return -1;
+	if (starts_now && tracking && set_running(capture, true, err))
+		return -1;
+	if (request->delay_ms)
+		capture->start_time = clock_ns(CLOCK_MONOTONIC) + request->delay_ms * NSEC_PER_MSEC;
+	return 0;
+}
+
+static int start(struct capture *capture, struct error *err)
+{
+	struct capture_request *request = capture->request;
+
+	/* The output comes first, as opening a FIFO may wait for long and should heed Ctrl-C. */
+	if (check_scope(&request->scope, err) ||
+	    destination_open(&capture->destination, request->output, err))
+		return -1;
+	if (request->command &&
+	    job_fork(&capture->job, request->command, !strcmp(request->output, "-"), err))
+		return -1;
+	if (request->follow_command)
+		vec_push(&request->scope.pids, capture->job.pid);
+	if (take_over_process(capture, err) || channel_open(&capture->channel, request, err) ||
+	    spool_start(&capture->spool, &capture->channel, &capture->destination, err))
+		return -1;
+	setpriority(PRIO_PROCESS, 0, RECORDER_NICENESS); /* without the right to, go on as is */
+	if (start_events(capture, err) || (request->command && job_release(&capture->job, err)) ||
+	    destination_claim(&capture->destination, err))
+		return -1;
+	capture->started = true;
+	return 0;
+}
+
+static int handle_signals(struct capture *capture, struct error *err)
+{
+	struct signalfd_siginfo info;
+
+	while (read(capture->signal_fd, &info, sizeof(info)) == sizeof(info)) {
+		if (info.ssi_signo == SIGCHLD)
+			capture->over |= capture->request->command && job_reap(&capture->job);
+		else if (info.ssi_signo != SIGUSR2)
+			capture->over = true;
+		else if (!capture->request->overwrite)
+			capture->request->note("SIGUSR2 does nothing without --overwrite");
+		else if (spool_snapshot(&capture->spool, err))
+			return -1;
+		else
+			capture->request->note("saved the newest records: %llu samples in all",
+					       capture->spool.tally.samples);
+	}
+	return 0;
+}
+
+static void handle_hangups(struct capture *capture)
+{
+	for (size_t i = POLLED_WAKERS; i < capture->polled.n; i++) {
+		struct pollfd *waker = &capture->polled.v[i];
+
+		if (!(waker->revents & (POLLHUP | POLLERR)))
+			continue;
+		waker->fd = -1;
+		/* A command that has dropped out by a set-id exec is still waited for. */
+		if (!--capture->live_wakers && !capture->request->follow_command)
+			capture->over = true;
+	}
+	if (capture->polled.v[POLLED_OUTPUT].revents)
+		capture->over = true;
+}
+
+static int wait_and_drain(struct capture *capture, struct error *err)
+{
+	u64 now = clock_ns(CLOCK_MONOTONIC), timeout = SPOOL_ROUND_MS;
+
+	if (capture->start_time && now >= capture->start_time) {
+		capture->start_time = 0;
+		if (set_running(capture, true, err))
+			return -1;
+	}
+	if (capture->start_time)
+		timeout = min(timeout, (capture->start_time - now) / NSEC_PER_MSEC + 1);
+	if (poll(capture->polled.v, capture->polled.n, (int)timeout) < 0 && errno != EINTR)
+		return fail_errno(err, "cannot wait for records");
+	if (spool_drain(&capture->spool, err))
+		return -1;
+	handle_hangups(capture);
+	return capture->polled.v[POLLED_SIGNALS].revents ? handle_signals(capture, err) : 0;
+}
+
+static void watch(struct capture *capture, int fd, short events)
+{
+	*vec_add(&capture->polled) = (struct pollfd){ .fd = fd, .events = events };
+}
+
+static int record(struct capture *capture, struct error *err)
+{
+	watch(capture, capture->signal_fd, POLLIN);
+	/* A pipe whose reader has gone reports an error, asked or not. */
+	watch(capture, capture->destination.is_stream ? capture->destination.fd : -1, 0);
+	vec_for_each(fd, &capture->channel.wakers)
+		watch(capture, *fd, POLLIN);
+	capture->live_wakers = capture->channel.wakers.n;
+	while (!capture->over) {
+		if (wait_and_drain(capture, err))
+			return -1;
+	}
+	if (set_running(capture, false, err))
+		return -1;
+	setpriority(PRIO_PROCESS, 0, 0);
+	return spool_finish(&capture->spool, err);
+}
+
+static void sum_up(const struct capture *capture, struct capture_outcome *outcome)
+{
+	*outcome = (struct capture_outcome){
+		.samples = capture->spool.tally.samples,
+		.bytes = capture->spool.writer.written,
+		.plain_bytes = capture->spool.writer.plain_bytes,
+		.packed_bytes = capture->spool.writer.packed_bytes,
+		.ring_pages = capture->channel.ring_pages,
+		.loss = capture->channel.backend->loss(&capture->channel, PERFX_ALL, PERFX_ALL),
+	};
+}
+
+static void advise(const struct capture *capture, struct error *err)
+{
+	if (err->errnum != ENOSPC && err->errnum != EDQUOT && err->errnum != EFBIG)
+		return;
+	if (!capture->spool.channel)
+		return;
+	error_append(err, "; make room, choose another place with -o, or compress with -z");
+	if (capture->started && !capture->destination.is_stream)
+		error_append(err, " (%s is readable up to here)", capture->request->output);
+}
+
+int capture_run(struct capture_request *request, struct capture_outcome *outcome, struct error *err)
+{
+	struct capture capture = { .request = request, .destination.fd = -1, .signal_fd = -1 };
+	int ret = start(&capture, err) ?: record(&capture, err);
+	struct error closing;
+
+	/* A reader that has seen enough is no failure. */
+	if (ret && capture.started && err->errnum == EPIPE)
+		ret = 0;
+	if (ret)
+		advise(&capture, err);
+	else
+		sum_up(&capture, outcome);
+	spool_free(&capture.spool);
+	channel_close(&capture.channel);
+	vec_free(&capture.polled);
+	if (destination_close(&capture.destination, ret ? &closing : err))
+		ret = -1;
+	if (capture.signal_fd >= 0) {
+		/* The output is safe. From here, another Ctrl-C ends the wait for the command. */
+		struct signalfd_siginfo stale;
+
+		while (read(capture.signal_fd, &stale, sizeof(stale)) > 0)
+			continue;
+		close(capture.signal_fd);
+		sigprocmask(SIG_UNBLOCK, &capture.signals, NULL);
+	}
+	job_end(&capture.job);
+	outcome->command_status = capture.job.status;
+	return ret;
+}

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/channel.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "capture/syntax.h"
+
+#define RING_BYTES_USUAL (512 << 10)
+/* Samples with stack dumps are a hundred times the size. Only the module's rings skip mlock. */
+#define RING_BYTES_DWARF (4 << 20)
+
+u32 channel_ring_pages(const struct channel *channel, bool overwrite)
+{
+	return channel->request->overwrite && !overwrite ? channel->sideband_pages :
+							   channel->ring_pages;
+}
+
+int channel_add_ring(struct channel *channel, int fd, u32 cpu, bool overwrite, struct error *err)
+{
+	struct capture_ring *ring = vec_add(&channel->rings);
+	u32 pages = channel_ring_pages(channel, overwrite);
+
+	*ring = (struct capture_ring){ .fd = fd, .cpu = cpu, .overwrite = overwrite };
+	if (!capture_ring_map(ring, pages))
+		return 0;
+	error_set_errno(err, "cannot map a ring of %u pages", pages);
+	error_append(err, "; ask for fewer with -m%s",
+		     err->errnum == EPERM ? ", or raise kernel.perf_event_mlock_kb" : "");
+	return -1;
+}
+
+int channel_refusal(const struct capture_event *event, const char *reason, struct error *err)
+{
+	u32 type = event->attr.type;
+	int errnum = errno;
+
+	error_set(err, "cannot record '%s': ", event->name);
+	err->errnum = errnum;
+	if (errnum == ENOENT && type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_TRACEPOINT)
+		error_append(err,
+			     "this machine has no such hardware counter (%s); try -e cpu-clock",
+			     "most virtual machines have none");
+	else if (errnum == EACCES || errnum == EPERM)
+		error_append(err, "permission denied; run as root, or lower %s",
+			     "kernel.perf_event_paranoid");
+	else if (errnum == EMFILE)
+		error_append(err, "too many open files; raise ulimit -n, or record less");
+	else
+		error_append(err, "%s", *reason ? reason : strerror(errnum));
+	return -1;
+}
+
+void channel_close(struct channel *channel)
+{
+	vec_for_each(ring, &channel->rings)
+		capture_ring_unmap(ring);
+	if (channel->backend)
+		channel->backend->close(channel);
+	vec_free(&channel->rings);
+	vec_free(&channel->wakers);
+	channel->backend = NULL;
+}
+
+static const struct channel_backend *choose_backend(const struct capture_request *request)
+{
+	if (request->backend == BACKEND_KERNEL)
+		return &kernel_backend;
+	if (request->backend == BACKEND_MODULE || request->abi_given || module_is_loaded())
+		return &module_backend;
+	request->note("perfx.ko is not loaded, so this records through perf_event_open");
+	return &kernel_backend;
+}
+
+static u32 choose_ring_pages(const struct capture_request *request,
+			     const struct channel_backend *backend)
+{
+	bool dumps_stacks = request->stack.mode == STACK_MODE_DWARF;
+
+	if (request->ring_pages)
+		return request->ring_pages;
+	vec_for_each(event, &request->events)
+		dumps_stacks |= event->stack.mode == STACK_MODE_DWARF;
+	dumps_stacks &= backend == &module_backend;
+	return (dumps_stacks ? RING_BYTES_DWARF : RING_BYTES_USUAL) / getpagesize();
+}
+
+static int open_with(struct channel *channel, const struct channel_backend *backend,
+		     struct capture_request *request, u32 abilities, struct error *err)
+{
+	*channel = (struct channel){
+		.backend = backend,
+		.request = request,
+		.scope = &request->scope,
+		.ring_pages = choose_ring_pages(request, backend),
+		.sideband_pages = RING_BYTES_USUAL / getpagesize(),
+	};
+	if (backend->open(channel, err) || attrs_configure(request, channel, abilities, err))
+		return -1;
+	for (size_t i = 0; i < request->events.n; i++) {
+		request->events.v[i].ids.n = 0;
+		if (backend->add(channel, &request->events, i, err))
+			return -1;
+	}
+	return 0;
+}
+
+static void truncate_events(struct capture_events *events, size_t count)
+{
+	while (events->n > count) {
+		struct capture_event *event = &events->v[--events->n];
+
+		free(event->name);
+		vec_free(&event->ids);
+	}
+}
+
+int channel_open(struct channel *channel, struct capture_request *request, struct error *err)
+{
+	const struct channel_backend *backend = choose_backend(request);
+	size_t nr_requested = request->events.n;
+	u32 abilities;
+
+	if (!open_with(channel, backend, request, CAN_EVERYTHING, err))
+		return 0;
+	/* Probing costs a channel for each ability, so it waits for a refusal that calls for it. */
+	if (err->errnum != EINVAL && err->errnum != E2BIG && err->errnum != ENOENT &&
+	    err->errnum != EACCES)
+		return -1;
+	channel_close(channel);
+	abilities = abilities_probe(backend, request);
+	if (abilities == CAN_EVERYTHING)
+		return -1;
+	truncate_events(&request->events, nr_requested);
+	if (open_with(channel, backend, request, abilities, err))
+		return -1;
+	attrs_note_losses(request, abilities);
+	return 0;
+}

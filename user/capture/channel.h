@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Open events and their rings, from the module or from perf_event_open(). */
+#ifndef PERFX_CAPTURE_CHANNEL_H
+#define PERFX_CAPTURE_CHANNEL_H
+
+#include "capture/request.h"
+#include "capture/ring.h"
+
+struct channel_loss {
+	u64 samples; /* and side band too, if the back end cannot tell them apart */
+	u64 sideband;
+	u64 missed_mmaps, untracked_tasks, failed_counters; /* as in struct perfx_loss */
+};
+
+struct channel {
+	const struct channel_backend *backend;
+	const struct capture_request *request;
+	const struct capture_scope *scope;
+	u32 ring_pages; /* of the rings that take samples; 0 for no rings, when probing */
+	u32 sideband_pages; /* with overwrite rings, of the others */
+
+	VEC(struct capture_ring) rings;
+	VEC(int) wakers; /* to poll; all hang up once the scope's tasks are gone */
+
+	int device; /* the module's */
+	u32 nr_cpus;
+	VEC(struct channel_counter { /* the kernel's */
+				     int fd;
+				     u32 cpu;
+				     pid_t thread;
+				     size_t event;
+				     bool leads;
+	})
+	counters;
+	struct number_list threads, online;
+};
+
+struct channel_backend {
+	int (*open)(struct channel *channel, struct error *err);
+	/*
+	 * Opens the ->attr of an event and fills in its ->ids. Events are added in order.
+	 * err->errnum is that of the refusal.
+	 */
+	int (*add)(struct channel *channel, struct capture_events *events, size_t index,
+		   struct error *err);
+	/* These two return -1 with errno set if they fail. */
+	int (*run)(struct channel *channel, bool running);
+	int (*pause)(struct channel *channel, bool paused);
+	/* @event and @cpu may be PERFX_ALL. */
+	struct channel_loss (*loss)(const struct channel *channel, u32 event, u32 cpu);
+	/* Accepts a channel whose open() failed. */
+	void (*close)(struct channel *channel);
+};
+
+extern const struct channel_backend module_backend, kernel_backend;
+
+/* Whether the module is there at all, whatever the permissions. */
+bool module_is_loaded(void);
+
+/* What a kernel, or the module acting as one, may lack. */
+enum ability {
+	CAN_SAMPLE_KERNEL = 1 << 0,
+	CAN_TRAILERS = 1 << 1,
+	CAN_USER_STACK = 1 << 2,
+	CAN_IDENTIFIER = 1 << 3,
+	CAN_DUMMY = 1 << 4,
+	CAN_MMAP2 = 1 << 5,
+	CAN_EXEC_FLAG = 1 << 6,
+	CAN_CLOCK = 1 << 7,
+	CAN_SWITCH = 1 << 8,
+	CAN_BACKWARD = 1 << 9,
+	CAN_MAX_STACK = 1 << 10,
+	CAN_COUNT_LOSS = 1 << 11,
+	CAN_EVERYTHING = (1 << 12) - 1,
+};
+
+/* Tries each ability on a channel of its own. If nothing at all works, nothing is concluded. */
+u32 abilities_probe(const struct channel_backend *backend, const struct capture_request *request);
+/* The smallest attr that holds all that is in use. */
+u32 abilities_attr_size(u32 abilities);
+
+/*
+ * Works out each event's ->attr, and may append a dummy event to carry the side band.
+ * Fails if the request depends on an ability that is missing.
+ */
+int attrs_configure(struct capture_request *request, const struct channel *channel, u32 abilities,
+		    struct error *err);
+/* Whether some event is running from when it is added, for the side band alone. */
+bool attrs_track_early(const struct capture_events *events);
+/* Tells the user what the configured events do without. */
+void attrs_note_losses(const struct capture_request *request, u32 abilities);
+
+/*
+ * Chooses the back end, then opens the request's events, stepping down to what is offered.
+ * Call channel_close() whether or not this fails.
+ */
+int channel_open(struct channel *channel, struct capture_request *request, struct error *err);
+void channel_close(struct channel *channel);
+
+/* For the back ends. Maps ->fd as a ring, and keeps it even if that fails. */
+int channel_add_ring(struct channel *channel, int fd, u32 cpu, bool overwrite, struct error *err);
+u32 channel_ring_pages(const struct channel *channel, bool overwrite);
+/* Words errno as the reason why @event was refused. @reason may be empty. Returns -1. */
+int channel_refusal(const struct capture_event *event, const char *reason, struct error *err);
+
+#endif

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/destination.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+
+static int cannot_create(const char *name, struct error *err)
+{
+	error_set_errno(err, "cannot create %s", name);
+	error_append(err, "; choose another file with -o");
+	return -1;
+}
+
+static int open_stream(struct destination *to, int fd, const char *name, struct error *err)
+{
+	to->fd = fd;
+	to->is_stream = true;
+	if (fd < 0)
+		return cannot_create(name, err);
+	if (isatty(fd))
+		return fail(err, "a recording is not for a terminal; pipe it, or give -o a file");
+	return 0;
+}
+
+int destination_open(struct destination *to, const char *name, struct error *err)
+{
+	struct stat st;
+
+	if (!strcmp(name, "-"))
+		return open_stream(to, fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), name, err);
+	if (!stat(name, &st) && !S_ISREG(st.st_mode))
+		return open_stream(to, open(name, O_WRONLY | O_CLOEXEC | O_NOCTTY), name, err);
+	/* A symbolic link stays, and the file that it names is replaced. */
+	to->path = realpath(name, NULL) ?: xstrdup(name);
+	to->draft = xasprintf("%s.XXXXXX", to->path);
+	to->fd = *name ? mkostemp(to->draft, O_CLOEXEC) : open(name, O_WRONLY | O_CLOEXEC);
+	return to->fd < 0 ? cannot_create(name, err) : 0;
+}
+
+int destination_claim(struct destination *to, struct error *err)
+{
+	struct stat st;
+	char *old;
+	int ret = 0;
+
+	if (!to->draft)
+		return 0;
+	old = xasprintf("%s.old", to->path);
+	if (!stat(to->path, &st) && st.st_size && rename(to->path, old)) {
+		ret = fail_errno(err, "cannot keep the earlier %s as %s", to->path, old);
+		error_append(err, "; choose another file with -o");
+	} else if (rename(to->draft, to->path)) {
+		ret = cannot_create(to->path, err);
+	} else {
+		free(to->draft);
+		to->draft = NULL;
+	}
+	free(old);
+	return ret;
+}
+
+int destination_close(struct destination *to, struct error *err)
+{
+	int ret = 0;
+
+	if (to->fd >= 0 && to->draft)
+		unlink(to->draft);
+	if (to->fd >= 0 && close(to->fd))
+		ret = fail_errno(err, "cannot write the recording");
+	free(to->draft);
+	free(to->path);
+	*to = (struct destination){ .fd = -1 };
+	return ret;
+}

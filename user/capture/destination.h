@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Where a recording goes. A file starts as a draft, so that an older one is safe until it starts. */
+#ifndef PERFX_CAPTURE_DESTINATION_H
+#define PERFX_CAPTURE_DESTINATION_H
+
+#include "base/error.h"
+
+struct destination {
+	int fd; /* -1 if not open */
+	bool is_stream; /* not a regular file that we made */
+	char *path, *draft;
+};
+
+/* @name is a path, or "-" for standard output. */
+int destination_open(struct destination *to, const char *name, struct error *err);
+/* Moves an existing file to PATH.old, and the draft into its place. */
+int destination_claim(struct destination *to, struct error *err);
+/* Removes a draft that was never claimed. Fails if the file system reports a late write error. */
+int destination_close(struct destination *to, struct error *err);
+
+#endif

@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the user asked to record. */
+#ifndef PERFX_CAPTURE_REQUEST_H
+#define PERFX_CAPTURE_REQUEST_H
+
+#include "capture/sysfs.h"
+#include "format/abi.h"
+#include "uapi/perfx.h"
+
+enum stack_mode {
+	STACK_MODE_UNSET,
+	STACK_MODE_NONE,
+	STACK_MODE_FP,
+	STACK_MODE_DWARF,
+};
+
+struct stack_request {
+	enum stack_mode mode;
+	u32 dump_size; /* STACK_MODE_DWARF; 0 for the default */
+	u16 max_depth; /* 0 for the default */
+};
+
+struct capture_event {
+	char *name;
+	struct perf_event_attr spec; /* what the event's own syntax says */
+	struct stack_request stack;
+	bool wants_best_precision;
+	bool is_driver;
+	char *system; /* tracepoints and driver events: the part of the name before the colon */
+	struct text format; /* and their description, as in tracefs */
+
+	size_t leader; /* an index in the list; its own if the event is not a group's member */
+	u32 group_size; /* in a group's leader */
+	char *group_name; /* likewise, or NULL */
+
+	struct perf_event_attr attr; /* as opened */
+	VEC(u64) ids;
+};
+
+struct capture_events {
+	struct capture_event *v;
+	size_t n, cap;
+};
+
+struct capture_scope {
+	enum perfx_scope_kind kind;
+	struct number_list pids;
+	struct number_list cpus; /* empty for all */
+};
+
+enum backend_choice {
+	BACKEND_AUTOMATIC,
+	BACKEND_MODULE,
+	BACKEND_KERNEL,
+};
+
+struct capture_request {
+	struct capture_events events;
+	struct capture_scope scope;
+	char **command; /* may be NULL */
+	bool follow_command; /* the command is the scope, not just the timer */
+	bool no_inherit;
+	u64 delay_ms;
+
+	u64 frequency, period; /* at most one is not 0 */
+	u64 usual_frequency; /* where neither is given */
+	bool strict_frequency;
+	u64 more_fields, fewer_fields; /* PERF_SAMPLE_* */
+	struct stack_request stack;
+	bool only_user, only_kernel;
+	bool only_user_stacks, only_kernel_stacks;
+	bool switch_records;
+	bool use_clock;
+	s32 clock;
+
+	enum backend_choice backend;
+	bool abi_given;
+	enum perfx_abi abi;
+	u32 ring_pages; /* 0 for the default */
+	bool no_buffering;
+	bool overwrite;
+
+	const char *output; /* "-" for standard output */
+	int zstd_level;
+	bool no_build_ids, all_build_ids, no_build_id_cache;
+	char **command_line; /* of the recorder, for the header */
+
+	/* Told, in a line, of anything that turns out differently from what was asked. */
+	__printf(1, 2) void (*note)(const char *format, ...);
+};
+
+static inline bool is_software_event(const struct perf_event_attr *attr, u64 config)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
+}
+
+#endif

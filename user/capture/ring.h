@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The consumer's side of a ring. The module's rings and the kernel's are mapped alike. */
+#ifndef PERFX_CAPTURE_RING_H
+#define PERFX_CAPTURE_RING_H
+
+#include "base/text.h"
+#include "format/abi.h"
+
+struct capture_ring {
+	int fd; /* not owned */
+	u32 cpu;
+	bool overwrite;
+	struct perf_event_mmap_page *control;
+	const char *data;
+	u64 size;
+	u64 taken; /* the head when records were last taken */
+	u64 announced; /* the sum of the LOST records taken so far */
+};
+
+/* Needs ->fd and ->overwrite. Returns -1 with errno set if it fails. */
+int capture_ring_map(struct capture_ring *ring, u32 nr_pages);
+void capture_ring_unmap(struct capture_ring *ring);
+/* Moves the new records to @out, oldest first. An overwrite ring must be paused. */
+void capture_ring_take(struct capture_ring *ring, struct text *out);
+
+#endif

@@ -1,0 +1,323 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ *	list   = item ["," item]...
+ *	item   = event | [NAME] "{" event ["," event]... "}" [":" MODIFIERS]
+ *	event  = what [":" MODIFIERS] | what "/" [term ["," term]...] "/" [[":"] MODIFIERS]
+ *	what   = COUNTER | SYSTEM ":" TRACEPOINT | PMU
+ *	term   = NAME ["=" VALUE]
+ */
+#include "capture/syntax.h"
+
+#include <ctype.h>
+
+#include "capture/tracepoints.h"
+
+#define STACK_DUMP_MAX 65528
+#define PRECISION_MAX  3
+
+struct event_words {
+	char *what;
+	char *terms; /* NULL without slashes */
+	char *modifiers; /* may be NULL */
+	const char *pmu; /* @what, if that is a PMU */
+};
+
+struct capture_event *capture_events_add(struct capture_events *events, char *name, u32 type,
+					 u64 config)
+{
+	struct capture_event *event = vec_add(events);
+
+	event->name = name;
+	event->spec.type = type;
+	event->spec.config = config;
+	event->leader = events->n - 1;
+	return event;
+}
+
+void capture_events_free(struct capture_events *events)
+{
+	vec_for_each(event, events) {
+		free(event->name);
+		free(event->system);
+		free(event->group_name);
+		text_free(&event->format);
+		vec_free(&event->ids);
+	}
+	vec_free(events);
+}
+
+static int parse_bounded(const char *what, const char *text, u64 limit, u64 *value,
+			 struct error *err)
+{
+	if (!text || !number_parse(text, value) || !*value || *value > limit)
+		return fail(err, "%s must be a number from 1 to %llu", what, limit);
+	return 0;
+}
+
+static int set_dump_size(struct stack_request *stack, const char *text, struct error *err)
+{
+	u64 size;
+
+	if (parse_bounded("the stack dump's size", text, STACK_DUMP_MAX, &size, err))
+		return -1;
+	stack->dump_size = ALIGN(size, sizeof(u64));
+	return 0;
+}
+
+static int set_max_depth(struct stack_request *stack, const char *text, struct error *err)
+{
+	u64 depth;
+
+	if (parse_bounded("the stack's depth", text, UINT16_MAX, &depth, err))
+		return -1;
+	stack->max_depth = depth;
+	return 0;
+}
+
+int syntax_parse_stack(struct stack_request *stack, const char *text, struct error *err)
+{
+	if (!strcmp(text, "fp") || starts_with(text, "fp,")) {
+		stack->mode = STACK_MODE_FP;
+		return strchr(text, ',') ? set_max_depth(stack, strchr(text, ',') + 1, err) : 0;
+	}
+	if (!strcmp(text, "dwarf") || starts_with(text, "dwarf,")) {
+		stack->mode = STACK_MODE_DWARF;
+		return strchr(text, ',') ? set_dump_size(stack, strchr(text, ',') + 1, err) : 0;
+	}
+	if (strcmp(text, "no") != 0)
+		return fail(err, "'%s' call graphs are not supported; use fp or dwarf", text);
+	stack->mode = STACK_MODE_NONE;
+	return 0;
+}
+
+/* Naming any of a set of places excludes the others of that set. */
+static void apply_places(struct perf_event_attr *spec, const char *letters)
+{
+	if (strpbrk(letters, "ukh")) {
+		bool all = !spec->exclude_user && !spec->exclude_kernel && !spec->exclude_hv;
+
+		spec->exclude_user = (all || spec->exclude_user) && !strchr(letters, 'u');
+		spec->exclude_kernel = (all || spec->exclude_kernel) && !strchr(letters, 'k');
+		spec->exclude_hv = (all || spec->exclude_hv) && !strchr(letters, 'h');
+	}
+	if (strpbrk(letters, "GH")) {
+		spec->exclude_guest = !strchr(letters, 'G');
+		spec->exclude_host = !strchr(letters, 'H');
+	}
+}
+
+static int apply_modifiers(struct capture_event *event, const char *letters, struct error *err)
+{
+	struct perf_event_attr *spec = &event->spec;
+
+	for (const char *letter = letters; *letter; letter++) {
+		if (*letter == 'S')
+			return fail(err, "leader sampling (:S) is not supported; without it, %s",
+				    "each member of the group takes its own samples");
+		if (!strchr("ukhGHIpPDe", *letter))
+			return fail(err, "the modifier '%c' is not supported; use %s", *letter,
+				    "u, k, h, G, H, I, p, P, D or e");
+		if (*letter == 'p' && spec->precise_ip++ == PRECISION_MAX)
+			return fail(err, "the modifier 'p' can be given at most three times");
+		spec->exclude_idle |= *letter == 'I';
+		spec->pinned |= *letter == 'D';
+		spec->exclusive |= *letter == 'e';
+		event->wants_best_precision |= *letter == 'P';
+	}
+	apply_places(spec, letters);
+	return 0;
+}
+
+static void rename_event(struct capture_event *event, char *name)
+{
+	free(event->name);
+	event->name = name;
+}
+
+static int apply_config_term(struct capture_event *event, const char *pmu, const char *term,
+			     const char *text, struct error *err)
+{
+	u64 value = 1, *word = pmu_config_word(&event->spec, term);
+
+	if (!pmu && (!word || event->system))
+		return fail(err, "the term '%s' is not supported; use %s", term,
+			    "period, freq, name, call-graph, stack-size or max-stack");
+	if (text && !number_parse(text, &value))
+		return fail(err, "the term '%s' takes a number, not '%s'", term, text);
+	if (!word)
+		return pmu_apply_term(pmu, term, value, &event->spec, err);
+	*word = value;
+	return 0;
+}
+
+static int apply_term(struct capture_event *event, const char *pmu, char *value, struct error *err)
+{
+	const char *term = strsep(&value, "=");
+
+	if (!strcmp(term, "period") || !strcmp(term, "freq")) {
+		event->spec.freq = !strcmp(term, "freq");
+		return parse_bounded(term, value, INT64_MAX, &event->spec.sample_period, err);
+	}
+	if (!strcmp(term, "call-graph"))
+		return syntax_parse_stack(&event->stack, value ?: "", err);
+	if (!strcmp(term, "stack-size"))
+		return set_dump_size(&event->stack, value, err);
+	if (!strcmp(term, "max-stack"))
+		return set_max_depth(&event->stack, value, err);
+	if (strcmp(term, "name") != 0)
+		return apply_config_term(event, pmu, term, value, err);
+	if (!value || !*value)
+		return fail(err, "the term 'name' needs a value");
+	if (strlen(value) > 2 && value[0] == '\'' && ends_with(value, "'"))
+		rename_event(event, xstrndup(value + 1, strlen(value) - 2));
+	else
+		rename_event(event, xstrdup(value));
+	return 0;
+}
+
+static int apply_terms(struct capture_event *event, const struct event_words *words,
+		       struct error *err)
+{
+	char *copy = xstrdup(words->terms), *rest = *copy ? copy : NULL;
+	int ret = 0;
+
+	while (rest && !ret)
+		ret = apply_term(event, words->pmu, strsep(&rest, ","), err);
+	free(copy);
+	return ret;
+}
+
+static int split_event(char *text, struct event_words *words, struct error *err)
+{
+	*words = (struct event_words){ .what = strsep(&text, "/") };
+	if (!text)
+		return 0;
+	words->terms = strsep(&text, "/");
+	if (!text)
+		return fail(err, "the terms after '%s/' lack their closing '/'", words->what);
+	words->modifiers = text + (*text == ':');
+	return 0;
+}
+
+/* Appends the events that words->what stands for, and takes the modifiers off its end. */
+static int add_named(struct capture_events *events, struct event_words *words, const char *spelling,
+		     struct error *err)
+{
+	char *rest = words->what;
+	const char *first = strsep(&rest, ":");
+	struct perf_event_attr attr = {};
+	s64 pmu_type;
+
+	if (counter_find(first, &attr)) {
+		capture_events_add(events, xstrdup(spelling), attr.type, attr.config);
+	} else if (!strcmp(first, "mem") && rest && isdigit((unsigned char)*rest)) {
+		return fail(err, "breakpoint events (mem:ADDRESS) are not supported");
+	} else if (rest) {
+		if (tracepoints_find(events, first, strsep(&rest, ":"), err))
+			return -1;
+	} else {
+		pmu_type = words->terms ? sysfs_number(-1, PMU_DIRECTORY "/%s/type", first) : -1;
+		if (pmu_type < 0)
+			return fail(err, "unknown event '%s'; --list shows the events", spelling);
+		words->pmu = first;
+		capture_events_add(events, xstrdup(spelling), pmu_type, 0);
+	}
+	if (rest && words->terms)
+		return fail(err, "in '%s', the modifiers belong after the terms", spelling);
+	words->modifiers = rest ?: words->modifiers;
+	return 0;
+}
+
+static int refine(struct capture_event *event, const struct event_words *words, struct error *err)
+{
+	if (event->system && words->modifiers && *words->modifiers)
+		rename_event(event, xasprintf("%s:%s", event->name, words->modifiers));
+	if (words->terms && apply_terms(event, words, err))
+		return -1;
+	return words->modifiers ? apply_modifiers(event, words->modifiers, err) : 0;
+}
+
+static int parse_event(struct capture_events *events, const char *spelling, struct error *err)
+{
+	size_t first = events->n;
+	struct event_words words;
+	char *copy;
+	int ret;
+
+	if (!*spelling || strpbrk(spelling, "{}"))
+		return fail(err, "expected an event, not '%s'; check the commas and braces",
+			    spelling);
+	copy = xstrdup(spelling);
+	ret = split_event(copy, &words, err) ?: add_named(events, &words, spelling, err);
+	for (size_t i = first; !ret && i < events->n; i++)
+		ret = refine(&events->v[i], &words, err);
+	free(copy);
+	return ret;
+}
+
+/* Cuts off the text up to the next comma that is outside braces and slashes, and trims it. */
+static char *next_item(char **rest)
+{
+	bool in_terms = false, in_group = false;
+	char *item = *rest + strspn(*rest, " \t\n"), *end = item;
+
+	for (; *end && (*end != ',' || in_terms || in_group); end++) {
+		in_terms ^= *end == '/';
+		in_group = *end == '{' || (in_group && *end != '}');
+	}
+	*rest = *end ? end + 1 : NULL;
+	while (end > item && isspace((unsigned char)end[-1]))
+		end--;
+	*end = '\0';
+	return item;
+}
+
+static int join_group(struct capture_event *event, size_t leader, const char *modifiers,
+		      struct error *err)
+{
+	event->leader = leader;
+	if (!*modifiers)
+		return 0;
+	if (apply_modifiers(event, modifiers, err))
+		return -1;
+	rename_event(event, xasprintf("%s:%s", event->name, modifiers));
+	return 0;
+}
+
+static int parse_group(struct capture_events *events, char *text, struct error *err)
+{
+	const char *name = strsep(&text, "{");
+	char *members = strsep(&text, "}");
+	size_t leader = events->n;
+
+	if (!text || (*text && *text != ':'))
+		return fail(err, "a group is written {a,b} or {a,b}:MODIFIERS, and holds no group");
+	while (members) {
+		if (parse_event(events, next_item(&members), err))
+			return -1;
+	}
+	for (size_t i = leader; i < events->n; i++) {
+		if (join_group(&events->v[i], leader, text + (*text == ':'), err))
+			return -1;
+	}
+	events->v[leader].group_size = events->n - leader;
+	events->v[leader].group_name = *name ? xstrdup(name) : NULL;
+	return 0;
+}
+
+int syntax_parse_events(struct capture_events *events, const char *text, struct error *err)
+{
+	char *copy = xstrdup(text), *rest = copy;
+	int ret = 0;
+
+	while (rest && !ret) {
+		char *item = next_item(&rest);
+
+		ret = strchr(item, '{') ? parse_group(events, item, err) :
+					  parse_event(events, item, err);
+		if (!ret && events->n > PERFX_MAX_EVENTS)
+			ret = fail(err, "more than %d events; record fewer", PERFX_MAX_EVENTS);
+	}
+	free(copy);
+	return ret;
+}

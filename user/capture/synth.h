@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Records for what was there before the recording began: the kernel, its modules, and tasks. */
+#ifndef PERFX_CAPTURE_SYNTH_H
+#define PERFX_CAPTURE_SYNTH_H
+
+#include "capture/request.h"
+
+#define KERNEL_FILE_NAME "[kernel.kallsyms]"
+#define TASK_NAME_SIZE	 16
+
+struct running_module {
+	char *name;
+	char *path; /* "[name]" if no file is installed */
+	u64 start, len;
+};
+
+struct running_kernel {
+	u64 start, len; /* 0 if addresses are hidden from this user */
+	const char *anchor; /* the symbol at ->start */
+	VEC(struct running_module) modules;
+};
+
+/* This is slow, so it is apart from writing the records. */
+void running_kernel_read(struct running_kernel *kernel);
+void running_kernel_free(struct running_kernel *kernel);
+
+struct synth {
+	struct text *out;
+	const struct perf_event_attr *first; /* gives the trailers their size */
+	const struct perf_event_attr *tracker; /* says which maps, and in which form */
+};
+
+void synth_kernel(const struct synth *synth, const struct running_kernel *kernel);
+void synth_comm(const struct synth *synth, u32 pid, u32 tid, const char *name);
+/* FORK, COMM and maps of the scope's tasks. Returns false if /proc is of another pid namespace. */
+bool synth_tasks(const struct synth *synth, const struct capture_scope *scope);
+
+#endif

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/tracepoints.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <mntent.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "capture/syntax.h"
+#include "format/write.h"
+
+#define TRACEFS_USUAL	   "/sys/kernel/tracing"
+#define TRACEFS_IN_DEBUGFS "/sys/kernel/debug/tracing"
+#define TRACING_MAGIC	   "\x17\x08\x44tracing0.6"
+
+/* Readers insist on these, though samples never pass through ftrace's ring. */
+#define STAND_IN_HEADER_PAGE                                        \
+	"\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"  \
+	"\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n" \
+	"\tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;\n"  \
+	"\tfield: char data;\toffset:16;\tsize:4080;\tsigned:1;\n"
+#define STAND_IN_HEADER_EVENT "# compressed entry header\n"
+
+/* Where tracefs is mounted, or NULL. The caller frees it. */
+static char *find_tracefs(void)
+{
+	FILE *mounts = setmntent("/proc/mounts", "re");
+	const struct mntent *mount;
+	char *path = NULL;
+
+	while (mounts && !path && (mount = getmntent(mounts))) {
+		if (!strcmp(mount->mnt_type, "tracefs"))
+			path = xstrdup(mount->mnt_dir);
+	}
+	if (mounts)
+		endmntent(mounts);
+	/* This one mounts itself when it is first entered. */
+	if (!path && !access(TRACEFS_IN_DEBUGFS "/events", F_OK))
+		path = xstrdup(TRACEFS_IN_DEBUGFS);
+	return path;
+}
+
+static void add_matches(struct capture_events *events, const char *tracefs, const char *system,
+			const char *name)
+{
+	char *pattern = xasprintf("%s/events/%s/%s/id", tracefs, system, name);
+	glob_t found;
+
+	if (!glob(pattern, 0, NULL, &found)) {
+		for (size_t i = 0; i < found.gl_pathc; i++) {
+			char *rest = found.gl_pathv[i] + strlen(tracefs) + strlen("/events/");
+			const char *its_system = strsep(&rest, "/");
+			char *full_name = xasprintf("%s:%s", its_system, strsep(&rest, "/"));
+
+			capture_events_add(events, full_name, PERF_TYPE_TRACEPOINT, 0)->system =
+				xstrdup(its_system);
+		}
+		globfree(&found);
+	}
+	free(pattern);
+}
+
+void tracepoints_name(struct capture_events *events, const char *system, const char *name)
+{
+	char *tracefs = find_tracefs();
+
+	if (tracefs)
+		add_matches(events, tracefs, system, name);
+	free(tracefs);
+}
+
+static int load_format(struct capture_event *event, const char *tracefs, struct error *err)
+{
+	char *path = xasprintf("%s/events/%s/%s/format", tracefs, event->system,
+			       event->name + strlen(event->system) + 1);
+	const char *id = NULL;
+
+	if (read_file(path, &event->format)) {
+		error_set_errno(err, "cannot read %s", path);
+		error_append(err, "; run as root");
+	} else {
+		id = sysfs_value(text_string(&event->format), "ID");
+		if (id)
+			event->spec.config = strtoull(id, NULL, 10);
+		else
+			error_set(err, "%s gives no ID", path);
+	}
+	free(path);
+	return id ? 0 : -1;
+}
+
+static int explain_no_match(const char *tracefs, const char *system, const char *name,
+			    struct error *err)
+{
+	error_set(err, "unknown event '%s:%s'", system, name);
+	if (!tracefs)
+		error_append(err, "; for tracepoints, first mount -t tracefs none " TRACEFS_USUAL);
+	else if (access(tracefs, X_OK) && errno == EACCES)
+		error_append(err, ", as far as can be told without access to %s; run as root",
+			     tracefs);
+	else
+		error_append(err, "; --list shows the events");
+	return -1;
+}
+
+int tracepoints_find(struct capture_events *events, const char *system, const char *name,
+		     struct error *err)
+{
+	char *tracefs = find_tracefs();
+	size_t first = events->n;
+	int ret = 0;
+
+	if (tracefs && *system && *name)
+		add_matches(events, tracefs, system, name);
+	for (size_t i = first; i < events->n && !ret; i++)
+		ret = load_format(&events->v[i], tracefs, err);
+	driver_events_find(events, system, name);
+	if (events->n == first)
+		ret = explain_no_match(tracefs, system, name, err);
+	free(tracefs);
+	return ret;
+}
+
+static void emit_header_file(struct text *out, const char *tracefs, const char *name,
+			     const char *stand_in)
+{
+	char *text = tracefs ? sysfs_text("%s/events/%s", tracefs, name) : NULL;
+	char *content = text ? xasprintf("%s\n", text) : xstrdup(stand_in);
+
+	text_put(out, name, strlen(name) + 1);
+	emit_u64(out, strlen(content));
+	text_puts(out, content);
+	free(content);
+	free(text);
+}
+
+static bool same_system(const struct capture_event *event, const char *system)
+{
+	return event->system && !strcmp(event->system, system);
+}
+
+/* Whether no earlier event is of the same system or, with @exactly, is the same tracepoint. */
+static bool comes_first(const struct capture_events *events, const struct capture_event *event,
+			bool exactly)
+{
+	for (const struct capture_event *other = events->v; other < event; other++) {
+		if (same_system(other, event->system) &&
+		    (!exactly || other->spec.config == event->spec.config))
+			return false;
+	}
+	return true;
+}
+
+static void emit_formats(struct text *out, const struct capture_events *events, const char *system)
+{
+	struct text formats = {};
+	u32 count = 0;
+
+	vec_for_each(event, events) {
+		if (!same_system(event, system) || !comes_first(events, event, true))
+			continue;
+		emit_u64(&formats, event->format.n);
+		text_put(&formats, event->format.v, event->format.n);
+		count++;
+	}
+	emit_u32(out, count);
+	text_put(out, formats.v, formats.n);
+	text_free(&formats);
+}
+
+static void emit_systems(struct text *out, const struct capture_events *events)
+{
+	struct text systems = {};
+	u32 count = 0;
+
+	emit_formats(out, events, "ftrace");
+	vec_for_each(event, events) {
+		if (!event->system || same_system(event, "ftrace") ||
+		    !comes_first(events, event, false))
+			continue;
+		text_put(&systems, event->system, strlen(event->system) + 1);
+		emit_formats(&systems, events, event->system);
+		count++;
+	}
+	emit_u32(out, count);
+	text_put(out, systems.v, systems.n);
+	text_free(&systems);
+}
+
+void tracing_data_describe(struct text *out, const struct capture_events *events)
+{
+	char *tracefs, *strings;
+	bool needed = false;
+
+	vec_for_each(event, events)
+		needed |= !!event->system;
+	if (!needed)
+		return;
+	tracefs = find_tracefs();
+	strings = tracefs ? sysfs_text("%s/printk_formats", tracefs) : NULL;
+	text_put(out, TRACING_MAGIC, sizeof(TRACING_MAGIC));
+	text_putc(out, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	text_putc(out, sizeof(long));
+	emit_u32(out, getpagesize());
+	emit_header_file(out, tracefs, "header_page", STAND_IN_HEADER_PAGE);
+	emit_header_file(out, tracefs, "header_event", STAND_IN_HEADER_EVENT);
+	emit_systems(out, events);
+	emit_u32(out, 0); /* kallsyms: readers use the kernel's map instead */
+	emit_u32(out, strings ? strlen(strings) : 0);
+	text_puts(out, strings ?: "");
+	emit_u64(out, 0); /* saved command lines: readers use COMM records instead */
+	free(strings);
+	free(tracefs);
+}

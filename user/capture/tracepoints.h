@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Tracepoints, and the events of drivers, which a recording presents as tracepoints. */
+#ifndef PERFX_CAPTURE_TRACEPOINTS_H
+#define PERFX_CAPTURE_TRACEPOINTS_H
+
+#include "capture/request.h"
+
+/* Appends the events of both kinds that match two shell patterns. It is an error if none does. */
+int tracepoints_find(struct capture_events *events, const char *system, const char *name,
+		     struct error *err);
+/* Each appends its own kind, if there are any. Tracepoints get their name and nothing else. */
+void tracepoints_name(struct capture_events *events, const char *system, const char *name);
+void driver_events_find(struct capture_events *events, const char *system, const char *name);
+
+/* Appends the body of FEATURE_TRACING_DATA, if any of the events needs it. */
+void tracing_data_describe(struct text *out, const struct capture_events *events);
+
+#endif

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/capture.h"
+#include "cmd/message.h"
+#include "cmd/options.h"
+#include "cmd/record.h"
+
+#define MEGABYTE	 (1024.0 * 1024.0)
+#define RING_GROWTH_HINT 8
+
+static void report_totals(const struct capture_request *request,
+			  const struct capture_outcome *outcome)
+{
+	struct text line = {};
+
+	text_printf(&line, "wrote %.3f MB to %s: %llu samples, %llu lost",
+		    (double)outcome->bytes / MEGABYTE,
+		    strcmp(request->output, "-") ? request->output : "standard output",
+		    outcome->samples, outcome->loss.samples);
+	if (outcome->packed_bytes)
+		text_printf(&line, ", compressed %.1f times",
+			    (double)outcome->plain_bytes / (double)outcome->packed_bytes);
+	message("%s", text_string(&line));
+	text_free(&line);
+}
+
+static void report_loss(const struct capture_request *request,
+			const struct capture_outcome *outcome)
+{
+	const struct channel_loss *loss = &outcome->loss;
+
+	if (loss->samples && request->overwrite)
+		message("lost %llu samples while the rings were paused for saving", loss->samples);
+	else if (loss->samples)
+		message("lost %llu of %llu samples to full rings; to lose fewer, enlarge them (-m %u), %s",
+			loss->samples, loss->samples + outcome->samples,
+			min_t(u32, outcome->ring_pages * RING_GROWTH_HINT, PERFX_MAX_RING_PAGES),
+			"or sample less often (-F, -c)");
+	if (loss->sideband)
+		message("lost %llu other records, so names, maps or switches may be missing; %s",
+			loss->sideband, "enlarge the rings with -m");
+	if (loss->missed_mmaps)
+		message("the module missed %llu mappings, so some samples may have no symbol",
+			loss->missed_mmaps);
+	if (loss->untracked_tasks)
+		message("%llu tasks beyond the limit of %d have no names or maps; use -a",
+			loss->untracked_tasks, PERFX_MAX_TASKS);
+	if (loss->failed_counters)
+		message("%llu times, an event could not be set up on a CPU that came online",
+			loss->failed_counters);
+}
+
+static int run(struct record_options *options)
+{
+	struct capture_outcome outcome = {};
+	struct error err = {};
+
+	if (capture_run(&options->request, &outcome, &err)) {
+		message_error(NULL, &err);
+		return EXIT_UNUSABLE;
+	}
+	if (!options->quiet) {
+		report_totals(&options->request, &outcome);
+		report_loss(&options->request, &outcome);
+	}
+	return outcome.command_status;
+}
+
+int main(int argc, char **argv)
+{
+	struct record_options options;
+	int status;
+
+	record_options_parse(&options, argc, argv);
+	status = options.list ? record_list(options.request.command) : run(&options);
+	record_options_free(&options);
+	return status;
+}
