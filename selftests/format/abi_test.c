@@ -44,12 +44,14 @@ static const struct {
 	{ PERF_RECORD_SWITCH, LINUX(4, 3, 0) }, { PERF_RECORD_SWITCH_CPU_WIDE, LINUX(4, 3, 0) },
 };
 
-FIXTURE(abi) {
+FIXTURE(abi)
+{
 	struct source source;
 	char parameter[32]; /* its first value, once a test has changed it */
 };
 
-FIXTURE_VARIANT(abi) {
+FIXTURE_VARIANT(abi)
+{
 	const char *name;
 	enum perfx_abi abi;
 	int version;
@@ -57,7 +59,7 @@ FIXTURE_VARIANT(abi) {
 	__u64 fields;
 };
 
-FIXTURE_VARIANT_ADD(abi, v2_6_37) {
+FIXTURE_VARIANT_ADD(abi, v2_6_37){
 	.name = "2.6.37",
 	.abi = PERFX_ABI_2_6_37,
 	.version = LINUX(2, 6, 37),
@@ -66,7 +68,7 @@ FIXTURE_VARIANT_ADD(abi, v2_6_37) {
 		  PERF_SAMPLE_RAW,
 };
 
-FIXTURE_VARIANT_ADD(abi, v3_11) {
+FIXTURE_VARIANT_ADD(abi, v3_11){
 	.name = "3.11",
 	.abi = PERFX_ABI_3_11,
 	.version = LINUX(3, 11, 0),
@@ -74,7 +76,7 @@ FIXTURE_VARIANT_ADD(abi, v3_11) {
 	.fields = (FIXED_FIELDS & ~PERF_SAMPLE_IDENTIFIER) | VARIABLE_FIELDS,
 };
 
-FIXTURE_VARIANT_ADD(abi, current) {
+FIXTURE_VARIANT_ADD(abi, current){
 	.name = "current",
 	.abi = PERFX_ABI_CURRENT,
 	.version = LINUX(5, 10, 0),
@@ -116,7 +118,7 @@ FIXTURE_TEARDOWN(abi)
 		EXPECT_EQ(0, write_parameter(self->parameter));
 }
 
-static bool has_trailers(const FIXTURE_VARIANT(abi) *variant)
+static bool has_trailers(const FIXTURE_VARIANT(abi) * variant)
 {
 	return variant->version >= LINUX(2, 6, 38);
 }
@@ -141,7 +143,8 @@ TEST_F(abi, every_record_type_with_every_set_of_fixed_fields)
 			event.attr.sample_id_all = trailers;
 			ASSERT_EQ(0, source_add(&self->source, &event));
 			for (size_t i = 0; i < ARRAY_SIZE(record_types); i++) {
-				struct facts facts = exact_facts(&self->source, record_types[i].type);
+				struct facts facts =
+					exact_facts(&self->source, record_types[i].type);
 
 				if (record_types[i].since <= variant->version)
 					ASSERT_MATCH(exact_mismatch(&self->source, &event, &facts));

@@ -17,20 +17,20 @@
 /* A software event that every abi has, and that never fires here. */
 #define SILENT_EVENT PERF_COUNT_SW_EMULATION_FAULTS
 
-#define ASSERT_MATCH(mismatch)                    \
-	do {                                      \
-		const char *what = (mismatch);    \
-		ASSERT_EQ(NULL, what)             \
-		TH_LOG("%s", what);               \
+#define ASSERT_MATCH(mismatch)                 \
+	do {                                   \
+		const char *what = (mismatch); \
+		ASSERT_EQ(NULL, what)          \
+		TH_LOG("%s", what);            \
 	} while (0)
 
 #define ASSERT_EMPTY(ring) ASSERT_EQ((ring)->control->data_tail, ring_head(ring))
 
-#define SKIP_IF_UNAVAILABLE(stock)                                \
-	do {                                                      \
-		const char *why = source_unavailable(stock);      \
-		if (why)                                          \
-			SKIP(break, "%s", why);                   \
+#define SKIP_IF_UNAVAILABLE(stock)                           \
+	do {                                                 \
+		const char *why = source_unavailable(stock); \
+		if (why)                                     \
+			SKIP(break, "%s", why);              \
 	} while (0)
 
 #endif

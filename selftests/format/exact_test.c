@@ -10,7 +10,8 @@
 #define WORD	  sizeof(__u64)
 #define COMM_SIZE 16
 
-FIXTURE(exact) {
+FIXTURE(exact)
+{
 	struct source source;
 	struct event event;
 	struct facts facts;
@@ -32,7 +33,7 @@ FIXTURE_TEARDOWN(exact)
 {
 }
 
-static void add(struct __test_metadata *_metadata, FIXTURE_DATA(exact) *self, __u32 type,
+static void add(struct __test_metadata *_metadata, FIXTURE_DATA(exact) * self, __u32 type,
 		__u64 fields, __u32 stack)
 {
 	struct perf_event_attr *attr = &self->event.attr;
@@ -45,18 +46,18 @@ static void add(struct __test_metadata *_metadata, FIXTURE_DATA(exact) *self, __
 	self->facts = exact_facts(&self->source, type);
 }
 
-static const char *mismatch(FIXTURE_DATA(exact) *self)
+static const char *mismatch(FIXTURE_DATA(exact) * self)
 {
 	return exact_mismatch(&self->source, &self->event, &self->facts);
 }
 
-static int inject(FIXTURE_DATA(exact) *self)
+static int inject(FIXTURE_DATA(exact) * self)
 {
 	return source_inject(&self->source, &self->event, &self->facts);
 }
 
 /* Write and consume @bytes of samples that are nearly all nonzero. */
-static void advance(struct __test_metadata *_metadata, FIXTURE_DATA(exact) *self,
+static void advance(struct __test_metadata *_metadata, FIXTURE_DATA(exact) * self,
 		    const struct event *raw, size_t bytes)
 {
 	struct facts facts = exact_facts(&self->source, PERF_RECORD_SAMPLE);
@@ -72,7 +73,7 @@ static void advance(struct __test_metadata *_metadata, FIXTURE_DATA(exact) *self
 }
 
 /* In a fresh ring, padding that is never written would pass for zeros. */
-static void soil_ring(struct __test_metadata *_metadata, FIXTURE_DATA(exact) *self)
+static void soil_ring(struct __test_metadata *_metadata, FIXTURE_DATA(exact) * self)
 {
 	add(_metadata, self, PERF_RECORD_SAMPLE, PERF_SAMPLE_RAW, 0);
 	advance(_metadata, self, &self->event, self->source.ring.size);
@@ -154,7 +155,7 @@ TEST_F(exact, each_register_alone)
 }
 
 /* The shortest and the longest names, with every amount of padding. */
-static void check_names(struct __test_metadata *_metadata, FIXTURE_DATA(exact) *self, __u32 type,
+static void check_names(struct __test_metadata *_metadata, FIXTURE_DATA(exact) * self, __u32 type,
 			__u32 limit)
 {
 	soil_ring(_metadata, self);
@@ -185,7 +186,7 @@ TEST_F(exact, mmap2_paths)
 	check_names(_metadata, self, PERF_RECORD_MMAP2, PATH_MAX);
 }
 
-static void check_every_split(struct __test_metadata *_metadata, FIXTURE_DATA(exact) *self,
+static void check_every_split(struct __test_metadata *_metadata, FIXTURE_DATA(exact) * self,
 			      __u32 type)
 {
 	const struct ring *ring = &self->source.ring;
@@ -249,7 +250,7 @@ TEST_F(exact, each_cpu_keeps_its_records_in_order_of_arrival)
 		ASSERT_EMPTY(&rings[cpu]);
 }
 
-static struct perfx_loss loss_of(struct __test_metadata *_metadata, FIXTURE_DATA(exact) *self)
+static struct perfx_loss loss_of(struct __test_metadata *_metadata, FIXTURE_DATA(exact) * self)
 {
 	struct perfx_loss loss = { .size = sizeof(loss), .handle = PERFX_ALL, .cpu = PERFX_ALL };
 

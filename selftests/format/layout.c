@@ -23,10 +23,11 @@ static void fail(struct walk *walk, const char *field, __u64 found, __u64 wanted
 	if (walk->failed)
 		return;
 	walk->failed = true;
-	snprintf(message, sizeof(message),
-		 "type %u, sample_type %#llx, sample_id_all %d: %s at offset %zu is %#llx, not %#llx",
-		 walk->facts->type, walk->attr->sample_type, (int)walk->attr->sample_id_all, field,
-		 walk->offset, found, wanted);
+	snprintf(
+		message, sizeof(message),
+		"type %u, sample_type %#llx, sample_id_all %d: %s at offset %zu is %#llx, not %#llx",
+		walk->facts->type, walk->attr->sample_type, (int)walk->attr->sample_id_all, field,
+		walk->offset, found, wanted);
 }
 
 /* The next @size bytes, or NULL if the record ends before them. */
@@ -218,15 +219,23 @@ static void want_fields(struct walk *walk, const __u64 *order)
 
 /* Neither is the order of the bits. */
 static const __u64 sample_order[] = {
-	PERF_SAMPLE_IDENTIFIER, PERF_SAMPLE_IP,	       PERF_SAMPLE_TID,	      PERF_SAMPLE_TIME,
-	PERF_SAMPLE_ADDR,	PERF_SAMPLE_ID,	       PERF_SAMPLE_STREAM_ID, PERF_SAMPLE_CPU,
-	PERF_SAMPLE_PERIOD,	PERF_SAMPLE_CALLCHAIN, PERF_SAMPLE_RAW,	      PERF_SAMPLE_REGS_USER,
+	PERF_SAMPLE_IDENTIFIER, PERF_SAMPLE_IP,
+	PERF_SAMPLE_TID,	PERF_SAMPLE_TIME,
+	PERF_SAMPLE_ADDR,	PERF_SAMPLE_ID,
+	PERF_SAMPLE_STREAM_ID,	PERF_SAMPLE_CPU,
+	PERF_SAMPLE_PERIOD,	PERF_SAMPLE_CALLCHAIN,
+	PERF_SAMPLE_RAW,	PERF_SAMPLE_REGS_USER,
 	PERF_SAMPLE_STACK_USER, 0,
 };
 
 static const __u64 trailer_order[] = {
-	PERF_SAMPLE_TID, PERF_SAMPLE_TIME,	 PERF_SAMPLE_ID, PERF_SAMPLE_STREAM_ID,
-	PERF_SAMPLE_CPU, PERF_SAMPLE_IDENTIFIER, 0,
+	PERF_SAMPLE_TID,
+	PERF_SAMPLE_TIME,
+	PERF_SAMPLE_ID,
+	PERF_SAMPLE_STREAM_ID,
+	PERF_SAMPLE_CPU,
+	PERF_SAMPLE_IDENTIFIER,
+	0,
 };
 
 static void want_mapping(struct walk *walk)
@@ -244,7 +253,8 @@ static void want_mapping(struct walk *walk)
 		want_u64_near(walk, "ino_generation", facts->ino_generation,
 			      slack_for(walk, UNKNOWN_GENERATION));
 		want_u32(walk, "prot", facts->prot);
-		want_u32_ignoring(walk, "flags", facts->map_flags, MAP_EXECUTABLE & slack_for(walk, UNKNOWN_MAP_EXECUTABLE));
+		want_u32_ignoring(walk, "flags", facts->map_flags,
+				  MAP_EXECUTABLE & slack_for(walk, UNKNOWN_MAP_EXECUTABLE));
 	}
 	want_name(walk);
 }

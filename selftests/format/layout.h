@@ -20,7 +20,7 @@
 	(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
 
 /* Run the body with @bits set to each subset of @all, the empty one included. */
-#define for_each_subset(bits, all)                                \
+#define for_each_subset(bits, all)                             \
 	for (__u64 bits = (all), bits##_more = 1; bits##_more; \
 	     bits##_more = bits, bits = (bits - 1) & (all))
 

@@ -15,19 +15,21 @@
 #define ODD_SIZE   72U
 #define EVEN_SIZE  16U
 
-FIXTURE(live) {
+FIXTURE(live)
+{
 	struct source_options options;
 	struct source source;
 	struct event event;
 	struct facts facts;
 };
 
-FIXTURE_VARIANT(live) {
+FIXTURE_VARIANT(live)
+{
 	bool stock;
 };
 
-FIXTURE_VARIANT_ADD(live, perfx) { .stock = false };
-FIXTURE_VARIANT_ADD(live, stock) { .stock = true };
+FIXTURE_VARIANT_ADD(live, perfx){ .stock = false };
+FIXTURE_VARIANT_ADD(live, stock){ .stock = true };
 
 FIXTURE_SETUP(live)
 {
@@ -39,25 +41,25 @@ FIXTURE_TEARDOWN(live)
 {
 }
 
-static void open_source(struct __test_metadata *_metadata, FIXTURE_DATA(live) *self)
+static void open_source(struct __test_metadata *_metadata, FIXTURE_DATA(live) * self)
 {
 	ASSERT_EQ(0, source_open(&self->source, &self->options));
 	ASSERT_EQ(0, prepare_faults());
 }
 
-static void describe_faults(FIXTURE_DATA(live) *self, __u64 fields)
+static void describe_faults(FIXTURE_DATA(live) * self, __u64 fields)
 {
 	self->event = source_event(&self->source, PERF_COUNT_SW_PAGE_FAULTS, fields);
 	self->event.attr.sample_id_all = 1;
 }
 
-static void start(struct __test_metadata *_metadata, FIXTURE_DATA(live) *self)
+static void start(struct __test_metadata *_metadata, FIXTURE_DATA(live) * self)
 {
 	ASSERT_EQ(0, source_add(&self->source, &self->event));
 	ASSERT_EQ(0, source_start(&self->source, &self->event));
 }
 
-static void start_faults(struct __test_metadata *_metadata, FIXTURE_DATA(live) *self, __u64 fields)
+static void start_faults(struct __test_metadata *_metadata, FIXTURE_DATA(live) * self, __u64 fields)
 {
 	open_source(_metadata, self);
 	describe_faults(self, fields);
@@ -65,7 +67,7 @@ static void start_faults(struct __test_metadata *_metadata, FIXTURE_DATA(live) *
 }
 
 /* The facts then fit each of the faults. */
-static void fault(struct __test_metadata *_metadata, FIXTURE_DATA(live) *self, size_t times)
+static void fault(struct __test_metadata *_metadata, FIXTURE_DATA(live) * self, size_t times)
 {
 	__u64 first = 0;
 
@@ -77,7 +79,7 @@ static void fault(struct __test_metadata *_metadata, FIXTURE_DATA(live) *self, s
 	self->facts.time = first;
 }
 
-static void record(struct __test_metadata *_metadata, FIXTURE_DATA(live) *self,
+static void record(struct __test_metadata *_metadata, FIXTURE_DATA(live) * self,
 		   activity_fn *activity)
 {
 	start(_metadata, self);
@@ -85,7 +87,7 @@ static void record(struct __test_metadata *_metadata, FIXTURE_DATA(live) *self,
 	ASSERT_EQ(0, source_stop(&self->source, &self->event));
 }
 
-static void expect_samples(struct __test_metadata *_metadata, FIXTURE_DATA(live) *self,
+static void expect_samples(struct __test_metadata *_metadata, FIXTURE_DATA(live) * self,
 			   size_t count)
 {
 	while (count--)
@@ -94,7 +96,7 @@ static void expect_samples(struct __test_metadata *_metadata, FIXTURE_DATA(live)
 }
 
 /* A loss is announced ahead of the next record, and by that record's event and task. */
-static void expect_loss(struct __test_metadata *_metadata, FIXTURE_DATA(live) *self, __u64 count)
+static void expect_loss(struct __test_metadata *_metadata, FIXTURE_DATA(live) * self, __u64 count)
 {
 	struct facts lost;
 
@@ -122,7 +124,7 @@ TEST_F(live, sample_with_every_set_of_fixed_fields)
 #include <asm/perf_regs.h>
 
 /* Only the faulting instruction is known, so it is the one frame and the one register. */
-static void check_variable_fields(struct __test_metadata *_metadata, FIXTURE_DATA(live) *self,
+static void check_variable_fields(struct __test_metadata *_metadata, FIXTURE_DATA(live) * self,
 				  __u64 fields, __u32 stack, bool frames)
 {
 	struct perf_event_attr *attr = &self->event.attr;
@@ -163,7 +165,7 @@ TEST_F(live, largest_stack_is_trimmed_to_fit)
 }
 #endif
 
-static void check_trailer(struct __test_metadata *_metadata, FIXTURE_DATA(live) *self,
+static void check_trailer(struct __test_metadata *_metadata, FIXTURE_DATA(live) * self,
 			  activity_fn *activity, __u64 fields, bool sample_id_all)
 {
 	struct perf_event_attr *attr = &self->event.attr;
@@ -183,7 +185,7 @@ static void check_trailer(struct __test_metadata *_metadata, FIXTURE_DATA(live) 
 }
 
 /* Each set of the @varied fields beside all the others, then no trailer at all. */
-static void check_trailers(struct __test_metadata *_metadata, FIXTURE_DATA(live) *self,
+static void check_trailers(struct __test_metadata *_metadata, FIXTURE_DATA(live) * self,
 			   activity_fn *activity, __u64 varied)
 {
 	self->options.pages = LARGE_RING_PAGES;
@@ -356,7 +358,7 @@ static bool readable(const struct ring *ring, int timeout_ms)
 	return poll(&request, 1, timeout_ms) == 1 && request.revents == POLLIN;
 }
 
-static void check_wakeup(struct __test_metadata *_metadata, FIXTURE_DATA(live) *self, size_t quiet)
+static void check_wakeup(struct __test_metadata *_metadata, FIXTURE_DATA(live) * self, size_t quiet)
 {
 	fault(_metadata, self, quiet);
 	EXPECT_FALSE(readable(&self->source.ring, 10));

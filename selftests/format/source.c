@@ -52,7 +52,8 @@ int source_open_ring(const struct source *source, int cpu, struct ring *ring)
 		.nr_pages = source->options.pages,
 	};
 
-	return ring_map(ring, ioctl(source->channel, PERFX_IOC_OPEN_RING, &request), source->options.pages, source->options.overwrite);
+	return ring_map(ring, ioctl(source->channel, PERFX_IOC_OPEN_RING, &request),
+			source->options.pages, source->options.overwrite);
 }
 
 static int open_channel(struct source *source)
@@ -94,7 +95,8 @@ static int open_stock_ring(struct source *source)
 
 	if (setrlimit(RLIMIT_NOFILE, &limit))
 		return -errno;
-	return ring_map(&source->ring, open_stock_event(source, &owner.attr), source->options.pages, source->options.overwrite);
+	return ring_map(&source->ring, open_stock_event(source, &owner.attr), source->options.pages,
+			source->options.overwrite);
 }
 
 int source_open(struct source *source, const struct source_options *options)

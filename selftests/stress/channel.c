@@ -29,7 +29,9 @@ int channel_open(struct channel *channel, bool own_thread, unsigned int pages)
 	require(info.nr_cpus <= MAX_CPUS);
 
 	for (__u32 cpu = 0; cpu < info.nr_cpus && !err; cpu++) {
-		struct perfx_open_ring ring = { .size = sizeof(ring), .cpu = cpu, .nr_pages = pages };
+		struct perfx_open_ring ring = { .size = sizeof(ring),
+						.cpu = cpu,
+						.nr_pages = pages };
 		const int fd = ioctl(channel->fd, PERFX_IOC_OPEN_RING, &ring);
 
 		err = ring_map(&channel->rings[cpu], fd, pages, false);

@@ -45,8 +45,9 @@ static const struct {
 
 static void mutate(void *object, size_t size)
 {
-	static const __u32 edges[] = { 0,      1,      2,	3,	    8,		64,
-				       0xfff8, 0xffff, 0x10001, 0x7fffffff, 0x80000000, 0xffffffff };
+	static const __u32 edges[] = {
+		0, 1, 2, 3, 8, 64, 0xfff8, 0xffff, 0x10001, 0x7fffffff, 0x80000000, 0xffffffff
+	};
 	__u32 *words = object;
 
 	while (random_below(2))
@@ -58,7 +59,8 @@ static void random_attr(struct perf_event_attr *attr)
 	*attr = event_attr(PERF_TYPE_SOFTWARE, random_below(PERF_COUNT_SW_MAX));
 	attr->sample_type = mrand48() & (FIXED_FIELDS | VARIABLE_FIELDS);
 	attr->sample_regs_user = attr->sample_type & PERF_SAMPLE_REGS_USER ? random_below(512) : 0;
-	attr->sample_stack_user = attr->sample_type & PERF_SAMPLE_STACK_USER ? 8U << random_below(13) : 0;
+	attr->sample_stack_user =
+		attr->sample_type & PERF_SAMPLE_STACK_USER ? 8U << random_below(13) : 0;
 	attr->disabled = random_below(2);
 	attr->inherit = random_below(2);
 	attr->mmap = random_below(2);

@@ -16,8 +16,7 @@
 
 static int open_busy(struct channel *channel, bool own_thread)
 {
-	return channel_open(channel, own_thread, 2) ?:
-		       channel_add_busy_events(channel);
+	return channel_open(channel, own_thread, 2) ?: channel_add_busy_events(channel);
 }
 
 bool open_and_close(void)
@@ -124,7 +123,8 @@ bool spoil_control_page(void)
 			words[i] = mrand48();
 		/* A tail near the head is likelier to be believed than a wild one. */
 		if (random_below(2))
-			ring->control->data_tail = head - 2 * ring->size + random_below(4 * ring->size);
+			ring->control->data_tail =
+				head - 2 * ring->size + random_below(4 * ring->size);
 		poll_rings(&channel);
 	}
 	channel_close(&channel);
@@ -156,7 +156,12 @@ bool trigger_self(void)
 	return true;
 }
 
-enum setup { SETUP_SYSTEM, SETUP_THREAD, SETUP_READ, NR_SETUPS };
+enum setup {
+	SETUP_SYSTEM,
+	SETUP_THREAD,
+	SETUP_READ,
+	NR_SETUPS
+};
 
 /* Set a channel up while the @nth allocation fails. Returns false if there were fewer. */
 static bool set_up_failing(enum setup setup, unsigned int nth)

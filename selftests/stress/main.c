@@ -96,7 +96,8 @@ static bool reload_module(void)
 /* perf gives up if a CPU goes away while it starts. */
 static bool run_stock_perf(void)
 {
-	return run_shell("perf record -a -g -F 49 -N -B --synth=no -o /tmp/stock.data sleep 3", false);
+	return run_shell("perf record -a -g -F 49 -N -B --synth=no -o /tmp/stock.data sleep 3",
+			 false);
 }
 
 static bool run_recorder(void)

@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The harness must not call a bad run good."""
+
+import runpy
+import subprocess
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).resolve().parent
+count_tap = runpy.run_path(str(HERE.parent / "run_tests.py"))["count_tap"]
+
+STARTED = "<13>[ 3.0] perfx-vm: started\n"
+
+
+@pytest.mark.parametrize(
+    "log, allowed, clean",
+    [
+        ("<4>[ 1.0] mtrr: inconsistent settings\n" + STARTED, "", True),
+        ("<4>[ 1.0] WARNING: CPU: 0 PID: 1 at mm/slub.c\n" + STARTED, "", False),
+        (STARTED + "<4>[ 4.0] perfx: loading out-of-tree module taints kernel.\n", "", True),
+        (STARTED + "<6>[ 4.0] perfx: hello\n", "", True),
+        (STARTED + "<4>[ 4.0] perfx: odd\n", "", False),
+        (STARTED + "<4>[ 4.0] perfx: odd\n", "perfx: (odd|even)", True),
+        (STARTED + "<12>[ 4.0] a warning written to /dev/kmsg\n", "", False),
+        (STARTED + "<3>[ 4.0] BUG: KASAN: slab-use-after-free\n", "odd", False),
+        (STARTED + "<6>[ 4.0] kmemleak: 2 new suspected memory leaks\n", "", False),
+    ],
+)
+def test_kernel_log(tmp_path, log, allowed, clean):
+    (tmp_path / "log").write_text(log)
+    check = subprocess.run([HERE / "check-log", tmp_path / "log", allowed], capture_output=True)
+    assert (check.returncode == 0) == clean
+    assert bool(check.stdout) != clean
+
+
+@pytest.mark.parametrize(
+    "tap, expected",
+    [
+        ("# ok 1 a\n# ok 2 b\nok 1 program", (2, 0, 0)),
+        ("# ok 1 a\n# not ok 2 b\nnot ok 1 program # exit=1", (1, 1, 0)),
+        ("# ok 1 a\nnot ok 1 program # exit=139", (1, 1, 0)),
+        ("# ok 1 a # SKIP needs root\nok 1 program", (0, 0, 1)),
+        ("ok 1 quiet\nok 2 absent # SKIP\nnot ok 3 bad", (1, 1, 1)),
+        ("# ok 1 a\n# not ok 2 b", (1, 1, 0)),
+    ],
+)
+def test_tap_totals(tap, expected):
+    totals = count_tap(tap.splitlines())
+    assert (totals.passed, len(totals.failed), len(totals.skipped)) == expected
+
+
+def boot(tmp_path, script, *options):
+    (tmp_path / "script").write_text(script)
+    command = [HERE / "run", "--load", "0", "--perf", "0", "--cpus", "1", *options]
+    return subprocess.run([*command, tmp_path / "script"], capture_output=True, text=True)
+
+
+def test_failing_script_still_gives_its_files(tmp_path):
+    out = tmp_path / "out dir"
+    run = boot(tmp_path, 'echo "$A" | tee /out/a; exit 7', "--out", out, "--env", "A=it's $x")
+    assert run.returncode and "failed with status 7" in run.stderr
+    assert run.stdout == (out / "a").read_text() == "it's $x\n"
+
+
+def test_guest_that_stops_early_fails(tmp_path):
+    run = boot(tmp_path, "reboot -f")
+    assert run.returncode and "stopped before the script ended" in run.stderr
+
+
+def test_time_limit(tmp_path):
+    run = boot(tmp_path, "sleep 1000", "--timeout", "1")
+    assert run.returncode and "stopped after 1 s" in run.stderr
