@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# Bash completion for perfx-read and perfx-record. Commands and options come
+# from the tool's own --help, so they are always those of the installed version.
+
+_perfx_commands() {
+	"$@" --help 2>/dev/null | sed -n '/^Commands:/,/^$/s/^  \([a-z][a-z-]*\).*/\1/p'
+}
+
+_perfx_options() {
+	"$@" --help 2>/dev/null |
+		sed -n '/^Options:/,/^$/s/^ \{2,6\}\(-[^-],\?\)\? \?\(--[[:alnum:]_-]*\)\?.*/\1 \2/p' |
+		tr -d ,
+}
+
+_perfx() {
+	local tool=$1 word=$2 words='' command=() i
+
+	COMPREPLY=()
+	# After "--" stands the command to record, which has completions of its own.
+	for ((i = 1; i < COMP_CWORD; i++)); do
+		[[ ${COMP_WORDS[i]} == -- ]] || continue
+		declare -F _command_offset >/dev/null && _command_offset $((i + 1))
+		return 0
+	done
+
+	# Subcommands may nest, as in "sched timehist".
+	if [[ $tool == *perfx-read ]]; then
+		for ((i = 1; i < COMP_CWORD; i++)); do
+			[[ ${COMP_WORDS[i]} == -* ]] && break
+			command+=("${COMP_WORDS[i]}")
+		done
+		((i < COMP_CWORD)) || words=$(_perfx_commands "$tool" "${command[@]}")
+		((${#command[@]})) || command=(report)
+	fi
+	[[ $word == -* ]] && words=$(_perfx_options "$tool" "${command[@]}")
+	mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
+}
+
+complete -o default -F _perfx perfx-read perfx-record
