@@ -3,8 +3,8 @@
 # PERFX_ARCH=generic builds the portable fallback on x86 too.
 PERFX_ARCH ?= $(if $(CONFIG_X86_64),x86,generic)
 
-# The four warnings that are turned off fire in the kernel's own headers.
-ccflags-y := -I$(src)/uapi -I$(src)/kmod -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare \
+# Kbuild has -Wall. The four warnings that are turned off fire in the kernel's own headers.
+ccflags-y := -I$(src)/uapi -I$(src)/kmod -Wextra -Wno-unused-parameter -Wno-sign-compare \
 	-Wno-missing-field-initializers -Wno-type-limits
 ccflags-$(PERFX_WERROR) += -Werror
 

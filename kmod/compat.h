@@ -124,11 +124,16 @@ static inline bool perfx_vma_is_heap(const struct vm_area_struct *vma)
 #define PERFX_NEWTASK_ARGS(task) struct task_struct *task, unsigned long clone_flags
 #endif
 
-/* Whether the exec in progress gains privileges, by the test that makes perf end its events. */
-#ifdef SUID_DUMP_USER
-#define perfx_exec_is_setid() (get_dumpable(current->mm) != SUID_DUMP_USER)
+/*
+ * Whether the exec in progress gains privileges, by the test that makes perf end its events.
+ * Preemption is off. By 7.2 the flag has moved from the mm to struct task_exec_state.
+ */
+#if __has_include(<linux/sched/exec_state.h>)
+#include <linux/sched/exec_state.h>
+#define perfx_exec_is_setid() \
+	(READ_ONCE(rcu_dereference_sched(current->exec_state)->dumpable) != TASK_DUMPABLE_OWNER)
 #else
-#define perfx_exec_is_setid() (task_exec_state_get_dumpable(current) != TASK_DUMPABLE_OWNER)
+#define perfx_exec_is_setid() (get_dumpable(current->mm) != SUID_DUMP_USER)
 #endif
 
 #endif /* PERFX_COMPAT_H */

@@ -3,6 +3,7 @@
  * The probes are shared by all channels. Each walks the lists below with preemption off, which
  * newer kernels' tracepoints no longer see to.
  */
+#include <linux/mm.h>
 #include <linux/rculist.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
