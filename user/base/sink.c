@@ -23,6 +23,19 @@ void sink_colour(struct sink *sink, enum colour colour)
 	text_putc(&sink->text, (char)colour);
 }
 
+size_t sink_shown_since(const struct sink *sink, size_t start)
+{
+	size_t shown = sink->text.n - start;
+
+	for (size_t i = start; sink->colour && i < sink->text.n; i++) {
+		if (sink->text.v[i] == COLOUR_MARK) {
+			shown -= 2;
+			i++;
+		}
+	}
+	return shown;
+}
+
 void text_escape_controls(struct text *text, const char *data, size_t size)
 {
 	const u8 *bytes = (const u8 *)data;

@@ -32,6 +32,8 @@ static inline bool sink_drain(struct sink *sink)
 
 /* Changes the colour, on a sink that has colours; the mark takes two bytes of ->text. */
 void sink_colour(struct sink *sink, enum colour colour);
+/* How many bytes from @start of ->text on will show. */
+size_t sink_shown_since(const struct sink *sink, size_t start);
 /* Appends @size bytes in the form that is safe to show on a terminal. */
 void text_escape_controls(struct text *text, const char *data, size_t size);
 
