@@ -15,6 +15,7 @@ static const struct command {
 	{ "report", cmd_report, "where the samples fell (the default)" },
 	{ "script", cmd_script, "each sample, in time order" },
 	{ "dump", cmd_dump, "every record in full, as report -D" },
+	{ "diff", cmd_diff, "how profiles differ" },
 	{ "evlist", cmd_evlist, "the events that were recorded" },
 	{ "buildid-list", cmd_buildid_list, "the build ids of the binaries" },
 };

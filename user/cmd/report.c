@@ -1,76 +1,150 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perfx-read report and dump. */
+#include "cmd/report.h"
+
 #include "cmd/commands.h"
-#include "cmd/input.h"
 #include "cmd/message.h"
 #include "format/features.h"
-#include "output/dump.h"
+#include "output/report.h"
+#include "output/table.h"
 
-struct report_command {
-	struct input input;
-	struct header_options header;
-	bool show_header, dump, stats, tasks, mmaps, skip_empty, stdio, children, inlines;
-	const char *graph;
-};
+#define HEADER_HINT \
+	"# To display the perf.data header info, please use --header/--header-only options.\n#\n"
+#define UNNAMED_PERCENT_NOTICED 5
 
-static bool shows_branches(const struct recording *rec)
+static bool only_tracepoints(const struct events *events)
 {
-	return feature_present(rec, FEATURE_BRANCH_STACK) &&
-	       !events_have(&rec->events, PERF_SAMPLE_STACK_USER);
+	vec_for_each(event, &events->list) {
+		if ((*event)->attr.type != PERF_TYPE_TRACEPOINT)
+			return false;
+	}
+	return events->list.n;
+}
+
+/* perf settles this from the header. A pipe has told nothing by then, and gets the plain view. */
+static int fit_view(struct report_command *cmd, const struct recording *rec, struct error *err)
+{
+	bool has_stacks = events_have(&rec->events, PERF_SAMPLE_CALLCHAIN);
+	struct view *view = &cmd->view;
+
+	if (!cmd->branches_given)
+		view->branches = feature_present(rec, FEATURE_BRANCH_STACK) &&
+				 !events_have(&rec->events, PERF_SAMPLE_STACK_USER);
+	if (view->children && cmd->children_given && rec->is_pipe && !view->quiet)
+		message("a pipe gets no Children column, as in perf; 'perfx-read repair' makes a file of it");
+	view->children &= has_stacks && !view->branches && !view->hierarchy;
+	if (view->branches)
+		view->default_sort = "comm,dso_from,symbol_from,symbol_to,cycles";
+	else
+		view->default_sort = only_tracepoints(&rec->events) ? "trace" : "comm,dso,symbol";
+	if (view_build(view, err))
+		usage_error("%s", err->text);
+	if (rec->is_pipe)
+		return 0;
+	if (view->branches && !events_have(&rec->events, PERF_SAMPLE_BRANCH_STACK))
+		return fail(err, "-b: %s has no branch stacks; record with perf record -b",
+			    rec->path);
+	if (has_stacks)
+		return 0;
+	if (columns_find(&view->order, COLUMN_PARENT) || view->ignore_callees ||
+	    (cmd->graph_given && view->graph.mode != GRAPH_NONE))
+		return fail(err, "%s has no call graphs to show or sort by; record with -g",
+			    rec->path);
+	view->graph.mode = GRAPH_NONE;
+	return 0;
+}
+
+static void notice_unnamed(const struct profile *profile)
+{
+	if (profile->unnamed_samples * 100 > profile->samples * UNNAMED_PERCENT_NOTICED)
+		message("%.0f%% of the samples have no symbol; 'perfx-read explain' says why",
+			100.0 * profile->unnamed_samples / profile->samples);
+}
+
+static void show(struct report_command *cmd, struct profile *profile, const struct hists *hists,
+		 const struct tally *tally)
+{
+	struct session *session = &cmd->input.session;
+
+	profile_arrange(profile, hists);
+	if (cmd->json)
+		print_report_json(session, profile, hists);
+	else if (profile->samples)
+		print_report(session, profile, hists, tally);
+	sink_flush(&session->out);
+	if (cmd->view.quiet || session->out.errnum)
+		return;
+	if (!profile->samples)
+		message("%s has no samples%s", session->rec.path,
+			session->rec.counts[PERF_RECORD_SAMPLE] ? " that the options select" : "");
+	notice_unnamed(profile);
+}
+
+static void report_histogram(struct report_command *cmd, struct error *err)
+{
+	struct session *session = &cmd->input.session;
+	struct profile profile = { .view = &cmd->view };
+	struct tally_options options = {
+		.by = view_needs(&cmd->view),
+		.max_stack = cmd->max_stack,
+		.keep_outer = cmd->view.graph.callers_first,
+		.time_quantum = cmd->time_quantum,
+	};
+	struct hists hists;
+	struct tally tally;
+
+	table_hide_columns(&cmd->view, &session->options.filters, cmd->json ? NULL : &session->out);
+	tally_init(&tally, session, &options);
+	tally_read(&tally);
+	if (!profile_add(&profile, &tally, &hists, err) && !error_is_set(&session->rec.failure)) {
+		if (cmd->view.group_sort_index &&
+		    !(cmd->view.group && (cmd->view.force_group || hists_have_groups(&hists))))
+			error_set(err, "--group-sort-idx needs a group; add --group");
+		else
+			show(cmd, &profile, &hists, &tally);
+	}
+	profile_free(&profile);
+	tally_free(&tally);
+}
+
+static void report(struct report_command *cmd, struct error *err)
+{
+	struct session *session = &cmd->input.session;
+	const struct view *view = &cmd->view;
+
+	if (fit_view(cmd, &session->rec, err))
+		return;
+	if (cmd->dump)
+		print_order_warning(session);
+	if (cmd->header.only || (cmd->show_header && !view->quiet))
+		print_header(session, &cmd->header);
+	else if (!cmd->stats && !cmd->tasks && !cmd->mmaps && !cmd->json && !view->quiet)
+		text_puts(&session->out.text, HEADER_HINT);
+	if (cmd->header.only)
+		return;
+	if (cmd->tasks || cmd->mmaps)
+		print_tasks(session, cmd->mmaps);
+	else if (cmd->stats)
+		print_stats(session, view->skip_empty);
+	else if (cmd->dump)
+		print_dump(session, &(struct dump_options){ view->skip_empty, view->branches });
+	else
+		report_histogram(cmd, err);
 }
 
 static int run(struct report_command *cmd, int argc, char **argv)
 {
-	static const struct usage usage = { .synopsis = "perfx-read report [OPTION]...",
-					    .summary = "Shows where the samples fell." };
-	struct session *session = &cmd->input.session;
-	const struct opt options[] = {
-		INPUT_OPTIONS(&cmd->input),
-		SYMBOL_OPTIONS(&cmd->input),
-		FILTER_OPTIONS(&cmd->input, 'd'),
-		OPT_BOOL('D', "dump-raw-trace", &cmd->dump, "print every record in full"),
-		OPT_BOOL(0, "disable-order", &cmd->input.options.file_order,
-			 "take records in file order"),
-		OPT_BOOL(0, "stats", &cmd->stats, "count the records of each type"),
-		OPT_BOOL(0, "skip-empty", &cmd->skip_empty,
-			 "leave out events without samples (the default)"),
-		OPT_BOOL(0, "tasks", &cmd->tasks, "list the tasks"),
-		OPT_BOOL(0, "mmaps", &cmd->mmaps, "list the tasks with their maps"),
-		OPT_BOOL(0, "header", &cmd->show_header, "show the header first"),
-		OPT_BOOL(0, "header-only", &cmd->header.only, "show the header alone"),
-		OPT_BOOL('I', "show-info", &cmd->header.full, "show the header in full"),
-		OPT_BOOL(0, "children", &cmd->children, "add callees' samples to their callers"),
-		OPT_BOOL(0, "inline", &cmd->inlines, "show inlined functions"),
-		OPT_STRING('g', "call-graph", &cmd->graph, "STYLE", "how to show stacks"),
-		OPT_END(),
-	};
+	struct error err = {};
 	int status;
 
-	cmd->skip_empty = true;
-	options_parse(argc, argv, options, &usage);
+	report_parse(cmd, argc, argv);
 	cmd->input.options.keep_threads = true;
 	cmd->input.options.file_order |= cmd->stats;
 	status = input_open(&cmd->input);
 	if (status)
 		return status;
-	if (cmd->dump)
-		print_order_warning(session);
-	if (cmd->show_header || cmd->header.only)
-		print_header(session, &cmd->header);
-	else if (!cmd->stats && !cmd->tasks && !cmd->mmaps)
-		text_puts(
-			&session->out.text,
-			"# To display the perf.data header info, please use --header/--header-only options.\n#\n");
-	if (cmd->header.only)
-		return input_close(&cmd->input, NULL);
-	if (cmd->tasks || cmd->mmaps)
-		print_tasks(session, cmd->mmaps);
-	else if (cmd->stats)
-		print_stats(session, cmd->skip_empty);
-	else
-		print_dump(session, &(struct dump_options){ cmd->skip_empty,
-							    shows_branches(&session->rec) });
-	return input_close(&cmd->input, NULL);
+	report(cmd, &err);
+	return input_close(&cmd->input, &err);
 }
 
 int cmd_report(int argc, char **argv)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "output/report.h"
 
-#include "output/branch-names.h"
+#include "output/cpu-names.h"
 #include "output/table.h"
 
 #define TIP "Tip: perfx-read flamegraph -o profile.html draws this profile"

@@ -121,6 +121,8 @@ static void add_row(struct filling *fill, struct hist *hist, const struct tally_
 	entry->count += row->count;
 	entry->sys += row->key.cpumode == PERF_RECORD_MISC_KERNEL ? row->period : 0;
 	entry->user += row->key.cpumode == PERF_RECORD_MISC_USER ? row->period : 0;
+	fill->profile->samples += row->count;
+	fill->profile->unnamed_samples += subject.place.symbol ? 0 : row->count;
 	hist->all.count += row->count;
 	hist->unfiltered.count += entry->filtered ? 0 : row->count;
 	if (has_stacks && !subject.branch) {

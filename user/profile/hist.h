@@ -71,6 +71,7 @@ struct profile {
 	struct interner identities;
 	VEC(struct entry *) entries; /* by identity */
 	VEC(struct hists) recordings;
+	u64 samples, unnamed_samples;
 	struct arena arena;
 };
 

@@ -34,30 +34,47 @@ static u64 identify_branch(enum column_id id, const struct branch *branch)
 	}
 }
 
+const char *subject_name(enum column_id id, const struct subject *subject)
+{
+	switch (id) {
+	case COLUMN_COMM:
+		return subject->comm;
+	case COLUMN_DSO:
+		return subject->place.dso_name;
+	case COLUMN_SYMBOL:
+		return subject->place.name;
+	case COLUMN_PARENT:
+		return subject->parent;
+	case COLUMN_SRCLINE:
+		return subject->place.srcline;
+	case COLUMN_SRCFILE:
+		return subject->place.srcfile;
+	case COLUMN_TRACE:
+		return subject->trace;
+	default:
+		return NULL;
+	}
+}
+
+static bool is_branch_column(enum column_id id)
+{
+	return column_kinds[id].needs & TALLY_BRANCH;
+}
+
 /* For the columns that one word can stand for. */
 static u64 identify_simple(enum column_id id, const struct subject *subject)
 {
 	switch (id) {
 	case COLUMN_PID:
 		return (u32)subject->thread->tid;
-	case COLUMN_COMM:
-		return (uintptr_t)subject->comm;
-	case COLUMN_DSO:
-		return (uintptr_t)subject->place.dso_name;
-	case COLUMN_PARENT:
-		return (uintptr_t)subject->parent;
 	case COLUMN_CPU:
 		return (u32)subject->cpu;
-	case COLUMN_SRCLINE:
-		return (uintptr_t)subject->place.srcline;
-	case COLUMN_SRCFILE:
-		return (uintptr_t)subject->place.srcfile;
-	case COLUMN_TRACE:
-		return (uintptr_t)subject->trace;
 	case COLUMN_TIME:
 		return subject->time;
 	default:
-		return identify_branch(id, subject->branch);
+		if (is_branch_column(id))
+			return identify_branch(id, subject->branch);
+		return (uintptr_t)subject_name(id, subject);
 	}
 }
 
@@ -143,29 +160,17 @@ int subject_order(enum column_id id, const struct subject *a, const struct subje
 	switch (id) {
 	case COLUMN_PID:
 		return compare(a->thread->tid, b->thread->tid);
-	case COLUMN_COMM:
-		return order_names(a->comm, b->comm);
-	case COLUMN_DSO:
-		return order_names(a->place.dso_name, b->place.dso_name);
-	case COLUMN_SYMBOL:
-		return order_names(a->place.name, b->place.name);
-	case COLUMN_PARENT:
-		return order_names(a->parent, b->parent);
 	case COLUMN_CPU:
 		return compare(a->cpu, b->cpu);
-	case COLUMN_SRCLINE:
-		return order_names(a->place.srcline, b->place.srcline);
-	case COLUMN_SRCFILE:
-		return order_names(a->place.srcfile, b->place.srcfile);
-	case COLUMN_TRACE:
-		return order_names(a->trace, b->trace);
 	case COLUMN_TIME:
 		return compare(a->time, b->time);
 	case COLUMN_IPC_NULL:
 	case COLUMN_IPC:
 		return order_symbols_fully(&a->place, &b->place, true);
 	default:
-		return order_branches(id, a->branch, b->branch);
+		if (is_branch_column(id))
+			return order_branches(id, a->branch, b->branch);
+		return order_names(subject_name(id, a), subject_name(id, b));
 	}
 }
 

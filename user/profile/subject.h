@@ -41,6 +41,8 @@ struct subject {
  */
 size_t subject_identify(const struct subject *subject, const struct columns *columns, bool by_name,
 			u64 *words);
+/* The value of a column that is just a name, or NULL. */
+const char *subject_name(enum column_id id, const struct subject *subject);
 /* The order of one column as shown. It leaves unnamed addresses and namesakes equal. */
 int subject_order(enum column_id id, const struct subject *a, const struct subject *b);
 /* The order of all key columns, in which only subjects that share a row are equal. */

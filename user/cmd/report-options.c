@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cmd/report.h"
+
+#include "cmd/message.h"
+#include "profile/stacks.h"
+
+#define DEFAULT_GRAPH	     "graph,0.5,caller,function,percent"
+#define DEFAULT_TIME_QUANTUM (100 * NSEC_PER_MSEC)
+
+static int parse_graph(void *target, const char *value, bool negated, struct error *err)
+{
+	return graph_options_parse(target, negated ? "none" : value ?: DEFAULT_GRAPH, err);
+}
+
+static int parse_percent_limit(void *target, const char *value, bool negated __maybe_unused,
+			       struct error *err)
+{
+	struct view *view = target;
+	char *end;
+
+	view->percent_limit = strtof(value, &end);
+	view->graph.threshold = view->percent_limit;
+	if (end == value || (*end && strcmp(end, "%") != 0) || !(view->percent_limit >= 0))
+		return fail(err, "'%s' is not a percentage", value);
+	return 0;
+}
+
+int parse_percentage(void *relative, const char *value, bool negated __maybe_unused,
+		     struct error *err)
+{
+	*(bool *)relative = !strcmp(value, "relative");
+	if (!*(bool *)relative && strcmp(value, "absolute") != 0)
+		return fail(err, "'%s' is neither relative nor absolute", value);
+	return 0;
+}
+
+static int parse_quantum(void *target, const char *value, bool negated __maybe_unused,
+			 struct error *err)
+{
+	static const struct {
+		const char *name;
+		u64 size;
+	} units[] = { { "", 1 },
+		      { "ns", 1 },
+		      { "us", NSEC_PER_USEC },
+		      { "ms", NSEC_PER_MSEC },
+		      { "s", NSEC_PER_SEC } };
+	char *end;
+	u64 count = strtoull(value, &end, 0);
+
+	end += strspn(end, " ");
+	for (size_t i = 0; count && value[0] != '-' && i < ARRAY_SIZE(units); i++) {
+		if (!strcmp(end, units[i].name) &&
+		    !__builtin_mul_overflow(count, units[i].size, (u64 *)target))
+			return 0;
+	}
+	return fail(err, "'%s' is not a length of time, such as 10ms", value);
+}
+
+static int parse_colour(void *target, const char *value, bool negated, struct error *err)
+{
+	struct input *input = target;
+
+	if (negated || (value && !strcmp(value, "never")))
+		input->colour = COLOUR_NEVER;
+	else if (!value || !strcmp(value, "always"))
+		input->colour = COLOUR_ALWAYS;
+	else if (!strcmp(value, "auto"))
+		input->colour = COLOUR_AUTO;
+	else
+		return fail(err, "'%s' is not always, never or auto", value);
+	return 0;
+}
+
+unsigned int filters_given(const struct filter_options *filters)
+{
+	return (filters->comms || filters->pids || filters->tids ? FILTERED_THREAD : 0) |
+	       (filters->dsos ? FILTERED_DSO : 0) | (filters->symbols ? FILTERED_SYMBOL : 0);
+}
+
+static void check_options(const struct report_command *cmd)
+{
+	const struct view *view = &cmd->view;
+
+	if (view->hierarchy && view->fields)
+		usage_error("--hierarchy and --fields cannot be used together");
+	if (cmd->stats && (cmd->tasks || cmd->mmaps))
+		usage_error("--stats cannot be used with --tasks or --mmaps");
+	if (cmd->json && (cmd->dump || cmd->stats || cmd->tasks || cmd->mmaps || cmd->show_header ||
+			  cmd->header.only))
+		usage_error("--json is for the histogram; script --json lists the samples");
+	if (view->separator && !*view->separator)
+		usage_error("-t needs a separator that is not empty");
+	if (view->separator && view->separator[0] == '.')
+		usage_error("-t cannot be '.', which stands for the separator inside a name");
+	if (cmd->max_stack < 0 || view->group_sort_index < 0)
+		usage_error("--%s cannot be negative",
+			    cmd->max_stack < 0 ? "max-stack" : "group-sort-idx");
+}
+
+void report_parse(struct report_command *cmd, int argc, char **argv)
+{
+	static const struct usage usage = {
+		.synopsis = "perfx-read report [OPTION]... [SYMBOL-FILTER]",
+		.summary = "Shows where the samples fell, as \"perf report --stdio\" does.",
+		.examples =
+			"  perfx-read report --no-children -g none        the hottest functions\n"
+			"  perfx-read report --sort comm,dso --hierarchy  by program, then by binary\n"
+			"  perfx-read report --group --group-sort-idx 1   events side by side\n"
+			"  perfx-read report --tasks                      who ran, and who forked whom\n",
+		.takes_words = true,
+	};
+	struct view *view = &cmd->view;
+	bool stdio = true, inverted = false;
+	const struct opt options[] = {
+		INPUT_OPTIONS(&cmd->input),
+		OPT_BOOL(0, "stdio", &stdio, "print text (always on)"),
+		OPT_BOOL(0, "json", &cmd->json, "print the histogram as JSON"),
+		TABLE_OPTIONS(view),
+		OPT_STRING(
+			'F', "fields", &view->fields, "KEYS",
+			"the columns: sort keys, overhead, overhead_children, sample, period, ..."),
+		OPT_BOOL('n', "show-nr-samples", &view->show_samples, "add the number of samples"),
+		OPT_BOOL(0, "show-total-period", &view->show_period, "add the sum of periods"),
+		OPT_BOOL(0, "show-cpu-utilization", &view->show_modes,
+			 "add the kernel's and the user's share"),
+		OPT_BOOL(0, "showcpuutilization", &view->show_modes, NULL),
+		OPT_STRING('w', "column-widths", &view->widths, "LIST",
+			   "fixed widths; 0 leaves one free"),
+		OPT_BOOL('H', "hierarchy", &view->hierarchy, "nest the sort keys"),
+		OPT_CALL(0, "percent-limit", REQUIRED, parse_percent_limit, view, "PERCENT",
+			 "leave out smaller rows and branches"),
+		OPT_CALL(0, "time-quantum", REQUIRED, parse_quantum, &cmd->time_quantum, "TIME",
+			 "the step of the time key (default: 100ms)"),
+		OPT_BOOL(0, "ns", &view->nanoseconds, "show times to the nanosecond"),
+		OPT_CALL(0, "stdio-color", OPTIONAL, parse_colour, &cmd->input, "WHEN",
+			 "always, never or auto"),
+		OPT_BOOL(0, "skip-empty", &view->skip_empty,
+			 "leave out events without samples (the default)"),
+		OPT_BOOL(0, "children", &view->children,
+			 "add callees' samples to their callers (the default)",
+			 .given = &cmd->children_given),
+		OPT_CALL('g', "call-graph", OPTIONAL, parse_graph, &view->graph, "STYLE",
+			 "TYPE,THRESHOLD,LIMIT,ORDER,KEY,VALUE (default: " DEFAULT_GRAPH ")",
+			 .given = &cmd->graph_given),
+		OPT_BOOL('G', "inverted", &inverted, "show callers above callees"),
+		OPT_INT(0, "max-stack", &cmd->max_stack, "N",
+			"use at most N frames (default: 127)"),
+		OPT_BOOL(0, "inline", &view->inlines, "show inlined functions (the default)"),
+		OPT_STRING(0, "ignore-callees", &view->ignore_callees, "REGEX",
+			   "charge what these functions call to themselves"),
+		OPT_STRING('p', "parent", &view->parent, "REGEX",
+			   "sort by the first caller that matches"),
+		OPT_BOOL('x', "exclude-other", &view->exclude_other,
+			 "leave out rows without such a caller"),
+		OPT_BOOL(0, "group", &view->group,
+			 "show events side by side, as one group if none was recorded",
+			 .given = &view->force_group),
+		OPT_INT(0, "group-sort-idx", &view->group_sort_index, "N",
+			"sort each group by its event N, from 0"),
+		OPT_BOOL('b', "branch-stack", &view->branches,
+			 "count branches (the default where there are any)",
+			 .given = &cmd->branches_given),
+		FILTER_OPTIONS(&cmd->input, 'd'),
+		OPT_STRING(0, "symbol-filter", &view->symbol_filter, "TEXT",
+			   "only symbols that contain TEXT"),
+		OPT_BOOL('U', "hide-unresolved", &view->hide_unresolved,
+			 "only samples with a symbol"),
+		SYMBOL_OPTIONS(&cmd->input),
+		OPT_BOOL('D', "dump-raw-trace", &cmd->dump, "print every record in full"),
+		OPT_BOOL(0, "disable-order", &cmd->input.options.file_order,
+			 "take records in file order"),
+		OPT_BOOL(0, "stats", &cmd->stats, "count the records of each type"),
+		OPT_BOOL(0, "tasks", &cmd->tasks, "list the tasks"),
+		OPT_BOOL(0, "mmaps", &cmd->mmaps, "list the tasks with their maps"),
+		OPT_BOOL(0, "header", &cmd->show_header, "show the header first"),
+		OPT_BOOL(0, "header-only", &cmd->header.only, "show the header alone"),
+		OPT_BOOL('I', "show-info", &cmd->header.full, "show the header in full"),
+		OPT_REFUSED(
+			"m:modules T:threads pretty tui gtk source asm-raw M:disassembler-style prefix prefix-strip branch-history objdump addr2line mem-mode samples itrace show-ref-call-graph stitch-lbr socket-filter raw-trace percent-type switch-on switch-off show-on-off-events total-cycles"),
+		OPT_END(),
+	};
+	int words;
+
+	cmd->max_stack = DEFAULT_MAX_STACK;
+	cmd->time_quantum = DEFAULT_TIME_QUANTUM;
+	*view = (struct view){ .graph.threshold = 0.5,
+			       .children = true,
+			       .inlines = true,
+			       .group = true,
+			       .skip_empty = true };
+	words = options_parse(argc, argv, options, &usage);
+	if (words > 1)
+		usage_error("unexpected argument '%s'; -i names a recording", argv[1]);
+	if (!stdio)
+		usage_error("--no-stdio is not supported: there is no interactive view");
+	check_options(cmd);
+	view->symbol_filter = words ? argv[0] : view->symbol_filter;
+	view->graph.callers_first |= inverted || (view->children && !view->graph.order_given);
+	view->force_group &= view->group;
+	view->filters = filters_given(&cmd->input.options.filters);
+	cmd->input.quiet = view->quiet;
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* perfx-read report: what its options say. */
+#ifndef PERFX_CMD_REPORT_H
+#define PERFX_CMD_REPORT_H
+
+#include "cmd/input.h"
+#include "output/dump.h"
+#include "profile/view.h"
+
+struct report_command {
+	struct input input;
+	struct view view;
+	struct header_options header;
+	bool show_header, dump, stats, tasks, mmaps, json;
+	bool graph_given, children_given, branches_given;
+	int max_stack;
+	u64 time_quantum;
+};
+
+/* Exits if the options are wrong. */
+void report_parse(struct report_command *cmd, int argc, char **argv);
+
+int parse_percentage(void *relative, const char *value, bool negated, struct error *err);
+/* The enum filtered bits of the filters that are given. */
+unsigned int filters_given(const struct filter_options *filters);
+
+/* For the commands that print perf's tables. */
+#define TABLE_OPTIONS(view)                                                                      \
+	OPT_STRING('s', "sort", &(view)->sort, "KEYS",                                           \
+		   "comm, pid, dso, symbol, cpu, parent, srcline, srcfile, time, trace, ..."),   \
+		OPT_STRING('t', "field-separator", &(view)->separator, "TEXT",                   \
+			   "put TEXT between columns"),                                          \
+		OPT_BOOL('q', "quiet", &(view)->quiet, "no headings and no notices"),            \
+		OPT_BOOL('v', "verbose", &(view)->verbose, "show addresses and whole paths"),    \
+		OPT_CALL(0, "percentage", REQUIRED, parse_percentage, &(view)->relative, "KIND", \
+			 "absolute, or relative to what the filters leave")
+
+#endif
