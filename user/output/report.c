@@ -84,9 +84,17 @@ static void count_branch(u64 *counts, const struct tally_branch *branch, u64 cou
 		counts[(from ^ to) >> 21 ? CROSS_2M : CROSS_4K] += count;
 }
 
-static void put_branch_statistics(struct text *text, const struct tally *tally)
+static const char *statistic_name(u32 kind)
 {
 	static const char *const names[] = { "COND_FWD", "COND_BWD", "CROSS_4K", "CROSS_2M" };
+	struct perf_branch_entry entry = { .type = min_t(u32, kind - BY_TYPE, PERF_BR_EXTEND_ABI),
+					   .new_type = kind - BY_NEW_TYPE };
+
+	return kind < BY_TYPE ? names[kind] : branch_kind_name(load_u64(&entry.to + 1));
+}
+
+static void put_branch_statistics(struct text *text, const struct tally *tally)
+{
 	u64 counts[BRANCH_KINDS] = {}, total = 0;
 
 	vec_for_each(row, &tally->rows)
@@ -97,14 +105,9 @@ static void put_branch_statistics(struct text *text, const struct tally *tally)
 		return;
 	text_puts(text, "\n#\n# Branch Statistics:\n#");
 	for (u32 kind = 0; kind < BRANCH_KINDS; kind++) {
-		const char *name =
-			kind < BY_TYPE ?
-				names[kind] :
-				branch_type_name(min_t(u32, kind - BY_TYPE, PERF_BR_EXTEND_ABI),
-						 kind - BY_NEW_TYPE);
-
 		if (counts[kind])
-			text_printf(text, "\n%8s: %5.1f%%", name, 100.0 * counts[kind] / total);
+			text_printf(text, "\n%8s: %5.1f%%", statistic_name(kind),
+				    100.0 * counts[kind] / total);
 	}
 }
 

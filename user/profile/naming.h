@@ -15,6 +15,12 @@ struct call_path {
 	const struct site *top; /* what --ignore-callees puts in place of the sampled address */
 };
 
+/* The sites of one frame, in ->frame_sites: several if functions are inlined there. */
+struct frame_sites {
+	u32 first, count;
+	bool known;
+};
+
 struct naming {
 	struct profile *profile;
 	struct tally *tally;
@@ -24,11 +30,7 @@ struct naming {
 	struct table shared; /* from a string's address to the profile's copy */
 	struct interner site_keys;
 	u32 first_site;
-	VEC(struct frame_sites {
-		u32 first, count;
-		bool known;
-	})
-	frames;
+	VEC(struct frame_sites) frames;
 	VEC(u32) frame_sites, scratch;
 };
 
