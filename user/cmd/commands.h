@@ -9,5 +9,7 @@ int cmd_diff(int argc, char **argv);
 int cmd_script(int argc, char **argv);
 int cmd_evlist(int argc, char **argv);
 int cmd_buildid_list(int argc, char **argv);
+int cmd_explain(int argc, char **argv);
+int cmd_archive(int argc, char **argv);
 
 #endif

@@ -32,6 +32,7 @@ struct binary {
 
 	struct task open_lines;
 	bool lines_started, lines_ready;
+	struct image *remote_debug; /* fetched for its lines alone */
 	struct lines *lines; /* NULL without debug data */
 	struct table positions; /* from an address to its source lines */
 };

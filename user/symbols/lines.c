@@ -39,9 +39,9 @@ struct unit {
 };
 
 struct lines {
-	struct image *image;
+	struct image *image, *supplement;
 	Dwfl *relocator; /* for a kernel module; it owns ->dwarf then */
-	Dwarf *dwarf;
+	Dwarf *dwarf, *shared_dwarf;
 	u64 text_address;
 	struct table units; /* by offset */
 	/* For units that .debug_aranges omits, as clang's are; owned by their offsets. */
@@ -111,7 +111,7 @@ static void open_relocatable(struct lines *lines, const char *path)
 	}
 }
 
-struct lines *lines_open(const struct image *image)
+struct lines *lines_open(const struct places *places, const struct image *image)
 {
 	struct lines *lines;
 
@@ -123,10 +123,21 @@ struct lines *lines_open(const struct image *image)
 		open_relocatable(lines, image->path);
 	else
 		lines->dwarf = dwarf_open_copy(image, &lines->image);
-	if (lines->dwarf)
-		return lines;
-	lines_free(lines);
-	return NULL;
+	if (!lines->dwarf) {
+		lines_free(lines);
+		return NULL;
+	}
+	lines->supplement = search_supplement(places, image);
+	if (lines->supplement)
+		lines->shared_dwarf = dwarf_begin_elf(lines->supplement->elf, DWARF_C_READ, NULL);
+	if (lines->shared_dwarf)
+		dwarf_setalt(lines->dwarf, lines->shared_dwarf);
+	return lines;
+}
+
+const struct image *lines_supplement(const struct lines *lines)
+{
+	return lines->supplement;
 }
 
 void lines_free(struct lines *lines)
@@ -146,6 +157,8 @@ void lines_free(struct lines *lines)
 		dwfl_end(lines->relocator);
 	else
 		dwarf_end(lines->dwarf);
+	dwarf_end(lines->shared_dwarf);
+	image_close(lines->supplement);
 	image_close(lines->image);
 	free(lines);
 }

@@ -5,7 +5,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "symbols/image.h"
+#include "symbols/search.h"
 
 /* The strings last as long as the struct lines. */
 struct source_frame {
@@ -24,8 +24,10 @@ struct source_frames {
 struct lines;
 
 /* NULL if @image has no line table. It is opened anew, so its user may go on using it meanwhile. */
-struct lines *lines_open(const struct image *image);
+struct lines *lines_open(const struct places *places, const struct image *image);
 void lines_free(struct lines *lines);
+/* What search_supplement() found for it, or NULL. */
+const struct image *lines_supplement(const struct lines *lines);
 /*
  * Appends the functions at the link-time @address, innermost first, or nothing if DWARF does not cover
  * it. @symbol_start and @symbol_name, which may be NULL, are what the symbol table has there. In a

@@ -10,6 +10,7 @@
 #include "machine/machine.h"
 #include "symbols/symbol.h"
 
+struct image;
 struct provenance;
 struct resolver;
 
@@ -59,6 +60,11 @@ enum srcline_flags {
 	SRCLINE_FULL_PATH = 4, /* whatever the options say */
 };
 
+/* Either may be NULL. */
+struct debug_files {
+	const struct image *own, *shared;
+};
+
 struct resolver *resolver_new(struct machine *machine, struct pool *pool,
 			      const struct symbol_options *options, struct error *err);
 void resolver_free(struct resolver *resolver);
@@ -96,6 +102,10 @@ char resolver_origin(struct resolver *resolver, struct dso *dso);
 const char *resolver_long_name(struct resolver *resolver, struct dso *dso);
 /* The files that a binary's symbols came from, or why there are none. */
 const struct provenance *resolver_provenance(struct resolver *resolver, struct dso *dso);
+/* The files that its source lines come from. */
+struct debug_files resolver_debug_files(struct resolver *resolver, struct dso *dso);
+/* Whether the unwind data shows that the function has a stack frame here, but no frame pointer. */
+bool resolver_omits_frame_pointer(struct resolver *resolver, struct dso *dso, u64 addr);
 /* Calls @notice with each line that the user should hear, such as that kallsyms was all zeros. */
 void resolver_notices(struct resolver *resolver, void (*notice)(const char *line));
 

@@ -8,7 +8,7 @@
 
 #include "symbols/debuginfod.h"
 
-#define DEBUG_ROOT "/usr/lib/debug"
+#define BUILD_ID_DEBUG_FILE DEBUG_ROOT "/.build-id/%.2s/%s.debug"
 
 struct search {
 	const struct places *places;
@@ -24,7 +24,7 @@ void places_init(struct places *places, const char *symfs)
 	const char *home = symfs ?: getenv("HOME");
 
 	places->root = xstrdup(!symfs || (real && !strcmp(real, "/")) ? "" : symfs);
-	places->cache = home ? xasprintf("%s/.debug", home) : xstrdup(".debug");
+	places->cache = home ? xasprintf("%s/" CACHE_FOLDER, home) : xstrdup(CACHE_FOLDER);
 	free(real);
 }
 
@@ -91,10 +91,10 @@ static void try_cache(struct search *search, enum symbol_origin origin, const ch
 
 	if (!search->found->id.size)
 		return;
-	try(search, origin, "%s/.build-id/%.2s/%s/%s", cache, id.hex, id.hex + 2, file);
+	try(search, origin, "%s/" CACHE_ENTRY "/%s", cache, id.hex, id.hex + 2, file);
 	/* In old caches the link is the file itself. */
 	if (origin != ORIGIN_CACHE_DEBUG)
-		try(search, origin, "%s/.build-id/%.2s/%s", cache, id.hex, id.hex + 2);
+		try(search, origin, "%s/" CACHE_ENTRY, cache, id.hex, id.hex + 2);
 }
 
 static void try_build_id_folder(struct search *search)
@@ -102,8 +102,8 @@ static void try_build_id_folder(struct search *search)
 	struct build_id_name id = build_id_name(&search->found->id);
 
 	if (search->found->id.size)
-		try(search, ORIGIN_BUILD_ID_DEBUG, "%s" DEBUG_ROOT "/.build-id/%.2s/%s.debug",
-		    search->places->root, id.hex, id.hex + 2);
+		try(search, ORIGIN_BUILD_ID_DEBUG, "%s" BUILD_ID_DEBUG_FILE, search->places->root,
+		    id.hex, id.hex + 2);
 }
 
 static int folder_length(const char *path)
@@ -139,9 +139,9 @@ static void try_debuglink(struct search *search, const struct image *image)
 	search->checksum = NULL;
 }
 
-static struct image *open_remote(const struct build_id *id, enum remote_file which)
+/* Takes over @path, which may be NULL. */
+static struct image *open_by_id(const struct build_id *id, char *path)
 {
-	char *path = remote_fetch(id, which);
 	struct image *image = path ? image_open(path) : NULL;
 
 	free(path);
@@ -153,7 +153,36 @@ static struct image *open_remote(const struct build_id *id, enum remote_file whi
 
 struct image *search_remote_debug(const struct build_id *id)
 {
-	return open_remote(id, REMOTE_DEBUG);
+	return open_by_id(id, remote_fetch(id, REMOTE_DEBUG));
+}
+
+struct image *search_supplement(const struct places *places, const struct image *debug)
+{
+	const Elf_Data *link = section_data(image_section(debug, ".gnu_debugaltlink"));
+	struct cursor c = cursor_over(link ? link->d_buf : NULL, link ? link->d_size : 0, false);
+	const char *name = cursor_string(&c), *hex;
+	struct build_id id = { .size = min_t(size_t, cursor_left(&c), BUILD_ID_MAX) };
+	struct build_id_name id_name;
+	struct image *image;
+	char *real;
+
+	if (!id.size || !debug->path)
+		return NULL;
+	memcpy(id.bytes, c.data + c.at, id.size);
+	id_name = build_id_name(&id);
+	hex = id_name.hex;
+	/* A relative name starts from the file itself, not from a link to it. */
+	real = name[0] == '/' ? NULL : realpath(debug->path, NULL);
+	image = open_by_id(&id, real ? xasprintf("%.*s/%s", folder_length(real), real, name) :
+				       xasprintf("%s%s", places->root, name));
+	free(real);
+	image = image ?:
+			open_by_id(&id, xasprintf("%s/" CACHE_ENTRY "/debug", places->cache, hex,
+						  hex + 2));
+	image = image ?:
+			open_by_id(&id,
+				   xasprintf("%s" BUILD_ID_DEBUG_FILE, places->root, hex, hex + 2));
+	return image ?: search_remote_debug(&id);
 }
 
 /* Opens the file that the recording or the user named, and notes what is wrong with it, if anything. */
@@ -209,9 +238,10 @@ void search_program(const struct places *places, const char *name, struct proven
 		try(&search, ORIGIN_UNMERGED_USR_DEBUG, "%s" DEBUG_ROOT "%s", root,
 		    name + strlen("/usr"));
 	if (!found->code)
-		offer(&search, open_remote(&found->id, REMOTE_EXECUTABLE), ORIGIN_CACHE);
+		offer(&search, open_by_id(&found->id, remote_fetch(&found->id, REMOTE_EXECUTABLE)),
+		      ORIGIN_CACHE);
 	if (!found->debug)
-		offer(&search, open_remote(&found->id, REMOTE_DEBUG), ORIGIN_CACHE_DEBUG);
+		offer(&search, search_remote_debug(&found->id), ORIGIN_CACHE_DEBUG);
 	conclude(&search);
 }
 

@@ -5,8 +5,12 @@
 
 #include "symbols/provenance.h"
 
+#define DEBUG_ROOT "/usr/lib/debug"
+/* perf's build-id cache, in the home or --symfs folder; an entry takes the id's first two digits, then the rest. */
+#define CACHE_FOLDER ".debug"
+#define CACHE_ENTRY  ".build-id/%.2s/%s"
 /* Where "perfx-read archive" keeps kallsyms, below a --symfs folder. */
-#define ARCHIVED_KALLSYMS ".debug/kallsyms"
+#define ARCHIVED_KALLSYMS CACHE_FOLDER "/kallsyms"
 
 struct places {
 	char *root; /* --symfs, or "" */
@@ -26,6 +30,8 @@ void search_module(const struct places *places, const char *name, struct provena
 /* Looks at @chosen alone, if it is not NULL. @release may be NULL. */
 void search_vmlinux(const struct places *places, const char *chosen, const char *release,
 		    struct provenance *found);
+/* The file to which dwz moved the DWARF that @debug shares with others, or NULL. */
+struct image *search_supplement(const struct places *places, const struct image *debug);
 /* A debug file from a debuginfod server, or NULL. */
 struct image *search_remote_debug(const struct build_id *id);
 

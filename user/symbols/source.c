@@ -17,15 +17,14 @@ static void open_lines(struct task *task)
 	struct binary *binary = container_of(task, struct binary, open_lines);
 	const struct provenance *files = &binary->provenance;
 	const struct image *local = files->debug ?: files->code;
-	struct image *remote;
+	const struct places *places = &binary->resolver->places;
 
-	binary->lines = local ? lines_open(local) : NULL;
+	binary->lines = local ? lines_open(places, local) : NULL;
 	if (binary->lines || !local)
 		return;
-	remote = search_remote_debug(&files->id);
-	if (remote)
-		binary->lines = lines_open(remote);
-	image_close(remote);
+	binary->remote_debug = search_remote_debug(&files->id);
+	if (binary->remote_debug)
+		binary->lines = lines_open(places, binary->remote_debug);
 }
 
 void source_start(struct resolver *resolver, struct binary *binary)
@@ -35,10 +34,30 @@ void source_start(struct resolver *resolver, struct binary *binary)
 	binary->lines_started = true;
 }
 
+static struct lines *lines_of(struct resolver *resolver, struct binary *binary)
+{
+	if (!binary->lines_ready) {
+		source_start(resolver, binary);
+		pool_wait(resolver->pool, &binary->open_lines);
+		binary->lines_ready = true;
+	}
+	return binary->lines;
+}
+
+struct debug_files resolver_debug_files(struct resolver *resolver, struct dso *dso)
+{
+	struct binary *binary = binary_loaded(resolver, dso);
+	const struct lines *lines = lines_of(resolver, binary);
+
+	return (struct debug_files){ binary->remote_debug ?: binary->provenance.debug,
+				     lines ? lines_supplement(lines) : NULL };
+}
+
 void source_free(struct resolver *resolver, struct binary *binary)
 {
 	pool_cancel(resolver->pool, &binary->open_lines);
 	lines_free(binary->lines);
+	image_close(binary->remote_debug);
 	table_free(&binary->positions);
 }
 
@@ -171,12 +190,7 @@ static const struct position *position_at(struct resolver *resolver, struct dso 
 
 	if (position)
 		return position;
-	if (!binary->lines_ready) {
-		source_start(resolver, binary);
-		pool_wait(resolver->pool, &binary->open_lines);
-		binary->lines_ready = true;
-	}
-	if (!binary->lines)
+	if (!lines_of(resolver, binary))
 		return NULL;
 	position = find_position(resolver, binary, addr, resolver_symbol(resolver, dso, addr));
 	table_put(&binary->positions, addr, position);

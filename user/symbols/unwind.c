@@ -135,6 +135,17 @@ static u64 current_address(const struct walk *walk)
 	return walk->pc - !walk->interrupted;
 }
 
+static struct cfi *cfi_of(struct binary *binary, const struct architecture *arch)
+{
+	const struct image *code = binary->provenance.code;
+
+	if (!code || code->header.e_machine != arch->machine)
+		return NULL;
+	if (unlikely(!binary->cfi))
+		binary->cfi = cfi_new(&binary->provenance, arch->reg_count);
+	return binary->cfi;
+}
+
 static const struct cfi_row *current_row(struct walk *walk)
 {
 	struct location location;
@@ -146,14 +157,11 @@ static const struct cfi_row *current_row(struct walk *walk)
 	if (!location.dso)
 		return NULL;
 	binary = binary_loaded(walk->resolver, location.dso);
-	if (!binary->provenance.code ||
-	    binary->provenance.code->header.e_machine != walk->arch->machine)
+	if (!cfi_of(binary, walk->arch))
 		return NULL;
-	if (unlikely(!binary->cfi)) {
-		binary->cfi = cfi_new(&binary->provenance, walk->arch->reg_count);
-		/* Inlined frames are likely to be asked for next. */
+	/* Inlined frames are likely to be asked for next. */
+	if (unlikely(!binary->lines_started) && walk->state.stack.size)
 		source_start(walk->resolver, binary);
-	}
 	walk->code = binary->provenance.code;
 	walk->offset = location.addr;
 	return cfi_row_at(binary->cfi, location.addr);
@@ -304,4 +312,36 @@ u64 unwind_leaf_caller(struct resolver *resolver, const struct thread *thread,
 	walk.pc = pc;
 	cpu_state_set(&walk.state, walk.arch->sp, 0);
 	return step(&walk) == STEP_DONE ? current_address(&walk) : 0;
+}
+
+static bool row_omits_frame_pointer(const struct cfi_row *row, const struct architecture *arch)
+{
+	bool saved = false, saves_return = false;
+
+	if (row->is_outermost || row->frame.kind != RULE_REGISTER_PLUS ||
+	    row->frame.base != arch->sp)
+		return false;
+	for (u8 i = 0; i < row->rule_count; i++) {
+		saved |= row->rules[i].reg == arch->fp;
+		saves_return |= row->rules[i].reg == row->return_reg;
+	}
+	/* On arm64, frames are described from the stack pointer either way. */
+	if (arch == &arch_arm64)
+		return saves_return && !saved;
+	/* Beyond the return address, and the frame pointer that a prologue has just pushed. */
+	return row->frame.offset > (u64)arch->word_size * (1 + saved);
+}
+
+bool resolver_omits_frame_pointer(struct resolver *resolver, struct dso *dso, u64 addr)
+{
+	static const struct architecture *const all[] = { &arch_x86_64, &arch_i386, &arch_arm64 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(all); i++) {
+		struct cfi *cfi = cfi_of(binary_loaded(resolver, dso), all[i]);
+		const struct cfi_row *row = cfi ? cfi_row_at(cfi, addr) : NULL;
+
+		if (row)
+			return row_omits_frame_pointer(row, all[i]);
+	}
+	return false;
 }

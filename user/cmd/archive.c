@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "diagnose/archive.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cmd/commands.h"
+#include "cmd/input.h"
+#include "cmd/message.h"
+
+#define SUFFIX ".tar.gz"
+
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat x, y;
+
+	return !stat(a, &x) && !stat(b, &y) && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+}
+
+/* A file is written beside its place and then renamed, so that a failure leaves an older one whole. */
+static int open_output(const char *path, char **draft)
+{
+	struct stat st;
+
+	if (!strcmp(path, "-"))
+		return dup(STDOUT_FILENO);
+	if (!stat(path, &st) && !S_ISREG(st.st_mode))
+		return open(path, O_WRONLY | O_CLOEXEC);
+	*draft = xasprintf("%s.XXXXXX", path);
+	return mkostemp(*draft, O_CLOEXEC);
+}
+
+static void report_summary(const char *path, struct archive_summary summary)
+{
+	message("wrote %s: %zu files, %.1f MB unpacked; unpack it into a folder and pass that with --symfs",
+		path, summary.files, (double)summary.bytes / 1e6);
+	if (summary.incomplete)
+		message("%zu sampled binaries are not in it; 'perfx-read explain' says why",
+			summary.incomplete);
+}
+
+static void write_archive(const struct survey *survey, const char *path, bool quiet,
+			  struct error *err)
+{
+	struct archive_summary summary = {};
+	char *draft = NULL;
+	int fd = open_output(path, &draft);
+	struct tar tar;
+
+	if (fd >= 0) {
+		tar_start(&tar, fd);
+		summary = archive_pack(survey, &tar);
+	}
+	if (fd < 0 || tar_finish(&tar) || (draft && rename(draft, path))) {
+		error_set_errno(err, "cannot write %s", path);
+		error_append(err, "; name another place with -o");
+		if (fd >= 0 && draft)
+			unlink(draft);
+	} else if (!quiet) {
+		report_summary(path, summary);
+	}
+	free(draft);
+}
+
+/* "run.data.tar.gz" for "runs/run.data": in the current folder, since the recording's may be read-only. */
+static char *default_output(const char *input)
+{
+	char *real = strcmp(input, "-") != 0 ? realpath(input, NULL) : NULL;
+	char *path = xasprintf("%s" SUFFIX, real ? strrchr(real, '/') + 1 : "perf.data");
+
+	free(real);
+	return path;
+}
+
+static void run(struct input *input, struct survey *survey, const char *output, struct error *err)
+{
+	char *path = output ? xstrdup(output) : default_output(input->options.path);
+
+	if (is_same_file(path, input->options.path))
+		error_set(err, "%s is the recording itself; name another file with -o", path);
+	else if (!survey_read(survey, err) && !error_is_set(&input->session.rec.failure))
+		write_archive(survey, path, input->quiet, err);
+	free(path);
+}
+
+int cmd_archive(int argc, char **argv)
+{
+	static const struct usage usage = {
+		.synopsis = "perfx-read archive [OPTION]...",
+		.summary =
+			"Packs the binaries, debug files, JIT maps and kernel symbols that a recording\n"
+			"needs, so that another machine gives the same report.",
+		.examples = "  perfx-read archive -i run.data          writes run.data" SUFFIX "\n"
+			    "  mkdir syms && tar -C syms -xf run.data" SUFFIX "\n"
+			    "  perfx-read report -i run.data --symfs syms\n",
+	};
+	struct input input = { .options.keep_threads = true, .no_pager = true };
+	struct survey survey = { .session = &input.session };
+	const char *output = NULL;
+	struct error err = {};
+	const struct opt options[] = {
+		INPUT_OPTIONS(&input),
+		OPT_STRING('o', "output", &output, "FILE",
+			   "the archive; - is standard output (default: the recording's name" SUFFIX
+			   ")"),
+		OPT_STRING('e', "event", &survey.event, "NAME", "only this event (default: all)"),
+		OPT_BOOL('q', "quiet", &input.quiet, "print nothing but errors"),
+		FILTER_OPTIONS(&input, 'd'),
+		SYMBOL_OPTIONS(&input),
+		OPT_END(),
+	};
+	int status;
+
+	options_parse(argc, argv, options, &usage);
+	if (output && !strcmp(output, "-") && isatty(STDOUT_FILENO))
+		usage_error(
+			"an archive is not for a terminal; redirect the output, or name a file with -o");
+	status = input_open(&input);
+	if (status)
+		return status;
+	run(&input, &survey, output, &err);
+	survey_free(&survey);
+	return input_close(&input, &err);
+}

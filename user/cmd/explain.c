@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "diagnose/explain.h"
+
+#include "cmd/commands.h"
+#include "cmd/input.h"
+
+int cmd_explain(int argc, char **argv)
+{
+	static const struct usage usage = {
+		.synopsis = "perfx-read explain [OPTION]...",
+		.summary =
+			"Says why samples have no symbol, stacks are incomplete or records are absent,\n"
+			"and what to do about each.",
+		.examples = "  perfx-read explain\n"
+			    "  perfx-read explain -i run.data --comms server -v\n",
+	};
+	struct input input = { .options.keep_threads = true, .quiet = true };
+	struct survey survey = { .session = &input.session };
+	struct error err = {};
+	bool verbose = false;
+	const struct opt options[] = {
+		INPUT_OPTIONS(&input),
+		OPT_STRING('e', "event", &survey.event, "NAME", "only this event (default: all)"),
+		OPT_BOOL('v', "verbose", &verbose,
+			 "list every binary with the file that was read, and rare stack faults"),
+		FILTER_OPTIONS(&input, 'd'),
+		SYMBOL_OPTIONS(&input),
+		OPT_END(),
+	};
+	int status;
+
+	options_parse(argc, argv, options, &usage);
+	status = input_open(&input);
+	if (status)
+		return status;
+	if (!survey_read(&survey, &err) && !error_is_set(&input.session.rec.failure))
+		explain(&survey, verbose, &input.session.out.text);
+	survey_free(&survey);
+	return input_close(&input, &err);
+}

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "diagnose/archive.h"
+
+#include "base/file.h"
+#include "symbols/search.h"
+
+struct packing {
+	struct resolver *resolver;
+	struct tar *tar;
+	struct interner names;
+	struct table binaries; /* those already packed: several dsos may share one */
+	const char *kallsyms;
+	struct archive_summary summary;
+};
+
+/* A recorded path must not lead out of the folder in which the archive is unpacked. */
+static bool is_safe(const char *name)
+{
+	return *name && !starts_with(name, "../") && !strstr(name, "/../") &&
+	       !ends_with(name, "/..") && !ends_with(name, "/") && strcmp(name, "..") != 0;
+}
+
+/* Fails if the name is unsafe or taken. */
+static bool add(struct packing *packing, const char *path, const void *data, size_t size)
+{
+	const char *name = path + strspn(path, "/");
+	size_t known = packing->names.items.n;
+
+	if (!is_safe(name) || intern(&packing->names, name, strlen(name)) != known)
+		return false;
+	tar_add(packing->tar, name, data, size);
+	packing->summary.files++;
+	packing->summary.bytes += size;
+	return true;
+}
+
+static bool add_image(struct packing *packing, const char *path, const struct image *image)
+{
+	size_t size = image_size(image);
+
+	return add(packing, path, image_bytes(image, 0, size), size);
+}
+
+static bool add_to_cache(struct packing *packing, const struct image *image, const char *file)
+{
+	struct build_id_name id = build_id_name(&image->build_id);
+	char *path;
+
+	if (!image->build_id.size)
+		return false;
+	path = xasprintf(CACHE_FOLDER "/" CACHE_ENTRY "/%s", id.hex, id.hex + 2, file);
+	/* If the name is taken, it is by the same file. */
+	add_image(packing, path, image);
+	free(path);
+	return true;
+}
+
+static bool add_listing(struct packing *packing, const char *name, const char *path)
+{
+	struct text text = {};
+	bool added = !read_file(path, &text) && add(packing, name, text.v, text.n);
+
+	text_free(&text);
+	return added;
+}
+
+static bool add_debug(struct packing *packing, const struct dso *dso, const struct image *debug)
+{
+	char *path = xasprintf(DEBUG_ROOT "%s.debug", dso->name);
+	bool added = add_to_cache(packing, debug, "debug") || add_image(packing, path, debug);
+
+	free(path);
+	return added;
+}
+
+/*
+ * A debug file in the cache is preferred to a binary at its path, but not to a binary in the cache. So
+ * binaries go to their paths, unless two builds had the same one.
+ */
+static bool add_code(struct packing *packing, const struct dso *dso, const struct image *code)
+{
+	if (dso->kind == DSO_VDSO && dso->build_id.size)
+		return add_to_cache(packing, code, "vdso");
+	return add_image(packing, dso->name, code) ||
+	       (dso->build_id.size && add_to_cache(packing, code, "elf"));
+}
+
+static bool add_binary(struct packing *packing, struct dso *dso)
+{
+	const struct provenance *found = resolver_provenance(packing->resolver, dso);
+	struct debug_files debug = resolver_debug_files(packing->resolver, dso);
+	bool added = false;
+
+	if (debug.shared)
+		add_to_cache(packing, debug.shared, "debug");
+	if (dso->kind == DSO_KERNEL && debug.own)
+		return add_image(packing, "vmlinux", debug.own);
+	if (dso->kind == DSO_JIT)
+		return !found->problem && add_listing(packing, dso->name, found->path);
+	if (dso_is_kernel_space(dso) && !debug.own) {
+		/* A module's kallsyms has the kernel's symbols too; the reverse need not hold. */
+		if (!found->problem && (!packing->kallsyms || dso->kind == DSO_MODULE))
+			packing->kallsyms = found->path;
+		return !found->problem;
+	}
+	if (found->code)
+		added = add_code(packing, dso, found->code);
+	if (debug.own && debug.own != found->code)
+		added |= add_debug(packing, dso, debug.own);
+	return added;
+}
+
+struct archive_summary archive_pack(const struct survey *survey, struct tar *tar)
+{
+	struct packing packing = { .resolver = survey->session->resolver, .tar = tar };
+
+	vec_for_each(counts, &survey->binaries) {
+		struct dso *dso = counts->dso;
+
+		if (!dso || dso->kind == DSO_ANON || dso->kind == DSO_KSYMBOL ||
+		    table_put(&packing.binaries,
+			      (uintptr_t)resolver_provenance(packing.resolver, dso), dso))
+			continue;
+		if (!add_binary(&packing, dso) && (counts->samples || counts->unnamed_callers))
+			packing.summary.incomplete++;
+	}
+	if (packing.kallsyms && !add_listing(&packing, ARCHIVED_KALLSYMS, packing.kallsyms))
+		packing.summary.incomplete++;
+	interner_free(&packing.names);
+	table_free(&packing.binaries);
+	return packing.summary;
+}

@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "diagnose/explain.h"
+
+#include "diagnose/causes.h"
+
+#define INDENT "           "
+
+static double percent(u64 part, u64 whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+static void put_heading(struct text *out, u64 part, u64 whole, const char *subject)
+{
+	text_printf(out, "\n  %6.2f%%  %s", percent(part, whole), subject);
+}
+
+static void put_advice(struct text *out, const char *cause, const char *remedy)
+{
+	text_printf(out, INDENT "cause:  %s\n" INDENT "remedy: %s\n", cause, remedy);
+}
+
+static const char *name_of(const struct binary_counts *counts)
+{
+	return counts->dso ? counts->dso->name : "[unknown]";
+}
+
+static bool is_notable(const struct survey *survey, u64 stacks, bool all)
+{
+	return stacks && (all || percent(stacks, survey->stacks) >= EXPLAIN_STACK_PERCENT);
+}
+
+static void put_files(struct text *out, const struct provenance *found)
+{
+	const struct image *image = found->debug ?: found->code;
+	const char *path = image ? image->path : found->problem ? NULL : found->path;
+
+	if (path)
+		text_printf(out, INDENT "read:   %s\n", path);
+}
+
+static void explain_binary(const struct survey *survey, const struct binary_counts *counts,
+			   bool all, struct text *out)
+{
+	struct resolver *resolver = survey->session->resolver;
+	struct text cause = {};
+
+	put_heading(out, counts->unnamed, survey->samples, name_of(counts));
+	text_printf(out, ": %llu of its %llu samples", counts->unnamed, counts->samples);
+	if (counts->unnamed_callers)
+		text_printf(out, ", and callers in %llu stacks", counts->unnamed_callers);
+	text_putc(out, '\n');
+	if (counts->unnamed || counts->unnamed_callers) {
+		const char *remedy = describe_cause(resolver, counts->dso, &cause);
+
+		put_advice(out, text_string(&cause), remedy);
+	}
+	if (all && counts->dso)
+		put_files(out, resolver_provenance(resolver, counts->dso));
+	text_free(&cause);
+}
+
+static void explain_symbols(const struct survey *survey, bool all, struct text *out)
+{
+	text_printf(out, "Symbols: %llu of %llu samples (%.2f%%) have none.\n", survey->unnamed,
+		    survey->samples, percent(survey->unnamed, survey->samples));
+	vec_for_each(counts, &survey->binaries) {
+		if (counts->unnamed || is_notable(survey, counts->unnamed_callers, all) ||
+		    (all && counts->dso))
+			explain_binary(survey, counts, all, out);
+	}
+	if (!survey->outside)
+		return;
+	put_heading(out, survey->outside, survey->samples, "[hypervisor]\n");
+	put_advice(out, "another machine: these samples were taken in a guest or a hypervisor",
+		   "record inside the guest");
+}
+
+static void explain_walks(const struct survey *survey, const struct binary_counts *counts, bool all,
+			  struct text *out)
+{
+	if (is_notable(survey, counts->no_frame_pointer, all)) {
+		put_heading(out, counts->no_frame_pointer, survey->stacks, name_of(counts));
+		text_putc(out, '\n');
+		put_advice(
+			out, "no frame pointers: callers of this code are skipped or wrong",
+			"build it with -fno-omit-frame-pointer, or record with --call-graph dwarf");
+	}
+	if (is_notable(survey, counts->no_unwind_data, all)) {
+		put_heading(out, counts->no_unwind_data, survey->stacks, name_of(counts));
+		text_putc(out, '\n');
+		put_advice(
+			out, "cut off: there is no unwind data for this code",
+			counts->dso && counts->dso->kind == DSO_JIT ?
+				"record generated code with --call-graph fp" :
+				"provide the recorded file, built with -fasynchronous-unwind-tables");
+	}
+}
+
+static void explain_limits(const struct survey *survey, bool all, struct text *out)
+{
+	if (is_notable(survey, survey->too_deep, all)) {
+		put_heading(out, survey->too_deep, survey->stacks, "");
+		text_printf(out, "deeper than %u frames\n", survey->depth_limit);
+		put_advice(
+			out, "cut off: the kernel stops there, so the outer callers are absent",
+			"raise kernel.perf_event_max_stack, record again, and report with a larger --max-stack");
+	}
+	if (is_notable(survey, survey->dump_too_small, all)) {
+		put_heading(out, survey->dump_too_small, survey->stacks, "");
+		text_printf(out, "larger than the %u bytes that were saved\n", survey->dump_size);
+		put_advice(out, "cut off: the outer callers are beyond the stack dump",
+			   "record with --call-graph dwarf,65528");
+	}
+}
+
+static void explain_stacks(const struct survey *survey, bool all, struct text *out)
+{
+	u64 faulty = survey->too_deep + survey->dump_too_small;
+
+	if (!survey->stacks) {
+		text_puts(out, "\nStacks: none were recorded; -g records them.\n");
+		return;
+	}
+	vec_for_each(counts, &survey->binaries)
+		faulty += counts->no_frame_pointer + counts->no_unwind_data;
+	text_printf(out, "\nStacks: %llu of %llu (%.2f%%) are incomplete.\n", faulty,
+		    survey->stacks, percent(faulty, survey->stacks));
+	explain_limits(survey, all, out);
+	vec_for_each(counts, &survey->binaries)
+		explain_walks(survey, counts, all, out);
+}
+
+static void put_count(struct text *out, u64 count, const char *what, const char *cause,
+		      const char *remedy)
+{
+	if (!count)
+		return;
+	text_printf(out, "\n  %7llu  %s\n", count, what);
+	put_advice(out, cause, remedy);
+}
+
+static void explain_records(const struct session *session, struct text *out)
+{
+	const struct recording *rec = &session->rec;
+	/* perf record counts the same losses twice: as they happen, and for each event at the end. */
+	u64 lost = max(session->lost_records, session->lost_samples);
+	u64 throttled = rec->counts[PERF_RECORD_THROTTLE];
+	u64 late = rec->events.first->attr.write_backward ? 0 : session->timeline.late_records;
+
+	text_printf(out, "\nRecords: %llu were read%s.\n", rec->counts[0],
+		    lost || throttled || late ? "" : ", with no gaps and in order");
+	put_count(
+		out, lost, "lost",
+		"a ring filled up before the recorder emptied it, so busy moments count for too little",
+		"record with a larger -m, a lower -F or smaller stack dumps, or to a faster disk");
+	put_count(
+		out, throttled, "times throttled",
+		"the kernel paused an event that fired too often, so busy moments count for too little",
+		"record with a lower -F or a larger -c, or raise kernel.perf_event_max_sample_rate");
+	put_count(
+		out, late, "late",
+		"they were written after newer ones had been passed on, and may have the wrong name or map",
+		"record with a larger -m; if the CPUs' clocks disagree, with -k monotonic");
+}
+
+static int worst_first(const void *a, const void *b, void *context __maybe_unused)
+{
+	const struct binary_counts *x = a, *y = b;
+
+	return compare(y->unnamed, x->unnamed) ?: compare(y->samples, x->samples);
+}
+
+void explain(struct survey *survey, bool all, struct text *out)
+{
+	sort_stable(survey->binaries.v, survey->binaries.n, sizeof(*survey->binaries.v),
+		    worst_first, NULL);
+	explain_symbols(survey, all, out);
+	explain_stacks(survey, all, out);
+	explain_records(survey->session, out);
+}

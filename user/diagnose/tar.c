@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "diagnose/tar.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define BLOCK	       512
+#define BUFFER	       (256 << 10)
+#define TYPE_FILE      '0'
+#define TYPE_LONG_NAME 'L'
+#define OCTAL_SIZE_MAX (BIT_ULL(33) - 1)
+#define BINARY_SIZE    0x80
+
+/* GNU's variant of the ustar header. */
+struct header {
+	char name[100], mode[8], uid[8], gid[8], size[12], mtime[12], checksum[8];
+	char type, link[100], magic[8];
+	char unused[247];
+};
+
+_Static_assert(sizeof(struct header) == BLOCK, "a header is one block");
+
+static void put(struct tar *tar, const void *data, size_t size)
+{
+	errno = 0;
+	if (!tar->errnum && gzfwrite(data, 1, size, tar->file) != size)
+		tar->errnum = errno ?: EIO;
+}
+
+static void put_padded(struct tar *tar, const void *data, size_t size)
+{
+	static const char zeros[BLOCK];
+
+	put(tar, data, size);
+	put(tar, zeros, -size % BLOCK);
+}
+
+static void set_size(struct header *header, u64 size)
+{
+	if (size <= OCTAL_SIZE_MAX) {
+		snprintf(header->size, sizeof(header->size), "%011llo", size);
+		return;
+	}
+	for (size_t i = sizeof(header->size); i--; size >>= 8)
+		header->size[i] = (char)(i ? size : BINARY_SIZE);
+}
+
+static void put_member(struct tar *tar, char type, const char *name, const void *data, size_t size)
+{
+	struct header header = {
+		.mode = "0000644",
+		.uid = "0000000",
+		.gid = "0000000",
+		.mtime = "00000000001", /* GNU tar warns of 0 */
+		.type = type,
+		.magic = "ustar  ",
+	};
+	unsigned int sum = 0;
+
+	memcpy(header.name, name, strnlen(name, sizeof(header.name)));
+	set_size(&header, size);
+	memset(header.checksum, ' ', sizeof(header.checksum));
+	for (size_t i = 0; i < sizeof(header); i++)
+		sum += ((const u8 *)&header)[i];
+	snprintf(header.checksum, sizeof(header.checksum), "%06o", sum);
+	put(tar, &header, sizeof(header));
+	put_padded(tar, data, size);
+}
+
+void tar_start(struct tar *tar, int fd)
+{
+	/* The fastest level: binaries are large, and debug files are mostly compressed already. */
+	*tar = (struct tar){ .file = gzdopen(fd, "wb1") };
+	if (tar->file) {
+		gzbuffer(tar->file, BUFFER);
+	} else {
+		tar->errnum = ENOMEM;
+		close(fd);
+	}
+}
+
+void tar_add(struct tar *tar, const char *name, const void *data, size_t size)
+{
+	if (strlen(name) > sizeof(((struct header *)NULL)->name))
+		put_member(tar, TYPE_LONG_NAME, "././@LongLink", name, strlen(name) + 1);
+	put_member(tar, TYPE_FILE, name, data, size);
+}
+
+int tar_finish(struct tar *tar)
+{
+	static const char end[2 * BLOCK];
+
+	put(tar, end, sizeof(end));
+	if (tar->file && gzclose(tar->file) != Z_OK && !tar->errnum)
+		tar->errnum = errno ?: EIO;
+	errno = tar->errnum;
+	return tar->errnum ? -1 : 0;
+}

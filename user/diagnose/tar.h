@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Writing a gzipped tar file. The same files always give the same bytes. */
+#ifndef PERFX_DIAGNOSE_TAR_H
+#define PERFX_DIAGNOSE_TAR_H
+
+#include <zlib.h>
+
+#include "base/types.h"
+
+struct tar {
+	gzFile file;
+	int errnum; /* of the first failure; later files are dropped */
+};
+
+/* Takes over @fd. */
+void tar_start(struct tar *tar, int fd);
+/* @name is a relative path of any length. */
+void tar_add(struct tar *tar, const char *name, const void *data, size_t size);
+/* Closes the descriptor. Returns -1 with errno set if anything failed. */
+int tar_finish(struct tar *tar);
+
+#endif
