@@ -139,38 +139,49 @@ static void take_ksymbols(struct resolver *resolver)
 	}
 }
 
-static struct symbol *find_announced(struct resolver *resolver, const struct dso *dso, u64 addr)
+static struct symbol *find_announced(struct resolver *resolver, const struct dso *dso, u64 addr,
+				     struct span *span)
 {
 	take_ksymbols(resolver);
 	for (const struct symbol_list *item = table_get(&resolver->announced, (uintptr_t)dso); item;
 	     item = item->older) {
-		if (addr >= item->symbol->start && addr < item->symbol->end)
+		if (span_cut(span, addr, item->symbol->start, item->symbol->end))
 			return item->symbol;
 	}
 	return NULL;
 }
 
-static struct symbol *find_in_kallsyms(const struct kernel_symbols *kernel, u64 addr)
+static struct symbol *find_in_kallsyms(const struct kernel_symbols *kernel, u64 addr,
+				       struct span *span)
 {
-	struct symbol *symbol = symbols_find(&kernel->kallsyms.table, addr);
+	struct symbol *symbol = symbols_find_span(&kernel->kallsyms.table, addr, span);
 
 	return symbol && (!symbol->module || kernel->uses_kcore) ? symbol : NULL;
 }
 
-struct symbol *resolver_symbol(struct resolver *resolver, struct dso *dso, u64 addr)
+struct symbol *resolver_symbol_span(struct resolver *resolver, struct dso *dso, u64 addr,
+				    struct span *span)
 {
 	const struct binary *binary;
 	struct symbol *symbol;
 
+	*span = WHOLE_SPAN;
 	if (!dso)
 		return NULL;
 	binary = binary_loaded(resolver, dso);
-	symbol = symbols_find(&binary->table, addr);
+	symbol = symbols_find_span(&binary->table, addr, span);
 	if (!symbol && binary->kernel)
-		symbol = find_in_kallsyms(binary->kernel, addr);
+		symbol = find_in_kallsyms(binary->kernel, addr, span);
 	if (!symbol && dso_is_kernel_space(dso))
-		symbol = find_announced(resolver, dso, addr);
+		symbol = find_announced(resolver, dso, addr, span);
 	return symbol;
+}
+
+struct symbol *resolver_symbol(struct resolver *resolver, struct dso *dso, u64 addr)
+{
+	struct span span;
+
+	return resolver_symbol_span(resolver, dso, addr, &span);
 }
 
 const char *symbol_name(struct resolver *resolver, struct symbol *symbol)

@@ -80,6 +80,9 @@ void resolver_locate_any(struct resolver *resolver, const struct thread *thread,
 			 struct location *location);
 /* NULL if there is none, or if @dso is NULL. */
 struct symbol *resolver_symbol(struct resolver *resolver, struct dso *dso, u64 addr);
+/* The same, with a range around @addr in which the answer holds until the next KSYMBOL record. */
+struct symbol *resolver_symbol_span(struct resolver *resolver, struct dso *dso, u64 addr,
+				    struct span *span);
 /* Demangles on first use. */
 const char *symbol_name(struct resolver *resolver, struct symbol *symbol);
 

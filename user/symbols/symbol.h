@@ -16,4 +16,24 @@ struct symbol {
 	bool inlined;
 };
 
+/* A range of addresses, both ends included. */
+struct span {
+	u64 first, last;
+};
+
+#define WHOLE_SPAN ((struct span){ 0, UINT64_MAX })
+
+/* Narrows @span around @addr until it is all inside or all outside [@start, @end). True for inside. */
+static inline bool span_cut(struct span *span, u64 addr, u64 start, u64 end)
+{
+	if (addr < start) {
+		span->last = min(span->last, start - 1);
+		return false;
+	}
+	span->first = max(span->first, addr < end ? start : end);
+	if (addr < end)
+		span->last = min(span->last, end - 1);
+	return addr < end;
+}
+
 #endif

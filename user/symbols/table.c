@@ -180,7 +180,7 @@ void symbols_index(struct symbol_table *table)
 	}
 }
 
-struct symbol *symbols_find(const struct symbol_table *table, u64 addr)
+struct symbol *symbols_find_span(const struct symbol_table *table, u64 addr, struct span *span)
 {
 	size_t low = 0, high = table->symbols.n;
 
@@ -192,13 +192,26 @@ struct symbol *symbols_find(const struct symbol_table *table, u64 addr)
 		else
 			high = middle;
 	}
+	if (low < table->symbols.n)
+		span->last = min(span->last, table->symbols.v[low].start - 1);
 	while (low--) {
-		if (addr < covered_end(&table->symbols.v[low]))
-			return &table->symbols.v[low];
-		if (!table->reach || table->reach[low] <= addr)
+		struct symbol *symbol = &table->symbols.v[low];
+
+		if (span_cut(span, addr, symbol->start, covered_end(symbol)))
+			return symbol;
+		if (!table->reach)
 			break;
+		if (table->reach[low] <= addr) {
+			span->first = max(span->first, table->reach[low]);
+			break;
+		}
 	}
 	return NULL;
+}
+
+struct symbol *symbols_find(const struct symbol_table *table, u64 addr)
+{
+	return symbols_find_span(table, addr, &WHOLE_SPAN);
 }
 
 void symbols_free(struct symbol_table *table)

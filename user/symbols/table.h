@@ -21,6 +21,8 @@ void symbols_tidy(struct symbol_table *table);
 void symbols_index(struct symbol_table *table);
 /* Of several that cover @addr, the one that starts last, then the one that was added last. */
 struct symbol *symbols_find(const struct symbol_table *table, u64 addr);
+/* The same, and narrows @span to addresses that have the same answer. */
+struct symbol *symbols_find_span(const struct symbol_table *table, u64 addr, struct span *span);
 void symbols_free(struct symbol_table *table);
 
 #endif
