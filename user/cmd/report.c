@@ -61,11 +61,37 @@ static void notice_unnamed(const struct profile *profile)
 			100.0 * profile->unnamed_samples / profile->samples);
 }
 
+/* perf shows nothing of such a group, and says nothing either. */
+static void notice_skipped_groups(const struct view *view, const struct hists *hists)
+{
+	vec_for_each(hist, hists) {
+		u64 samples = 0;
+
+		vec_for_each(member, &hist->members)
+			samples += (*member)->all.count;
+		if (samples && !report_shows_hist(view, hist))
+			message("left out a group with %llu samples, since its leader %s has none; add --no-skip-empty or --no-group",
+				samples, event_name(hist->event));
+	}
+}
+
+/* perf forces a group where a pipe's features end, and the oldest pipes have none. */
+static void fit_group(struct view *view, const struct recording *rec)
+{
+	if (!view->force_group || !rec->is_pipe || rec->counts[RECORD_FEATURE] ||
+	    view->group_sort_index)
+		return;
+	view->force_group = false;
+	if (!view->quiet)
+		message("a pipe without header features is not grouped, as in perf; 'perfx-read repair' makes a file of it");
+}
+
 static void show(struct report_command *cmd, struct profile *profile, const struct hists *hists,
 		 const struct tally *tally)
 {
 	struct session *session = &cmd->input.session;
 
+	fit_group(&cmd->view, &session->rec);
 	profile_arrange(profile, hists);
 	if (cmd->json)
 		print_report_json(session, profile, hists);
@@ -77,6 +103,7 @@ static void show(struct report_command *cmd, struct profile *profile, const stru
 	if (!profile->samples)
 		message("%s has no samples%s", session->rec.path,
 			session->rec.counts[PERF_RECORD_SAMPLE] ? " that the options select" : "");
+	notice_skipped_groups(&cmd->view, hists);
 	notice_unnamed(profile);
 }
 

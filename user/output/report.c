@@ -4,15 +4,12 @@
 #include "output/cpu-names.h"
 #include "output/table.h"
 
-#define TIP "Tip: perfx-read flamegraph -o profile.html draws this profile"
+#define GROUP_NAME_MAX 511
+#define TIP	       "Tip: perfx-read flamegraph -o profile.html draws this profile"
 
 bool report_shows_hist(const struct view *view, const struct hist *hist)
 {
-	vec_for_each(member, &hist->members) {
-		if (table_shows_member(view, *member))
-			return true;
-	}
-	return false;
+	return hist->members.n && table_shows_member(view, hist);
 }
 
 static void put_rough_count(struct text *text, u64 count)
@@ -29,9 +26,11 @@ static void put_event_names(struct text *text, const struct view *view, const st
 {
 	bool grouped = hist->members.n > 1, recorded = grouped && hist->event->members > 1;
 	const char *gap = "";
+	size_t start;
 
 	text_printf(text, " of event%s '",
 		    grouped || (hist->event->members > 1 && !view->group) ? "s" : "");
+	start = text->n;
 	if (recorded)
 		text_printf(text, "%s { ", hist->event->group_name ?: "anon group");
 	vec_for_each(member, &hist->members) {
@@ -40,7 +39,10 @@ static void put_event_names(struct text *text, const struct view *view, const st
 		text_printf(text, "%s%s", gap, event_name((*member)->event));
 		gap = ", ";
 	}
-	text_puts(text, recorded ? " }'" : "'");
+	text_puts(text, recorded ? " }" : "");
+	if (grouped)
+		text->n = min(text->n, start + GROUP_NAME_MAX);
+	text_putc(text, '\'');
 }
 
 static void put_summary(struct session *session, const struct view *view, const struct hist *hist)

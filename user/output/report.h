@@ -9,7 +9,7 @@ void print_report(struct session *session, const struct profile *profile, const 
 		  const struct tally *tally);
 void print_report_json(struct session *session, const struct profile *profile,
 		       const struct hists *hists);
-/* Whether a histogram gets a table: it leads its group, and the group has something to show. */
+/* Whether a histogram gets a table: it leads its group, and is not skipped as empty. */
 bool report_shows_hist(const struct view *view, const struct hist *hist);
 
 #endif

@@ -4,6 +4,7 @@
 #include "output/callgraph.h"
 
 #define INDENT		3
+#define TITLE_MAX	1023 /* perf pads a title no further */
 #define NESTED_RULE_MAX 207 /* perf's rule of dots ends here */
 
 struct printer {
@@ -135,7 +136,7 @@ static void put_cells(const struct printer *p, const struct entry *entry)
 
 static void put_title(const struct printer *p, const struct column *column)
 {
-	int width = width_of(p, column);
+	int width = min(width_of(p, column), TITLE_MAX);
 
 	text_fit(p->text, title_of(p->view, column->id),
 		 column_is_key(column->id) ? -width : width);

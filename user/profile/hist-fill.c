@@ -58,7 +58,12 @@ static struct walk *walk_of(struct filling *fill, struct entry *self, struct sub
 	vec_push(&profile->walks, ((struct walk){ .sites = path->sites, .length = path->length }));
 	add_part(self, id, 0, path->length);
 	for (u32 i = 0; fill->view->children && i < path->length; i++) {
+		char level = subject.place.level;
+
 		subject.place = profile->sites.v[path->sites[i]].place;
+		/* An address in no map shows the mode of the one before it. */
+		if (!subject.place.dso)
+			subject.place.level = level;
 		add_part(entry_of(profile, self->parent, &subject, &fill->view->order,
 				  filtered | filtered_by_view(fill->view, &subject)),
 			 id, i, path->length);

@@ -2,6 +2,8 @@
 /* Finding, nesting, pairing and sorting rows. */
 #include "profile/hist.h"
 
+#include "base/tree-sort.h"
+
 static struct entry *entry_new(struct profile *profile)
 {
 	return arena_alloc(&profile->arena, sizeof(struct entry));
@@ -240,13 +242,13 @@ static int order_amounts(const struct sorting *by, enum column_id id, const stru
 	return order;
 }
 
-/* Of two rows with the same total, one usually calls the other: keep them in the graph's order. */
+/* Of a thread's two rows with one total, one usually calls the other: keep the graph's order. */
 static int order_with_children(const struct view *view, const struct entry *a,
 			       const struct entry *b)
 {
 	int order = compare(b->with_children, a->with_children);
 
-	if (order || view->graph.mode == GRAPH_NONE)
+	if (order || view->graph.mode == GRAPH_NONE || a->subject.thread != b->subject.thread)
 		return order;
 	order = compare(a->longest_part, b->longest_part);
 	return view->graph.callers_first ? -order : order;
@@ -275,6 +277,13 @@ static int order_rows(const void *left, const void *right, void *context)
 
 static void sort_rows(struct entry *parent, const struct sorting *by)
 {
+	/* Comparing rows only where they share a thread is not transitive. */
+	if (by->view->children && by->view->graph.mode != GRAPH_NONE) {
+		sort_children(parent, order_fully, by->view);
+		sort_by_tree((void **)parent->children.v, parent->children.n, order_rows,
+			     (void *)by);
+		return;
+	}
 	sort_children(parent, order_rows, by);
 	vec_for_each(row, &parent->children)
 		sort_rows(*row, by);
