@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -36,6 +37,13 @@ int open_regular(const char *path)
 	}
 	errno = S_ISDIR(st.st_mode) ? EISDIR : EINVAL;
 	return -1;
+}
+
+int open_scratch(void)
+{
+	int fd = open(getenv("TMPDIR") ?: "/tmp", O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
+
+	return fd >= 0 ? fd : memfd_create("perfx", MFD_CLOEXEC);
 }
 
 int read_rest(int fd, struct text *into)

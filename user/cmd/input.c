@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cmd/faults.h"
 #include "cmd/message.h"
 
 static const char *default_path(void)
@@ -67,15 +68,6 @@ static void notice(const char *line)
 	message("%s", line);
 }
 
-static void report_unknown(const struct recording *rec)
-{
-	if (rec->unknown_records)
-		message("skipped %llu records of unknown types", rec->unknown_records);
-	if (rec->counts[RECORD_AUXTRACE])
-		message("skipped %llu blocks of AUX trace, which is not decoded",
-			rec->counts[RECORD_AUXTRACE]);
-}
-
 static void report_losses(struct session *session)
 {
 	if (session->lost_records || session->lost_samples)
@@ -84,7 +76,7 @@ static void report_losses(struct session *session)
 	if (session->timeline.late_records && !session->rec.events.first->attr.write_backward)
 		message("%llu records arrived too late to be put in order",
 			session->timeline.late_records);
-	report_unknown(&session->rec);
+	message_skipped(&session->rec);
 	resolver_notices(session->resolver, notice);
 }
 
@@ -104,15 +96,16 @@ static int verdict(struct input *input, const struct error *err)
 		message_error(rec->path, &rec->failure);
 		return EXIT_UNUSABLE;
 	}
-	if (error_is_set(&rec->damage))
-		message_error(rec->path, &rec->damage);
+	message_damage(rec);
+	if (recording_is_damaged(rec))
+		message("the output covers what is intact; 'perfx-read repair' saves that as a file for other tools");
 	if (err && error_is_set(err)) {
 		message_error(NULL, err);
 		return EXIT_UNUSABLE;
 	}
 	if (!input->quiet)
 		report_losses(&input->session);
-	return error_is_set(&rec->damage) ? EXIT_DAMAGED : EXIT_COMPLETE;
+	return recording_is_damaged(rec) ? EXIT_DAMAGED : EXIT_COMPLETE;
 }
 
 int input_close(struct input *input, const struct error *err)

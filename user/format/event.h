@@ -7,6 +7,8 @@
 #include "format/abi.h"
 
 #define ATTR_SIZE_KEPT	256
+#define ATTR_SIZE_KNOWN 136
+#define ATTR_FLAGS_AT	40
 #define ATTR_CONFIG3_AT 128
 
 /* The fields of fixed size. */
@@ -34,6 +36,7 @@ struct layout {
 struct event {
 	struct layout layout;
 	u32 index;
+	u64 offset; /* of its attr in the recording */
 	union { /* in this machine's byte order, with zeros after what the file holds */
 		struct perf_event_attr attr;
 		u8 attr_bytes[ATTR_SIZE_KEPT];
@@ -145,6 +148,9 @@ static inline bool event_has_branch_counters(const struct event *event)
 
 /* Whether any event has any of these PERF_SAMPLE_* bits. */
 bool events_have(const struct events *events, u64 sample_bits);
+/* The bits of its attr that perf 6.12 does not know, and whether any of them changes its records. */
+u32 event_unknown_bits(const struct event *event);
+bool event_has_unknown_fields(const struct event *event);
 /* The dummy event only carries side band. */
 bool event_is_dummy(const struct event *event);
 const char *event_name(struct event *event);

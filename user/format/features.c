@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "format/features.h"
 
+#include "format/bounds.h"
+
 struct cursor feature_cursor(const struct recording *rec, enum feature feature)
 {
 	const struct feature_data *data = &rec->features[feature];
@@ -120,19 +122,26 @@ static void take_build_ids(struct recording *rec, struct cursor *c)
 	}
 }
 
-void feature_add(struct recording *rec, u64 feature, const void *data, size_t size)
+static void take_cpus(struct recording *rec, struct cursor *c, u64 offset)
 {
-	struct feature_data *kept;
-	struct cursor c;
+	u32 available = cursor_u32(c), online = cursor_u32(c);
 
-	if (feature >= FEATURE_BITS || (rec->is_pipe && feature == FEATURE_END && !size))
+	if (max(available, online) > LIMIT_CPUS) {
+		recording_fault(rec, RULE_LIMIT, offset,
+				"%u CPUs are beyond the limit of %d, so that number is not used",
+				max(available, online), LIMIT_CPUS);
+		rec->features[FEATURE_NRCPUS].present = false;
 		return;
-	kept = &rec->features[feature];
-	kept->present = true;
-	kept->bytes.n = 0;
-	text_room(&kept->bytes, size);
-	text_put(&kept->bytes, data, size);
-	c = feature_cursor(rec, feature);
+	}
+	rec->cpus_available = available;
+	rec->cpus_online = online;
+}
+
+/* Returns false if the feature is malformed. */
+static bool take_effect(struct recording *rec, u32 feature, u64 offset)
+{
+	struct cursor c = feature_cursor(rec, feature);
+
 	switch (feature) {
 	case FEATURE_BUILD_ID:
 		take_build_ids(rec, &c);
@@ -141,8 +150,7 @@ void feature_add(struct recording *rec, u64 feature, const void *data, size_t si
 		rec->arch = arena_strdup(&rec->arena, feature_string(&c));
 		break;
 	case FEATURE_NRCPUS:
-		rec->cpus_available = cursor_u32(&c);
-		rec->cpus_online = cursor_u32(&c);
+		take_cpus(rec, &c, offset);
 		break;
 	case FEATURE_EVENT_DESC:
 		/* perf gives up at hiperf's command line, and names those events by their attrs. */
@@ -155,9 +163,45 @@ void feature_add(struct recording *rec, u64 feature, const void *data, size_t si
 	default:
 		break;
 	}
-	if (c.failed)
-		recording_damaged(rec, rec->current->stream.offset,
-				  "header feature %llu is malformed", feature);
+	return !c.failed;
+}
+
+void feature_add(struct recording *rec, u64 feature, const void *data, size_t size, u64 offset)
+{
+	struct feature_data *kept;
+	struct text name = {};
+
+	/* In a pipe, the first number that the recorder does not know marks the end. */
+	if (feature >= FEATURE_BITS || (rec->is_pipe && feature >= FEATURE_END && !size))
+		return;
+	kept = &rec->features[feature];
+	kept->present = true;
+	kept->bytes.n = 0;
+	text_room(&kept->bytes, size);
+	text_put(&kept->bytes, data, size);
+	if (!size || (feature_fits_layout(rec, feature) && take_effect(rec, feature, offset)))
+		return;
+	kept->present = false;
+	feature_put_name(&name, feature);
+	recording_fault(rec, RULE_FEATURE, offset, "the header feature %s is malformed",
+			text_string(&name));
+	text_free(&name);
+}
+
+void recording_add_attr(struct recording *rec, u64 offset, const void *attr, size_t size,
+			struct cursor ids)
+{
+	struct event *event;
+
+	if (rec->events.list.n == LIMIT_EVENTS) {
+		recording_fail(rec, RULE_LIMIT, offset, "more than %d events are beyond the limit",
+			       LIMIT_EVENTS);
+		return;
+	}
+	event = events_add(&rec->events, attr, size);
+	event->offset = offset;
+	while (cursor_left(&ids) >= sizeof(u64))
+		events_add_id(&rec->events, event, cursor_u64(&ids));
 }
 
 static void take_attr(struct recording *rec, const struct record *record)
@@ -166,10 +210,11 @@ static void take_attr(struct recording *rec, const struct record *record)
 	struct cursor c = cursor_over(attr, record->header->size - sizeof(*record->header), false);
 	u32 size = load_u32(&attr->size) ?: PERF_ATTR_SIZE_VER0;
 
-	if (cursor_bytes(&c, size))
-		recording_add_attr(rec, attr, size, c);
+	if (size >= PERF_ATTR_SIZE_VER0 && cursor_bytes(&c, size))
+		recording_add_attr(rec, record->offset, attr, size, c);
 	else
-		recording_damaged(rec, record->offset, "an attr is larger than its record");
+		recording_fault(rec, RULE_ATTR, record->offset,
+				"an attr has the impossible size of %u bytes", size);
 }
 
 static void take_event_update(struct recording *rec, const struct event_update_record *update)
@@ -199,7 +244,8 @@ void feature_add_record(struct recording *rec, const struct record *record)
 		take_event_update(rec, (const void *)header);
 		break;
 	case RECORD_FEATURE:
-		feature_add(rec, feature->feature, feature->data, header->size - sizeof(*feature));
+		feature_add(rec, feature->feature, feature->data, header->size - sizeof(*feature),
+			    record->offset);
 		break;
 	default:
 		break;

@@ -5,7 +5,10 @@
 
 #include "format/recording.h"
 
-void feature_add(struct recording *rec, u64 feature, const void *data, size_t size);
+/* @offset is where it was found. */
+void feature_add(struct recording *rec, u64 feature, const void *data, size_t size, u64 offset);
+void recording_add_attr(struct recording *rec, u64 offset, const void *attr, size_t size,
+			struct cursor ids);
 /* Takes in the tool records that stand for a file's header. Others are left alone. */
 void feature_add_record(struct recording *rec, const struct record *record);
 
@@ -20,5 +23,11 @@ struct cursor feature_cursor(const struct recording *rec, enum feature feature);
 const char *feature_string(struct cursor *c);
 /* Whether it holds one string without padding. hiperf writes that where perf has a list of words. */
 bool feature_is_one_string(const struct recording *rec, enum feature feature);
+
+/* "HOSTNAME", or the number of a feature that has no name. */
+void feature_put_name(struct text *out, u32 feature);
+bool feature_fits_layout(const struct recording *rec, u32 feature);
+/* Appends the feature as perf would write it on this machine. Returns false if that cannot be done. */
+bool feature_emit_native(const struct recording *rec, u32 feature, struct text *out);
 
 #endif

@@ -1,33 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The start of a file or pipe, and the sections that a file's header points to. */
-#include "format/recording.h"
+#include "format/header.h"
 
-#include <unistd.h>
+#include <sys/stat.h>
 
+#include "format/bounds.h"
 #include "format/features.h"
+#include "format/salvage.h"
+#include "format/sniff.h"
 #include "format/swap.h"
 
 #define OLD_HEADER_SIZE offsetof(struct file_header, features)
+#define ATTR_ENTRY_MIN	(PERF_ATTR_SIZE_VER0 + sizeof(struct file_section))
+#define SETTLE_ATTEMPTS 1000
 
-static bool read_section(const struct member *member, struct file_section section,
-			 struct text *into)
-{
-	u64 size = member->rec->file_size;
-
-	into->n = 0;
-	if (section.offset > size || section.size > size - section.offset)
-		return false;
-	text_room(into, section.size);
-	while (into->n < section.size) {
-		ssize_t got = pread(member->fd, into->v + into->n, section.size - into->n,
-				    (off_t)(section.offset + into->n));
-
-		if (got <= 0)
-			return false;
-		into->n += got;
-	}
-	return true;
-}
+/* A fault that leaves nothing to read. */
+#define header_fail(rec, err, rule, offset, ...)                                       \
+	({                                                                             \
+		recording_fault(rec, rule, offset, __VA_ARGS__);                       \
+		error_set(err, __VA_ARGS__);                                           \
+		fail(err, "%s: offset %#llx: %s", (rec)->current->path, (u64)(offset), \
+		     (err)->text);                                                     \
+	})
 
 static struct file_section take_section(struct cursor *c)
 {
@@ -38,108 +31,156 @@ static struct file_section take_section(struct cursor *c)
 	return section;
 }
 
-void recording_add_attr(struct recording *rec, const void *attr, size_t size, struct cursor ids)
+/* Sections may overlap, so @budget bounds their sum. */
+static bool read_within(const struct member *member, struct file_section section, u64 *budget,
+			struct text *into)
 {
-	struct event *event = events_add(&rec->events, attr, size);
+	into->n = 0;
+	if (section.size > *budget || !member_read_section(member, section, into))
+		return false;
+	*budget -= section.size;
+	return true;
+}
 
-	while (cursor_left(&ids) >= sizeof(u64))
-		events_add_id(&rec->events, event, cursor_u64(&ids));
+static void take_attrs(struct recording *rec, const struct member *member, struct cursor *table)
+{
+	u64 entry_size = rec->header.attr_size, budget = member->size;
+	u64 attr_size = entry_size - sizeof(struct file_section);
+	struct text ids = {};
+
+	while (cursor_left(table) >= entry_size) {
+		u64 attr[ATTR_SIZE_KEPT / sizeof(u64)],
+			offset = rec->header.attrs.offset + table->at;
+		size_t kept = min_t(u64, attr_size, sizeof(attr));
+		struct file_section section;
+
+		memcpy(attr, table->data + table->at, kept);
+		cursor_bytes(table, attr_size);
+		if (rec->swapped)
+			swap_attr(attr, kept);
+		section = take_section(table);
+		if (section.size &&
+		    (section.offset < rec->header.size || section.size % sizeof(u64) ||
+		     !read_within(member, section, &budget, &ids)))
+			recording_fault(rec, RULE_HEADER, offset + attr_size,
+					"the ids of event %zu are not where its entry says",
+					rec->events.list.n);
+		recording_add_attr(rec, offset, attr, kept,
+				   cursor_over(ids.v, ids.n, rec->swapped));
+		ids.n = 0;
+	}
+	text_free(&ids);
 }
 
 static int read_attrs(struct recording *rec, const struct member *member, struct error *err)
 {
 	const struct file_header *header = &rec->header;
-	u64 attr_size = header->attr_size - sizeof(struct file_section), id_bytes = 0;
-	struct text table = {}, ids = {};
-	struct cursor c;
-	int ret = 0;
+	struct text table = {};
+	bool found;
 
-	if (header->attr_size < PERF_ATTR_SIZE_VER0 + sizeof(struct file_section) ||
-	    !read_section(member, header->attrs, &table))
-		ret = fail(
-			err,
-			"%s: the table of events is missing or cut off, so no record can be decoded",
-			member->path);
-	c = cursor_over(table.v, table.n, rec->swapped);
-	while (!ret && cursor_left(&c) >= header->attr_size) {
-		u64 attr[ATTR_SIZE_KEPT / sizeof(u64)];
-		size_t kept = min_t(u64, attr_size, sizeof(attr));
+	if (header->attr_size < ATTR_ENTRY_MIN || header->attrs.size < header->attr_size)
+		return header_fail(rec, err, RULE_HEADER, offsetof(struct file_header, attr_size),
+				   "the header describes no event, so no record can be decoded");
+	if (header->attrs.size / header->attr_size > LIMIT_EVENTS)
+		return header_fail(rec, err, RULE_LIMIT, offsetof(struct file_header, attrs),
+				   "%llu events are beyond the limit of %d",
+				   header->attrs.size / header->attr_size, LIMIT_EVENTS);
+	found = member_read_section(member, header->attrs, &table);
+	if (found) {
+		struct cursor c = cursor_over(table.v, table.n, rec->swapped);
 
-		memcpy(attr, table.v + c.at, kept);
-		cursor_bytes(&c, attr_size);
-		if (rec->swapped)
-			swap_attr(attr, kept);
-		/* Sections may overlap, so bound their sum. */
-		if (!read_section(member, take_section(&c), &ids) ||
-		    (id_bytes += ids.n) > rec->file_size)
-			ret = fail(err, "%s: the ids of event %zu lie outside the file",
-				   member->path, rec->events.list.n);
-		else
-			recording_add_attr(rec, attr, kept,
-					   cursor_over(ids.v, ids.n, rec->swapped));
+		take_attrs(rec, member, &c);
 	}
 	text_free(&table);
-	text_free(&ids);
-	return ret;
+	if (!found)
+		return header_fail(rec, err, RULE_HEADER, header->attrs.offset,
+				   "the table of events is cut off, so no record can be decoded");
+	return 0;
 }
 
-static bool has_bit(const u64 *bits, u32 bit)
+static u32 count_features(const struct file_header *header)
 {
-	return bits[bit / 64] >> bit % 64 & 1;
+	u32 count = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(header->features); i++)
+		count += __builtin_popcountll(header->features[i]);
+	return count;
 }
 
-static void read_features(struct recording *rec, const struct member *member)
+/* Reads as much of the table after the data as there is. */
+static void read_feature_table(const struct member *member, const struct file_header *header,
+			       struct text *table)
 {
-	struct file_section entry = { rec->header.data.offset + rec->header.data.size,
-				      sizeof(entry) };
-	struct text bytes = {};
-	u64 total = 0;
+	struct file_section place = { header->data.offset + header->data.size,
+				      count_features(header) * sizeof(place) };
 
-	for (u32 bit = 0; bit < FEATURE_BITS; bit++) {
-		struct cursor c = { .failed = true };
+	place.size = place.offset < member->size ? min(place.size, member->size - place.offset) : 0;
+	if (!member_read_section(member, place, table))
+		table->n = 0;
+}
 
-		if (!has_bit(rec->header.features, bit))
+static void read_features(struct recording *rec, struct member *member, const struct text *table)
+{
+	struct cursor c = cursor_over(table->v, table->n, rec->swapped);
+	u64 table_at = rec->header.data.offset + rec->header.data.size;
+	u64 budget = member->size, missing_at = 0;
+	struct text body = {}, missing = {};
+	bool all_ahead = table->n;
+
+	member->zeros_follow = table->n >= sizeof(u64) && !load_u64(table->v);
+	for (u32 feature = 0; feature < FEATURE_BITS; feature++) {
+		struct file_section section;
+
+		if (!header_lists_feature(&rec->header, feature))
 			continue;
-		if (read_section(member, entry, &bytes))
-			c = cursor_over(bytes.v, bytes.n, rec->swapped);
-		if (!c.failed && read_section(member, take_section(&c), &bytes) &&
-		    (total += bytes.n) <= rec->file_size)
-			feature_add(rec, bit, bytes.v, bytes.n);
-		else
-			recording_damaged(rec, entry.offset, "header feature %u is cut off", bit);
-		entry.offset += entry.size;
+		section = take_section(&c);
+		if (!c.failed && section.offset >= rec->header.size &&
+		    read_within(member, section, &budget, &body)) {
+			all_ahead &= section.offset < rec->header.data.offset;
+			feature_add(rec, feature, body.v, body.n, section.offset);
+			continue;
+		}
+		all_ahead = false;
+		missing_at = missing_at ?: section.offset ?: table_at;
+		text_puts(&missing, missing.n ? ", " : "");
+		feature_put_name(&missing, feature);
 	}
-	text_free(&bytes);
+	if (missing.n)
+		recording_fault(rec, RULE_FEATURE, min(missing_at, member->size),
+				"header features are missing: %.400s", text_string(&missing));
+	/* That is where perfx-record keeps them until it ends. */
+	if (all_ahead)
+		recording_fault(
+			rec, RULE_UNFINISHED, table_at,
+			"the recorder was killed or is still running; the records end here");
+	text_free(&body);
+	text_free(&missing);
 }
 
 /*
- * The bitmap is made of the recorder's longs, whose size is not stated. Every recorder that sets
- * bits beyond the first two sets the hostname's, which shows the size.
+ * The bitmap is made of the recorder's longs, whose size is not stated. Nearly all features have
+ * numbers below 32, which shows the size.
  */
 static void take_feature_bits(struct cursor *c, u64 *bits)
 {
 	for (size_t i = 0; i < FEATURE_BITS / 64; i++)
 		bits[i] = cursor_u64(c);
-	if (!c->swapped || has_bit(bits, FEATURE_HOSTNAME) || (u32)bits[0])
+	if (!c->swapped || __builtin_popcount(bits[0]) >= __builtin_popcount(bits[0] >> 32))
 		return;
 	for (size_t i = 0; i < FEATURE_BITS / 64; i++)
 		bits[i] = bits[i] << 32 | bits[i] >> 32;
 }
 
-static int read_file_header(struct recording *rec, struct member *member, u64 size,
-			    struct error *err)
+static bool load_header(struct member *member, u64 size, struct file_header *header)
 {
-	struct file_header *header = &rec->header;
+	struct text bytes = {};
 	struct cursor c;
+	struct stat st;
 
-	if (rec->is_live)
-		return fail(
-			err,
-			"%s is in file format, which cannot be read from a pipe; name the file with -i",
-			member->path);
-	if (!stream_need(&member->stream, size))
-		return fail(err, "%s ends inside its header", member->path);
-	c = cursor_over(member->stream.at, size, rec->swapped);
+	if (!fstat(member->fd, &st))
+		member->size = st.st_size;
+	member_read_section(member, (struct file_section){ 0, size }, &bytes);
+	c = cursor_over(bytes.v, bytes.n, member->rec->swapped);
 	header->magic = cursor_u64(&c);
 	header->size = cursor_u64(&c);
 	header->attr_size = cursor_u64(&c);
@@ -147,54 +188,140 @@ static int read_file_header(struct recording *rec, struct member *member, u64 si
 	header->data = take_section(&c);
 	header->event_types = take_section(&c);
 	take_feature_bits(&c, header->features);
-	if (header->data.offset < size || header->data.offset > INT64_MAX ||
-	    header->data.size > INT64_MAX - header->data.offset)
-		return fail(err, "%s: the header's data section is impossible", member->path);
+	size -= bytes.n;
+	text_free(&bytes);
+	return !size;
+}
+
+/* A running perfx-record moves the table, and changes the header before and after it does. */
+static bool load_header_and_table(struct member *member, u64 size, struct text *table)
+{
+	struct file_header *header = &member->rec->header, again;
+
+	for (int attempt = 0; attempt < SETTLE_ATTEMPTS; attempt++) {
+		u64 file_size;
+
+		if (!load_header(member, size, header))
+			return false;
+		file_size = member->size;
+		read_feature_table(member, header, table);
+		if (!load_header(member, size, &again))
+			return false;
+		if (!memcmp(header, &again, sizeof(again)) &&
+		    (!header->data.size || file_size == member->size))
+			break;
+	}
+	return true;
+}
+
+/* perf fills in the size when it exits. If only that word was lost, the features are still there. */
+static void recover_data_size(struct recording *rec, struct member *member, struct text *table)
+{
+	struct file_section *data = &rec->header.data;
+	u64 end = salvage_find_features(member, data->offset, count_features(&rec->header));
+
+	table->n = 0;
+	if (!end) {
+		recording_fault(
+			rec, RULE_UNFINISHED, max(member->size, data->offset),
+			"the data size is 0: the recorder was killed or is still running, so the header features that belong here are missing");
+		member_seek(member, data->offset, max(member->size, data->offset));
+		return;
+	}
+	recording_fault(rec, RULE_UNFINISHED, offsetof(struct file_header, data.size),
+			"the data size is 0, but the records run up to offset %#llx", end);
+	data->size = end - data->offset;
+	member_seek(member, data->offset, end);
+	read_feature_table(member, &rec->header, table);
+	read_features(rec, member, table);
+}
+
+static int read_sections(struct recording *rec, struct member *member, u64 size, struct text *table,
+			 struct error *err)
+{
+	const struct file_section *data = &rec->header.data;
+
+	if (!load_header_and_table(member, size, table))
+		return header_fail(
+			rec, err, RULE_HEADER, member->size,
+			"the file is cut off inside its header, before any record; copy or record it again");
+	if (data->offset < size || data->offset >= INT64_MAX ||
+	    data->size >= INT64_MAX - data->offset)
+		return header_fail(rec, err, RULE_HEADER, offsetof(struct file_header, data),
+				   "the data section is impossible, so no record can be found");
+	rec->file_size = member->size;
 	if (read_attrs(rec, member, err))
 		return -1;
-
-	stream_close(&member->stream);
-	member->stream.offset = header->data.offset;
-	member->position = header->data.offset;
-	if (!header->data.size) {
-		recording_damaged(rec, header->data.offset, "the recorder did not finish the file");
-		return 0;
+	if (data->size) {
+		member_seek(member, data->offset, data->offset + data->size);
+		read_features(rec, member, table);
+	} else {
+		recover_data_size(rec, member, table);
 	}
-	member->end = header->data.offset + header->data.size;
-	read_features(rec, member);
 	return 0;
+}
+
+/* Returns the size of the header at @at, and 0 if there is none. */
+static u64 header_size(struct recording *rec, const u8 *at)
+{
+	u64 magic = load_u64(at), size = load_u64(at + sizeof(magic));
+
+	if (!memcmp(at, FILE_MAGIC_V1, sizeof(magic)))
+		rec->swapped = size > UINT32_MAX;
+	else if (magic == FILE_MAGIC || magic == __builtin_bswap64(FILE_MAGIC))
+		rec->swapped = magic != FILE_MAGIC;
+	else
+		return 0;
+	return (rec->swapped ? __builtin_bswap64(size) : size) ?: UINT64_MAX;
+}
+
+/* A login banner, or what a wrapper script printed, may precede a pipe. */
+static bool skip_leading_text(struct recording *rec, struct stream *stream)
+{
+	const size_t size = sizeof(struct pipe_header);
+
+	for (size_t at = 1; at < SNIFF_SIZE && stream_need(stream, at + size) && stream->at[at - 1];
+	     at++) {
+		if (header_size(rec, stream->at + at) != size)
+			continue;
+		recording_fault(rec, RULE_STRAY_TEXT, 0,
+				"skipped %zu bytes of text before the recording", at);
+		stream_advance(stream, at);
+		return true;
+	}
+	return false;
+}
+
+static int refuse(struct recording *rec, struct member *member, struct error *err)
+{
+	struct stream *stream = &member->stream;
+
+	if (!stream_need(stream, SNIFF_SIZE) && member_check_source(member))
+		return fail(err, "%s: %s", member->path, rec->faults.list.v[0].text);
+	return fail(err, "%s is %s", strcmp(member->path, "-") ? member->path : "standard input",
+		    sniff(stream->at, min_t(size_t, stream_ready(stream), SNIFF_SIZE)));
 }
 
 int header_read(struct recording *rec, struct member *member, struct error *err)
 {
 	struct stream *stream = &member->stream;
-	u64 magic, size;
+	u64 size = sizeof(struct pipe_header);
+	struct text table = {};
+	int ret;
 
-	if (!stream_need(stream, sizeof(struct pipe_header))) {
-		if (stream->errnum)
-			return fail(err, "cannot read %s: %s", member->path,
-				    strerror(stream->errnum));
-		return fail(err, "%s is %s, not a perf recording", member->path,
-			    stream_ready(stream) ? "too short" : "empty");
-	}
-	magic = load_u64(stream->at);
-	size = load_u64(stream->at + sizeof(magic));
-	if (!memcmp(stream->at, FILE_MAGIC_V1, sizeof(magic)))
-		rec->swapped = size > UINT32_MAX;
-	else if (magic == __builtin_bswap64(FILE_MAGIC))
-		rec->swapped = true;
-	else if (magic != FILE_MAGIC)
-		return fail(err, "%s is not a perf recording", member->path);
-	if (rec->swapped)
-		size = __builtin_bswap64(size);
-
+	if (!stream_need(stream, size) ||
+	    (!header_size(rec, stream->at) && !skip_leading_text(rec, stream)))
+		return refuse(rec, member, err);
+	size = header_size(rec, stream->at);
 	if (size == sizeof(struct pipe_header)) {
 		rec->is_pipe = true;
 		stream_advance(stream, size);
 		return 0;
 	}
 	if (size != sizeof(struct file_header) && size != OLD_HEADER_SIZE)
-		return fail(err, "%s has a header of %llu bytes, which no perf writes",
-			    member->path, size);
-	return read_file_header(rec, member, size, err);
+		return header_fail(rec, err, RULE_HEADER, offsetof(struct file_header, size),
+				   "the header has a size that no perf writes");
+	ret = member_make_seekable(member, err) ?: read_sections(rec, member, size, &table, err);
+	text_free(&table);
+	return ret;
 }

@@ -2,53 +2,19 @@
 /* Finding the files of a recording, and letting go of them. */
 #include "format/recording.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "format/unpack.h"
+#include "format/bounds.h"
+#include "format/features.h"
+#include "format/header.h"
 
-static ssize_t fill_from_file(struct stream *stream, void *to, size_t size)
-{
-	struct member *member = container_of(stream, struct member, stream);
-	struct recording *rec = member->rec;
-	ssize_t got;
-
-	size = min_t(u64, size, member->end - member->position);
-	if (rec->is_live) {
-		if (rec->before_wait)
-			rec->before_wait(rec->wait_context);
-		got = read(member->fd, to, size);
-	} else {
-		got = pread(member->fd, to, size, (off_t)member->position);
-	}
-	if (got > 0) {
-		member->position += got;
-		rec->bytes_read += got;
-	}
-	return got;
-}
-
-struct member *recording_add_member(struct recording *rec, const char *path, int fd)
-{
-	struct member *member = arena_alloc(&rec->arena, sizeof(*member));
-	struct stat st;
-
-	member->rec = rec;
-	member->path = arena_strdup(&rec->arena, path);
-	member->fd = fd;
-	member->end = INT64_MAX;
-	member->stream.fill = fill_from_file;
-	member->stream.free_list = &rec->free_chunks;
-	if (!fstat(fd, &st) && S_ISREG(st.st_mode))
-		rec->file_size += st.st_size;
-	else
-		rec->is_live = true;
-	vec_push(&rec->members, member);
-	return member;
-}
+#define MEMBER_PREFIX "data."
 
 static int open_failed(const char *path, struct error *err)
 {
@@ -61,67 +27,139 @@ static int open_failed(const char *path, struct error *err)
 	return -1;
 }
 
+/* There may be a member for each CPU. */
+static void allow_many_files(void)
+{
+	struct rlimit files;
+
+	if (getrlimit(RLIMIT_NOFILE, &files))
+		return;
+	files.rlim_cur = files.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &files);
+}
+
+static int open_member(struct recording *rec, const char *name)
+{
+	char *path = xasprintf("%s/%s", rec->path, name);
+	int fd = open_regular(path), errnum = errno;
+
+	if (fd >= 0)
+		member_add(rec, path, fd);
+	free(path);
+	errno = errnum;
+	return fd < 0 ? -1 : 0;
+}
+
+/* The N of "data.N", or -1. */
+static long member_number(const char *name)
+{
+	const char *digits = name + strlen(MEMBER_PREFIX);
+
+	if (!starts_with(name, MEMBER_PREFIX) || !*digits || digits[strspn(digits, "0123456789")])
+		return -1;
+	return strtol(digits, NULL, 10);
+}
+
+/* perf takes the members in the order of the directory, which decides ties. */
+static int open_numbered_members(struct recording *rec, struct error *err)
+{
+	DIR *dir = opendir(rec->path);
+	const struct dirent *entry;
+	long count = 0, last = -1;
+
+	if (!dir)
+		return open_failed(rec->path, err);
+	allow_many_files();
+	while ((entry = readdir(dir)) && count <= LIMIT_MEMBERS) {
+		long number = member_number(entry->d_name);
+
+		if (number < 0)
+			continue;
+		count++;
+		last = max(last, number);
+		if (open_member(rec, entry->d_name))
+			recording_fault(rec, RULE_MEMBER, FAULT_NO_OFFSET,
+					"the records of %s are missing: %s", entry->d_name,
+					errno == EINVAL ? "it is no regular file" :
+							  strerror(errno));
+	}
+	closedir(dir);
+	if (count > LIMIT_MEMBERS)
+		return fail(err, "%s has more than %d members, which is beyond the limit",
+			    rec->path, LIMIT_MEMBERS);
+	if (last >= count)
+		recording_fault(
+			rec, RULE_MEMBER, FAULT_NO_OFFSET,
+			"%ld of the members data.0 to data.%ld are missing, with their records",
+			last - count + 1, last);
+	return 0;
+}
+
 /* "perf record --threads" writes the header to DIR/data, and each thread's records to DIR/data.N. */
 static int open_directory(struct recording *rec, struct error *err)
 {
-	struct text path = {};
-	int fd, ret = 0;
-
 	rec->is_directory = true;
-	text_printf(&path, "%s/data", rec->path);
-	while ((fd = open_regular(text_string(&path))) >= 0) {
-		recording_add_member(rec, text_string(&path), fd);
-		path.n = 0;
-		text_printf(&path, "%s/data.%zu", rec->path, rec->members.n - 1);
+	if (!open_member(rec, "data"))
+		return 0;
+	if (errno != ENOENT && errno != EINVAL)
+		return open_failed(rec->path, err);
+	return fail(err, "%s is a folder with no recording in it; name the perf.data file with -i",
+		    rec->path);
+}
+
+static int open_first_member(struct recording *rec, struct error *err)
+{
+	bool is_stdin = !strcmp(rec->path, "-");
+	struct stat st;
+	int fd;
+
+	if (is_stdin && isatty(STDIN_FILENO))
+		return fail(err, "standard input is a terminal; pipe a recording into it");
+	fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) :
+			open(rec->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	if (fd < 0)
+		return open_failed(rec->path, err);
+	if (!fstat(fd, &st) && S_ISDIR(st.st_mode)) {
+		close(fd);
+		return open_directory(rec, err);
 	}
-	if (errno != ENOENT)
-		ret = open_failed(text_string(&path), err);
-	else if (!rec->members.n)
-		ret = fail(err, "%s is a folder with no recording in it; name the perf.data file",
-			   rec->path);
-	text_free(&path);
-	return ret;
+	member_add(rec, rec->path, fd);
+	return 0;
 }
 
 int recording_open(struct recording *rec, const char *path, struct error *err)
 {
-	struct stat st;
-	int fd;
-
 	*rec = (struct recording){ .path = path };
 	events_init(&rec->events);
-	fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) :
-				 fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-	if (fd < 0)
-		return open_failed(path, err);
-	if (!fstat(fd, &st) && S_ISDIR(st.st_mode)) {
-		close(fd);
-		if (open_directory(rec, err))
-			return -1;
-	} else {
-		recording_add_member(rec, path, fd);
-	}
+	if (open_first_member(rec, err))
+		return -1;
 	rec->current = rec->members.v[0];
+	member_unwrap(rec->current);
 	if (header_read(rec, rec->current, err))
 		return -1;
+	if (rec->is_directory && open_numbered_members(rec, err))
+		return -1;
+	if (feature_present(rec, FEATURE_DIR_FORMAT) && rec->members.n == 1)
+		recording_fault(
+			rec, RULE_MEMBER, FAULT_NO_OFFSET,
+			"the samples of this --threads recording are in data.0 and so on; name the folder that holds them all with -i");
 	rec->turn_end = rec->current->stream.offset + MEMBER_TURN;
 	return 0;
 }
 
 void recording_close(struct recording *rec)
 {
-	vec_for_each(member, &rec->members) {
-		unpacker_free((*member)->unpacker);
-		stream_close(&(*member)->stream);
-		close((*member)->fd);
-	}
+	vec_for_each(member, &rec->members)
+		member_close(*member);
 	vec_free(&rec->members);
 	chunk_put(rec->spill);
 	chunk_put(rec->held);
 	chunks_free(&rec->free_chunks);
 	for (size_t i = 0; i < ARRAY_SIZE(rec->features); i++)
 		text_free(&rec->features[i].bytes);
+	text_free(&rec->joined);
 	vec_free(&rec->build_ids);
+	faults_free(&rec->faults);
 	events_free(&rec->events);
 	arena_free(&rec->arena);
 }

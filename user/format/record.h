@@ -10,7 +10,7 @@ struct chunk;
 struct record {
 	/*
 	 * Aligned to 8 and in this machine's byte order. For a type with a struct in abi.h, the fixed
-	 * part is all there, and a name that follows it ends in NUL within the record.
+	 * part is all there, and so is a name (with its NUL) or an array that follows it.
 	 */
 	const struct perf_event_header *header;
 	struct chunk *chunk; /* holds it */
@@ -25,8 +25,30 @@ static inline bool record_type_known(u32 type)
 	       (type >= RECORD_TOOL_START && type < RECORD_TOOL_END);
 }
 
+static inline bool record_type_compressed(u32 type)
+{
+	return type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2;
+}
+
+/* @at need not be aligned. */
+static inline struct perf_event_header record_header_at(const void *at, bool swapped)
+{
+	struct perf_event_header header;
+
+	memcpy(&header, at, sizeof(header));
+	if (unlikely(swapped))
+		header = (struct perf_event_header){ __builtin_bswap32(header.type),
+						     __builtin_bswap16(header.misc),
+						     __builtin_bswap16(header.size) };
+	return header;
+}
+
 /* "MMAP2", or NULL for an unknown type. */
 const char *record_type_name(u32 type);
+/* What every record of a known type has, with the header. */
+size_t record_fixed_size(u32 type);
+/* The same with the name or array that follows, unpadded; more than its size if that is cut off. */
+u64 record_body_size(const struct perf_event_header *header);
 /* Whether a record keeps the promise made for ->header. */
 bool record_is_whole(const struct perf_event_header *header);
 

@@ -2,14 +2,17 @@
 /* Cutting the members of a recording into records. */
 #include "format/recording.h"
 
+#include "format/dialect.h"
 #include "format/features.h"
+#include "format/salvage.h"
 #include "format/swap.h"
 #include "format/unpack.h"
 
 enum cut {
 	CUT_RECORD,
+	CUT_BEFORE_ZEROS, /* a record, where the next header is all zeros */
 	CUT_DRY,
-	CUT_BAD_SIZE
+	CUT_NO_RECORD,
 };
 
 /* Records after one of an odd size are unaligned where they lie. */
@@ -27,84 +30,101 @@ static void *spill(struct recording *rec, const void *data, size_t size)
 	return copy;
 }
 
-static inline enum cut cut_record(struct recording *rec, struct stream *stream,
+/* Makes sure of a record of @size bytes, and looks past it unless that could mean waiting. */
+static enum cut fetch(const struct member *member, struct stream *stream, size_t size)
+{
+	size_t with_next = size + sizeof(struct perf_event_header);
+
+	if (unlikely(stream_ready(stream) < with_next)) {
+		stream_need(stream, member->seekable ? with_next : size);
+		if (stream_ready(stream) < size)
+			return CUT_DRY;
+		if (stream_ready(stream) < with_next)
+			return member->zeros_follow ? CUT_BEFORE_ZEROS : CUT_RECORD;
+	}
+	return likely(load_u64(stream->at + size)) ? CUT_RECORD : CUT_BEFORE_ZEROS;
+}
+
+static inline enum cut cut_record(struct member *member, struct stream *stream,
 				  struct record *record)
 {
-	struct perf_event_header *header;
-	u16 size;
+	struct recording *rec = member->rec;
+	struct perf_event_header header, *place;
+	enum cut cut;
 
-	if (!stream_need(stream, sizeof(*header)))
+	if (!stream_need(stream, sizeof(header)))
 		return CUT_DRY;
-	size = load_u16(stream->at + offsetof(struct perf_event_header, size));
-	if (unlikely(rec->swapped))
-		size = __builtin_bswap16(size);
-	if (unlikely(size < sizeof(*header)))
-		return CUT_BAD_SIZE;
-	if (!stream_need(stream, size))
-		return CUT_DRY;
+	header = record_header_at(stream->at, rec->swapped);
+	if (unlikely(header.size < sizeof(header)) ||
+	    (unlikely(!record_type_known(header.type)) && !salvage_is_record(rec, stream)))
+		return CUT_NO_RECORD;
+	cut = fetch(member, stream, header.size);
+	if (unlikely(cut == CUT_DRY))
+		return cut;
 
 	if (likely((uintptr_t)stream->at % sizeof(u64) == 0)) {
-		header = (void *)stream->at;
+		place = (void *)stream->at;
 		record->chunk = stream->chunk;
 	} else {
-		header = spill(rec, stream->at, size);
+		place = spill(rec, stream->at, header.size);
 		record->chunk = rec->spill;
 	}
 	if (unlikely(rec->swapped)) {
-		*header = (struct perf_event_header){ __builtin_bswap32(header->type),
-						      __builtin_bswap16(header->misc), size };
-		swap_record(header, &rec->events);
+		*place = header;
+		swap_record(place, &rec->events);
 	}
-	record->header = header;
+	record->header = place;
 	record->offset = stream->offset;
-	stream_advance(stream, size);
-	return CUT_RECORD;
+	stream_advance(stream, header.size);
+	return cut;
 }
 
 static bool next_unpacked(struct member *member, struct record *record)
 {
 	struct unpacker *unpacker = member->unpacker;
-	enum cut cut = cut_record(member->rec, &unpacker->stream, record);
+	enum cut cut = cut_record(member, &unpacker->stream, record);
 
-	if (likely(cut == CUT_RECORD)) {
+	if (likely(cut == CUT_RECORD || cut == CUT_BEFORE_ZEROS)) {
 		record->offset = unpacker->offset;
 		return true;
 	}
-	if (cut == CUT_BAD_SIZE)
-		unpacker->problem = "a record in it has an impossible size";
-	if (unpacker->problem)
-		recording_damaged(member->rec, unpacker->offset,
-				  "compressed data cannot be read: %s", unpacker->problem);
+	if (cut == CUT_NO_RECORD)
+		unpacker_give_up(unpacker, "it does not hold valid records");
+	if (unpacker->problem && !unpacker->problem_told)
+		recording_fault(member->rec, RULE_COMPRESSION, unpacker->offset,
+				"the compressed records are lost from here on: %s",
+				unpacker->problem);
+	unpacker->problem_told = unpacker->problem;
 	unpacker->busy = false;
 	return false;
 }
 
-static void finish_member(struct member *member, enum cut cut)
+static bool next_plain(struct member *member, struct record *record)
 {
-	const struct stream *stream = &member->stream;
-	struct recording *rec = member->rec;
+	enum cut cut = cut_record(member, &member->stream, record);
 
-	member->finished = true;
-	if (stream->errnum)
-		recording_damaged(rec, stream->offset, "reading failed: %s",
-				  strerror(stream->errnum));
-	else if (cut == CUT_BAD_SIZE)
-		recording_damaged(rec, stream->offset, "a record has an impossible size");
-	else if (stream_ready(stream) ||
-		 (member->end != INT64_MAX && member->position < member->end))
-		recording_damaged(rec, stream->offset, "the data is cut off");
-	else if (member->unpacker && stream_ready(&member->unpacker->stream))
-		recording_damaged(rec, member->unpacker->offset, "the compressed data is cut off");
+	if (likely(cut == CUT_RECORD))
+		return true;
+	if (cut == CUT_NO_RECORD) {
+		salvage_skip(member);
+	} else if (cut == CUT_DRY) {
+		member->finished = true;
+		salvage_end(member);
+	} else if (record->header->type < RECORD_TOOL_START &&
+		   salvage_is_torn(member->rec, record)) {
+		recording_skip(member->rec, RULE_CUT, record->offset,
+			       "zeros have replaced the end of this record");
+	} else {
+		return true;
+	}
+	return false;
 }
 
 static bool next_member(struct recording *rec)
 {
-	size_t at = 0;
-
-	while (rec->members.v[at] != rec->current)
-		at++;
-	for (size_t i = 1; i <= rec->members.n; i++) {
-		rec->current = rec->members.v[(at + i) % rec->members.n];
+	for (size_t i = 0; i < rec->members.n; i++) {
+		rec->turn = (rec->turn + 1) % rec->members.n;
+		rec->current = rec->members.v[rec->turn];
 		rec->turn_end = rec->current->stream.offset + MEMBER_TURN;
 		if (!rec->current->finished)
 			return true;
@@ -113,7 +133,7 @@ static bool next_member(struct recording *rec)
 }
 
 /* Some records are followed by bytes that their size does not count. */
-static void take_payload(struct member *member, const struct record *record, u64 size,
+static bool take_payload(struct member *member, const struct record *record, u64 size,
 			 struct text *keep)
 {
 	struct stream *stream =
@@ -122,68 +142,58 @@ static void take_payload(struct member *member, const struct record *record, u64
 
 	chunk_put(rec->held);
 	rec->held = chunk_get(record->chunk);
-	if (!stream_take(stream, size, keep))
-		recording_damaged(rec, record->offset, "the data after a %s record is cut off",
-				  record_type_name(record->header->type));
+	if (stream_take(stream, size, keep))
+		return true;
+	recording_fault(rec, RULE_CUT, record->offset, "the data after a %s record is cut off",
+			record_type_name(record->header->type));
+	return false;
 }
 
 static void take_tracing_data(struct member *member, const struct record *record)
 {
 	const struct tracing_data_record *tracing = (const void *)record->header;
-	size_t inside = record->header->size - sizeof(*tracing);
 	struct text data = {};
 
-	/* simpleperf puts the data into the record, where perf has at most a word of padding. */
-	if (inside > sizeof(u64) && inside >= tracing->size)
-		text_put(&data, tracing + 1, tracing->size);
-	else
-		take_payload(member, record, tracing->size, &data);
-	feature_add(member->rec, FEATURE_TRACING_DATA, data.v, data.n);
+	if (take_payload(member, record, tracing->size, &data))
+		feature_add(member->rec, FEATURE_TRACING_DATA, data.v, data.n, record->offset);
 	text_free(&data);
+}
+
+static void take_compressed(struct member *member, const struct record *record)
+{
+	struct recording *rec = member->rec;
+
+	if (record->was_compressed) {
+		recording_fault(rec, RULE_COMPRESSION, record->offset,
+				"compressed data holds a COMPRESSED record");
+		return;
+	}
+	if (!member->unpacker)
+		member->unpacker = unpacker_new(&rec->free_chunks);
+	unpacker_feed(member->unpacker, record);
 }
 
 static void take_tool_record(struct member *member, const struct record *record)
 {
-	const void *body = record->header;
-	struct recording *rec = member->rec;
+	const struct auxtrace_record *auxtrace = (const void *)record->header;
+	u32 type = record->header->type;
 
-	switch (record->header->type) {
-	case RECORD_TRACING_DATA:
+	if (type == RECORD_TRACING_DATA)
 		take_tracing_data(member, record);
-		break;
-	case RECORD_AUXTRACE:
-		take_payload(member, record, ((const struct auxtrace_record *)body)->size, NULL);
-		break;
-	case RECORD_COMPRESSED:
-	case RECORD_COMPRESSED2:
-		if (record->was_compressed) {
-			recording_damaged(rec, record->offset,
-					  "compressed data holds a COMPRESSED record");
-			break;
-		}
-		if (!member->unpacker)
-			member->unpacker = unpacker_new(&rec->free_chunks);
-		unpacker_feed(member->unpacker, record);
-		break;
-	default:
-		feature_add_record(rec, record);
-	}
+	else if (type == RECORD_AUXTRACE)
+		take_payload(member, record, auxtrace->size, member->rec->aux_trace);
+	else if (record_type_compressed(type))
+		take_compressed(member, record);
+	else
+		feature_add_record(member->rec, record);
 }
 
-/*
- * Before FEATURE records existed, Google's perf opened a pipe with one record for each feature, from
- * the host name on, under types that have since come to mean something else.
- */
-static bool take_numbered_feature(struct recording *rec, const struct perf_event_header *header)
+static void take_unknown(struct recording *rec, const struct record *record)
 {
-	u32 feature = header->type - RECORD_ID_INDEX + FEATURE_HOSTNAME;
-
-	if (!rec->is_pipe || rec->counts[0] || feature < FEATURE_HOSTNAME ||
-	    feature > FEATURE_NUMA_TOPOLOGY ||
-	    (feature != FEATURE_HOSTNAME && !feature_present(rec, FEATURE_HOSTNAME)))
-		return false;
-	feature_add(rec, feature, header + 1, header->size - sizeof(*header));
-	return true;
+	if (!rec->unknown_records++)
+		rec->first_unknown_type = record->header->type;
+	recording_fault(rec, RULE_UNKNOWN, record->offset, "record type %u is unknown to perf 6.12",
+			record->header->type);
 }
 
 /* Returns whether the record is fit to hand out. */
@@ -192,16 +202,18 @@ static bool take_other(struct member *member, const struct record *record)
 	struct recording *rec = member->rec;
 	u32 type = record->header->type;
 
-	if (take_numbered_feature(rec, record->header))
-		return false;
+	if (type >= RECORD_TOOL_START && dialect_take(rec, record)) {
+		/* Its event formats may have changed, which the record tells the caller. */
+		return type == RECORD_TRACING_DATA;
+	}
 	if (!record_type_known(type)) {
-		rec->unknown_records++;
-		return true;
+		take_unknown(rec, record);
+		return false;
 	}
 	if (!record_is_whole(record->header)) {
-		recording_damaged(rec, record->offset, "a %s record is too short",
-				  record_type_name(type));
-		rec->skipped_records++;
+		recording_skip(rec, RULE_RECORD_SIZE, record->offset,
+			       "a %s record of %u bytes is too short for what it must hold",
+			       record_type_name(type), record->header->size);
 		return false;
 	}
 	rec->counts[0]++;
@@ -213,20 +225,39 @@ static bool take_other(struct member *member, const struct record *record)
 
 static bool take_sample(struct recording *rec, const struct record *record)
 {
-	if (unlikely(!rec->events.list.n))
-		error_set_at(
-			&rec->failure, record->offset,
+	if (unlikely(!rec->events.list.n)) {
+		recording_fail(
+			rec, RULE_ATTR_FIRST, record->offset,
 			"a sample comes before any attr, so its layout is unknown; the start of the stream is missing");
-	else if (unlikely(rec->events.ambiguous))
-		error_set_at(
-			&rec->failure, record->offset,
-			"the events have no common id position, so their samples cannot be told apart; record with PERF_SAMPLE_IDENTIFIER, or with one sample type that has ID");
-	else {
-		rec->counts[0]++;
-		rec->counts[PERF_RECORD_SAMPLE]++;
-		return true;
+		return false;
 	}
-	return false;
+	if (unlikely(rec->events.ambiguous)) {
+		recording_fail(
+			rec, RULE_ID_POSITION, record->offset,
+			"the events have no common id position, so their samples cannot be told apart; record with PERF_SAMPLE_IDENTIFIER, or with one sample type that has ID");
+		return false;
+	}
+	rec->counts[0]++;
+	rec->counts[PERF_RECORD_SAMPLE]++;
+	return true;
+}
+
+void recording_skip_undecodable(struct recording *rec, const struct record *record)
+{
+	const struct perf_event_header *header = record->header;
+	size_t at = events_id_offset(&rec->events, header);
+	u64 id = at && at + sizeof(id) <= header->size ? load_u64((const u8 *)header + at) : 0;
+	bool is_sample = header->type == PERF_RECORD_SAMPLE;
+	const char *name = record_type_name(header->type);
+
+	rec->skipped_records++;
+	if (!events_by_id(&rec->events, id))
+		fault_add(&rec->faults, RULE_KNOWN_ID, record->path, record->offset,
+			  "a %s record has the id %llu, which no event declares", name, id);
+	else
+		fault_add(&rec->faults, is_sample ? RULE_SAMPLE_SIZE : RULE_TRAILER, record->path,
+			  record->offset, "a %s record of %u bytes is too short for %s", name,
+			  header->size, is_sample ? "its event's fields" : "a trailer");
 }
 
 bool recording_next(struct recording *rec, struct record *record)
@@ -237,18 +268,13 @@ bool recording_next(struct recording *rec, struct record *record)
 		record->was_compressed =
 			member->unpacker && member->unpacker->busy && next_unpacked(member, record);
 		if (!record->was_compressed) {
-			enum cut cut;
-
 			if (unlikely(member->finished || member->stream.offset >= rec->turn_end)) {
 				if (!next_member(rec))
 					return false;
 				continue;
 			}
-			cut = cut_record(rec, &member->stream, record);
-			if (unlikely(cut != CUT_RECORD)) {
-				finish_member(member, cut);
+			if (unlikely(!next_plain(member, record)))
 				continue;
-			}
 		}
 		record->path = member->path;
 		if (likely(record->header->type == PERF_RECORD_SAMPLE))

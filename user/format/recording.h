@@ -7,8 +7,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "format/event.h"
+#include "format/fault.h"
+#include "format/member.h"
 #include "format/record.h"
-#include "format/stream.h"
 
 /* perf reads this much of one member of a directory before it turns to the next. */
 #define MEMBER_TURN (2 << 20)
@@ -25,17 +26,6 @@ struct build_id_entry {
 	u8 cpumode;
 };
 
-/* One sequence of records: the pipe, the file's data section, or a member of a directory. */
-struct member {
-	struct recording *rec;
-	struct stream stream;
-	char *path;
-	int fd;
-	u64 position, end; /* the part of the file still to be read */
-	struct unpacker *unpacker; /* from the first COMPRESSED record on */
-	bool finished;
-};
-
 struct recording {
 	const char *path; /* as given */
 	bool is_pipe; /* in pipe format, wherever it is stored */
@@ -48,7 +38,7 @@ struct recording {
 	/* In a pipe, these fill up as their records are read. */
 	struct events events;
 	struct feature_data {
-		bool present;
+		bool present; /* and not malformed */
 		struct text bytes;
 	} features[FEATURE_BITS];
 	VEC(struct build_id_entry) build_ids;
@@ -57,18 +47,23 @@ struct recording {
 
 	u64 counts[RECORD_TOOL_END]; /* records read, by type; [0] counts them all */
 	u64 unknown_records;
+	u32 first_unknown_type;
 	u64 bytes_read;
-	struct error damage; /* the first thing found wrong; what is intact is still read */
+	struct faults faults; /* what is intact is still read */
 	struct error failure; /* why the records cannot be decoded at all; reading has ended */
 	u64 skipped_records; /* damaged ones */
 
 	/* Called before each read that may wait, so that output need not. */
 	void (*before_wait)(void *context);
 	void *wait_context;
+	/* If set, the trace that follows an AUXTRACE record is appended here. */
+	struct text *aux_trace;
 
 	VEC(struct member *) members;
 	struct member *current;
+	size_t turn; /* its index */
 	u64 turn_end;
+	struct text joined; /* the pieces of a split record so far */
 	struct chunk *free_chunks, *spill, *held;
 	size_t spill_used;
 	struct arena arena;
@@ -78,22 +73,31 @@ struct recording {
 int recording_open(struct recording *rec, const char *path, struct error *err);
 void recording_close(struct recording *rec);
 /*
- * The next record, of a known type or not; false at the end. It lasts until the next call, or for as
+ * The next record of a known type; false at the end. It lasts until the next call, or for as
  * long as its chunk is held. Attrs, features, build ids and tracing data have already been taken into
  * @rec, and a COMPRESSED record is followed by those inside it.
  */
 bool recording_next(struct recording *rec, struct record *record);
 
-/* Keeps the first report only. */
-#define recording_damaged(rec, offset, ...)                                \
-	do {                                                               \
-		if (!error_is_set(&(rec)->damage))                         \
-			error_set_at(&(rec)->damage, offset, __VA_ARGS__); \
-	} while (0)
+/* Notes why events_by_record() or sample_decode() refused a record. */
+void recording_skip_undecodable(struct recording *rec, const struct record *record);
+/* Appends, as words, what was skipped because it is unknown; nothing if there was none. */
+void recording_describe_unknown(const struct recording *rec, struct text *out);
 
-/* For the files of this folder. */
-struct member *recording_add_member(struct recording *rec, const char *path, int fd);
-int header_read(struct recording *rec, struct member *member, struct error *err);
-void recording_add_attr(struct recording *rec, const void *attr, size_t size, struct cursor ids);
+static inline bool recording_is_damaged(const struct recording *rec)
+{
+	return rec->faults.by_severity[SEVERITY_ERROR];
+}
+
+/* Each takes an offset in the member that is being read, or FAULT_NO_OFFSET, then printf's arguments. */
+#define recording_fault(rec, rule, ...) \
+	fault_add(&(rec)->faults, rule, (rec)->current->path, __VA_ARGS__)
+#define recording_damaged(rec, ...) recording_fault(rec, RULE_CONTENT, __VA_ARGS__)
+/* For a record that is left out. */
+#define recording_skip(rec, rule, ...) \
+	((rec)->skipped_records++, recording_fault(rec, rule, __VA_ARGS__))
+/* For a fault that ends the reading. */
+#define recording_fail(rec, rule, ...) \
+	(error_set_at(&(rec)->failure, __VA_ARGS__), recording_fault(rec, rule, __VA_ARGS__))
 
 #endif

@@ -9,9 +9,8 @@
 #include "base/cursor.h"
 #include "format/record.h"
 
-#define BYTES_8	      "........"
-#define ATTR_FLAGS_AT 40
-#define ATTR_LAYOUT   "448888" BYTES_8 "44888844842244*8"
+#define BYTES_8	    "........"
+#define ATTR_LAYOUT "448888" BYTES_8 "44888844842244*8"
 
 /* The widths of bit-fields in order of declaration. One-bit fields fill the rest of the word. */
 static const u8 attr_flag_widths[] = { 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2 };

@@ -3,6 +3,9 @@
 
 #include "base/alloc.h"
 #include "base/cursor.h"
+#include "format/bounds.h"
+
+#define ZSTD_BLOCK_HEADER_SIZE 3
 
 static ssize_t fill_from_payload(struct stream *stream, void *to, size_t size)
 {
@@ -10,13 +13,22 @@ static ssize_t fill_from_payload(struct stream *stream, void *to, size_t size)
 	ZSTD_outBuffer output = { to, size, 0 };
 
 	while (!unpacker->problem) {
-		size_t ret = ZSTD_decompressStream(unpacker->zstd, &output, &unpacker->input);
+		size_t ret;
 
+		/* zstd counts calls that can do nothing, and soon fails them. */
+		if (unpacker->input.pos == unpacker->input.size && !unpacker->output_waits)
+			break;
+		ret = ZSTD_decompressStream(unpacker->zstd, &output, &unpacker->input);
 		if (ZSTD_isError(ret))
 			unpacker->problem = ZSTD_getErrorName(ret);
+		unpacker->output_waits = ret && output.pos == size;
+		unpacker->inside_block = ret && ret != ZSTD_BLOCK_HEADER_SIZE;
 		if (output.pos || unpacker->input.pos == unpacker->input.size)
 			break;
 	}
+	unpacker->plain_bytes += output.pos;
+	if (expands_too_far(unpacker->packed_bytes, unpacker->plain_bytes))
+		unpacker->problem = LIMIT_EXPANSION_TEXT;
 	return (ssize_t)output.pos;
 }
 
@@ -32,19 +44,39 @@ struct unpacker *unpacker_new(struct chunk **free_list)
 	return unpacker;
 }
 
+void unpacker_feed_bytes(struct unpacker *unpacker, struct chunk *chunk, const void *data,
+			 size_t size, u64 offset)
+{
+	chunk_get(chunk);
+	chunk_put(unpacker->input_chunk);
+	unpacker->input_chunk = chunk;
+	unpacker->input = (ZSTD_inBuffer){ data, size, 0 };
+	unpacker->packed_bytes += size;
+	unpacker->offset = offset;
+	unpacker->busy = true;
+}
+
 void unpacker_feed(struct unpacker *unpacker, const struct record *record)
 {
 	const struct perf_event_header *header = record->header;
 	struct cursor c = cursor_over(header + 1, header->size - sizeof(*header), false);
 	u64 size = header->type == RECORD_COMPRESSED2 ? cursor_u64(&c) : cursor_left(&c);
+	const void *data = cursor_bytes(&c, size);
 
-	chunk_put(unpacker->input_chunk);
-	unpacker->input_chunk = chunk_get(record->chunk);
-	unpacker->input = (ZSTD_inBuffer){ cursor_bytes(&c, size), size, 0 };
-	unpacker->offset = record->offset;
-	unpacker->busy = true;
-	if (c.failed)
-		unpacker->problem = "the payload is larger than its record";
+	unpacker_feed_bytes(unpacker, record->chunk, data, data ? size : 0, record->offset);
+	if (!data)
+		unpacker_give_up(unpacker, "a payload is larger than its record");
+}
+
+void unpacker_give_up(struct unpacker *unpacker, const char *problem)
+{
+	unpacker->problem = unpacker->problem ?: problem;
+	stream_close(&unpacker->stream);
+}
+
+bool unpacker_is_cut(const struct unpacker *unpacker)
+{
+	return !unpacker->problem && (unpacker->inside_block || stream_ready(&unpacker->stream));
 }
 
 void unpacker_free(struct unpacker *unpacker)

@@ -46,12 +46,21 @@ static bool continues_run(const struct timeline *timeline, const struct record *
 	       record->was_compressed == run->first.was_compressed;
 }
 
+static void note_late(struct timeline *timeline, const struct record *record, u64 time)
+{
+	timeline->late_records++;
+	recording_fault(timeline->rec, RULE_ROUND, record->offset,
+			"a %s record is late: an earlier round released one that is %llu ns newer",
+			record_type_name(record->header->type), timeline->last_time - time);
+}
+
 static void enqueue(struct timeline *timeline, const struct record *record, struct event *event,
 		    u64 time)
 {
 	if (time > timeline->newest || (!timeline->open.end && !timeline->heap.n))
 		timeline->newest = time;
-	timeline->late_records += time < timeline->last_time;
+	if (unlikely(time < timeline->last_time))
+		note_late(timeline, record, time);
 	if (!continues_run(timeline, record, time)) {
 		close_run(timeline);
 		timeline->open = (struct run){ time, timeline->serial++, *record, event, NULL };
@@ -59,14 +68,6 @@ static void enqueue(struct timeline *timeline, const struct record *record, stru
 	}
 	timeline->open.end = (const u8 *)record->header + record->header->size;
 	timeline->open_time = time;
-}
-
-static void skip_damaged(struct timeline *timeline, const struct record *record)
-{
-	recording_damaged(timeline->rec, record->offset,
-			  "a %s record has an unknown id, or does not fit its event's layout",
-			  record_type_name(record->header->type));
-	timeline->rec->skipped_records++;
 }
 
 /* Moves the earliest record into ->sample.record and returns its event. */
@@ -127,8 +128,6 @@ static bool read_ahead(struct timeline *timeline, struct event **event)
 		u32 type = record->header->type;
 		u64 time;
 
-		if (unlikely(!record_type_known(type)))
-			continue;
 		if (unlikely(type >= RECORD_TOOL_START)) {
 			if (type == RECORD_FINISHED_ROUND)
 				release(timeline, timeline->next_limit);
@@ -166,7 +165,7 @@ struct sample *timeline_next(struct timeline *timeline)
 		}
 		if (likely(event && sample_decode(&timeline->sample, event)))
 			return &timeline->sample;
-		skip_damaged(timeline, &timeline->sample.record);
+		recording_skip_undecodable(timeline->rec, &timeline->sample.record);
 	}
 }
 

@@ -221,9 +221,8 @@ static void print_feature(struct session *session, u64 feature, bool full)
 		style->print(&p);
 	if (p.body.failed) {
 		p.out->n = start;
-		if (!error_is_set(&session->rec.damage))
-			error_set(&session->rec.damage, "the header's %s feature is malformed",
-				  style->name);
+		recording_fault(&session->rec, RULE_FEATURE, FAULT_NO_OFFSET,
+				"the header feature %s is malformed", style->name);
 	}
 }
 

@@ -36,11 +36,8 @@ struct tracepoints {
 	struct trace_seq line;
 };
 
-#define tracepoints_damaged(tracepoints, ...)                                \
-	do {                                                                 \
-		if (!error_is_set(&(tracepoints)->rec->damage))              \
-			error_set(&(tracepoints)->rec->damage, __VA_ARGS__); \
-	} while (0)
+#define tracepoints_damaged(tracepoints, ...) \
+	recording_damaged((tracepoints)->rec, FAULT_NO_OFFSET, __VA_ARGS__)
 
 /* Adds the formats and strings of one block of tracing data. Returns false if it is malformed. */
 bool tracing_data_read(struct tracepoints *tracepoints, const void *data, size_t size);

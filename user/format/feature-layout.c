@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The names of header features, and the part of each that every version of perf writes. In a
+ * layout, 4 and 8 are integers of that many bytes, "s" is a string, and brackets are a u32 that says
+ * how often what is between them follows.
+ */
+#include "format/features.h"
+#include "format/write.h"
+
+#define SHAPE(name, layout) [FEATURE_##name] = { #name, layout }
+
+static const struct {
+	const char *name, *layout; /* NULL for a layout that this notation cannot express */
+} shapes[FEATURE_END] = {
+	SHAPE(TRACING_DATA, NULL),
+	SHAPE(BUILD_ID, NULL),
+	SHAPE(HOSTNAME, "s"),
+	SHAPE(OSRELEASE, "s"),
+	SHAPE(VERSION, "s"),
+	SHAPE(ARCH, "s"),
+	SHAPE(NRCPUS, "44"),
+	SHAPE(CPUDESC, "s"),
+	SHAPE(CPUID, "s"),
+	SHAPE(TOTAL_MEM, "8"),
+	SHAPE(CMDLINE, "[s]"),
+	SHAPE(EVENT_DESC, NULL),
+	SHAPE(CPU_TOPOLOGY, "[s][s]"),
+	SHAPE(NUMA_TOPOLOGY, "[488s]"),
+	SHAPE(BRANCH_STACK, ""),
+	SHAPE(PMU_MAPPINGS, "[4s]"),
+	SHAPE(GROUP_DESC, "[s44]"),
+	SHAPE(AUXTRACE, NULL),
+	SHAPE(STAT, ""),
+	SHAPE(CACHE, "4[4444sss]"),
+	SHAPE(SAMPLE_TIME, "88"),
+	SHAPE(MEM_TOPOLOGY, NULL),
+	SHAPE(CLOCKID, "8"),
+	SHAPE(DIR_FORMAT, "8"),
+	SHAPE(BPF_PROG_INFO, NULL),
+	SHAPE(BPF_BTF, NULL),
+	SHAPE(COMPRESSED, "44444"),
+	SHAPE(CPU_PMU_CAPS, "[ss]"),
+	SHAPE(CLOCK_DATA, "4488"),
+	SHAPE(HYBRID_TOPOLOGY, "[ss]"),
+	SHAPE(PMU_CAPS, "[[ss]s]"),
+};
+
+#define LAYOUT_DEPTH 2
+
+void feature_put_name(struct text *out, u32 feature)
+{
+	if (feature < FEATURE_END && shapes[feature].name)
+		text_puts(out, shapes[feature].name);
+	else
+		text_u64(out, feature, 0);
+}
+
+static const char *closing_bracket(const char *at)
+{
+	for (int depth = 0; (depth += (*at == '[') - (*at == ']')); at++)
+		continue;
+	return at;
+}
+
+/* Reads one field, and appends it to @out unless that is NULL. Returns the value of a u32. */
+static u32 copy_field(struct cursor *c, char code, struct text *out)
+{
+	const char *string = code == 's' ? feature_string(c) : NULL;
+	u64 value = string ? 0 : code == '8' ? cursor_u64(c) : cursor_u32(c);
+
+	if (out && string)
+		emit_string(out, string);
+	else if (out && code == '8')
+		emit_u64(out, value);
+	else if (out)
+		emit_u32(out, value);
+	return value;
+}
+
+static bool follow_layout(struct cursor c, const char *layout, struct text *out)
+{
+	struct {
+		const char *start;
+		u32 left;
+	} loops[LAYOUT_DEPTH] = {};
+	size_t depth = 0;
+
+	for (const char *at = layout; *at && !c.failed; at++) {
+		u32 value = *at == ']' ? 0 : copy_field(&c, *at, out);
+
+		if (*at == '[' && !value) {
+			at = closing_bracket(at);
+		} else if (*at == '[') {
+			loops[depth].start = at;
+			loops[depth++].left = value;
+		} else if (*at == ']' && depth) {
+			if (--loops[depth - 1].left)
+				at = loops[depth - 1].start;
+			else
+				depth--;
+		}
+	}
+	return !c.failed;
+}
+
+static const char *layout_of(const struct recording *rec, u32 feature)
+{
+	if (feature >= FEATURE_END ||
+	    (feature == FEATURE_CMDLINE && feature_is_one_string(rec, feature)))
+		return NULL;
+	return shapes[feature].layout;
+}
+
+bool feature_fits_layout(const struct recording *rec, u32 feature)
+{
+	struct cursor c = feature_cursor(rec, feature);
+	const char *layout = layout_of(rec, feature);
+
+	/* perf leaves a feature empty when it cannot find the value. */
+	if (!c.size)
+		return true;
+	/* These open with a count or a length that is never 0, unless a lost tail has wiped it. */
+	if (feature <= FEATURE_CPU_TOPOLOGY && feature != FEATURE_TOTAL_MEM &&
+	    c.size >= sizeof(u64) && !c.data[0] && !memcmp(c.data, c.data + 1, c.size - 1))
+		return false;
+	return !layout || follow_layout(c, layout, NULL);
+}
+
+bool feature_emit_native(const struct recording *rec, u32 feature, struct text *out)
+{
+	struct cursor c = feature_cursor(rec, feature);
+	const char *layout = layout_of(rec, feature);
+
+	if (feature == FEATURE_CMDLINE && !layout) {
+		emit_u32(out, 1);
+		return follow_layout(c, "s", out);
+	}
+	if (!rec->swapped || feature == FEATURE_TRACING_DATA) {
+		text_put(out, c.data, c.size);
+		return true;
+	}
+	return layout && follow_layout(c, layout, out);
+}

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "format/member.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "format/recording.h"
+#include "format/unpack.h"
+#include "format/unwrap.h"
+
+static ssize_t read_member(struct member *member, void *to, size_t size)
+{
+	struct recording *rec = member->rec;
+	ssize_t got;
+
+	size = min_t(u64, size, member->end - member->position);
+	if (member->seekable) {
+		got = pread(member->fd, to, size, (off_t)member->position);
+	} else {
+		if (rec->before_wait)
+			rec->before_wait(rec->wait_context);
+		got = read(member->fd, to, size);
+	}
+	if (got > 0) {
+		member->position += got;
+		rec->bytes_read += got;
+	}
+	return got;
+}
+
+static ssize_t fill_plain(struct stream *stream, void *to, size_t size)
+{
+	return read_member(container_of(stream, struct member, stream), to, size);
+}
+
+static ssize_t fill_packed(struct stream *stream, void *to, size_t size)
+{
+	return read_member(container_of(stream, struct member, packed), to, size);
+}
+
+static ssize_t fill_unwrapped(struct stream *stream, void *to, size_t size)
+{
+	return (ssize_t)unwrapper_read(container_of(stream, struct member, stream)->unwrapper, to,
+				       size);
+}
+
+struct member *member_add(struct recording *rec, const char *path, int fd)
+{
+	struct member *member = arena_alloc(&rec->arena, sizeof(*member));
+	struct stat st;
+
+	member->rec = rec;
+	member->path = arena_strdup(&rec->arena, path);
+	member->fd = fd;
+	member->end = MEMBER_OPEN_END;
+	member->stream = (struct stream){ .fill = fill_plain, .free_list = &rec->free_chunks };
+	member->seekable = !fstat(fd, &st) && S_ISREG(st.st_mode);
+	member->size = member->seekable ? st.st_size : 0;
+	rec->file_size += member->size;
+	rec->is_live |= !member->seekable;
+	vec_push(&rec->members, member);
+	return member;
+}
+
+void member_unwrap(struct member *member)
+{
+	swap(member->stream, member->packed);
+	member->packed.fill = fill_packed;
+	member->unwrapper = unwrapper_new(&member->packed);
+	if (member->unwrapper) {
+		member->stream.fill = fill_unwrapped;
+		member->stream.free_list = member->packed.free_list;
+	} else {
+		swap(member->stream, member->packed);
+		member->stream.fill = fill_plain;
+	}
+}
+
+bool member_check_source(struct member *member)
+{
+	const char *problem = member->unwrapper ? unwrapper_problem(member->unwrapper) : NULL;
+	u64 offset = member->stream.offset + stream_ready(&member->stream);
+	int errnum = member->stream.errnum ?: member->packed.errnum;
+
+	if (errnum)
+		recording_fault(member->rec, RULE_CUT, offset, "reading failed: %s",
+				strerror(errnum));
+	else if (problem)
+		recording_fault(member->rec, RULE_COMPRESSION, offset,
+				"the %s copy cannot be unpacked any further: %s",
+				unwrapper_name(member->unwrapper), problem);
+	return errnum || problem;
+}
+
+static void close_source(struct member *member)
+{
+	unwrapper_free(member->unwrapper);
+	member->unwrapper = NULL;
+	stream_close(&member->packed);
+	stream_close(&member->stream);
+	close(member->fd);
+}
+
+static int copy_rest(struct stream *stream, int fd)
+{
+	while (stream_need(stream, 1)) {
+		if (write_all(fd, stream->at, stream_ready(stream)))
+			return -1;
+		stream_advance(stream, stream_ready(stream));
+	}
+	return 0;
+}
+
+/* The copy stands in for the original, so it takes the time at which that was recorded. */
+static void copy_time(int from, int to)
+{
+	struct stat st;
+
+	if (!fstat(from, &st) && S_ISREG(st.st_mode))
+		futimens(to, (struct timespec[]){ st.st_atim, st.st_mtim });
+}
+
+int member_make_seekable(struct member *member, struct error *err)
+{
+	struct recording *rec = member->rec;
+	u64 start = member->stream.offset;
+	int fd;
+
+	if (member->seekable && !member->unwrapper)
+		return 0;
+	fd = open_scratch();
+	if (fd < 0 || copy_rest(&member->stream, fd)) {
+		error_set_errno(err, "cannot make a temporary copy of %s", member->path);
+		error_append(err, "; set TMPDIR to a folder with enough space");
+		if (fd >= 0)
+			close(fd);
+		return -1;
+	}
+	member_check_source(member);
+	copy_time(member->fd, fd);
+	close_source(member);
+	member->fd = fd;
+	member->seekable = true;
+	member->size = member->stream.offset - start;
+	member->stream.fill = fill_plain;
+	member_seek(member, 0, MEMBER_OPEN_END);
+	rec->file_size = member->size;
+	rec->is_live = false;
+	return 0;
+}
+
+void member_seek(struct member *member, u64 offset, u64 end)
+{
+	stream_close(&member->stream);
+	member->stream.offset = offset;
+	member->stream.errnum = 0;
+	member->packed.errnum = 0;
+	member->position = offset;
+	member->end = end;
+	member->rec->bytes_read = offset;
+}
+
+bool member_read_section(const struct member *member, struct file_section section,
+			 struct text *into)
+{
+	into->n = 0;
+	if (section.offset > member->size || section.size > member->size - section.offset)
+		return false;
+	text_room(into, section.size);
+	while (into->n < section.size) {
+		ssize_t got = pread(member->fd, into->v + into->n, section.size - into->n,
+				    (off_t)(section.offset + into->n));
+
+		if (got <= 0)
+			return false;
+		into->n += got;
+	}
+	return true;
+}
+
+void member_close(struct member *member)
+{
+	unpacker_free(member->unpacker);
+	close_source(member);
+}

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "format/salvage.h"
+
+#include "format/unpack.h"
+
+#define HEADER_SIZE sizeof(struct perf_event_header)
+/* This many plausible records in a row are not chance, and they fit a chunk. */
+#define RESUME_RECORDS 3
+/* Every known producer numbers its types below this. Text always gives a larger one. */
+#define TYPE_LIMIT 0x10000
+#define DISK_BLOCK 512
+
+/* The header @at bytes into the stream, in this machine's byte order. */
+static bool peek(const struct recording *rec, struct stream *stream, size_t at,
+		 struct perf_event_header *header)
+{
+	if (!stream_need(stream, at + HEADER_SIZE))
+		return false;
+	*header = record_header_at(stream->at + at, rec->swapped);
+	return true;
+}
+
+static bool is_plausible(const struct perf_event_header *header)
+{
+	if (!record_type_known(header->type) || header->size < record_fixed_size(header->type))
+		return false;
+	if (header->type == RECORD_FINISHED_ROUND)
+		return header->size == HEADER_SIZE;
+	return header->type >= RECORD_TOOL_START || header->size % sizeof(u64) == 0;
+}
+
+/* Whether @count records, or fewer and then the end, begin @at bytes into the stream. */
+static bool records_at(const struct recording *rec, struct stream *stream, size_t at, int count)
+{
+	struct perf_event_header header;
+
+	for (; count; count--, at += header.size) {
+		if (!peek(rec, stream, at, &header))
+			return at && stream_ready(stream) == at;
+		if (!is_plausible(&header))
+			return false;
+	}
+	return true;
+}
+
+bool salvage_is_record(const struct recording *rec, struct stream *stream)
+{
+	struct perf_event_header header = record_header_at(stream->at, rec->swapped);
+
+	if (!header.type)
+		return false;
+	return header.type < TYPE_LIMIT ||
+	       (header.size % sizeof(u64) == 0 && records_at(rec, stream, header.size, 1));
+}
+
+void salvage_skip(struct member *member)
+{
+	struct stream *stream = &member->stream;
+	struct recording *rec = member->rec;
+	u64 start = stream->offset, zeros = 0, size;
+
+	do {
+		zeros += !*stream->at;
+		stream_advance(stream, 1);
+	} while (stream_need(stream, 1) && !records_at(rec, stream, 0, RESUME_RECORDS));
+
+	size = stream->offset - start;
+	if (rec->is_pipe && !zeros) {
+		recording_fault(rec, RULE_STRAY_TEXT, start,
+				"skipped %llu bytes of text, such as a job's own output", size);
+		return;
+	}
+	recording_fault(rec, RULE_FRAMING, start, "%s for %llu bytes, %s",
+			zeros == size ? "zeros have replaced the records" :
+					"there are no valid records",
+			size, stream_ready(stream) ? "after which they resume" : "up to the end");
+	if (member->unpacker && stream_ready(stream) && !member->unpacker->problem)
+		unpacker_give_up(member->unpacker, "an earlier part of it is missing");
+}
+
+/* Whether a field that is never 0 starts at or after @from. */
+static bool has_vital_field(const struct perf_event_header *header, const struct event *event,
+			    size_t from)
+{
+	static const enum field vital[] = { FIELD_ID, FIELD_IP, FIELD_TIME, FIELD_PERIOD };
+
+	for (size_t i = 0; i < ARRAY_SIZE(vital); i++) {
+		size_t back = event->layout.in_trailer[vital[i]];
+
+		if (header->type == PERF_RECORD_SAMPLE ? event->layout.in_sample[vital[i]] >= from :
+							 back && header->size - back >= from)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Many records end in zeros of their own, so this takes evidence: the run covers a field that is
+ * never 0, the end of a call chain, or the start of a disk block, which is the unit that gets lost.
+ */
+bool salvage_is_torn(const struct recording *rec, const struct record *record)
+{
+	const struct perf_event_header *header = record->header;
+	const struct event *event = events_by_record(&rec->events, header);
+	u64 after_chain = ~(u64)(PERF_SAMPLE_RAW - 1) & ~(u64)PERF_SAMPLE_IDENTIFIER;
+	size_t from = header->size;
+
+	while (from >= HEADER_SIZE + sizeof(u64) &&
+	       !load_u64((const u8 *)header + from - sizeof(u64)))
+		from -= sizeof(u64);
+	if (from == header->size)
+		return false;
+	if (!event || has_vital_field(header, event, from))
+		return true;
+	if (header->type == PERF_RECORD_SAMPLE && event_has(event, PERF_SAMPLE_CALLCHAIN) &&
+	    !event_has(event, after_chain))
+		return true;
+	return ALIGN(record->offset + from, DISK_BLOCK) < record->offset + header->size;
+}
+
+/* One byte may as well be the start of a header. */
+static bool is_stray_text(const struct stream *stream)
+{
+	size_t left = stream_ready(stream);
+
+	return left && !memchr(stream->at, 0, left) &&
+	       (left > 1 || !record_type_known(*stream->at));
+}
+
+/* The part of a COMPRESSED record that is there may hold whole blocks. */
+static void unpack_remains(struct member *member)
+{
+	struct stream *stream = &member->stream;
+	struct perf_event_header header;
+	size_t skip;
+
+	if (!peek(member->rec, stream, 0, &header) || !record_type_compressed(header.type))
+		return;
+	skip = record_fixed_size(header.type);
+	if (stream_ready(stream) <= skip)
+		return;
+	if (!member->unpacker)
+		member->unpacker = unpacker_new(stream->free_list);
+	unpacker_feed_bytes(member->unpacker, stream->chunk, stream->at + skip,
+			    stream_ready(stream) - skip, stream->offset);
+}
+
+void salvage_end(struct member *member)
+{
+	u64 expected = member->end == MEMBER_OPEN_END ? member->size : member->end;
+	struct stream *stream = &member->stream;
+	struct recording *rec = member->rec;
+
+	if (rec->is_pipe && is_stray_text(stream))
+		salvage_skip(member);
+	if (member_check_source(member)) {
+		/* That is the cause of whatever else is missing. */
+	} else if (member->position < expected) {
+		recording_fault(
+			rec, RULE_CUT, stream->offset,
+			"the file is cut off: %llu bytes of records are missing from here on",
+			expected - stream->offset);
+	} else if (stream_ready(stream)) {
+		recording_fault(
+			rec, RULE_CUT, stream->offset,
+			"the last record is cut off after %zu bytes; all that followed it is missing",
+			stream_ready(stream));
+	} else if (member->unpacker && unpacker_is_cut(member->unpacker)) {
+		recording_fault(rec, RULE_CUT, member->unpacker->offset,
+				"the compressed stream is cut off after this record");
+	} else if (!rec->events.list.n) {
+		recording_fault(
+			rec, RULE_CUT, stream->offset,
+			"the stream ends before it describes any event; did the recorder fail?");
+	}
+	unpack_remains(member);
+}
+
+/* perf puts the first feature right after the table, where it may have left room for more entries. */
+static bool is_feature_table(const struct member *member, u32 count)
+{
+	struct cursor c = cursor_over(member->stream.at, sizeof(u64), member->rec->swapped);
+	u64 distance = cursor_u64(&c) - member->stream.offset;
+
+	return distance >= count * sizeof(struct file_section) &&
+	       distance <= FEATURE_BITS * sizeof(struct file_section) &&
+	       distance % sizeof(struct file_section) == 0;
+}
+
+u64 salvage_find_features(struct member *member, u64 start, u32 count)
+{
+	struct stream *stream = &member->stream;
+	struct perf_event_header header;
+
+	member_seek(member, start, max(member->size, start));
+	while (count && peek(member->rec, stream, 0, &header)) {
+		struct cursor body;
+		u64 trace_size;
+
+		if (!record_type_known(header.type) && is_feature_table(member, count))
+			return stream->offset;
+		if (header.size < HEADER_SIZE || !stream_need(stream, header.size))
+			break;
+		body = cursor_over(stream->at + HEADER_SIZE, header.size - HEADER_SIZE,
+				   member->rec->swapped);
+		trace_size = header.type == RECORD_AUXTRACE ? cursor_u64(&body) : 0;
+		stream_advance(stream, header.size);
+		stream_take(stream, trace_size, NULL);
+	}
+	return 0;
+}

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "format/sniff.h"
+
+#define NOT_IT		 ", not a perf recording; "
+#define UNPACK_IT	 NOT_IT "unpack it, and name the perf.data inside with -i"
+#define NAME_THE_SOURCE	 NOT_IT "name the perf.data that it was made from with -i"
+#define MAGIC(at, bytes) at, bytes, sizeof(bytes) - 1
+
+static const struct kind {
+	size_t at;
+	const char *magic;
+	size_t size;
+	const char *verdict;
+} kinds[] = {
+	{ MAGIC(257, "ustar"), "a tar archive" UNPACK_IT },
+	{ MAGIC(0, "PK\3\4"), "a zip archive" UNPACK_IT },
+	{ MAGIC(0, "7z\xbc\xaf"), "a 7-Zip archive" UNPACK_IT },
+	{ MAGIC(0, "Rar!\x1a"), "a RAR archive" UNPACK_IT },
+	{ MAGIC(0, "07070"), "a cpio archive" UNPACK_IT },
+	{ MAGIC(0, "BZh"),
+	  "a bzip2 archive" NOT_IT
+	  "unpack it first (what 'perf archive' makes holds only binaries: unpack that into ~/.debug)" },
+	{ MAGIC(0, "\x04\x22\x4d\x18"),
+	  "compressed with lz4; unpack it first, or pipe 'lz4 -dc' into -i -" },
+	{ MAGIC(0, "\x1f\x8b"), "compressed twice; unpack it first" },
+	{ MAGIC(0, "\177ELF"), "an ELF program or core file" NOT_IT
+			       "record with 'perfx-record PROGRAM', then read perf.data" },
+	{ MAGIC(0, "\x17\x08\x44tracing"),
+	  "a trace-cmd file" NOT_IT "read it with 'trace-cmd report'" },
+	{ MAGIC(0, "SIMPLEPERF"), "a simpleperf protobuf report" NAME_THE_SOURCE },
+	{ MAGIC(0, "DTiJ"), "a jitdump file" NOT_IT "merge it into one with 'perf inject --jit'" },
+	{ MAGIC(0, "\xff\xfeP\0E\0R\0F"),
+	  "a recording that was converted to UTF-16 text; copy it again as binary data" },
+};
+
+static bool is_text(const u8 *start, size_t size)
+{
+	for (size_t i = 0; i < size; i++) {
+		if (start[i] < ' ' && (!start[i] || !strchr("\t\n\r\f\033", start[i])))
+			return false;
+	}
+	return true;
+}
+
+static bool is_start_of(const u8 *start, size_t size, const char *magic)
+{
+	return !memcmp(start, magic, min(size, strlen(magic)));
+}
+
+const char *sniff(const u8 *start, size_t size)
+{
+	if (!size)
+		return "empty" NOT_IT
+		       "the recorder failed or has not begun to write, so record again";
+	for (const struct kind *kind = kinds; kind < kinds + ARRAY_SIZE(kinds); kind++) {
+		if (size >= kind->at + kind->size &&
+		    !memcmp(start + kind->at, kind->magic, kind->size))
+			return kind->verdict;
+	}
+	if (is_start_of(start, size, "PERFILE2") || is_start_of(start, size, "2ELIFREP") ||
+	    is_start_of(start, size, "PERFFILE"))
+		return "cut off inside its header, before any record; copy or record it again";
+	if (!start[0] && !memcmp(start, start + 1, size - 1))
+		return "all zeros where its header should be; the data never reached the disk, so copy or record it again";
+	if (is_text(start, size))
+		return "text, such as the output of 'perf script' or 'perf report'" NAME_THE_SOURCE;
+	return "not a perf recording: it does not begin with PERFILE2; name a perf.data file with -i";
+}
