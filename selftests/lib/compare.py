@@ -43,12 +43,22 @@ def sort_equal_rows(text: str) -> str:
     return "".join(row for _, run in runs for row in sorted(run))
 
 
+def sort_tied_graph(graph: re.Match[str]) -> str:
+    """So it does with branches of equal weight. Only a graph that has such ties is loosened."""
+    weights = re.findall(r"(?m)(?:--|^ {11}|^)(\d[\d.]*%?)(?:--|$| )", graph[0])
+    if len(set(weights)) == len(weights):
+        return graph[0]
+    return "".join(sorted(line.replace("|", " ") + "\n" for line in graph[0].split("\n")))
+
+
 def settled(text: str) -> str:
     """Removes what perf picks at random, or takes from the machine that reads."""
     text = re.sub(r"(?m)^# \((Tip:|Cannot load tips).*", "# (Tip)", text)
     text = re.sub(r"/tmp/perf-vdso\.so-\w{6}", "[vdso]", text)
     text = re.sub(r"(\(tracepoint\), size[ :=]+\d+, config[ :=]+\w+) \(.*?\)", r"\1", text)
     text = re.sub(r"(?m)^( +\w+-\w+ [-r][-w][-x])[ps]", r"\1", text)
+    if "# Samples: " in text:
+        text = re.sub(r"(?m)(?:^(?: {11}|\d).*\n+)+", sort_tied_graph, text)
     return sort_equal_rows(text) if re.search(r"(?m)^# +Children", text) else text
 
 

@@ -23,20 +23,30 @@ static void count_walk(struct totals *totals, const struct walk *walk)
 	totals->count += walk->count;
 }
 
-static u64 site_address(const struct site *site)
+/* By falling address or line, as in perf wherever its order is not an accident of pointer values. */
+static int order_sites(enum graph_key key, const struct site *a, const struct site *b)
 {
-	return site->place.symbol ? site->place.symbol->start : site->ip;
+	const struct place *x = &a->place, *y = &b->place;
+
+	if (key == GRAPH_BY_SRCLINE && a->srcline && b->srcline)
+		return strcmp(b->srcline, a->srcline);
+	if (x->dso != y->dso)
+		return compare(y->dso ? y->dso->index + 1 : 0, x->dso ? x->dso->index + 1 : 0);
+	if (key == GRAPH_BY_ADDRESS || !x->symbol || !y->symbol)
+		return compare(b->ip, a->ip);
+	if (x->symbol->inlined || y->symbol->inlined)
+		return strcmp(y->name, x->name);
+	return compare(y->symbol->start, x->symbol->start);
 }
 
-/* Equal branches go by falling address, as in perf wherever its order is not an accident. */
-static int order_forks(const void *left, const void *right, void *context __maybe_unused)
+static int order_forks(const void *left, const void *right, void *context)
 {
+	const struct graph_options *graph = context;
 	const struct fork *a = left, *b = right;
-	const struct dso *a_dso = a->site->place.dso, *b_dso = b->site->place.dso;
+	bool lists_paths = graph->mode == GRAPH_FLAT || graph->mode == GRAPH_FOLDED;
 
-	return compare(b->node.all.period, a->node.all.period) ?:
-		       compare(b_dso ? b_dso->index + 1 : 0, a_dso ? a_dso->index + 1 : 0) ?:
-		       compare(site_address(b->site), site_address(a->site));
+	return (lists_paths ? 0 : compare(b->node.all.period, a->node.all.period)) ?:
+		       order_sites(graph->key, a->site, b->site);
 }
 
 /* Steps over the sites that all the parts share. */
@@ -117,7 +127,7 @@ static void grow(struct calltree *tree, struct call_node *node, struct walk_part
 			forks.v[node->child_count++] = *fork;
 	}
 	forks.n = node->child_count;
-	sort_stable(forks.v, forks.n, sizeof(*forks.v), order_forks, NULL);
+	sort_stable(forks.v, forks.n, sizeof(*forks.v), order_forks, (void *)graph);
 	node->children = arena_alloc(&tree->arena, forks.n * sizeof(*node->children));
 	for (size_t i = 0; i < forks.n; i++) {
 		const struct fork *fork = &forks.v[i];

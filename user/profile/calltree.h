@@ -13,7 +13,7 @@ struct call_node {
 	u32 length;
 	struct totals own, all; /* of the walks that end here, and of all that pass */
 	struct call_node *parent;
-	struct call_node *children; /* above the threshold, heaviest first */
+	struct call_node *children; /* above the threshold; for a tree, heaviest first */
 	size_t child_count;
 };
 
