@@ -11,7 +11,7 @@ USER_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPERFX_VERSION='"$(VERSION
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(USER_PACKAGES) 2>/dev/null))
 USER_CFLAGS := -std=gnu11 -pthread -fno-strict-aliasing -Wall -Wextra -Wshadow \
 	-Wmissing-prototypes -Wstrict-prototypes $(WERROR)
-USER_LIBS = -Wl,--warn-unresolved-symbols -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(USER_PACKAGES)) -liberty -lm -ldl
+USER_LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(USER_PACKAGES)) -liberty -lm -ldl
 ifdef SANITIZE
 USER_CFLAGS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer
 endif
