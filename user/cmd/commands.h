@@ -11,5 +11,7 @@ int cmd_evlist(int argc, char **argv);
 int cmd_buildid_list(int argc, char **argv);
 int cmd_explain(int argc, char **argv);
 int cmd_archive(int argc, char **argv);
+int cmd_check(int argc, char **argv);
+int cmd_repair(int argc, char **argv);
 
 #endif

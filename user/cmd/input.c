@@ -8,10 +8,12 @@
 #include "cmd/faults.h"
 #include "cmd/message.h"
 
-static const char *default_path(void)
+const char *input_path(const struct input *input)
 {
 	struct stat st;
 
+	if (input->options.path)
+		return input->options.path;
 	return !fstat(STDIN_FILENO, &st) && S_ISFIFO(st.st_mode) ? "-" : "perf.data";
 }
 
@@ -46,7 +48,7 @@ int input_open(struct input *input)
 	struct session *session = &input->session;
 	struct error err = {};
 
-	input->options.path = input->options.path ?: default_path();
+	input->options.path = input_path(input);
 	input->options.threads = thread_count();
 	if (session_open(session, &input->options, &err)) {
 		message_error(NULL, &err);

@@ -56,6 +56,8 @@ struct input {
 		OPT_STRING('S', "symbols", &(in)->options.filters.symbols, "LIST",                 \
 			   "only these symbols")
 
+/* What -i named; otherwise standard input if that is a pipe, or perf.data. */
+const char *input_path(const struct input *input);
 /* Opens ->session and its output. Returns 0, or prints why not and returns the exit status. */
 int input_open(struct input *input);
 /*

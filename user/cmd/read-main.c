@@ -18,6 +18,8 @@ static const struct command {
 	{ "diff", cmd_diff, "how profiles differ" },
 	{ "evlist", cmd_evlist, "the events that were recorded" },
 	{ "buildid-list", cmd_buildid_list, "the build ids of the binaries" },
+	{ "check", cmd_check, "whether a recording keeps the rules of the format" },
+	{ "repair", cmd_repair, "save what is intact as a file that stock perf reads" },
 	{ "explain", cmd_explain, "why symbols or stacks are missing, and what to do" },
 	{ "archive", cmd_archive, "pack the files that another machine needs to report" },
 };

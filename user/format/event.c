@@ -53,8 +53,10 @@ static struct layout plan(const struct perf_event_attr *attr)
 	return layout;
 }
 
-static bool ids_agree(const struct layout *a, const struct layout *b)
+bool event_ids_agree(const struct event *first, const struct event *second)
 {
+	const struct layout *a = &first->layout, *b = &second->layout;
+
 	return a->in_sample[FIELD_ID] && a->in_sample[FIELD_ID] == b->in_sample[FIELD_ID] &&
 	       a->in_trailer[FIELD_ID] == b->in_trailer[FIELD_ID];
 }
@@ -76,7 +78,7 @@ struct event *events_add(struct events *events, const void *attr, size_t size)
 	event->leader = event;
 	vec_push(&events->list, event);
 	events->first = events->list.v[0];
-	if (event->index && !ids_agree(&events->first->layout, &event->layout))
+	if (event->index && !event_ids_agree(events->first, event))
 		events->ambiguous = true;
 	return event;
 }

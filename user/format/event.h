@@ -146,6 +146,8 @@ static inline bool event_has_branch_counters(const struct event *event)
 	       event->leader->group_counts_branches;
 }
 
+/* Whether both have an id, and in the same place. */
+bool event_ids_agree(const struct event *first, const struct event *second);
 /* Whether any event has any of these PERF_SAMPLE_* bits. */
 bool events_have(const struct events *events, u64 sample_bits);
 /* The bits of its attr that perf 6.12 does not know, and whether any of them changes its records. */

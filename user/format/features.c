@@ -176,6 +176,7 @@ void feature_add(struct recording *rec, u64 feature, const void *data, size_t si
 		return;
 	kept = &rec->features[feature];
 	kept->present = true;
+	kept->offset = offset;
 	kept->bytes.n = 0;
 	text_room(&kept->bytes, size);
 	text_put(&kept->bytes, data, size);

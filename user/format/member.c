@@ -48,7 +48,7 @@ static ssize_t fill_unwrapped(struct stream *stream, void *to, size_t size)
 struct member *member_add(struct recording *rec, const char *path, int fd)
 {
 	struct member *member = arena_alloc(&rec->arena, sizeof(*member));
-	struct stat st;
+	struct stat st = {};
 
 	member->rec = rec;
 	member->path = arena_strdup(&rec->arena, path);
@@ -56,6 +56,8 @@ struct member *member_add(struct recording *rec, const char *path, int fd)
 	member->end = MEMBER_OPEN_END;
 	member->stream = (struct stream){ .fill = fill_plain, .free_list = &rec->free_chunks };
 	member->seekable = !fstat(fd, &st) && S_ISREG(st.st_mode);
+	member->device = st.st_dev;
+	member->inode = st.st_ino;
 	member->size = member->seekable ? st.st_size : 0;
 	rec->file_size += member->size;
 	rec->is_live |= !member->seekable;

@@ -18,6 +18,8 @@ struct member {
 	struct stream stream;
 	char *path;
 	int fd;
+	dev_t device; /* of what was opened, even if ->fd is now a copy */
+	ino_t inode;
 	bool seekable;
 	u64 size; /* when it was opened; 0 if it is not seekable */
 	u64 position, end; /* the part of the file still to be read */

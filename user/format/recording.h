@@ -39,6 +39,7 @@ struct recording {
 	struct events events;
 	struct feature_data {
 		bool present; /* and not malformed */
+		u64 offset;
 		struct text bytes;
 	} features[FEATURE_BITS];
 	VEC(struct build_id_entry) build_ids;

@@ -141,6 +141,7 @@ static bool decode_tail(struct sample *sample)
 		tail->aux_size = cursor_u64(&c);
 		tail->aux = cursor_bytes(&c, tail->aux_size);
 	}
+	tail->end = c.at;
 	return !c.failed;
 }
 

@@ -37,6 +37,7 @@ struct sample_tail {
 	u64 data_src, transaction, phys_addr, cgroup, data_page_size, code_page_size;
 	const u8 *aux;
 	u64 aux_size;
+	u32 end; /* of the last field, in the record */
 };
 
 /*

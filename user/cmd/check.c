@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0
+/* perfx-read check: whether a recording keeps the rules of the format. */
+#include <errno.h>
+#include <unistd.h>
+
+#include "cmd/commands.h"
+#include "cmd/input.h"
+#include "cmd/message.h"
+#include "diagnose/check.h"
+
+static int report(struct recording *rec, bool strict)
+{
+	struct sink out = { .fd = STDOUT_FILENO, .terminal = isatty(STDOUT_FILENO) };
+
+	check_put_report(&out.text, rec);
+	sink_flush(&out);
+	text_free(&out.text);
+	if (out.errnum && out.errnum != EPIPE) {
+		message("cannot write the output: %s", strerror(out.errnum));
+		return EXIT_UNUSABLE;
+	}
+	if (recording_is_damaged(rec) || (strict && rec->faults.by_severity[SEVERITY_WARNING]))
+		return EXIT_DAMAGED;
+	return EXIT_COMPLETE;
+}
+
+int cmd_check(int argc, char **argv)
+{
+	static const struct usage usage = {
+		.synopsis = "perfx-read check [OPTION]...",
+		.summary =
+			"Validates a recording from any producer, and names each violation with its offset.\n"
+			"Exits with 0 if it is valid, 3 if it is not, and 1 if it is no recording.",
+		.examples = "  perfx-read check -i run.data\n"
+			    "  my-recorder | perfx-read check --strict\n",
+	};
+	struct input input = {};
+	bool strict = false;
+	const struct opt options[] = {
+		INPUT_OPTIONS(&input),
+		OPT_BOOL(0, "strict", &strict, "fail on warnings too, such as late records"),
+		OPT_END(),
+	};
+	struct recording *rec = &input.session.rec;
+	struct error err = {};
+	int status = EXIT_UNUSABLE;
+
+	options_parse(argc, argv, options, &usage);
+	if (!recording_open(rec, input_path(&input), &err))
+		check_recording(rec);
+	if (error_is_set(&err) && !recording_is_damaged(rec))
+		message_error(NULL, &err);
+	else
+		status = report(rec, strict);
+	recording_close(rec);
+	return status;
+}
