@@ -80,6 +80,8 @@ static void report_losses(struct session *session)
 			session->timeline.late_records);
 	message_skipped(&session->rec);
 	resolver_notices(session->resolver, notice);
+	if (session->off_cpu)
+		off_cpu_notices(session->off_cpu, notice);
 }
 
 static int verdict(struct input *input, const struct error *err)

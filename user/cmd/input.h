@@ -54,7 +54,9 @@ struct input {
 		OPT_STRING(dsos_letter, "dsos", &(in)->options.filters.dsos, "LIST",               \
 			   "only these binaries"),                                                 \
 		OPT_STRING('S', "symbols", &(in)->options.filters.symbols, "LIST",                 \
-			   "only these symbols")
+			   "only these symbols"),                                                  \
+		OPT_BOOL(0, "off-cpu", &(in)->options.off_cpu,                                     \
+			 "in place of samples, the time that tasks spent off the CPU")
 
 /* What -i named; otherwise standard input if that is a pipe, or perf.data. */
 const char *input_path(const struct input *input);

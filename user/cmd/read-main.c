@@ -14,6 +14,7 @@ static const struct command {
 } commands[] = {
 	{ "report", cmd_report, "where the samples fell (the default)" },
 	{ "script", cmd_script, "each sample, in time order" },
+	{ "sched", cmd_sched, "who ran when (timehist), and who was kept waiting (latency)" },
 	{ "dump", cmd_dump, "every record in full, as report -D" },
 	{ "diff", cmd_diff, "how profiles differ" },
 	{ "evlist", cmd_evlist, "the events that were recorded" },

@@ -89,6 +89,10 @@ static void check_options(const struct report_command *cmd)
 	if (cmd->json && (cmd->dump || cmd->stats || cmd->tasks || cmd->mmaps || cmd->show_header ||
 			  cmd->header.only))
 		usage_error("--json is for the histogram; script --json lists the samples");
+	if (cmd->input.options.off_cpu && (cmd->dump || cmd->stats || cmd->tasks || cmd->mmaps ||
+					   view->branches || (view->force_group && view->group)))
+		usage_error(
+			"--off-cpu cannot be used with -D, --stats, --tasks, --mmaps, -b or --group");
 	if (view->separator && !*view->separator)
 		usage_error("-t needs a separator that is not empty");
 	if (view->separator && view->separator[0] == '.')
@@ -195,6 +199,11 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 	if (!stdio)
 		usage_error("--no-stdio is not supported: there is no interactive view");
 	check_options(cmd);
+	/* With callers added in, the first rows would be the same entry points for every wait. */
+	if (cmd->input.options.off_cpu) {
+		view->children &= cmd->children_given;
+		view->group = false;
+	}
 	view->symbol_filter = words ? argv[0] : view->symbol_filter;
 	view->graph.callers_first |= inverted || (view->children && !view->graph.order_given);
 	view->force_group &= view->group;

@@ -25,20 +25,25 @@ static bool only_tracepoints(const struct events *events)
 static int fit_view(struct report_command *cmd, const struct recording *rec, struct error *err)
 {
 	bool has_stacks = events_have(&rec->events, PERF_SAMPLE_CALLCHAIN);
+	bool off_cpu = cmd->input.options.off_cpu;
 	struct view *view = &cmd->view;
 
-	if (!cmd->branches_given)
+	if (!cmd->branches_given && !off_cpu)
 		view->branches = feature_present(rec, FEATURE_BRANCH_STACK) &&
 				 !events_have(&rec->events, PERF_SAMPLE_STACK_USER);
 	if (view->children && cmd->children_given && rec->is_pipe && !view->quiet)
 		message("a pipe gets no Children column, as in perf; 'perfx-read repair' makes a file of it");
 	view->children &= has_stacks && !view->branches && !view->hierarchy;
-	if (view->branches)
+	if (off_cpu)
+		view->default_sort = "comm,state,preemptor,dso,symbol";
+	else if (view->branches)
 		view->default_sort = "comm,dso_from,symbol_from,symbol_to,cycles";
 	else
 		view->default_sort = only_tracepoints(&rec->events) ? "trace" : "comm,dso,symbol";
 	if (view_build(view, err))
 		usage_error("%s", err->text);
+	if ((view_needs(view) & TALLY_CAUSE) && !off_cpu)
+		usage_error("the keys state and preemptor need --off-cpu");
 	if (rec->is_pipe)
 		return 0;
 	if (view->branches && !events_have(&rec->events, PERF_SAMPLE_BRANCH_STACK))

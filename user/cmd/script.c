@@ -152,6 +152,8 @@ static void settle(struct script_command *cmd)
 		usage_error("--reltime and --deltatime exclude each other");
 	if (relative || cmd->deltas)
 		script->origin = relative ? TIME_FROM_FIRST : TIME_FROM_PREVIOUS;
+	if (script->dump && cmd->input.options.off_cpu)
+		usage_error("-D and --off-cpu exclude each other");
 	if (cmd->max_stack < 0)
 		usage_error("--max-stack cannot be negative");
 	script->max_stack = cmd->max_stack;

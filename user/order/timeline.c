@@ -129,6 +129,8 @@ static bool read_ahead(struct timeline *timeline, struct event **event)
 		u64 time;
 
 		if (unlikely(type >= RECORD_TOOL_START)) {
+			if (timeline->on_read)
+				timeline->on_read(timeline->read_context, NULL, record->header);
 			if (type == RECORD_FINISHED_ROUND)
 				release(timeline, timeline->next_limit);
 			choose_order(timeline);
@@ -136,6 +138,8 @@ static bool read_ahead(struct timeline *timeline, struct event **event)
 			return true;
 		}
 		*event = events_by_record(events, record->header);
+		if (unlikely(timeline->on_read) && *event)
+			timeline->on_read(timeline->read_context, *event, record->header);
 		if (unlikely(!*event) || timeline->file_order)
 			return true;
 		time = event_record_time(*event, record->header);

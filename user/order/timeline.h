@@ -24,6 +24,11 @@ struct timeline {
 	bool fell_back; /* for the second reason */
 	u64 late_records; /* older than one that was already delivered */
 
+	/* If set, sees each record as it is read. A tool record has no @event. */
+	void (*on_read)(void *context, const struct event *event,
+			const struct perf_event_header *header);
+	void *read_context;
+
 	struct sample sample;
 	struct chunk *delivered; /* keeps the last record of a run alive */
 	VEC(struct run) heap;

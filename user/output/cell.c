@@ -50,6 +50,8 @@ static void widen_for_subject(struct widths *widths, const struct view *view,
 	widen_for_text(widths, COLUMN_SRCLINE, subject->place.srcline);
 	widen_for_text(widths, COLUMN_SRCFILE, subject->place.srcfile);
 	widen_for_text(widths, COLUMN_TRACE, subject->trace);
+	widen_for_text(widths, COLUMN_STATE, subject->cause.state);
+	widen_for_text(widths, COLUMN_PREEMPTOR, subject->cause.preemptor);
 	if (!branch)
 		return;
 	widen_for_place(widths, view, &branch->from, COLUMN_DSO_FROM, COLUMN_SYMBOL_FROM);
@@ -190,6 +192,10 @@ static void put_key(struct text *out, const struct view *view, enum column_id id
 		break;
 	case COLUMN_TRACE:
 		put_cut(out, subject->trace ?: "N/A", width);
+		break;
+	case COLUMN_STATE:
+	case COLUMN_PREEMPTOR:
+		text_fit(out, subject_name(id, subject) ?: "-", -width);
 		break;
 	case COLUMN_TIME:
 		put_time(out, view, subject->time, width);

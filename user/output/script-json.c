@@ -241,6 +241,12 @@ void json_sample(struct script *script, const struct line *line)
 		json_u64(script->out, "period", line->sample->period);
 	if (line->fields & SHOW_EVENT)
 		json_string(script->out, "event", event_name(line->sample->event));
+	if (script->session->off_cpu) {
+		struct wait_cause cause = off_cpu_cause(script->session->off_cpu);
+
+		json_string(script->out, "state", cause.state);
+		json_string(script->out, "preemptor", cause.preemptor);
+	}
 	if ((line->fields & SHOW_TRACE) && line->sample->tail.raw)
 		json_trace(script, line->sample);
 	json_memory(script, line);

@@ -7,15 +7,6 @@
 
 #define FILE_PREFIX "file://"
 
-struct number_range {
-	s64 first, last;
-};
-
-struct numbers {
-	struct number_range *v;
-	size_t n, cap;
-};
-
 struct filter {
 	struct filter_options options;
 	struct time_ranges times;
@@ -56,8 +47,7 @@ int names_parse(struct interner *names, const char *list, struct error *err)
 	return failed;
 }
 
-static int numbers_parse(struct numbers *numbers, const char *option, const char *list,
-			 struct error *err)
+int numbers_parse(struct numbers *numbers, const char *option, const char *list, struct error *err)
 {
 	for (const char *at = list; at;) {
 		struct number_range range;
@@ -75,7 +65,7 @@ static int numbers_parse(struct numbers *numbers, const char *option, const char
 	return 0;
 }
 
-static bool numbers_reject(const struct numbers *numbers, s64 number)
+bool numbers_reject(const struct numbers *numbers, s64 number)
 {
 	vec_for_each(range, numbers) {
 		if (number >= range->first && number <= range->last)

@@ -41,6 +41,18 @@ bool filter_rejects_thread(const struct filter *filter, const struct thread *thr
 unsigned int filter_rejects_place(const struct filter *filter, struct resolver *resolver,
 				  const struct dso *dso, struct symbol *symbol, u64 addr, u64 ip);
 
+struct numbers {
+	struct number_range {
+		s64 first, last;
+	} * v;
+	size_t n, cap;
+};
+
+/* Adds those in "0,2,4-7", if @list is not NULL. @option is for the message. */
+int numbers_parse(struct numbers *numbers, const char *option, const char *list, struct error *err);
+/* An empty set rejects nothing. */
+bool numbers_reject(const struct numbers *numbers, s64 number);
+
 /* Adds the names in "a,b,file://PATH" to a set; a file has one on each line. */
 int names_parse(struct interner *names, const char *list, struct error *err);
 

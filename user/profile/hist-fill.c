@@ -86,7 +86,8 @@ static bool name_row(struct filling *fill, const struct tally_row *row, struct s
 		.trace = naming_share(&fill->naming, detail->trace),
 		.time = detail->time,
 		.cpu = detail->cpu,
-		.wait = row->key.wait,
+		.cause = { naming_share(&fill->naming, detail->cause.state),
+			   naming_share(&fill->naming, detail->cause.preemptor) },
 	};
 	*filtered = tally_filtered(tally, row, subject->place.symbol);
 	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)

@@ -10,9 +10,8 @@ static void flush_output(void *context)
 	sink_flush(&session->out);
 }
 
-static bool find_kernel_symbol(void *context, u64 address, struct kernel_symbol *found)
+bool session_kernel_symbol(struct session *session, u64 address, struct kernel_symbol *found)
 {
-	struct session *session = context;
 	const struct thread kernel = { .space = session->machine.kernel.space };
 	struct location place;
 	struct symbol *symbol;
@@ -25,6 +24,11 @@ static bool find_kernel_symbol(void *context, u64 address, struct kernel_symbol 
 	found->module = place.dso->kind == DSO_MODULE ? place.dso->short_name : NULL;
 	found->start = address - (place.addr - symbol->start);
 	return true;
+}
+
+static bool find_kernel_symbol(void *session, u64 address, struct kernel_symbol *found)
+{
+	return session_kernel_symbol(session, address, found);
 }
 
 int session_open(struct session *session, const struct session_options *options, struct error *err)
@@ -45,7 +49,11 @@ int session_open(struct session *session, const struct session_options *options,
 	if (session->tracepoints)
 		tracepoints_name_addresses(session->tracepoints, find_kernel_symbol, session);
 	session->filter = filter_new(&options->filters, &session->rec, err);
-	return session->filter ? 0 : -1;
+	if (!session->filter)
+		return -1;
+	if (options->off_cpu)
+		session->off_cpu = off_cpu_new(session, err);
+	return options->off_cpu && !session->off_cpu ? -1 : 0;
 }
 
 void session_note(struct session *session, const struct sample *record)
@@ -80,6 +88,8 @@ void session_note(struct session *session, const struct sample *record)
 
 void session_close(struct session *session)
 {
+	if (session->off_cpu)
+		off_cpu_free(session->off_cpu);
 	if (session->filter)
 		filter_free(session->filter);
 	if (session->resolver)

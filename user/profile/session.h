@@ -6,11 +6,13 @@
 #include "base/sink.h"
 #include "order/timeline.h"
 #include "profile/filter.h"
+#include "profile/off-cpu.h"
 #include "trace/tracepoints.h"
 
 struct session_options {
 	const char *path;
 	bool file_order;
+	bool off_cpu; /* yield waits in place of the samples: see off-cpu.h */
 	bool keep_threads; /* see struct machine */
 	unsigned int threads; /* 0: one for each CPU */
 	struct symbol_options symbols;
@@ -26,6 +28,7 @@ struct session {
 	struct resolver *resolver;
 	struct tracepoints *tracepoints; /* NULL without tracing data */
 	struct filter *filter;
+	struct off_cpu *off_cpu; /* NULL unless it was asked for */
 	struct sink out;
 	u64 lost_records, lost_samples; /* as LOST and LOST_SAMPLES records report them */
 	/* If set, called now and then while records are being read. */
@@ -38,6 +41,7 @@ struct session {
 /* @session must not move, and is closed by the caller even if this fails. */
 int session_open(struct session *session, const struct session_options *options, struct error *err);
 void session_close(struct session *session);
+bool session_kernel_symbol(struct session *session, u64 address, struct kernel_symbol *found);
 void session_note(struct session *session, const struct sample *record);
 
 /*
@@ -46,7 +50,8 @@ void session_note(struct session *session, const struct sample *record);
  */
 static inline struct sample *session_next(struct session *session)
 {
-	struct sample *sample = timeline_next(&session->timeline);
+	struct sample *sample = unlikely(session->off_cpu) ? off_cpu_next(session->off_cpu) :
+							     timeline_next(&session->timeline);
 
 	if (unlikely(sample && sample->type != PERF_RECORD_SAMPLE))
 		session_note(session, sample);

@@ -51,6 +51,10 @@ const char *subject_name(enum column_id id, const struct subject *subject)
 		return subject->place.srcfile;
 	case COLUMN_TRACE:
 		return subject->trace;
+	case COLUMN_STATE:
+		return subject->cause.state;
+	case COLUMN_PREEMPTOR:
+		return subject->cause.preemptor;
 	default:
 		return NULL;
 	}

@@ -30,7 +30,7 @@ struct subject {
 	const struct branch *branch;
 	u64 time;
 	s32 cpu;
-	u8 wait; /* see struct tally_key */
+	struct wait_cause cause;
 };
 
 #define SUBJECT_WORDS_MAX (4 * COLUMN_COUNT)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "profile/tally.h"
 
-#define TALLY_DETAILS	 (TALLY_THREAD | TALLY_CPU | TALLY_TIME | TALLY_TRACE)
+#define TALLY_DETAILS (TALLY_THREAD | TALLY_CPU | TALLY_TIME | TALLY_TRACE | TALLY_CAUSE)
 
 _Static_assert(sizeof(struct tally_key) == 5 * sizeof(u64), "keys are hashed as five words");
 
@@ -56,6 +56,8 @@ static u32 detail_of(struct tally *tally, const struct sample *sample, const str
 		detail.time = sample->time - sample->time % tally->options.time_quantum;
 	if (by & TALLY_TRACE)
 		detail.trace = trace_of(tally, sample);
+	if ((by & TALLY_CAUSE) && tally->session->off_cpu)
+		detail.cause = off_cpu_cause(tally->session->off_cpu);
 	return intern(&tally->details, &detail, sizeof(detail));
 }
 

@@ -18,6 +18,7 @@ enum tally_by {
 	TALLY_TRACE = 1 << 4,
 	TALLY_STACK = 1 << 5,
 	TALLY_BRANCH = 1 << 6, /* count each branch of a sample once, in place of the sample */
+	TALLY_CAUSE = 1 << 7, /* of a wait, in an off-CPU session */
 };
 
 #define NO_STACK UINT32_MAX
@@ -41,6 +42,7 @@ struct tally_detail {
 	s32 tid, cpu;
 	u64 time;
 	const char *trace;
+	struct wait_cause cause;
 	const struct tally_branch *branch;
 };
 

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0
+/* perfx-read sched. */
+#include "output/sched.h"
+
+#include "cmd/commands.h"
+#include "cmd/input.h"
+#include "cmd/message.h"
+
+#define DEFAULT_TIMEHIST_STACK 5
+
+#define COMMON_OPTIONS(input) INPUT_OPTIONS(input), OPT_REFUSED("v:verbose D:dump-raw-trace")
+
+static int parse_priorities(void *target, const char *list, bool negated, struct error *err)
+{
+	struct timehist_options *options = target;
+	struct numbers wanted = {};
+	int failed = negated ? 0 : numbers_parse(&wanted, "--prio", list, err);
+
+	options->filters_priorities = !negated;
+	vec_for_each(range, &wanted) {
+		if (range->first < 0 || range->last >= SCHED_PRIORITIES)
+			failed = fail(err, "bad --prio '%s'; priorities run from 0 to %d", list,
+				      SCHED_PRIORITIES - 1);
+	}
+	for (int i = 0; i < SCHED_PRIORITIES; i++)
+		options->priorities[i] = !numbers_reject(&wanted, i);
+	vec_free(&wanted);
+	return failed;
+}
+
+static void parse_timehist(struct input *input, struct timehist_options *shown, int argc,
+			   char **argv)
+{
+	static const struct usage usage = {
+		.synopsis = "perfx-read sched timehist [OPTION]...",
+		.summary =
+			"Prints a line each time a task leaves a CPU: how long it had waited, and how long it ran.",
+		.examples =
+			"  perfx-read sched timehist -n --state      who left, why, and who came next\n"
+			"  perfx-read sched timehist -s              totals for each task\n",
+	};
+	struct filter_options *filters = &input->options.filters;
+	int max_stack = DEFAULT_TIMEHIST_STACK;
+	bool summary_only = false;
+	const struct opt options[] = {
+		COMMON_OPTIONS(input),
+		OPT_BOOL('s', "summary", &summary_only, "totals for each task, and no lines"),
+		OPT_BOOL('S', "with-summary", &shown->summary, "those totals after the lines"),
+		OPT_BOOL('w', "wakeups", &shown->wakeups, "also wake-ups"),
+		OPT_BOOL('M', "migrations", &shown->migrations, "also migrations"),
+		OPT_BOOL('n', "next", &shown->next, "the task that came next"),
+		OPT_BOOL('V', "cpu-visual", &shown->cpu_map, "a column for each CPU"),
+		OPT_BOOL(0, "state", &shown->state, "the state in which the task left"),
+		OPT_BOOL(0, "show-prio", &shown->priority, "its priority"),
+		OPT_BOOL('g', "call-graph", &shown->stacks, "its stack, if recorded (the default)"),
+		OPT_INT(0, "max-stack", &max_stack, "N", "about N frames (default: 5)"),
+		OPT_STRING(0, "time", &filters->time, "RANGE",
+			   "only this time: START,STOP or 10%-40%"),
+		OPT_STRING('p', "pid", &filters->pids, "LIST", "only these processes"),
+		OPT_STRING('t', "tid", &filters->tids, "LIST", "only these threads"),
+		OPT_STRING('C', "cpu", &filters->cpus, "LIST", "only these CPUs"),
+		OPT_CALL(0, "prio", REQUIRED, parse_priorities, shown, "LIST",
+			 "only these priorities"),
+		SYMBOL_OPTIONS(input),
+		OPT_REFUSED("I:idle-hist"),
+		OPT_END(),
+	};
+
+	options_parse(argc, argv, options, &usage);
+	if (summary_only && (shown->wakeups || shown->next))
+		usage_error("-s prints no lines, so it excludes -w and -n; use -S");
+	if (max_stack < 0)
+		usage_error("--max-stack cannot be negative");
+	shown->max_stack = max_stack;
+	shown->lines = !summary_only;
+	shown->summary |= summary_only;
+}
+
+static int run_timehist(struct input *input, int argc, char **argv)
+{
+	struct timehist_options shown = { .stacks = true };
+	struct error err = {};
+	int status;
+
+	parse_timehist(input, &shown, argc, argv);
+	status = input_open(input);
+	if (status)
+		return status;
+	print_timehist(&input->session, &shown, &err);
+	return input_close(input, &err);
+}
+
+static int run_latency(struct input *input, int argc, char **argv)
+{
+	static const struct usage usage = {
+		.synopsis = "perfx-read sched latency [OPTION]...",
+		.summary = "Shows how long each command waited for a CPU once it could run.",
+		.examples =
+			"  perfx-read sched latency -p -s max        each thread, the worst delay first\n",
+	};
+	const char *keys = "avg,max,switch,runtime";
+	struct latency_options shown = {};
+	struct error err = {};
+	int cpu = -1, status;
+	const struct opt options[] = {
+		COMMON_OPTIONS(input),
+		OPT_STRING('s', "sort", &keys, "KEYS", "by avg, max, switch, runtime or pid"),
+		OPT_BOOL('p', "pids", &shown.by_thread, "a row for each thread"),
+		OPT_INT('C', "CPU", &cpu, "N",
+			"the recording is of this CPU alone: allow for unseen switches"),
+		OPT_END(),
+	};
+
+	options_parse(argc, argv, options, &usage);
+	if (latency_parse_keys(&shown, keys, &err))
+		usage_error("%s", err.text);
+	shown.one_cpu = cpu != -1;
+	input->options.keep_threads = true;
+	status = input_open(input);
+	if (status)
+		return status;
+	print_latency(&input->session, &shown, &err);
+	return input_close(input, &err);
+}
+
+int cmd_sched(int argc, char **argv)
+{
+	static const struct usage usage = {
+		.synopsis = "perfx-read sched [OPTION]... timehist|latency [OPTION]...",
+		.summary = "Shows who ran when (timehist), or who was kept from a CPU (latency).",
+		.examples =
+			"  perfx-read sched timehist --help\n  perfx-read sched latency -i sched.data\n",
+		.takes_words = true,
+		.stops_at_word = true,
+	};
+	struct input input = {};
+	const struct opt options[] = { COMMON_OPTIONS(&input), OPT_END() };
+	int words = options_parse(argc, argv, options, &usage);
+
+	if (!words)
+		usage_error("sched needs a view: timehist or latency");
+	if (!strcmp(argv[0], "timehist"))
+		return run_timehist(&input, words, argv);
+	if (strlen(argv[0]) > 2 && starts_with("latency", argv[0]))
+		return run_latency(&input, words, argv);
+	usage_error(
+		"'sched %s' is not supported; the views are timehist and latency, and perfx-record --sched records",
+		argv[0]);
+}
