@@ -127,11 +127,10 @@ TEST_F(abi, describes_itself)
 {
 	EXPECT_EQ(variant->abi, self->source.info.abi);
 	EXPECT_EQ(variant->fields, self->source.info.sample_type);
-	if (variant->attr_size) {
+	if (variant->attr_size)
 		EXPECT_EQ(variant->attr_size, self->source.info.attr_size);
-	} else {
+	if (!variant->attr_size)
 		EXPECT_LE(PERF_ATTR_SIZE_VER5, self->source.info.attr_size);
-	}
 }
 
 TEST_F(abi, every_record_type_with_every_set_of_fixed_fields)
