@@ -4,10 +4,12 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define ARENA_FIRST_BLOCK   1024
-#define ARENA_LARGEST_BLOCK (256 << 10)
+#define ARENA_LARGEST_BLOCK (2 * HUGE_PAGE)
+#define HUGE_PAGE	    (2UL << 20)
 
 struct arena_block {
 	struct arena_block *next;
@@ -22,6 +24,16 @@ static void *checked(void *memory)
 	_exit(1);
 }
 
+/* Large tables are read at random, and with small pages most of that time goes to TLB misses. */
+static void *prefer_huge_pages(void *memory, size_t size)
+{
+	size_t skew = (uintptr_t)memory % (size_t)getpagesize();
+
+	if (unlikely(size >= HUGE_PAGE))
+		madvise((char *)memory - skew, size + skew, MADV_HUGEPAGE);
+	return memory;
+}
+
 void *xmalloc(size_t size)
 {
 	return checked(malloc(size ?: 1));
@@ -29,12 +41,12 @@ void *xmalloc(size_t size)
 
 void *xcalloc(size_t count, size_t size)
 {
-	return checked(calloc(count ?: 1, size ?: 1));
+	return prefer_huge_pages(checked(calloc(count ?: 1, size ?: 1)), count * size);
 }
 
 void *xreallocarray(void *old, size_t count, size_t size)
 {
-	return checked(reallocarray(old, count ?: 1, size ?: 1));
+	return prefer_huge_pages(checked(reallocarray(old, count ?: 1, size ?: 1)), count * size);
 }
 
 void *xmemdup(const void *data, size_t size)

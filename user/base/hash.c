@@ -2,6 +2,7 @@
 #include "base/hash.h"
 
 #define FIRST_SIZE 16
+#define CACHE_LINE 64
 
 u64 hash_bytes(const void *data, size_t size)
 {
@@ -116,9 +117,8 @@ static struct index_slot *interner_probe(const struct interner *set, u32 hash, c
 	return slot;
 }
 
-u32 intern(struct interner *set, const void *key, size_t len)
+static u32 intern_hashed(struct interner *set, u32 hash, const void *key, size_t len)
 {
-	u32 hash = hash_bytes(key, len);
 	struct index_slot *slot;
 
 	index_make_room(&set->index, set->items.n);
@@ -130,6 +130,34 @@ u32 intern(struct interner *set, const void *key, size_t len)
 		*slot = (struct index_slot){ hash, set->items.n };
 	}
 	return slot->id_plus_one - 1;
+}
+
+u32 intern(struct interner *set, const void *key, size_t len)
+{
+	return intern_hashed(set, hash_bytes(key, len), key, len);
+}
+
+void intern_batch(struct interner *set, const struct interned *keys, size_t count, u32 *ids)
+{
+	u32 hashes[LOOKUP_BATCH];
+
+	index_make_room(&set->index, set->items.n);
+	for (size_t i = 0; i < count; i++) {
+		hashes[i] = hash_bytes(keys[i].key, keys[i].len);
+		__builtin_prefetch(index_first(&set->index, hashes[i]));
+	}
+	for (size_t i = 0; i < count; i++) {
+		ids[i] = index_guess(&set->index, hashes[i]);
+		if (ids[i] != NOT_INTERNED)
+			__builtin_prefetch(&set->items.v[ids[i]]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		for (size_t at = 0; ids[i] != NOT_INTERNED && at < keys[i].len + CACHE_LINE;
+		     at += CACHE_LINE)
+			__builtin_prefetch((const u8 *)set->items.v[ids[i]].key + at);
+	}
+	for (size_t i = 0; i < count; i++)
+		ids[i] = intern_hashed(set, hashes[i], keys[i].key, keys[i].len);
 }
 
 u32 intern_find(const struct interner *set, const void *key, size_t len)

@@ -58,6 +58,8 @@ struct index {
 	size_t size;
 };
 
+#define LOOKUP_BATCH 32
+
 void index_grow(struct index *index);
 
 /* Call it before a search that may add to the @count items there are. */
@@ -78,6 +80,16 @@ static inline struct index_slot *index_next(const struct index *index,
 	return index_first(index, slot - index->slots + 1);
 }
 
+/* The item that a search for @hash will most likely end at, so that it can be prefetched; or -1. */
+static inline u32 index_guess(const struct index *index, u32 hash)
+{
+	const struct index_slot *slot = index_first(index, hash);
+
+	while (slot->id_plus_one && slot->hash != hash)
+		slot = index_next(index, slot);
+	return slot->id_plus_one - 1;
+}
+
 /* Numbers distinct byte strings from 0, in the order they are first seen. */
 struct interner {
 	struct index index;
@@ -93,6 +105,8 @@ struct interner {
 
 /* The key is new if the result equals what ->items.n was before the call. */
 u32 intern(struct interner *set, const void *key, size_t len);
+/* As intern() on each in turn, but the cache misses of up to LOOKUP_BATCH keys overlap. */
+void intern_batch(struct interner *set, const struct interned *keys, size_t count, u32 *ids);
 u32 intern_find(const struct interner *set, const void *key, size_t len);
 /* Returns the set's copy, so that equal strings have equal addresses. */
 const char *intern_string(struct interner *set, const char *string);

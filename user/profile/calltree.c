@@ -3,24 +3,40 @@
 
 #include <math.h>
 
-/* The parts that go on to one node. */
+/* The walkers that go on to one node. */
 struct fork {
 	struct call_node node;
 	const struct site *site;
 	size_t first, count;
 };
 
-static const struct site *next_site(const struct calltree *tree, const struct walk_part *part)
-{
-	const struct walk *walk = &tree->profile->walks.v[part->walk];
+#define NO_NODE UINT32_MAX
 
-	return part->from < walk->length ? &tree->profile->sites.v[walk->sites[part->from]] : NULL;
+/* A walk on its way through the tree, with all that splitting needs in one place. */
+struct walker {
+	const u32 *at, *end;
+	struct totals amount;
+	u32 node; /* of the site at ->at */
+};
+
+static void add_totals(struct totals *to, struct totals amount)
+{
+	to->period += amount.period;
+	to->count += amount.count;
 }
 
-static void count_walk(struct totals *totals, const struct walk *walk)
+/* Returns whether all the walkers go on to the same node. */
+static bool look_ahead(const struct calltree *tree, struct walker *walkers, size_t count)
 {
-	totals->period += walk->period;
-	totals->count += walk->count;
+	bool together = true;
+
+	for (size_t i = 0; i < count; i++) {
+		struct walker *walker = &walkers[i];
+
+		walker->node = walker->at < walker->end ? tree->node_of_site[*walker->at] : NO_NODE;
+		together &= walker->node == walkers->node;
+	}
+	return together && walkers->node != NO_NODE;
 }
 
 /* By falling address or line, as in perf wherever its order is not an accident of pointer values. */
@@ -49,22 +65,17 @@ static int order_forks(const void *left, const void *right, void *context)
 		       order_sites(graph->key, a->site, b->site);
 }
 
-/* Steps over the sites that all the parts share. */
-static u32 follow(const struct calltree *tree, struct walk_part *parts, size_t count)
+/* Steps over the sites that all the walkers share, and counts them. */
+static u32 follow(const struct calltree *tree, struct walker *walkers, size_t count)
 {
-	for (u32 length = 1;; length++) {
-		const struct site *first;
+	u32 length = 0;
 
+	do {
 		for (size_t i = 0; i < count; i++)
-			parts[i].from++;
-		first = next_site(tree, parts);
-		for (size_t i = 0; i < count; i++) {
-			const struct site *site = next_site(tree, &parts[i]);
-
-			if (!site || !first || site->node != first->node)
-				return length;
-		}
-	}
+			walkers[i].at++;
+		length++;
+	} while (look_ahead(tree, walkers, count));
+	return length;
 }
 
 struct forks {
@@ -72,61 +83,71 @@ struct forks {
 	size_t n, cap;
 };
 
-/* Puts the parts of each fork next to each other, and counts those that end here as @node's own. */
-static void split(struct calltree *tree, struct call_node *node, struct walk_part *parts,
-		  size_t count, struct forks *forks)
+/* Sums up each fork, and counts the walkers that end here as @node's own. */
+static void find_forks(struct calltree *tree, struct call_node *node, const struct walker *walkers,
+		       size_t count, struct forks *forks)
 {
-	size_t placed = 0;
+	for (const struct walker *walker = walkers; walker < walkers + count; walker++) {
+		struct fork *fork;
 
-	for (size_t i = 0; i < count; i++) {
-		const struct walk *walk = &tree->profile->walks.v[parts[i].walk];
-		const struct site *site = next_site(tree, &parts[i]);
-		u32 *number = site ? &tree->fork_of_node[site->node] : NULL;
-
-		if (!site) {
-			count_walk(&node->own, walk);
+		if (walker->node == NO_NODE) {
+			add_totals(&node->own, walker->amount);
 			continue;
 		}
-		if (!*number) {
-			vec_push(forks, ((struct fork){ .node.sites = walk->sites + parts[i].from,
-							.site = site }));
-			*number = forks->n;
+		if (!tree->fork_of_node[walker->node]) {
+			fork = vec_add(forks);
+			fork->node.sites = walker->at;
+			fork->site = &tree->profile->sites.v[*walker->at];
+			tree->fork_of_node[walker->node] = forks->n;
 		}
-		count_walk(&forks->v[*number - 1].node.all, walk);
-		forks->v[*number - 1].count++;
+		fork = &forks->v[tree->fork_of_node[walker->node] - 1];
+		add_totals(&fork->node.all, walker->amount);
+		fork->count++;
 	}
+}
+
+/* Drops the forks lighter than @least, and puts the walkers of each other one side by side. */
+static void split(struct calltree *tree, struct walker *walkers, size_t count, struct forks *forks,
+		  double least)
+{
+	size_t placed = 0, kept = 0;
+
 	vec_for_each(fork, forks) {
+		bool keep = (double)fork->node.all.period >= least;
+
+		tree->fork_of_node[fork->site->node] = keep ? kept + 1 : 0;
+		if (!keep)
+			continue;
 		fork->first = placed;
 		placed += fork->count;
 		fork->count = 0;
+		forks->v[kept++] = *fork;
 	}
-	memcpy(tree->spare, parts, count * sizeof(*parts));
-	for (size_t i = 0; i < count && forks->v; i++) {
-		const struct site *site = next_site(tree, &tree->spare[i]);
-		struct fork *fork = site ? &forks->v[tree->fork_of_node[site->node] - 1] : NULL;
+	forks->n = kept;
+	for (size_t i = 0; i < count && kept; i++) {
+		u32 number = walkers[i].node == NO_NODE ? 0 : tree->fork_of_node[walkers[i].node];
 
-		if (fork)
-			parts[fork->first + fork->count++] = tree->spare[i];
+		if (number)
+			tree->spare.v[forks->v[number - 1].first + forks->v[number - 1].count++] =
+				walkers[i];
 	}
+	memcpy(walkers, tree->spare.v, placed * sizeof(*walkers));
 	vec_for_each(fork, forks)
 		tree->fork_of_node[fork->site->node] = 0;
 }
 
-static void grow(struct calltree *tree, struct call_node *node, struct walk_part *parts,
+static void grow(struct calltree *tree, struct call_node *node, struct walker *walkers,
 		 size_t count)
 {
 	const struct graph_options *graph = &tree->profile->view->graph;
 	struct forks forks = {};
 	double least = (double)tree->least;
 
-	split(tree, node, parts, count, &forks);
+	find_forks(tree, node, walkers, count, &forks);
 	if (graph->mode == GRAPH_FRACTAL)
 		least = ceil((node->all.period - node->own.period) * (graph->threshold / 100.0));
-	vec_for_each(fork, &forks) {
-		if ((double)fork->node.all.period >= least)
-			forks.v[node->child_count++] = *fork;
-	}
-	forks.n = node->child_count;
+	split(tree, walkers, count, &forks, least);
+	node->child_count = forks.n;
 	sort_stable(forks.v, forks.n, sizeof(*forks.v), order_forks, (void *)graph);
 	node->children = arena_alloc(&tree->arena, forks.n * sizeof(*node->children));
 	for (size_t i = 0; i < forks.n; i++) {
@@ -135,34 +156,58 @@ static void grow(struct calltree *tree, struct call_node *node, struct walk_part
 
 		*child = fork->node;
 		child->parent = node;
-		child->length = follow(tree, parts + fork->first, fork->count);
-		grow(tree, child, parts + fork->first, fork->count);
+		child->length = follow(tree, walkers + fork->first, fork->count);
+		grow(tree, child, walkers + fork->first, fork->count);
 	}
 	vec_free(&forks);
 }
 
+static void prepare(struct calltree *tree)
+{
+	const struct profile *profile = tree->profile;
+
+	tree->fork_of_node = xcalloc(profile->nodes.items.n, sizeof(u32));
+	tree->node_of_site = xcalloc(profile->sites.n, sizeof(u32));
+	for (size_t i = 0; i < profile->sites.n; i++)
+		tree->node_of_site[i] = profile->sites.v[i].node;
+}
+
 const struct call_node *calltree_grow(struct calltree *tree, const struct entry *entry, u64 least)
 {
-	size_t count = entry->parts.n, size = count * sizeof(*entry->parts.v);
 	struct call_node *root;
 
 	arena_free(&tree->arena);
 	root = arena_alloc(&tree->arena, sizeof(*root));
-	vec_for_each(part, &entry->parts)
-		count_walk(&root->all, &tree->profile->walks.v[part->walk]);
-	if (!count ||
-	    (root->all.period < least && tree->profile->view->graph.mode != GRAPH_FRACTAL))
+	if (!entry->parts.n ||
+	    (entry->with_children < least && tree->profile->view->graph.mode != GRAPH_FRACTAL))
 		return root;
 	if (!tree->fork_of_node)
-		tree->fork_of_node = xcalloc(tree->profile->nodes.items.n, sizeof(u32));
+		prepare(tree);
 	tree->least = least;
-	tree->spare = arena_alloc(&tree->arena, size);
-	grow(tree, root, arena_copy(&tree->arena, entry->parts.v, size), count);
+	vec_reserve(&tree->walkers, entry->parts.n);
+	vec_reserve(&tree->spare, entry->parts.n);
+	for (size_t i = 0; i < entry->parts.n; i++) {
+		const struct walk_part *part = &entry->parts.v[i];
+		const struct walk *walk = &tree->profile->walks.v[part->walk];
+		struct walker *walker = &tree->walkers.v[i];
+
+		*walker = (struct walker){ walk->sites + part->from,
+					   walk->sites + walk->length,
+					   { walk->period, walk->count },
+					   NO_NODE };
+		__builtin_prefetch(walker->at);
+		add_totals(&root->all, walker->amount);
+	}
+	look_ahead(tree, tree->walkers.v, entry->parts.n);
+	grow(tree, root, tree->walkers.v, entry->parts.n);
 	return root;
 }
 
 void calltree_free(struct calltree *tree)
 {
 	arena_free(&tree->arena);
+	vec_free(&tree->walkers);
+	vec_free(&tree->spare);
 	free(tree->fork_of_node);
+	free(tree->node_of_site);
 }

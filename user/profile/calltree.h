@@ -22,7 +22,8 @@ struct calltree {
 	const struct profile *profile;
 	struct arena arena;
 	u32 *fork_of_node; /* counted from 1; all zeros between uses */
-	struct walk_part *spare;
+	u32 *node_of_site;
+	VEC(struct walker) walkers, spare;
 	u64 least;
 };
 

@@ -71,6 +71,7 @@ static void add_amounts(struct entry *to, const struct entry *from)
 	to->count += from->count;
 	to->sys += from->sys;
 	to->user += from->user;
+	to->with_children += from->with_children;
 }
 
 /* Gives the histogram a new root and returns the old one, with its rows sorted by subject. */
@@ -171,7 +172,6 @@ static void pair_rows(struct profile *profile, struct entry *leader, struct entr
 		/* A copy, since one histogram may be paired with several. */
 		last->pair = entry_new(profile);
 		add_amounts(last->pair, *row);
-		last->pair->with_children = (*row)->with_children;
 		last->pair->member = index;
 		pair_rows(profile, entry, *row, index, depth + 1);
 	}

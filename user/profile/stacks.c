@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "profile/stacks.h"
 
-#define MEMO_SIZE (1 << 14)
+#define MEMO_SIZE (1 << 15)
+#define MEMO_WAYS 4
 
 /* The frame that an address last stood for; a collision only costs a look-up. */
 struct frame_memo {
@@ -27,7 +28,7 @@ struct stack stacks_walk(struct stacks *stacks, const struct machine *machine,
 	const struct chain *chain = &stacks->chain;
 
 	if (!stacks->memo)
-		stacks->memo = xcalloc(MEMO_SIZE, sizeof(*stacks->memo));
+		stacks->memo = xcalloc(MEMO_SIZE + MEMO_WAYS, sizeof(*stacks->memo));
 	resolver_chain(stacks->resolver, thread, sample, stacks->max_stack, stacks->keep_outer,
 		       &stacks->chain);
 	vec_reserve(&stacks->scratch, chain->n);
@@ -39,6 +40,8 @@ struct stack stacks_walk(struct stacks *stacks, const struct machine *machine,
 		u64 context = (space->version + 1) << 9 | link->cpumode << 1 | link->unwound;
 		struct frame_memo *memo = &stacks->memo[hash_mix(0, link->ip) % MEMO_SIZE];
 
+		for (int way = 1; way < MEMO_WAYS && memo->ip != link->ip && memo->context; way++)
+			memo++;
 		if (unlikely(memo->ip != link->ip || memo->context != context))
 			*memo = (struct frame_memo){ link->ip, context,
 						     frame_of(stacks, thread, link) };

@@ -2,6 +2,7 @@
 #include "profile/tally.h"
 
 #define TALLY_DETAILS (TALLY_THREAD | TALLY_CPU | TALLY_TIME | TALLY_TRACE | TALLY_CAUSE)
+#define BATCH_SAMPLES 4096
 
 _Static_assert(sizeof(struct tally_key) == 5 * sizeof(u64), "keys are hashed as five words");
 
@@ -13,10 +14,9 @@ static u32 hash_key(const struct tally_key *key)
 			hash_mix(load_u64(bytes + 16), load_u64(bytes + 32)));
 }
 
-struct tally_row *tally_row_of(struct tally *tally, const struct tally_key *key,
-			       const struct thread *thread, u64 ip)
+static inline struct tally_row *row_of(struct tally *tally, u32 hash, const struct tally_key *key,
+				       const struct thread *thread, u64 ip)
 {
-	u32 hash = hash_key(key);
 	struct index_slot *slot;
 
 	index_make_room(&tally->index, tally->rows.n);
@@ -31,6 +31,12 @@ struct tally_row *tally_row_of(struct tally *tally, const struct tally_key *key,
 	vec_push(&tally->rows, ((struct tally_row){ .key = *key, .thread = thread, .ip = ip }));
 	*slot = (struct index_slot){ hash, tally->rows.n };
 	return &tally->rows.v[tally->rows.n - 1];
+}
+
+struct tally_row *tally_row_of(struct tally *tally, const struct tally_key *key,
+			       const struct thread *thread, u64 ip)
+{
+	return row_of(tally, hash_key(key), key, thread, ip);
 }
 
 static const char *trace_of(struct tally *tally, const struct sample *sample)
@@ -61,29 +67,45 @@ static u32 detail_of(struct tally *tally, const struct sample *sample, const str
 	return intern(&tally->details, &detail, sizeof(detail));
 }
 
-struct tally_key tally_key_of(struct tally *tally, const struct sample *sample,
-			      const struct thread *thread)
+/* All but the stack. */
+static inline void fill_key(struct tally *tally, const struct sample *sample,
+			    const struct thread *thread, struct tally_key *key)
 {
 	struct session *session = tally->session;
 	unsigned int by = tally->options.by;
-	struct tally_key key = { .event = sample->event->index,
-				 .stack = NO_STACK,
-				 .cpumode = sample->cpumode };
 	struct location location;
 
 	resolver_locate(session->resolver, thread, sample->cpumode, sample->ip, &location);
-	key.addr = location.addr;
-	key.dso = location.dso;
-	key.level = location.level;
-	key.thread_filtered = filter_rejects_thread(session->filter, thread);
+	*key = (struct tally_key){
+		.addr = location.addr,
+		.dso = location.dso,
+		.event = sample->event->index,
+		.stack = NO_STACK,
+		.cpumode = sample->cpumode,
+		.level = location.level,
+		.thread_filtered = filter_rejects_thread(session->filter, thread),
+	};
 	if (by & TALLY_COMM) {
-		key.unnamed = !thread->named;
-		key.name = thread->named ? (const void *)thread->comm : thread;
+		key->unnamed = !thread->named;
+		key->name = thread->named ? (const void *)thread->comm : thread;
 	}
 	if (by & TALLY_DETAILS)
-		key.detail = detail_of(tally, sample, thread);
-	if ((by & TALLY_STACK) && sample->tail.chain)
-		key.stack = stacks_add(&tally->stacks, &session->machine, thread, sample);
+		key->detail = detail_of(tally, sample, thread);
+}
+
+static bool wants_stack(const struct tally *tally, const struct sample *sample)
+{
+	return (tally->options.by & TALLY_STACK) && sample->tail.chain;
+}
+
+struct tally_key tally_key_of(struct tally *tally, const struct sample *sample,
+			      const struct thread *thread)
+{
+	struct tally_key key;
+
+	fill_key(tally, sample, thread, &key);
+	if (wants_stack(tally, sample))
+		key.stack = stacks_add(&tally->stacks, &tally->session->machine, thread, sample);
 	return key;
 }
 
@@ -127,28 +149,135 @@ static void count_branches(struct tally *tally, const struct sample *sample,
 	}
 }
 
+/*
+ * Samples wait in a batch, which another thread counts while the next one fills. That thread owns the
+ * rows, their index and the table of whole stacks; the reading thread, everything else.
+ */
+struct batch {
+	struct task task;
+	struct tally *tally;
+	VEC(u32) frames;
+	size_t count;
+	struct waiting {
+		struct tally_row row; /* with a stack, key.stack is its place in ->frames */
+		u32 depth;
+	} samples[BATCH_SAMPLES];
+};
+
+static void number_stacks(struct batch *batch, struct waiting *samples, size_t count)
+{
+	struct interned stacks[LOOKUP_BATCH];
+	u32 ids[LOOKUP_BATCH];
+	size_t n = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (samples[i].row.key.stack != NO_STACK)
+			stacks[n++] = (struct interned){ batch->frames.v + samples[i].row.key.stack,
+							 samples[i].depth * sizeof(u32) };
+	}
+	intern_batch(&batch->tally->stacks.stacks, stacks, n, ids);
+	for (size_t i = count; i-- && n;) {
+		if (samples[i].row.key.stack != NO_STACK)
+			samples[i].row.key.stack = ids[--n];
+	}
+}
+
+/* A row is two cache misses away, so fetch those of several samples at once. */
+static void count_samples(struct tally *tally, const struct waiting *samples, size_t count)
+{
+	u32 hashes[LOOKUP_BATCH];
+
+	index_make_room(&tally->index, tally->rows.n);
+	for (size_t i = 0; i < count; i++) {
+		hashes[i] = hash_key(&samples[i].row.key);
+		__builtin_prefetch(index_first(&tally->index, hashes[i]));
+	}
+	for (size_t i = 0; i < count; i++) {
+		u32 id = index_guess(&tally->index, hashes[i]);
+
+		if (id != NOT_INTERNED) {
+			__builtin_prefetch(&tally->rows.v[id].key);
+			__builtin_prefetch(&tally->rows.v[id].count);
+		}
+	}
+	for (size_t i = 0; i < count; i++) {
+		const struct tally_row *sample = &samples[i].row;
+		struct tally_row *row =
+			row_of(tally, hashes[i], &sample->key, sample->thread, sample->ip);
+
+		row->period += sample->period;
+		row->count++;
+	}
+}
+
+static void count_batch(struct task *task)
+{
+	struct batch *batch = container_of(task, struct batch, task);
+
+	for (size_t at = 0; at < batch->count; at += LOOKUP_BATCH) {
+		size_t count = min_t(size_t, batch->count - at, LOOKUP_BATCH);
+
+		if (batch->frames.v)
+			number_stacks(batch, batch->samples + at, count);
+		count_samples(batch->tally, batch->samples + at, count);
+	}
+	batch->count = 0;
+	batch->frames.n = 0;
+}
+
+static void add_to_batch(struct batch *batch, const struct sample *sample,
+			 const struct thread *thread)
+{
+	struct waiting *waiting = &batch->samples[batch->count++];
+	struct tally *tally = batch->tally;
+	struct stack stack;
+
+	fill_key(tally, sample, thread, &waiting->row.key);
+	waiting->row.period = sample->period;
+	waiting->row.thread = thread;
+	waiting->row.ip = sample->ip;
+	if (!wants_stack(tally, sample))
+		return;
+	stack = stacks_walk(&tally->stacks, &tally->session->machine, thread, sample);
+	waiting->row.key.stack = batch->frames.n;
+	waiting->depth = stack.depth;
+	vec_reserve(&batch->frames, batch->frames.n + stack.depth + 1);
+	if (stack.depth)
+		memcpy(batch->frames.v + batch->frames.n, stack.frames, stack.depth * sizeof(u32));
+	batch->frames.n += stack.depth;
+}
+
 void tally_read(struct tally *tally)
 {
+	struct batch *batches = xcalloc(2, sizeof(*batches)), *filling = batches,
+		     *counted = batches + 1;
 	struct session *session = tally->session;
 	const struct sample *sample;
 
+	filling->tally = tally;
+	counted->tally = tally;
 	while ((sample = session_next_sample(session))) {
 		const struct thread *thread;
-		struct tally_key key;
-		struct tally_row *row;
 
 		if (filter_skips_sample(session->filter, sample))
 			continue;
 		thread = machine_thread(&session->machine, sample->pid, sample->tid);
-		key = tally_key_of(tally, sample, thread);
 		if (unlikely(tally->options.by & TALLY_BRANCH)) {
-			count_branches(tally, sample, thread, key);
+			count_branches(tally, sample, thread, tally_key_of(tally, sample, thread));
 			continue;
 		}
-		row = tally_row_of(tally, &key, thread, sample->ip);
-		row->period += sample->period;
-		row->count++;
+		add_to_batch(filling, sample, thread);
+		if (filling->count == BATCH_SAMPLES) {
+			pool_wait(session->pool, &counted->task);
+			swap(filling, counted);
+			pool_submit(session->pool, &counted->task, count_batch);
+		}
 	}
+	pool_wait(session->pool, &counted->task);
+	count_batch(&filling->task);
+	vec_free(&filling->frames);
+	vec_free(&counted->frames);
+	free(batches);
 }
 
 unsigned int tally_filtered(const struct tally *tally, const struct tally_row *row,
