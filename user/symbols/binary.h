@@ -47,7 +47,7 @@ struct kernel_symbols {
 	bool is_running; /* the recording is taken to be of the running kernel */
 	bool is_stand_in; /* kallsyms is a cached copy, whose modules may be of another boot */
 	bool is_guess; /* the running kernel's, for a recording with another release */
-	bool may_use_kcore, uses_kcore;
+	bool has_vmlinux, may_use_kcore, uses_kcore;
 	bool maps_adjusted;
 	struct text live_text; /* read only if a module needs more than the stand-in */
 	struct kallsyms live;

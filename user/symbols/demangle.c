@@ -54,8 +54,8 @@ static size_t rust_path_length(const char *name)
 		return 0;
 	for (; *digits; digits++)
 		seen |= 1U << (isdigit((u8)*digits) ? *digits - '0' : *digits - 'a' + 10);
-	/* A name such as "haaaaaaaaaaaaaaaa" is someone's choice, not a hash. */
-	return __builtin_popcount(seen) >= 5 ? len - tail : 0;
+	/* With very few different digits, or all of them, it is someone's choice and not a hash. */
+	return __builtin_popcount(seen) >= 5 && seen != UINT16_MAX ? len - tail : 0;
 }
 
 /* Appends the character that the escape at @at stands for; returns the escape's length, or 0. */

@@ -49,6 +49,12 @@ void kernel_symbols_prepare(struct resolver *resolver, struct binary *image)
 	kernel->anchor_address = recorded->anchor_address;
 	kernel->is_running = !*resolver->places.root && (!id->size || is_running_kernel(id));
 	kernel->may_use_kcore = may_use_kcore(resolver);
+	image->provenance.problem = PROBLEM_MISSING;
+	/* Not left to the task, since the very next look-up depends on whether there is one. */
+	if (!resolver->options.kallsyms && !resolver->options.ignore_vmlinux)
+		search_vmlinux(&resolver->places, resolver->options.vmlinux,
+			       *kernel->release ? kernel->release : NULL, &image->provenance);
+	kernel->has_vmlinux = image->provenance.debug;
 }
 
 /* Moves the kernel's own symbols to where they were in the recorded boot. */
@@ -145,19 +151,14 @@ static void read_vmlinux(struct kernel_symbols *kernel)
 
 void kernel_symbols_load(struct kernel_symbols *kernel)
 {
-	const struct resolver *resolver = kernel->image->resolver;
-	const struct symbol_options *options = &resolver->options;
-	const char *chosen = options->ignore_vmlinux ? NULL : options->vmlinux;
+	const struct symbol_options *options = &kernel->image->resolver->options;
+	bool chosen = options->vmlinux && !options->ignore_vmlinux;
 	struct provenance *found = &kernel->image->provenance;
 
-	found->problem = PROBLEM_MISSING;
 	if (options->kallsyms) {
 		read_kallsyms(kernel, options->kallsyms);
 		return;
 	}
-	if (!options->ignore_vmlinux)
-		search_vmlinux(&resolver->places, chosen, *kernel->release ? kernel->release : NULL,
-			       found);
 	if (!found->debug && !chosen) {
 		find_kallsyms(kernel);
 		if (found->problem && !options->ignore_vmlinux)
@@ -173,7 +174,7 @@ bool kernel_maps_unsettled(const struct resolver *resolver)
 	const struct map *map = kernel_image_map(recorded);
 	const struct space *space = recorded->space;
 
-	if (resolver->kernel.may_use_kcore || resolver->options.vmlinux || !map)
+	if (resolver->kernel.may_use_kcore || resolver->kernel.has_vmlinux || !map)
 		return true;
 	/* Old recorders let the image's map start at 0, or run over the modules. */
 	return !map->start || map->end == UINT64_MAX ||

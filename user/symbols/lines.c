@@ -3,7 +3,10 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include "base/file.h"
 #include "base/hash.h"
 
 #define MAX_NESTING 512
@@ -85,20 +88,26 @@ static int no_separate_debug(Dwfl_Module *module __maybe_unused, void **data __m
 }
 
 /* The DWARF of an object file is all relocations, which libdwfl applies to a layout of its own. */
-static void open_relocatable(struct lines *lines, const char *path)
+static void open_relocatable(struct lines *lines, const struct image *image)
 {
 	static const Dwfl_Callbacks callbacks = {
 		.find_debuginfo = no_separate_debug,
 		.section_address = dwfl_offline_section_address,
 	};
+	int fd = memfd_create("module", MFD_CLOEXEC);
+	size_t size = image_size(image);
 	Dwfl_Module *module;
 	Dwarf_Addr bias;
 	GElf_Shdr text;
 	GElf_Word index;
 	Elf *elf;
 
-	lines->relocator = dwfl_begin(&callbacks);
-	module = dwfl_report_offline(lines->relocator, "", path, -1);
+	/* It wants a descriptor, and cannot unpack every kind of compressed module. */
+	if (fd >= 0 && !write_all(fd, image_bytes(image, 0, size), size))
+		lines->relocator = dwfl_begin(&callbacks);
+	module = dwfl_report_offline(lines->relocator, "", "", fd);
+	if (!module && fd >= 0)
+		close(fd);
 	if (!module || dwfl_report_end(lines->relocator, NULL, NULL))
 		return;
 	lines->dwarf = dwfl_module_getdwarf(module, &bias);
@@ -120,7 +129,7 @@ struct lines *lines_open(const struct places *places, const struct image *image)
 		return NULL;
 	lines = xcalloc(1, sizeof(*lines));
 	if (image->header.e_type == ET_REL)
-		open_relocatable(lines, image->path);
+		open_relocatable(lines, image);
 	else
 		lines->dwarf = dwarf_open_copy(image, &lines->image);
 	if (!lines->dwarf) {

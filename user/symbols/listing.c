@@ -119,7 +119,7 @@ static void take_kallsym(struct kallsyms *kallsyms, struct line *line, const cha
 	    ((size_t)(line->end - line->at) == strlen(TRAMPOLINE) && !strcmp(line->at, TRAMPOLINE)))
 		return;
 	symbol = symbols_add(&kallsyms->table, address, 0, line->at);
-	symbol->module = module;
+	symbol->module = min_t(u32, module, UINT16_MAX);
 	symbol->binding = type == 'W' ? STB_WEAK : type < 'a' ? STB_GLOBAL : STB_LOCAL;
 }
 

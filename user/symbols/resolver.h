@@ -60,6 +60,9 @@ enum srcline_flags {
 	SRCLINE_FULL_PATH = 4, /* whatever the options say */
 };
 
+/* "??:0". Code without lines in a binary that has them gets the same text, at another address. */
+extern const char no_srcline[];
+
 /* Either may be NULL. */
 struct debug_files {
 	const struct image *own, *shared;
@@ -96,7 +99,7 @@ void resolver_chain(struct resolver *resolver, const struct thread *thread,
 /* The functions at @addr in @symbol, innermost first and ending with the real one; 0 without debug data. */
 size_t resolver_inlines(struct resolver *resolver, struct dso *dso, u64 addr, struct symbol *symbol,
 			const struct inline_frame **frames);
-/* "file.c:12", or what @flags ask for, or "??:0". The text lasts as long as the resolver. */
+/* "file.c:12", or what @flags ask for, or no_srcline. The text lasts as long as the resolver. */
 const char *resolver_srcline(struct resolver *resolver, struct dso *dso, u64 addr,
 			     struct symbol *symbol, unsigned int flags);
 /* The one letter by which "perf report -v" says where a binary's symbols came from. */

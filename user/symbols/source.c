@@ -3,8 +3,9 @@
 #include "symbols/binary.h"
 #include "symbols/demangle.h"
 #include "symbols/lines.h"
+#include "symbols/symtab.h"
 
-#define UNKNOWN_LINE "??:0"
+const char no_srcline[] = "??:0";
 
 struct position {
 	struct source_frame innermost;
@@ -143,7 +144,7 @@ static const char *line_text(struct resolver *resolver, const struct source_fram
 	const char *slash;
 
 	if (!frame->file)
-		return UNKNOWN_LINE;
+		return intern_string(&resolver->strings, no_srcline);
 	slash = strrchr(frame->file, '/');
 	if (!full_path) {
 		text_puts(text, slash ? slash + 1 : frame->file);
@@ -160,15 +161,16 @@ static const char *line_text(struct resolver *resolver, const struct source_fram
 static struct position *find_position(struct resolver *resolver, struct binary *binary, u64 addr,
 				      struct symbol *symbol)
 {
+	const struct image *debug = binary->provenance.debug;
 	u64 address = link_address(binary, addr);
 	struct source_frames frames = {};
 	struct position *position;
 
 	lines_at(binary->lines, address, symbol ? address - (addr - symbol->start) : 0,
 		 symbol ? symbol->raw_name : NULL, &frames);
-	/* Start-up code, in a binary that otherwise has lines. */
+	/* Code that was built without -g, in a binary that otherwise has lines. */
 	if (!frames.n && symbol && !symbol->is_plt && strcmp(symbol->raw_name, ".plt") != 0)
-		vec_push(&frames, (struct source_frame){});
+		vec_add(&frames)->file = debug ? symtab_source_file(debug, symbol) : NULL;
 	position = arena_alloc(&resolver->arena,
 			       sizeof(*position) + frames.n * sizeof(*position->frames));
 	vec_for_each(frame, &frames) {
@@ -222,6 +224,6 @@ const char *resolver_srcline(struct resolver *resolver, struct dso *dso, u64 add
 		text_printf(&resolver->scratch, "%s[%llx]", dso->short_name,
 			    link_address(dso->binary, addr));
 	else
-		return UNKNOWN_LINE;
+		return no_srcline;
 	return keep_text(resolver);
 }

@@ -9,11 +9,12 @@ struct symbol {
 	u64 start, end; /* comparable with a location's ->addr */
 	const char *raw_name;
 	const char *shown_name; /* NULL until it is worked out: see symbol_name() */
-	u32 module; /* in kallsyms, its module's number; 0 for the kernel itself */
+	u32 source_file; /* of a local one: the index of its STT_FILE symbol, or 0 */
+	u16 module; /* in kallsyms, its module's number; 0 for the kernel itself */
 	u8 binding; /* STB_* */
-	bool is_ifunc; /* it, or an alias of it */
-	bool is_plt; /* a stub that jumps to ->raw_name */
-	bool inlined;
+	bool is_ifunc : 1; /* it, or an alias of it */
+	bool is_plt : 1; /* a stub that jumps to ->raw_name */
+	bool inlined : 1;
 };
 
 /* A range of addresses, both ends included. */

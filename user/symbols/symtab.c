@@ -94,6 +94,7 @@ static void read_section(const struct reading *reading, const char *section_name
 {
 	const struct image *image = reading->image;
 	struct symtab symtab;
+	u32 source_file = 0;
 	const char *name;
 	GElf_Sym entry;
 
@@ -104,6 +105,8 @@ static void read_section(const struct reading *reading, const char *section_name
 		struct symbol *symbol;
 		u64 start;
 
+		if (type == STT_FILE)
+			source_file = i;
 		if (!is_wanted(image, &entry, name))
 			continue;
 		if (image->header.e_machine == EM_PPC64 && image->header.e_type != ET_REL)
@@ -116,6 +119,7 @@ static void read_section(const struct reading *reading, const char *section_name
 			continue;
 		symbol = symbols_add(reading->table, start, entry.st_size, name);
 		symbol->binding = GELF_ST_BIND(entry.st_info);
+		symbol->source_file = symbol->binding == STB_LOCAL ? source_file : 0;
 		symbol->is_ifunc = type == STT_GNU_IFUNC;
 	}
 	symbols_tidy(reading->table);
@@ -226,4 +230,16 @@ bool symtab_address_of(const struct image *image, const char *name, u64 *address
 		}
 	}
 	return false;
+}
+
+const char *symtab_source_file(const struct image *image, const struct symbol *symbol)
+{
+	struct symtab symtab;
+	const char *name;
+	GElf_Sym entry;
+
+	if (!symbol->source_file || !symtab_open(&symtab, image, image_section(image, ".symtab")))
+		return NULL;
+	name = symtab_entry(&symtab, symbol->source_file, &entry);
+	return name && *name ? name : NULL;
 }

@@ -27,6 +27,8 @@ void symtab_read_module(struct symbol_table *table, const struct image *image);
 void symtab_read_kernel(struct symbol_table *table, const struct image *image, u64 shift);
 /* Finds the link-time address of @name. */
 bool symtab_address_of(const struct image *image, const char *name, u64 *address);
+/* The file that the symbol table of @image names for one of its local symbols, or NULL. */
+const char *symtab_source_file(const struct image *image, const struct symbol *symbol);
 
 /* Names the stubs in the procedure linkage table of @code, and indexes the table. */
 void plt_add_symbols(struct symbol_table *table, const struct image *code);
