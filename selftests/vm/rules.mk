@@ -22,9 +22,10 @@ VM_RUN = selftests/vm/run --kernel $(KERNEL) \
 	$(call vm_option,MODULE_ARGS,module-args) $(call vm_option,WITH_PERF,perf) \
 	$(call vm_option,ALLOW,allow) $(call vm_option,QEMU_ARGS,qemu-args)
 
+# The headers export that PATH too, but make 4.3 keeps it from kbuild's compiler probes.
 vm-modules:
 	@mkdir -p $(VM_BUILD)
-	+@kernel=$$(scripts/get-kernel $(KERNEL)) && $(SUBMAKE) \
+	+@kernel=$$(scripts/get-kernel $(KERNEL)) && PATH="$$kernel/bin:$$PATH" $(SUBMAKE) \
 		module test-modules KDIR="$$kernel/build" BUILD=$(VM_BUILD) >&2
 
 # A second make, because the first read its flags before the libraries were there.
