@@ -1,0 +1,186 @@
+# SPDX-License-Identifier: GPL-2.0
+"""reader.py DIR [CASES]: times perfx-read beside perf 6.12 and the latest perf."""
+
+import hashlib
+import re
+import statistics
+import struct
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from compare import READ, Lab, settled, stock_perf
+
+TIME_LIMIT = 1800
+# A command runs until it has taken this long in all, within the limits on the number of runs.
+SECONDS_PER_COMMAND, MOST_RUNS = 10, 9
+SCALE, SCALED_TIME_LIMIT, SCALED_MEMORY_LIMIT = 10, 11, 1.5
+# Unwinders may differ at the outer end of a few stacks.
+STACKS_THAT_MUST_AGREE = 0.99
+
+
+class Case(NamedTuple):
+    file: str
+    command: str
+    speedup: float
+    memory_share: float | None = None
+
+
+CASES = (
+    Case("flat", "report --stdio", 15, 1 / 2),
+    Case("flat", "script", 15, 1 / 2),
+    Case("flat", "report -D", 15, 1 / 2),
+    Case("stacks", "report --stdio --no-children", 15, 1 / 2),
+    Case("stacks", "report --stdio", 50, 1 / 4),
+    Case("stacks", "script", 15, 1 / 2),
+    Case("dwarf", "script", 5),
+    Case("zstd", "report --stdio", 10),
+    Case("tiny", "report --stdio", 2),
+)
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+class Bench:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.env = Lab(folder).env
+        self.missed = 0
+
+    def start(self, argv: list[str], out: int, **env: str) -> "subprocess.Popen[bytes]":
+        return subprocess.Popen(
+            ["timeout", str(TIME_LIMIT), *argv],
+            cwd=self.folder,
+            env=self.env | env,
+            stdin=subprocess.DEVNULL,
+            stdout=out,
+            stderr=subprocess.DEVNULL,
+        )
+
+    def once(self, argv: list[str]) -> Cost:
+        with tempfile.NamedTemporaryFile() as peak:
+            begin = time.perf_counter()
+            timed = ["/usr/bin/time", "-f", "%M", "-o", peak.name, *argv]
+            status = self.start(timed, subprocess.DEVNULL).wait()
+            seconds = time.perf_counter() - begin
+            if status:
+                sys.exit(f"bench: {' '.join(argv)} ended with status {status}")
+            return Cost(seconds, int(peak.read()) / 1024)
+
+    def cost(self, argv: list[str]) -> Cost:
+        """The median of several runs, the page cache being warm."""
+        runs = [self.once(argv)]
+        while len(runs) < MOST_RUNS and sum(run.seconds for run in runs) < SECONDS_PER_COMMAND:
+            runs.append(self.once(argv))
+        return Cost(*(statistics.median(values) for values in zip(*runs)))
+
+    def blocks(self, argv: list[str], **env: str) -> Iterator[bytes]:
+        with self.start(argv, subprocess.PIPE, **env) as process:
+            while process.stdout and (block := process.stdout.read(1 << 20)):
+                yield block
+
+    def digest(self, argv: list[str], **env: str) -> bytes:
+        total = hashlib.sha1()
+        for block in self.blocks(argv, **env):
+            total.update(block)
+        return total.digest()
+
+    def text(self, argv: list[str]) -> str:
+        return settled(b"".join(self.blocks(argv)).decode("latin-1"))
+
+    def agrees(self, case: Case, ours: list[str], theirs: list[str]) -> bool:
+        digests = {self.digest(ours, PERFX_THREADS=count) for count in ("1", "2", "8")}
+        if len(digests) > 1:
+            return False
+        if case.file == "dwarf":
+            mine, stock = (self.text(argv).split("\n\n") for argv in (ours, theirs))
+            named = (re.sub(r"(\n.*\[unknown\].*)+$", "", stack) for stack in stock)
+            same = sum(stack.startswith(start) for stack, start in zip(mine, named))
+            return len(mine) == len(stock) and same >= STACKS_THAT_MUST_AGREE * len(stock)
+        if "--stdio" in case.command:
+            return self.text(ours) == self.text(theirs)
+        return digests == {self.digest(theirs)}
+
+    def verdict(self, met: bool) -> str:
+        self.missed += not met
+        return "met" if met else "MISSED"
+
+    def compare(self, case: Case) -> None:
+        args = [*case.command.split(), "-i", f"{case.file}.data"]
+        ours, old, new = ([tool, *args] for tool in (str(READ), stock_perf(), stock_perf("latest")))
+        same = self.agrees(case, ours, old)
+        mine, peers = self.cost(ours), [self.cost(old), self.cost(new)]
+        speedup = min(peer.seconds for peer in peers) / mine.seconds
+        share = mine.megabytes / min(peer.megabytes for peer in peers)
+        met = same and speedup >= case.speedup and share <= (case.memory_share or share)
+        costs = "".join(f"{run.seconds:7.3f} s {run.megabytes:4.0f} MB" for run in (mine, *peers))
+        print(
+            f"{case.file:7}{case.command:29}{costs}{speedup:7.1f}x ({case.speedup:2}){share:6.2f}"
+            f" ({case.memory_share or '-':>4})  {'same' if same else 'DIFFER':7}{self.verdict(met)}",
+            flush=True,
+        )
+
+    def scale(self, name: str, command: str, as_pipe: bool) -> None:
+        """Repeats a recording's records: more samples, and no more distinct keys."""
+        costs = []
+        for times in (1, SCALE):
+            with tempfile.NamedTemporaryFile(dir=self.folder) as copy:
+                copy.writelines(repeated((self.folder / f"{name}.data").read_bytes(), times, as_pipe))
+                copy.flush()
+                feed = 'cat "$1" | "$0" $2 -i -' if as_pipe else 'exec "$0" $2 -i "$1"'
+                costs.append(self.cost(["sh", "-c", feed, str(READ), copy.name, command]))
+        seconds, memory = (large / small for small, large in zip(*costs))
+        met = seconds <= SCALED_TIME_LIMIT and memory <= SCALED_MEMORY_LIMIT
+        print(
+            f"{name:7}{command + ', from a pipe' * as_pipe:29}{SCALE} times the samples: "
+            f"{seconds:.1f}x the time, {memory:.2f}x the memory  {self.verdict(met)}",
+            flush=True,
+        )
+
+
+def repeated(file: bytes, times: int, as_pipe: bool) -> Iterator[bytes]:
+    entry, attrs, attrs_size, start, size = struct.unpack_from("<5Q", file, 16)
+    end, grown = start + size, size * (times - 1)
+    if as_pipe:
+        yield file[:8] + struct.pack("<Q", 16)
+        for at in range(attrs, attrs + attrs_size, entry):
+            ids, ids_size = struct.unpack_from("<2Q", file, at + entry - 16)
+            body = file[at : at + entry - 16] + file[ids : ids + ids_size]
+            yield struct.pack("<IHH", 64, 0, 8 + len(body)) + body
+    else:
+        yield file[:48] + struct.pack("<Q", size + grown) + file[56:start]
+    yield from [file[start:end]] * times
+    if not as_pipe:
+        table = 16 * int.from_bytes(file[72:104], "little").bit_count()
+        for offset, length in struct.iter_unpack("<2Q", file[end : end + table]):
+            yield struct.pack("<2Q", offset + grown, length)
+        yield file[end + table :]
+
+
+def main() -> int:
+    bench = Bench(Path(sys.argv[1]).resolve())
+    wanted = re.compile(sys.argv[2] if len(sys.argv) > 2 else "")
+    version = subprocess.check_output([stock_perf("latest"), "version"], text=True).split()[-1]
+    print(
+        f"{'':36}{'perfx-read':>17}{'perf 6.12':>17}{'perf ' + version[:6]:>17}"
+        f"{'speed (goal)':>13}{'memory':>13}  output"
+    )
+    for case in CASES:
+        if wanted.search(f"{case.file} {case.command}"):
+            bench.compare(case)
+    if wanted.search("scale"):
+        bench.scale("flat", "report --stdio", as_pipe=False)
+        bench.scale("stacks", "report --stdio", as_pipe=False)
+        bench.scale("flat", "script", as_pipe=True)
+    return 1 if bench.missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
