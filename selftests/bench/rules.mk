@@ -17,4 +17,4 @@ bench-reader:
 	@PERFX_BUILD=$(BUILD) PYTHONPATH=selftests/lib /usr/bin/python3 selftests/bench/reader.py \
 		$(RECORDINGS) '$(CASES)'
 
-include selftests/bench/module.mk
+include $(wildcard selftests/bench/module.mk)
