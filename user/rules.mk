@@ -31,8 +31,7 @@ user-libraries:
 			"'make test' installs them on Debian" >&2; exit 1; }
 
 user-flags:
-	$(info -std=gnu11 $(USER_CPPFLAGS))
-	@:
+	@printf '%s\n' -std=gnu11 $(USER_CPPFLAGS)
 
 $(BUILD)/user/%.o: user/%.c user/rules.mk | user-libraries
 	@mkdir -p $(@D)

@@ -10,6 +10,7 @@ struct diff_command {
 	struct input common;
 	struct view view;
 	struct diff_options options;
+	const char *defaults[2];
 	size_t count;
 };
 
@@ -43,7 +44,7 @@ static void parse(struct diff_command *cmd, int argc, char **argv)
 			"  perfx-read diff -c ratio -p a.data b.data periods, and their ratio\n",
 		.takes_words = true,
 	};
-	static const char *defaults[] = { "perf.data.old", "perf.data" };
+
 	struct filter_options *filters = &cmd->common.options.filters;
 	const struct opt options[] = {
 		OPT_CALL('c', "compute", REQUIRED, parse_comparison, &cmd->options.comparison,
@@ -71,10 +72,10 @@ static void parse(struct diff_command *cmd, int argc, char **argv)
 	struct error err = {};
 	size_t words = options_parse(argc, argv, options, &usage);
 
-	if (words == 1)
-		defaults[1] = argv[0];
-	cmd->count = max_t(size_t, words, ARRAY_SIZE(defaults));
-	cmd->options.paths = words > 1 ? (const char *const *)argv : defaults;
+	cmd->defaults[0] = "perf.data.old";
+	cmd->defaults[1] = words ? argv[0] : "perf.data";
+	cmd->count = max_t(size_t, words, ARRAY_SIZE(cmd->defaults));
+	cmd->options.paths = words > 1 ? (const char *const *)argv : cmd->defaults;
 	if (cmd->options.order < 0 || (size_t)cmd->options.order >= cmd->count)
 		usage_error("--order must be from 0 to %zu", cmd->count - 1);
 	cmd->view.filters = filters_given(filters);

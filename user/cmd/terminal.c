@@ -25,8 +25,7 @@ bool terminal_has_colour(void)
 pid_t pager_start(int *fd)
 {
 	const char *pager = getenv("PERF_PAGER") ?: getenv("PAGER");
-	const char *argv[] = { "sh", "-c",
-			       pager ?: "command -v less >/dev/null && exec less; exec cat", NULL };
+	const char *command = pager ?: "command -v less >/dev/null && exec less; exec cat";
 	posix_spawn_file_actions_t actions;
 	pid_t pid = 0;
 	int ends[2];
@@ -37,7 +36,8 @@ pid_t pager_start(int *fd)
 	setenv("LESS", "FRSX", 0);
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
-	if (posix_spawn(&pid, "/bin/sh", &actions, NULL, (char *const *)argv, environ))
+	if (posix_spawn(&pid, "/bin/sh", &actions, NULL,
+			(char *[]){ "sh", "-c", (char *)command, NULL }, environ))
 		pid = 0;
 	posix_spawn_file_actions_destroy(&actions);
 	close(ends[0]);

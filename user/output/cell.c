@@ -12,7 +12,7 @@
 
 static void widen(struct widths *widths, enum column_id id, size_t width)
 {
-	widths->of[id] = max(widths->of[id], (int)min_t(size_t, width, UINT16_MAX));
+	widths->of[id] = max_t(int, widths->of[id], min_t(size_t, width, UINT16_MAX));
 }
 
 static void widen_for_text(struct widths *widths, enum column_id id, const char *text)

@@ -201,6 +201,7 @@ void print_diff(struct sink *out, struct profile *profile, const struct diff_opt
 	struct diff diff = { .options = options,
 			     .view = profile->view,
 			     .count = profile->recordings.n };
+	const struct hists baseline = profile->recordings.v[0];
 	struct extra_columns columns = {};
 
 	diff.totals = xcalloc(diff.count, sizeof(*diff.totals));
@@ -209,7 +210,7 @@ void print_diff(struct sink *out, struct profile *profile, const struct diff_opt
 		vec_for_each(hist, hists)
 			hist_merge_by_name(profile, hist);
 	}
-	vec_for_each(base, profile->recordings.v) {
+	vec_for_each(base, &baseline) {
 		pair_recordings(&diff, profile, base);
 		put_heading(&out->text, &diff, base->event);
 		print_table(out, profile, base, &columns);
