@@ -38,6 +38,8 @@ $(BUILD)/user/%.o: user/%.c user/rules.mk | user-libraries
 	@echo "  CC      $<"
 	@$(CC) $(USER_CPPFLAGS) $(CPPFLAGS) $(USER_CFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
+$(BUILD)/user/output/flame.o: user/output/flame.html user/output/flame.js
+
 $(USER_ARCHIVE): $(filter-out $(USER_MAINS),$(USER_OBJECTS))
 	@rm -f $@
 	@$(AR) qcsT $@ $^

@@ -8,6 +8,8 @@ int cmd_dump(int argc, char **argv);
 int cmd_diff(int argc, char **argv);
 int cmd_script(int argc, char **argv);
 int cmd_sched(int argc, char **argv);
+int cmd_flamegraph(int argc, char **argv);
+int cmd_export(int argc, char **argv);
 int cmd_evlist(int argc, char **argv);
 int cmd_buildid_list(int argc, char **argv);
 int cmd_explain(int argc, char **argv);

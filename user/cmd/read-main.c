@@ -17,6 +17,8 @@ static const struct command {
 	{ "sched", cmd_sched, "who ran when (timehist), and who was kept waiting (latency)" },
 	{ "dump", cmd_dump, "every record in full, as report -D" },
 	{ "diff", cmd_diff, "how profiles differ" },
+	{ "flamegraph", cmd_flamegraph, "a flame graph, as a page or a picture" },
+	{ "export", cmd_export, "stacks for other tools: folded or pprof" },
 	{ "evlist", cmd_evlist, "the events that were recorded" },
 	{ "buildid-list", cmd_buildid_list, "the build ids of the binaries" },
 	{ "check", cmd_check, "whether a recording keeps the rules of the format" },

@@ -3,27 +3,9 @@
 
 #include <math.h>
 
+#include "base/utf8.h"
+
 #define ESCAPE_MAX (sizeof("\\u0000") - 1)
-
-/* The length of the well-formed multi-byte character at @at, or 0. */
-static size_t utf8_length(const u8 *at, size_t left)
-{
-	static const u32 smallest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
-	size_t len = __builtin_clz(~((u32)*at << 24));
-	u32 code;
-
-	if (len < 2 || len > 4 || len > left)
-		return 0;
-	code = *at & (0x7f >> len);
-	for (size_t i = 1; i < len; i++) {
-		if ((at[i] & 0xc0) != 0x80)
-			return 0;
-		code = code << 6 | (at[i] & 0x3f);
-	}
-	if (code < smallest[len] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
-		return 0;
-	return len;
-}
 
 static char *put_ascii(char *at, u8 c)
 {

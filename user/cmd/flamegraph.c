@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0
+/* perfx-read flamegraph. */
+#include "cmd/commands.h"
+#include "cmd/message.h"
+#include "cmd/path-input.h"
+#include "cmd/result-file.h"
+#include "output/flame.h"
+
+struct flame_command {
+	struct path_input in; /* holds the options; each recording is read through a copy */
+	const char *output, *format, *old_path, *title;
+	bool inverted, svg;
+	struct fold fold;
+	/* Of the new recording. */
+	char *event, *default_title;
+	bool measures_time;
+};
+
+static void choose_format(struct flame_command *cmd)
+{
+	const char *format = cmd->format;
+
+	if (format && strcmp(format, "html") != 0 && strcmp(format, "svg") != 0)
+		usage_error("unknown format '%s'; --format takes html or svg", format);
+	cmd->svg = format ? !strcmp(format, "svg") : cmd->output && ends_with(cmd->output, ".svg");
+	if (!cmd->output)
+		cmd->output = cmd->svg ? "flamegraph.svg" : "flamegraph.html";
+	if (!format && (ends_with(cmd->output, ".png") || ends_with(cmd->output, ".pdf")))
+		usage_error("cannot make %s; name an .html or .svg file", cmd->output);
+}
+
+static void describe(struct flame_command *cmd, const struct paths *paths)
+{
+	const char *subject = paths->options.off_cpu ? "Off-CPU time" : event_name(paths->event);
+	const char *path = paths->tally.session->rec.path;
+
+	if (!strcmp(path, "-"))
+		path = "standard input";
+	cmd->event = xstrdup(event_name(paths->event));
+	cmd->measures_time = paths_measure_time(paths);
+	cmd->default_title = cmd->old_path ?
+				     xasprintf("%s from %s to %s", subject, cmd->old_path, path) :
+				     xasprintf("%s in %s", subject, path);
+}
+
+static int fold_recording(struct flame_command *cmd, enum fold_side side)
+{
+	struct path_input in = cmd->in;
+	int status;
+
+	if (side == FOLD_OLD) {
+		in.input.options.path = cmd->old_path;
+		in.options.event = in.options.event ?: in.options.off_cpu ? NULL : cmd->event;
+	}
+	status = path_input_open(&in);
+	if (status)
+		return status == EXIT_DAMAGED ? EXIT_UNUSABLE : status;
+	if (side == FOLD_NEW)
+		describe(cmd, &in.paths);
+	paths_fold(&in.paths, &cmd->fold, side, cmd->svg && cmd->inverted ? FOLDING_INVERTED : 0);
+	return path_input_close(&in);
+}
+
+static int write_graph(struct flame_command *cmd)
+{
+	struct flame flame = {
+		.fold = &cmd->fold,
+		.title = cmd->title ?: cmd->default_title,
+		.unit = cmd->measures_time ? NULL : cmd->event,
+		.compares = cmd->old_path,
+		.inverted = cmd->inverted,
+	};
+	struct result_file file;
+	struct error err = {};
+
+	if (cmd->in.options.count_samples)
+		flame.unit = "samples";
+	fold_finish(&cmd->fold);
+	if (!result_open(&file, cmd->output, &err)) {
+		if (cmd->svg)
+			flame_svg(&file.sink, &flame);
+		else
+			flame_html(&file.sink, &flame);
+		result_close(&file, &err);
+	}
+	if (error_is_set(&err)) {
+		message_error(NULL, &err);
+		return EXIT_UNUSABLE;
+	}
+	if (!cmd->in.input.quiet && strcmp(cmd->output, "-") != 0)
+		message("wrote %s", cmd->output);
+	return EXIT_COMPLETE;
+}
+
+/* A damaged recording still gives a graph of what was intact. */
+static int make_graph(struct flame_command *cmd)
+{
+	int status = fold_recording(cmd, FOLD_NEW);
+
+	if (status != EXIT_UNUSABLE && cmd->old_path)
+		status = fold_recording(cmd, FOLD_OLD) ?: status;
+	return status == EXIT_UNUSABLE ? status : write_graph(cmd) ?: status;
+}
+
+int cmd_flamegraph(int argc, char **argv)
+{
+	static const struct usage usage = {
+		.synopsis = "perfx-read flamegraph [OPTION]...",
+		.summary = "Draws the stacks of one event, as a self-contained page or a picture.",
+		.examples = "  perfx-read flamegraph -o cpu.html\n"
+			    "  perfx-read flamegraph --off-cpu -o waits.svg\n"
+			    "  perfx-read flamegraph --diff perf.data.old -o change.html\n",
+	};
+	struct flame_command cmd = {};
+	const struct opt options[] = {
+		OPT_STRING('o', "output", &cmd.output, "FILE",
+			   "where to write; - is standard output (default: flamegraph.html)"),
+		OPT_STRING(0, "format", &cmd.format, "FORMAT",
+			   "html or svg (default: svg for *.svg)"),
+		OPT_STRING(0, "diff", &cmd.old_path, "OLD",
+			   "colour by the change since recording OLD"),
+		OPT_BOOL(0, "inverted", &cmd.inverted, "start from the innermost functions"),
+		OPT_STRING(0, "title", &cmd.title, "TEXT", "the heading"),
+		PATH_OPTIONS(&cmd.in),
+		OPT_END(),
+	};
+	int status;
+
+	options_parse(argc, argv, options, &usage);
+	choose_format(&cmd);
+	result_check_name(cmd.output, cmd.in.input.options.path);
+	if (cmd.old_path)
+		result_check_name(cmd.output, cmd.old_path);
+	status = make_graph(&cmd);
+	fold_free(&cmd.fold);
+	free(cmd.event);
+	free(cmd.default_title);
+	return status;
+}

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cmd/path-input.h"
+
+#include "cmd/message.h"
+
+/* A record has room for fewer calls than this. */
+#define WHOLE_STACK 8192
+
+int path_parse_split(void *target, const char *value, bool negated, struct error *err)
+{
+	static const char *const keys[] = { [SPLIT_COMM] = "comm",
+					    [SPLIT_PID] = "pid",
+					    [SPLIT_TID] = "tid",
+					    [SPLIT_NONE] = "none" };
+
+	for (enum path_split split = 0; split < ARRAY_SIZE(keys); split++) {
+		if (!strcmp(negated ? "none" : value, keys[split])) {
+			*(enum path_split *)target = split;
+			return 0;
+		}
+	}
+	return fail(err, "'%s' is not one of comm, pid, tid and none", value);
+}
+
+int path_parse_max_stack(void *target, const char *value, bool negated, struct error *err)
+{
+	char *end = NULL;
+	long depth = negated ? WHOLE_STACK : strtol(value, &end, 10);
+
+	if (depth < 1 || (end && *end))
+		return fail(err, "'%s' is not a number above 0", value);
+	*(u32 *)target = min(depth, WHOLE_STACK);
+	return 0;
+}
+
+int path_input_open(struct path_input *in)
+{
+	struct paths *paths = &in->paths;
+	int status;
+
+	in->options.max_stack = in->options.max_stack ?: WHOLE_STACK;
+	in->input.options.keep_threads = true;
+	in->input.no_pager = true;
+	status = input_open(&in->input);
+	if (status)
+		return status;
+	if (paths_read(paths, &in->input.session, &in->options, &in->err))
+		return path_input_close(in);
+	progress_clear(&in->input.progress);
+	if (paths->other_events && !in->options.event && !in->input.quiet)
+		message("showing %s; -e chooses another event, and evlist names them",
+			event_name(paths->event));
+	return 0;
+}
+
+int path_input_close(struct path_input *in)
+{
+	paths_free(&in->paths);
+	return input_close(&in->input, &in->err);
+}
