@@ -9,7 +9,7 @@ import xml.etree.ElementTree as xml
 import pytest
 from browser import Browser, find_chromium
 from compare import WORKLOADS
-from perfdata import CONTEXT_KERNEL, CONTEXT_USER, KERNEL, Attr, Recording, S
+from perfdata import CONTEXT_KERNEL, CONTEXT_USER, KERNEL, MISC_PREEMPT, Attr, Recording, S
 
 HOSTILE = "<b>&\"'</script><!-- ;\x01"
 FUNCTIONS = ["main", "parse", "emit", HOSTILE, "bad\udcffbytes"]
@@ -111,6 +111,28 @@ def test_samples_without_stacks(lab):
     rec.sample(pid=7, ip=0x9000)
     result = lab.read("export --split none", "-", stdin=rec.pipe())
     assert result.out == "[libx.so] 2000\n[unknown] 1000\n"
+
+
+def test_off_cpu(lab):
+    fields = S.IP | S.TID | S.TIME | S.CPU | S.PERIOD | S.CALLCHAIN
+    args = made(lab)
+    rec = Recording(Attr(sample_type=fields, config=3, period=1, flags="comm context_switch"))
+    rec.comm(7, "job")
+    rec.mmap2(7, 0x1000, 0x8000, "//anon")
+    for ip, left, back, why in [(0x2010, 1, 4, 0), (0x3010, 5, 12, MISC_PREEMPT)]:
+        rec.sample(pid=7, ip=ip, callchain=[CONTEXT_USER, ip, 0x1010], time=left * MS - 1)
+        rec.switch(True, pid=7, time=left * MS, misc=why)
+        rec.switch(False, pid=7, time=back * MS)
+    (lab.folder / "made.data").write_bytes(rec.file())
+    stacks = folded(lab, f"{args} --off-cpu", None)
+    assert {stack: round(time / MS) for stack, time in stacks.items()} == {
+        "job;blocked;main;parse": 3,
+        "job;preempted;main;emit": 7,
+    }
+    assert f"(approx.): {sum(stacks.values())}\n" in lab.output(f"report {args} --off-cpu")
+    assert "all\n10.000 ms" in lab.output(f"flamegraph {args} --off-cpu --format svg -o -")
+    lab.output(f"export {args} --off-cpu -o waits.pb.gz")
+    assert re.search(r"7(\.0)?ms .*: preempted", pprof(lab, "-tags waits.pb.gz"))
 
 
 def test_pprof_reads_the_profile(shared_lab, job):

@@ -20,6 +20,8 @@ int path_parse_max_stack(void *target, const char *value, bool negated, struct e
 	INPUT_OPTIONS(&(in)->input),                                                               \
 		OPT_STRING('e', "event", &(in)->options.event, "EVENT",                            \
 			   "the event to show (default: the first with samples)"),                 \
+		OPT_BOOL(0, "off-cpu", &(in)->options.off_cpu,                                     \
+			 "weigh stacks by the time spent waiting"),                                \
 		OPT_BOOL('n', "count-samples", &(in)->options.count_samples,                       \
 			 "weigh each sample as 1, not by its period"),                             \
 		OPT_CALL(0, "split", REQUIRED, path_parse_split, &(in)->options.split, "KEY",      \

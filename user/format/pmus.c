@@ -3,12 +3,15 @@
 
 #include "format/features.h"
 
+/* Large servers have a few hundred. Each event searches the list, so it must not be endless. */
+#define PMUS_MAX 4096
+
 /* By @name, or if that is NULL by @type. */
 static const char *find_pmu(const struct recording *rec, u32 type, const char *name)
 {
 	struct cursor c = feature_cursor(rec, FEATURE_PMU_MAPPINGS);
 
-	for (u32 left = cursor_u32(&c); left && !c.failed; left--) {
+	for (u32 left = min_t(u32, cursor_u32(&c), PMUS_MAX); left && !c.failed; left--) {
 		u32 its_type = cursor_u32(&c);
 		const char *its_name = feature_string(&c);
 

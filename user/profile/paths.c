@@ -64,6 +64,8 @@ int paths_read(struct paths *paths, struct session *session, const struct path_o
 	if (options->split != SPLIT_NONE)
 		counting.by |=
 			options->split == SPLIT_COMM ? TALLY_COMM : TALLY_COMM | TALLY_THREAD;
+	if (options->off_cpu)
+		counting.by |= TALLY_CAUSE;
 	*paths = (struct paths){ .options = *options };
 	tally_init(&paths->tally, session, &counting);
 	tally_read(&paths->tally);
@@ -126,6 +128,7 @@ bool paths_next(struct paths *paths, struct path *path)
 		if (!row_counts(paths, path->row))
 			continue;
 		list_sites(paths, path->row);
+		path->wait = tally_detail(&paths->tally, path->row)->cause.state;
 		path->sites = paths->sites.v;
 		path->depth = paths->sites.n;
 		return true;

@@ -33,7 +33,7 @@ struct paths {
 /* One row of the tally that belongs to the event and passes the filters. */
 struct path {
 	const struct tally_row *row;
-	const char *wait; /* "blocked" or "preempted" for off-CPU time; otherwise NULL */
+	const char *wait; /* the state of struct wait_cause for off-CPU time; otherwise NULL */
 	/*
 	 * Innermost first, and never empty. A site is a sampled address or a call. Their numbers are
 	 * small enough to index an array with. They last until the next path.
