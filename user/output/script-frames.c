@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The text of addresses. Most samples repeat earlier ones, so it is made once and then copied. */
+/* The text of addresses. Stacks mostly repeat earlier frames, so that of a frame is made once. */
 #include "output/json.h"
 #include "output/script-parts.h"
 
@@ -206,12 +206,9 @@ static const struct frame_text *make_frame(struct script *script, const struct l
 
 	resolver_locate(session->resolver, line->thread, link.cpumode, link.ip, &spot.location);
 	/* Naming an address waits for symbols that the output may not need. */
-	if ((line->fields & SHOW_SYM) || style == STYLE_UNWOUND || script->filters_places ||
-	    script->options.stop_at)
+	if ((line->fields & SHOW_SYM) || style == STYLE_UNWOUND || script->options.stop_at)
 		spot.symbol =
 			resolver_symbol(session->resolver, spot.location.dso, spot.location.addr);
-	head.filtered = filter_rejects_place(session->filter, session->resolver, spot.location.dso,
-					     spot.symbol, spot.location.addr, link.ip);
 	script->scratch.n = 0;
 	head.ends_stack = describe_with_inlines(script, spot, link.ip, line->fields, style);
 	head.size = script->scratch.n;
@@ -232,11 +229,19 @@ static inline const struct frame_text *frame_of(struct script *script, const str
 	return make_frame(script, line, link, style, context);
 }
 
-const struct frame_text *frame_of_sample(struct script *script, const struct line *line)
+static inline void put_frame(struct text *out, const struct frame_text *frame)
+{
+	text_end(out,
+		 put_known(text_room(out, frame->size + COPY_SLACK), frame->text, frame->size));
+}
+
+void text_place_slowly(struct script *script, const struct line *line)
 {
 	const struct link link = { .ip = line->sample->ip, .cpumode = line->sample->cpumode };
 
-	return frame_of(script, line, link, STYLE_SAMPLE);
+	if (script->options.json)
+		json_key(script->out, NULL);
+	put_frame(script->out, frame_of(script, line, link, STYLE_SAMPLE));
 }
 
 void text_stack(struct script *script, const struct line *line)
@@ -249,8 +254,7 @@ void text_stack(struct script *script, const struct line *line)
 		const struct frame_text *frame =
 			frame_of(script, line, *link, link->unwound ? STYLE_UNWOUND : STYLE_LINK);
 
-		text_end(out, put_known(text_room(out, frame->size + COPY_SLACK), frame->text,
-					frame->size));
+		put_frame(out, frame);
 		if (unlikely(frame->ends_stack))
 			break;
 	}

@@ -6,15 +6,21 @@
 #include "output/script-parts.h"
 #include "trace/fields.h"
 
+void json_symbol(struct script *script, struct text *out, const struct spot *spot, u64 fields)
+{
+	if (fields & SHOW_SYM)
+		json_string(out, "sym",
+			    spot->symbol ? symbol_name(script->session->resolver, spot->symbol) :
+					   NULL);
+}
+
 void json_spot(struct script *script, struct text *out, const struct spot *spot, u64 ip, u64 fields,
 	       const char *srcline)
 {
 	struct symbol *symbol = spot->symbol;
 
 	json_address(out, "ip", ip);
-	if (fields & SHOW_SYM)
-		json_string(out, "sym",
-			    symbol ? symbol_name(script->session->resolver, symbol) : NULL);
+	json_symbol(script, out, spot, fields);
 	if ((fields & SHOW_SYMOFF) && symbol)
 		json_u64(out, "symoff", spot_offset(spot));
 	if (fields & SHOW_DSO)
@@ -198,11 +204,9 @@ static void json_branches(struct script *script, const struct line *line)
 
 static void json_place(struct script *script, const struct line *line)
 {
-	const struct frame_text *frame = frame_of_sample(script, line);
 	struct text *out = script->out;
 
-	json_key(out, NULL);
-	text_put(out, frame->text, frame->size);
+	text_sampled_place(script, line);
 	if (!line_has_stack(script, line))
 		return;
 	json_open(out, "stack", '[');

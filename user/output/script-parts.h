@@ -3,18 +3,22 @@
 #ifndef PERFX_OUTPUT_SCRIPT_PARTS_H
 #define PERFX_OUTPUT_SCRIPT_PARTS_H
 
+#include <endian.h>
+
 #include "output/dump.h"
 #include "output/script.h"
 
 /* Copies of known text may run over by this much, so both ends leave that much room. */
-#define COPY_SLACK 32
+#define COPY_SLACK 64
+#define LINE_ROOM  256 /* for that, and for the numbers of a line */
+#define OPENINGS   64
 
-/* The text for one address, and what the filters say of it. */
+/* The text for one address of a stack. */
 struct frame_text {
 	u64 ip;
 	u64 context; /* the space's version, and all else that the text depends on */
 	u32 size;
-	bool filtered, ends_stack;
+	bool ends_stack;
 	char text[];
 };
 
@@ -23,6 +27,28 @@ struct frame_cache {
 	u32 *slots; /* places in ->entries; 0 is free */
 	u32 mask, count;
 	struct text entries;
+};
+
+struct label_cache {
+	u32 *recent; /* places in ->entries, by address; 0 is free */
+	struct interner keys;
+	VEC(u32) places; /* by the key's number */
+	struct text entries;
+};
+
+/* The text of a number that seldom changes from one line to the next. */
+struct known_number {
+	u64 value;
+	size_t size; /* 0 until there is one */
+	char text[COPY_SLACK];
+};
+
+/* The columns before the time, which seldom differ between the samples of one thread. */
+struct opening {
+	const char *comm;
+	s32 pid, tid, cpu;
+	u32 style;
+	struct text text;
 };
 
 /* What is worked out once for an event. */
@@ -34,6 +60,7 @@ struct event_plan {
 	bool wanted, switches_on, switches_off;
 	bool is_branch_trace, is_bpf_output, has_code_address;
 	struct text name; /* as printed */
+	struct known_number period;
 };
 
 struct script {
@@ -43,6 +70,9 @@ struct script {
 	struct interner stop_at, wanted_events;
 	VEC(struct event_plan) plans;
 	struct frame_cache frames;
+	struct label_cache labels;
+	struct opening openings[OPENINGS];
+	struct known_number millisecond;
 	struct chain chain;
 	size_t events_met, name_width, data_source_width;
 	bool started, filters_samples, filters_places, switched_off;
@@ -58,7 +88,7 @@ struct script {
 struct line {
 	const struct sample *sample;
 	const struct thread *thread; /* NULL only for a record of no thread */
-	const struct event_plan *plan;
+	struct event_plan *plan;
 	u64 fields;
 };
 
@@ -83,9 +113,39 @@ static inline struct weights weights_of(const struct sample *sample)
 
 static inline char *put_known(char *at, const char *text, size_t size)
 {
-	for (size_t i = 0; i < size; i += COPY_SLACK)
+	/* Most text is shorter than this, and then nothing depends on its length. */
+	memcpy(at, text, COPY_SLACK);
+	for (size_t i = COPY_SLACK; unlikely(i < size); i += COPY_SLACK)
 		memcpy(at + i, text + i, COPY_SLACK);
 	return at + size;
+}
+
+static inline int hex_length(u64 value)
+{
+	return 16 - __builtin_clzll(value | 1) / 4;
+}
+
+/* The eight hex digits of @half, as the bytes of a word in memory. */
+static inline u64 hex_digits_of(u32 half)
+{
+	const u64 each_byte = 0x0101010101010101ULL;
+	u64 word = half;
+
+	word = (word | word << 16) & 0x0000ffff0000ffffULL;
+	word = (word | word << 8) & 0x00ff00ff00ff00ffULL;
+	word = (word | word << 4) & 0xf * each_byte;
+	return htobe64(word + '0' * each_byte +
+		       ((word + 6 * each_byte) >> 4 & each_byte) * ('a' - '0' - 10));
+}
+
+/* As put_hex() with no width, and with no branch to mispredict. It overwrites 16 bytes. */
+static inline char *put_hex_fast(char *at, u64 value)
+{
+	u64 aligned = value << (64 - 4 * hex_length(value));
+	const u64 digits[] = { hex_digits_of(aligned >> 32), hex_digits_of(aligned) };
+
+	memcpy(at, digits, sizeof(digits));
+	return at + hex_length(value);
 }
 
 /* A count that its group's leader sampled has the leader's stack. */
@@ -114,10 +174,13 @@ const char *spot_binary(struct script *script, const struct spot *spot, bool wit
 void text_symbol(struct script *script, struct text *out, const struct spot *spot,
 		 bool with_offset);
 void text_binary(struct script *script, struct text *out, const struct spot *spot, u64 fields);
-/* The sampled address. The result lasts until the next call to this or text_stack(). */
-const struct frame_text *frame_of_sample(struct script *script, const struct line *line);
+void text_place_slowly(struct script *script, const struct line *line);
 void text_stack(struct script *script, const struct line *line);
 void frames_forget(struct frame_cache *cache);
+
+/* script-labels.c */
+void text_sampled_place(struct script *script, const struct line *line);
+void labels_free(struct label_cache *cache);
 
 /* script-text.c */
 void text_line_start(struct script *script, const struct line *line);
@@ -131,6 +194,7 @@ void text_after_place(struct script *script, const struct line *line);
 void text_data_address(struct script *script, const struct line *line);
 
 /* script-json.c */
+void json_symbol(struct script *script, struct text *out, const struct spot *spot, u64 fields);
 void json_spot(struct script *script, struct text *out, const struct spot *spot, u64 ip, u64 fields,
 	       const char *srcline);
 void json_sample(struct script *script, const struct line *line);

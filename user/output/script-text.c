@@ -9,8 +9,8 @@
 #define LATENCY_COMM_WIDTH 8
 #define MISC_WIDTH	   6
 #define FLAGS_WIDTH	   24
-#define COLUMNS_ROOM	   160 /* for the numbers between the command and the event's name */
 
+#define SHOW_WHO (SHOW_COMM | SHOW_PID | SHOW_TID | SHOW_CPU | SHOW_MISC)
 #define SHOW_BEFORE_PLACE                                                                        \
 	(SHOW_TRACE | SHOW_ADDR | SHOW_DATA_SRC | SHOW_WEIGHT | SHOW_INS_LAT | SHOW_RETIRE_LAT | \
 	 SHOW_CGROUP)
@@ -77,19 +77,10 @@ static char *put_misc(char *at, const struct sample *sample)
 	return put_repeat(end, ' ', max(MISC_WIDTH - (int)(end - at), 1));
 }
 
-static char *put_fraction(char *at, u64 time, bool nanoseconds)
-{
-	u64 fraction = time % NSEC_PER_SEC;
-
-	*at++ = '.';
-	return nanoseconds ? put_u64_zeros(at, fraction, 9) :
-			     put_u64_zeros(at, fraction / NSEC_PER_USEC, 6);
-}
-
 void text_time_of_day(struct script *script, struct text *out, u64 time)
 {
 	struct cursor clock = feature_cursor(&script->session->rec, FEATURE_CLOCK_DATA);
-	char *at = text_room(out, COLUMNS_ROOM);
+	char *at = text_room(out, LINE_ROOM);
 	struct tm local = {};
 	time_t seconds;
 
@@ -98,8 +89,9 @@ void text_time_of_day(struct script *script, struct text *out, u64 time)
 	time -= cursor_u64(&clock);
 	seconds = (time_t)(time / NSEC_PER_SEC);
 	localtime_r(&seconds, &local);
-	at += strftime(at, COLUMNS_ROOM / 2, "%F %T", &local);
-	text_end(out, put_fraction(at, time, script->options.nanoseconds));
+	at += strftime(at, LINE_ROOM / 2, "%F %T.", &local);
+	at = put_u64_zeros(at, time % NSEC_PER_SEC, 9);
+	text_end(out, script->options.nanoseconds ? at : at - 3);
 }
 
 static void text_who(struct script *script, const struct line *line)
@@ -109,7 +101,7 @@ static void text_who(struct script *script, const struct line *line)
 
 	if (line->fields & SHOW_COMM)
 		text_comm(script, line);
-	at = text_room(out, COLUMNS_ROOM);
+	at = text_room(out, LINE_ROOM);
 	if (line->fields & (SHOW_PID | SHOW_TID))
 		at = put_ids(at, line);
 	if (line->fields & SHOW_CPU)
@@ -119,37 +111,91 @@ static void text_who(struct script *script, const struct line *line)
 	text_end(out, at);
 }
 
-void text_line_start(struct script *script, const struct line *line)
+static inline void text_opening(struct script *script, const struct line *line)
+{
+	const struct sample *sample = line->sample;
+	struct opening *known = &script->openings[(u32)(sample->tid + sample->cpu) % OPENINGS];
+	u32 style = (line->fields & SHOW_WHO) << 4 | line->plan->stacked << 3 |
+		    (line->fields & SHOW_MISC ? sample->cpumode : 0);
+	struct text *out = script->out;
+	size_t start = out->n;
+
+	if (likely(known->comm == line->thread->comm && known->tid == sample->tid &&
+		   known->pid == sample->pid && known->cpu == sample->cpu &&
+		   known->style == style)) {
+		text_end(out, put_known(text_room(out, known->text.n + COPY_SLACK), known->text.v,
+					known->text.n));
+		return;
+	}
+	text_who(script, line);
+	*known = (struct opening){ line->thread->comm, sample->pid, sample->tid,
+				   sample->cpu,	       style,	    known->text };
+	known->text.n = 0;
+	text_put(&known->text, out->v + start, out->n - start);
+	text_room(&known->text, COPY_SLACK);
+}
+
+static inline char *put_three_digits(char *at, u32 value)
+{
+	*at++ = (char)('0' + value / 100);
+	*at++ = (char)('0' + value / 10 % 10);
+	*at++ = (char)('0' + value % 10);
+	return at;
+}
+
+static inline char *put_time(char *at, struct script *script, u64 time)
+{
+	struct known_number *known = &script->millisecond;
+	u32 rest = time % NSEC_PER_MSEC;
+
+	if (unlikely(known->value != time / NSEC_PER_MSEC || !known->size)) {
+		char *end = put_literal(put_u64(known->text, time / NSEC_PER_SEC, 5), ".");
+
+		known->value = time / NSEC_PER_MSEC;
+		known->size = put_three_digits(end, known->value % 1000) - known->text;
+	}
+	at = put_three_digits(put_known(at, known->text, known->size), rest / NSEC_PER_USEC);
+	if (script->options.nanoseconds)
+		at = put_three_digits(at, rest % NSEC_PER_USEC);
+	return put_literal(at, ": ");
+}
+
+static inline char *put_period(char *at, struct known_number *known, u64 period)
+{
+	if (known->value != period || !known->size) {
+		known->value = period;
+		known->size = put_literal(put_u64(known->text, period, 10), " ") - known->text;
+	}
+	return put_known(at, known->text, known->size);
+}
+
+static inline void text_when(struct script *script, const struct line *line)
 {
 	struct text *out = script->out;
 
-	text_who(script, line);
 	if (unlikely(line->fields & SHOW_TOD)) {
 		text_time_of_day(script, out, line->sample->time);
 		text_putc(out, ' ');
 	}
-	if (line->fields & SHOW_TIME) {
-		u64 time = script_time(script, line->sample->time);
-		char *at = put_u64(text_room(out, COLUMNS_ROOM), time / NSEC_PER_SEC, 5);
-
-		text_end(out,
-			 put_literal(put_fraction(at, time, script->options.nanoseconds), ": "));
-	}
+	if (line->fields & SHOW_TIME)
+		text_end(out, put_time(text_room(out, LINE_ROOM), script,
+				       script_time(script, line->sample->time)));
 }
 
-static void text_place(struct script *script, const struct line *line)
+void text_line_start(struct script *script, const struct line *line)
 {
-	const struct frame_text *frame;
-	struct text *out = script->out;
+	text_who(script, line);
+	text_when(script, line);
+}
 
+static inline void text_place(struct script *script, const struct line *line)
+{
 	if (line_has_stack(script, line)) {
-		text_putc(out, '\n');
+		text_putc(script->out, '\n');
 		text_stack(script, line);
-		return;
+	} else {
+		text_sampled_place(script, line);
 	}
-	frame = frame_of_sample(script, line);
-	text_end(out,
-		 put_known(text_room(out, frame->size + COPY_SLACK), frame->text, frame->size));
 }
 
 /* A sample for every branch reads "FROM => TO". */
@@ -180,10 +226,11 @@ void text_sample(struct script *script, const struct line *line)
 	struct text *out = script->out;
 	char *at;
 
-	text_line_start(script, line);
-	at = text_room(out, COLUMNS_ROOM + plan->name.n);
+	text_opening(script, line);
+	text_when(script, line);
+	at = text_room(out, LINE_ROOM + plan->name.n);
 	if (line->fields & SHOW_PERIOD)
-		at = put_literal(put_u64(at, line->sample->period, 10), " ");
+		at = put_period(at, &line->plan->period, line->sample->period);
 	if (line->fields & SHOW_EVENT)
 		at = put_known(at, plan->name.v, plan->name.n);
 	if (script->options.fields.flags)

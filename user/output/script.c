@@ -45,7 +45,7 @@ static void plan_event(struct script *script, struct event *event, struct event_
 }
 
 /* The result lasts until the next call. */
-static inline const struct event_plan *plan_of(struct script *script, struct event *event)
+static inline struct event_plan *plan_of(struct script *script, struct event *event)
 {
 	struct event_plan *plan;
 
@@ -115,10 +115,23 @@ static bool is_switched_off(struct script *script, const struct event_plan *plan
 	return script->switched_off;
 }
 
+static bool is_elsewhere(const struct session *session, const struct line *line)
+{
+	const struct sample *sample = line->sample;
+	struct symbol *symbol = NULL;
+	struct location place;
+
+	resolver_locate(session->resolver, line->thread, sample->cpumode, sample->ip, &place);
+	if (session->options.filters.symbols)
+		symbol = resolver_symbol(session->resolver, place.dso, place.addr);
+	return filter_rejects_place(session->filter, session->resolver, place.dso, symbol,
+				    place.addr, sample->ip);
+}
+
 static bool is_filtered(struct script *script, const struct line *line)
 {
 	return filter_rejects_thread(script->session->filter, line->thread) ||
-	       (script->filters_places && frame_of_sample(script, line)->filtered) ||
+	       (script->filters_places && is_elsewhere(script->session, line)) ||
 	       is_switched_off(script, line->plan) || !line->plan->wanted;
 }
 
@@ -221,8 +234,10 @@ static int take_record(struct script *script, const struct sample *record, struc
 	if (shown && record->type != PERF_RECORD_EXIT)
 		print_record(script, record);
 
-	if (record->type == PERF_RECORD_KSYMBOL)
+	if (record->type == PERF_RECORD_KSYMBOL) {
 		frames_forget(&script->frames);
+		labels_free(&script->labels);
+	}
 	/* These may name events. */
 	if (record->type == RECORD_EVENT_UPDATE || record->type == RECORD_FEATURE ||
 	    record->type == RECORD_TRACING_DATA)
@@ -259,6 +274,9 @@ static void script_free(struct script *script)
 		text_free(&plan->name);
 	vec_free(&script->plans);
 	vec_free(&script->chain);
+	for (size_t i = 0; i < OPENINGS; i++)
+		text_free(&script->openings[i].text);
+	labels_free(&script->labels);
 	free(script->frames.slots);
 	text_free(&script->frames.entries);
 	text_free(&script->scratch);

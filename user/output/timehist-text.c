@@ -303,21 +303,29 @@ struct totals {
 	u64 tasks, switches, ran;
 };
 
+static bool has_run(const struct timehist *history, const struct thread *thread)
+{
+	const struct task_history *task = thread->private;
+
+	return task && task->departures && !filter_rejects_thread(history->session->filter, thread);
+}
+
 static struct totals put_tasks(struct timehist *history)
 {
+	const struct machine *machine = &history->session->machine;
 	VEC(const struct thread *) threads = {};
 	struct text *out = history->out;
 	u32 table_sizes[THREAD_TABLES] = {};
 	struct totals totals = {};
 
-	table_for_each(slot, &history->session->machine.threads) {
-		const struct thread *thread = slot->value;
-		const struct task_history *task = thread->private;
-
-		table_sizes[(u32)thread->tid % THREAD_TABLES]++;
-		if (task && task->departures &&
-		    !filter_rejects_thread(history->session->filter, thread))
-			vec_push(&threads, thread);
+	table_for_each(slot, &machine->threads) {
+		table_sizes[slot->key % THREAD_TABLES]++;
+		if (has_run(history, slot->value))
+			vec_push(&threads, slot->value);
+	}
+	vec_for_each(thread, &machine->replaced) {
+		if (has_run(history, *thread))
+			vec_push(&threads, *thread);
 	}
 	sort_stable(threads.v, threads.n, sizeof(struct thread *), order_threads, table_sizes);
 	vec_for_each(thread, &threads) {

@@ -263,6 +263,8 @@ static int start(struct timehist *history, struct error *err)
 	history->from_tracepoint = switches->events.tracepoint;
 	if (check_recording(history, err))
 		return -1;
+	/* Where there is no perf to agree with, the summary has the tasks that exited too. */
+	history->session->machine.keep_threads = !history->from_tracepoint;
 	stacked = switches->events.tracepoint ?: switches->sampled;
 	history->options.stacks &= stacked && event_has(stacked, PERF_SAMPLE_CALLCHAIN);
 	if (times->n)

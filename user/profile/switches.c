@@ -30,7 +30,7 @@ static bool sees_every_switch(const struct switches *switches, const struct even
 	return event && !event->attr.freq &&
 	       (event->attr.sample_period == 1 || event_has(event, PERF_SAMPLE_PERIOD)) &&
 	       event_has(event, PERF_SAMPLE_CPU) && !event->attr.enable_on_exec &&
-	       !switches->follows_tasks;
+	       !event->attr.exclude_idle && !switches->follows_tasks;
 }
 
 static void choose_source(struct switches *switches)
