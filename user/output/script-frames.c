@@ -215,13 +215,20 @@ static const struct frame_text *make_frame(struct script *script, const struct l
 	return remember(&script->frames, &head, script->scratch.v);
 }
 
-static inline const struct frame_text *frame_of(struct script *script, const struct line *line,
-						struct link link, enum frame_style style)
+static inline u64 context_of(const struct script *script, const struct line *line, u8 cpumode,
+			     enum frame_style style)
 {
-	const struct space *space = link.cpumode == PERF_RECORD_MISC_KERNEL ?
+	const struct space *space = cpumode == PERF_RECORD_MISC_KERNEL ?
 					    script->session->machine.kernel.space :
 					    line->thread->space;
-	u64 context = space->version << 8 | line->plan->class << 5 | style << 3 | link.cpumode;
+
+	return space->version << 8 | line->plan->class << 5 | style << 3 | cpumode;
+}
+
+static inline const struct frame_text *frame_of(struct script *script, const struct line *line,
+						struct link link, enum frame_style style,
+						u64 context)
+{
 	u32 place = *find_slot(&script->frames, link.ip, context);
 
 	if (likely(place))
@@ -241,20 +248,51 @@ void text_place_slowly(struct script *script, const struct line *line)
 
 	if (script->options.json)
 		json_key(script->out, NULL);
-	put_frame(script->out, frame_of(script, line, link, STYLE_SAMPLE));
+	put_frame(script->out, frame_of(script, line, link, STYLE_SAMPLE,
+					context_of(script, line, link.cpumode, STYLE_SAMPLE)));
+}
+
+static inline enum frame_style style_of(const struct link *link)
+{
+	return link->unwound ? STYLE_UNWOUND : STYLE_LINK;
+}
+
+/* Asks for all the slots, then for all the entries, so that the waits for memory overlap. */
+static void prefetch_frames(struct script *script, const struct line *line)
+{
+	const struct frame_cache *cache = &script->frames;
+	const struct chain *chain = &script->chain;
+	struct lookup *lookups;
+
+	vec_reserve(&script->lookups, chain->n);
+	lookups = script->lookups.v;
+	for (size_t i = 0; i < chain->n; i++) {
+		const struct link *link = &chain->v[i];
+
+		lookups[i].context = context_of(script, line, link->cpumode, style_of(link));
+		lookups[i].slot =
+			&cache->slots[hash_mix(link->ip, lookups[i].context) & cache->mask];
+		__builtin_prefetch(lookups[i].slot);
+	}
+	for (size_t i = 0; i < chain->n; i++) {
+		const struct frame_text *entry = entry_at(cache, *lookups[i].slot);
+
+		__builtin_prefetch(entry);
+		__builtin_prefetch(entry->text + COPY_SLACK - 1);
+	}
 }
 
 void text_stack(struct script *script, const struct line *line)
 {
-	struct text *out = script->out;
-
 	resolver_chain(script->session->resolver, line->thread, line->sample,
 		       script->options.max_stack, false, &script->chain);
-	vec_for_each(link, &script->chain) {
+	prefetch_frames(script, line);
+	for (size_t i = 0; i < script->chain.n; i++) {
+		const struct link *link = &script->chain.v[i];
 		const struct frame_text *frame =
-			frame_of(script, line, *link, link->unwound ? STYLE_UNWOUND : STYLE_LINK);
+			frame_of(script, line, *link, style_of(link), script->lookups.v[i].context);
 
-		put_frame(out, frame);
+		put_frame(script->out, frame);
 		if (unlikely(frame->ends_stack))
 			break;
 	}

@@ -209,7 +209,7 @@ static void json_place(struct script *script, const struct line *line)
 	text_sampled_place(script, line);
 	if (!line_has_stack(script, line))
 		return;
-	json_open(out, "stack", '[');
+	text_puts(out, ",\"stack\":[");
 	text_stack(script, line);
 	out->n -= out->v[out->n - 1] == ',';
 	json_close(out, ']');

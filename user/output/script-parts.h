@@ -29,7 +29,18 @@ struct frame_cache {
 	struct text entries;
 };
 
+/* A place in the output that awaits the text of a sampled address. */
+struct gap {
+	size_t at;
+	struct dso *dso;
+	u64 addr, ip, fields;
+	u32 *recent;
+};
+
 struct label_cache {
+	struct gap gaps[32];
+	size_t gap_count;
+	struct text around; /* the output from the first gap on, while they are filled */
 	u32 *recent; /* places in ->entries, by address; 0 is free */
 	struct interner keys;
 	VEC(u32) places; /* by the key's number */
@@ -74,6 +85,11 @@ struct script {
 	struct opening openings[OPENINGS];
 	struct known_number millisecond;
 	struct chain chain;
+	VEC(struct lookup {
+		u64 context;
+		const u32 *slot;
+	})
+	lookups; /* one for each link */
 	size_t events_met, name_width, data_source_width;
 	bool started, filters_samples, filters_places, switched_off;
 	u64 generation; /* counts what may outdate a plan */
@@ -179,7 +195,9 @@ void text_stack(struct script *script, const struct line *line);
 void frames_forget(struct frame_cache *cache);
 
 /* script-labels.c */
+/* This may leave a gap: call fill_gaps() before the output is written, or symbols change. */
 void text_sampled_place(struct script *script, const struct line *line);
+void fill_gaps(struct script *script);
 void labels_free(struct label_cache *cache);
 
 /* script-text.c */

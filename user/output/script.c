@@ -227,6 +227,7 @@ static int take_record(struct script *script, const struct sample *record, struc
 {
 	bool shown = script->options.shown_records[record->type];
 
+	fill_gaps(script);
 	/* A line shows the thread as the record leaves it, unless that is gone. */
 	if (shown && record->type == PERF_RECORD_EXIT)
 		print_record(script, record);
@@ -245,6 +246,21 @@ static int take_record(struct script *script, const struct sample *record, struc
 	return record->type == RECORD_ATTR ? meet_events(script, err) : 0;
 }
 
+static void flush(void *context)
+{
+	struct script *script = context;
+
+	fill_gaps(script);
+	sink_flush(&script->session->out);
+}
+
+static inline bool drain(struct script *script)
+{
+	if (unlikely(script->out->n >= SINK_BATCH))
+		flush(script);
+	return !script->session->out.errnum;
+}
+
 static int print_all(struct script *script, struct error *err)
 {
 	struct session *session = script->session;
@@ -252,7 +268,7 @@ static int print_all(struct script *script, struct error *err)
 
 	if (meet_events(script, err) || (!session->rec.is_pipe && start(script, err)))
 		return -1;
-	while (sink_drain(&session->out) && (sample = session_next(session))) {
+	while (drain(script) && (sample = session_next(session))) {
 		if (unlikely(script->options.dump))
 			dump_record(&script->dumper, sample);
 		if (sample->type != PERF_RECORD_SAMPLE) {
@@ -274,6 +290,7 @@ static void script_free(struct script *script)
 		text_free(&plan->name);
 	vec_free(&script->plans);
 	vec_free(&script->chain);
+	vec_free(&script->lookups);
 	for (size_t i = 0; i < OPENINGS; i++)
 		text_free(&script->openings[i].text);
 	labels_free(&script->labels);
@@ -300,11 +317,15 @@ int print_script(struct session *session, const struct script_options *options, 
 	script.filters_samples = script.filters_places || filters->time || filters->cpus ||
 				 filters->pids || filters->tids || filters->comms ||
 				 options->events || options->switch_on || options->switch_off;
+	session->rec.before_wait = flush;
+	session->rec.wait_context = &script;
 	if (options->dump)
 		dumper_init(&script.dumper, session);
 	failed = names_parse(&script.stop_at, options->stop_at, err) ||
 		 names_parse(&script.wanted_events, options->events, err) ||
 		 print_all(&script, err);
+	flush(&script);
+	session->rec.before_wait = NULL;
 	script_free(&script);
 	return failed ? -1 : 0;
 }
