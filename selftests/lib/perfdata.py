@@ -127,7 +127,10 @@ class Attr:
         on = {ATTR_FLAGS.index(name) for name in self.flags.split()} | set(self.future_flags)
         if self.sample_id_all:
             on.add(ATTR_FLAGS.index("sample_id_all"))
-        flags = bit_fields(order, [1] * 64, [int(bit in on) for bit in range(64)])
+        values = [int(bit in on) for bit in range(64)]
+        precise = ATTR_FLAGS.index("precise_1")
+        values[precise : precise + 2] = [values[precise] + 2 * values[precise + 1]]
+        flags = bit_fields(order, [1 + (n == precise) for n in range(63)], values)
         data = pack(order, "IIQQ", self.type, self.size, self.config, self.period)
         data += pack(order, "QQQ", self.sample_type, self.read_format, flags)
         data += pack(order, "IIQQ", self.wakeup, self.bp_type, self.config1, self.config2)

@@ -110,7 +110,8 @@ static void check_age(struct recording *rec)
 		header_fault(
 			rec, RULE_OLD, first->offset,
 			"no sample_id_all, as before Linux 2.6.38: records have no trailers, and are read in file order");
-	if (rec->events.list.n > 1 && !rec->events.ambiguous &&
+	/* perf still does without it when all events have one sample type; MMAP2 shows the age. */
+	if (rec->events.list.n > 1 && !rec->events.ambiguous && first->attr.mmap && !first->attr.mmap2 &&
 	    !event_has(first, PERF_SAMPLE_IDENTIFIER))
 		header_fault(
 			rec, RULE_OLD, first->offset,

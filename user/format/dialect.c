@@ -34,26 +34,26 @@ static void take_event_ids(struct recording *rec, struct cursor *body)
 	}
 }
 
-static bool take_simpleperf(struct recording *rec, u32 type, struct cursor body, u64 offset)
+static enum dialect take_simpleperf(struct recording *rec, u32 type, struct cursor body, u64 offset)
 {
 	const void *data;
 	u32 size;
 
 	if (type == SIMPLEPERF_EVENT_ID) {
 		take_event_ids(rec, &body);
-		return true;
+		return DIALECT_TAKEN;
 	}
 	size = cursor_u32(&body);
 	data = cursor_bytes(&body, size);
 	/* In perf's own TRACING_DATA, at most a word of padding follows the size. */
 	if (!data || (type != SIMPLEPERF_TRACING_DATA &&
 		      (type != RECORD_TRACING_DATA || size <= sizeof(u64))))
-		return false;
+		return DIALECT_NONE;
 	feature_add(rec, FEATURE_TRACING_DATA, data, size, offset);
-	return true;
+	return DIALECT_TRACING_DATA;
 }
 
-static bool take_joined(struct recording *rec, u64 offset)
+static enum dialect take_joined(struct recording *rec, u64 offset)
 {
 	struct cursor c = cursor_over(rec->joined.v, rec->joined.n, rec->swapped);
 	u32 type = cursor_u32(&c);
@@ -63,7 +63,7 @@ static bool take_joined(struct recording *rec, u64 offset)
 	return take_simpleperf(rec, type, c, offset);
 }
 
-bool dialect_take(struct recording *rec, const struct record *record)
+enum dialect dialect_take(struct recording *rec, const struct record *record)
 {
 	const struct perf_event_header *header = record->header;
 	u32 feature = header->type - RECORD_ID_INDEX + FEATURE_HOSTNAME;
@@ -71,11 +71,11 @@ bool dialect_take(struct recording *rec, const struct record *record)
 
 	if (is_numbered_feature(rec, feature)) {
 		feature_add(rec, feature, header + 1, size, record->offset);
-		return true;
+		return DIALECT_TAKEN;
 	}
 	if (header->type == SIMPLEPERF_SPLIT) {
 		text_put(&rec->joined, header + 1, size);
-		return true;
+		return DIALECT_TAKEN;
 	}
 	if (header->type == SIMPLEPERF_SPLIT_END)
 		return take_joined(rec, record->offset);

@@ -5,7 +5,13 @@
 
 #include "format/recording.h"
 
-/* Returns true if the record was one of those, and has been taken into @rec. */
-bool dialect_take(struct recording *rec, const struct record *record);
+enum dialect {
+	DIALECT_NONE,
+	DIALECT_TAKEN,
+	DIALECT_TRACING_DATA,
+};
+
+/* If the record is one of those, takes it into @rec. */
+enum dialect dialect_take(struct recording *rec, const struct record *record);
 
 #endif

@@ -196,16 +196,31 @@ static void take_unknown(struct recording *rec, const struct record *record)
 			record->header->type);
 }
 
+/* Callers learn of new formats from a TRACING_DATA record, so show them one of perf's. */
+static void announce_tracing_data(struct recording *rec, struct record *record)
+{
+	const struct tracing_data_record standard = {
+		.header = { .type = RECORD_TRACING_DATA, .size = sizeof(standard) },
+		.size = rec->features[FEATURE_TRACING_DATA].bytes.n,
+	};
+
+	record->header = spill(rec, &standard, sizeof(standard));
+	record->chunk = rec->spill;
+	rec->counts[0]++;
+	rec->counts[RECORD_TRACING_DATA]++;
+}
+
 /* Returns whether the record is fit to hand out. */
-static bool take_other(struct member *member, const struct record *record)
+static bool take_other(struct member *member, struct record *record)
 {
 	struct recording *rec = member->rec;
 	u32 type = record->header->type;
+	enum dialect dialect = type >= RECORD_TOOL_START ? dialect_take(rec, record) : DIALECT_NONE;
 
-	if (type >= RECORD_TOOL_START && dialect_take(rec, record)) {
-		/* Its event formats may have changed, which the record tells the caller. */
-		return type == RECORD_TRACING_DATA;
-	}
+	if (dialect == DIALECT_TRACING_DATA)
+		announce_tracing_data(rec, record);
+	if (dialect != DIALECT_NONE)
+		return dialect == DIALECT_TRACING_DATA;
 	if (!record_type_known(type)) {
 		take_unknown(rec, record);
 		return false;
