@@ -34,7 +34,7 @@ def long_job():
 def test_copies_by_name_and_on_standard_input(lab, long_job, packer, mode):
     data = getattr(long_job, mode)()
     pack = PACKERS[packer]
-    expected = lab.perf("script", save(lab, data)).out
+    expected = lab.perf("script", save(lab, long_job.file())).out
     by_name = lab.read("script", save(lab, pack(data), "my 記録 é.data"))
     in_parts = lab.read("script", stdin=pack(data[:5000]) + pack(data[5000:]), TMPDIR="/missing")
     assert by_name[:2] == in_parts[:2] == (0, expected)

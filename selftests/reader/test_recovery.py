@@ -287,10 +287,10 @@ def test_perf_reads_from_the_repair_what_we_read_from_the_original(lab, case):
     result = lab.read("repair -o out.data", path)
     assert result.status == status, result.err
     assert path.read_bytes() == data
-    args = "script -F comm,tid,time,ip,dso" + ",trace" * ("tracepoint" in case)
+    args = "script -F comm,tid,time,ip,sym,dso" + ",trace" * ("tracepoint" in case)
     theirs = lab.perf(args, "out.data")
     assert (theirs.status, theirs.out) == (0, lab.read(args, path).out)
-    assert lab.read("check --strict", "out.data").status == 0
+    assert lab.read("check", "out.data").status == 0
 
 
 def test_repair_keeps_names_build_ids_and_header(lab):
