@@ -207,7 +207,8 @@ def test_every_header_feature(lab):
         F.PMU_CAPS: pack("I", 2) + caps + string("ibs_op") + pack("I", 0) + string("bare"),
     }
     recording = save(lab, rec.file())
-    assert "sub_prog 1: bpf_prog_08090a0b0c0d0e0f_inner" in lab.same("report --header-only", recording)
+    header = lab.same("report --header-only", recording)
+    assert "sub_prog 1: bpf_prog_08090a0b0c0d0e0f_inner" in header
     lab.same("report --header-only -I", recording)
 
 

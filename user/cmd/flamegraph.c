@@ -50,7 +50,8 @@ static int fold_recording(struct flame_command *cmd, enum fold_side side)
 
 	if (side == FOLD_OLD) {
 		in.input.options.path = cmd->old_path;
-		in.options.event = in.options.event ?: in.options.off_cpu ? NULL : cmd->event;
+		if (!in.options.event && !in.input.options.off_cpu)
+			in.options.event = cmd->event;
 	}
 	status = path_input_open(&in);
 	if (status)

@@ -39,9 +39,9 @@ int path_input_open(struct path_input *in)
 	int status;
 
 	in->options.max_stack = in->options.max_stack ?: WHOLE_STACK;
+	in->options.off_cpu = in->input.options.off_cpu;
 	if (in->options.off_cpu && in->options.event)
 		usage_error("--off-cpu finds its events itself; leave out -e");
-	in->input.options.off_cpu = in->options.off_cpu;
 	in->input.options.keep_threads = true;
 	in->input.no_pager = true;
 	status = input_open(&in->input);

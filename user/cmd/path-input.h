@@ -20,8 +20,6 @@ int path_parse_max_stack(void *target, const char *value, bool negated, struct e
 	INPUT_OPTIONS(&(in)->input),                                                               \
 		OPT_STRING('e', "event", &(in)->options.event, "EVENT",                            \
 			   "the event to show (default: the first with samples)"),                 \
-		OPT_BOOL(0, "off-cpu", &(in)->options.off_cpu,                                     \
-			 "weigh stacks by the time spent waiting"),                                \
 		OPT_BOOL('n', "count-samples", &(in)->options.count_samples,                       \
 			 "weigh each sample as 1, not by its period"),                             \
 		OPT_CALL(0, "split", REQUIRED, path_parse_split, &(in)->options.split, "KEY",      \
@@ -33,7 +31,7 @@ int path_parse_max_stack(void *target, const char *value, bool negated, struct e
 		OPT_BOOL('q', "quiet", &(in)->input.quiet, "print errors only"),                   \
 		FILTER_OPTIONS(&(in)->input, 'd'), SYMBOL_OPTIONS(&(in)->input)
 
-/* Fills in ->paths. Returns 0, or prints why not and returns the exit status, with nothing to close. */
+/* Fills in ->paths and returns 0, or prints why not, closes, and returns the exit status. */
 int path_input_open(struct path_input *in);
 int path_input_close(struct path_input *in);
 

@@ -12,7 +12,7 @@ struct result_file {
 	char *target, *draft; /* NULL when writing to standard output or a device */
 };
 
-/* Exits with a usage error if @output is the same file as @recording; NULL means the default one. */
+/* Exits with a usage error if @output is the file @recording; NULL means the default one. */
 void result_check_name(const char *output, const char *recording);
 /* "-" is standard output. */
 int result_open(struct result_file *file, const char *name, struct error *err);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "output/attr-text.h"
 
+#include <endian.h>
+
 #define NAME_AT(names, index) ((index) < ARRAY_SIZE(names) ? (names)[index] : NULL)
 
 /* Bit-fields have no address, so the flags go by their place in the word after read_format. */
@@ -77,11 +79,11 @@ static const char branch_type_names[] =
 	"USER KERNEL HV ANY ANY_CALL ANY_RETURN IND_CALL ABORT_TX IN_TX NO_TX COND CALL_STACK "
 	"IND_JUMP CALL NO_FLAGS NO_CYCLES TYPE_SAVE HW_INDEX PRIV_SAVE COUNTERS";
 static const char flag_names[] =
-	"disabled inherit pinned exclusive exclude_user exclude_kernel exclude_hv exclude_idle mmap "
-	"comm freq inherit_stat enable_on_exec task watermark precise_ip mmap_data sample_id_all "
-	"exclude_host exclude_guest exclude_callchain_kernel exclude_callchain_user mmap2 comm_exec "
-	"use_clockid context_switch write_backward namespaces ksymbol bpf_event aux_output cgroup "
-	"text_poke build_id inherit_thread remove_on_exec sigtrap";
+	"disabled inherit pinned exclusive exclude_user exclude_kernel exclude_hv exclude_idle "
+	"mmap comm freq inherit_stat enable_on_exec task watermark precise_ip mmap_data sample_id_all "
+	"exclude_host exclude_guest exclude_callchain_kernel exclude_callchain_user mmap2 "
+	"comm_exec use_clockid context_switch write_backward namespaces ksymbol bpf_event "
+	"aux_output cgroup text_poke build_id inherit_thread remove_on_exec sigtrap";
 
 struct attr_printer {
 	struct text *out;
@@ -154,7 +156,7 @@ static bool flag_at(const struct perf_event_attr *attr, unsigned int bit)
 {
 	u64 flags = load_u64((const u8 *)attr + FLAGS_OFFSET);
 
-	return flags >> (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? bit : 63 - bit) & 1;
+	return flags >> (htole16(1) == 1 ? bit : 63 - bit) & 1;
 }
 
 static void put_flags(const struct attr_printer *to, const struct perf_event_attr *attr)

@@ -34,7 +34,7 @@ static void learn_event(struct dumper *dumper, const struct event *event)
 
 void dumper_init(struct dumper *dumper, struct session *session)
 {
-	/* A feature's text belongs after the dump of its record, so the session must not print it. */
+	/* A feature's text belongs after the dump of its record, so it is printed from here. */
 	*dumper = (struct dumper){ .session = session, .on_feature = session->on_feature };
 	session->on_feature = NULL;
 	learn_header(dumper);

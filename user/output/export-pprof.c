@@ -116,7 +116,7 @@ static void add_path(struct exporter *ex, const struct path *path)
 	for (size_t i = 0; i < path->depth; i++) {
 		u32 *location;
 
-		vec_extend(&ex->site_locations, path->sites[i] + 1);
+		vec_extend(&ex->site_locations, (size_t)path->sites[i] + 1);
 		location = &ex->site_locations.v[path->sites[i]];
 		*location = *location ?: location_of(ex, path->sites[i]);
 		vec_push(&ex->locations, *location);
@@ -133,7 +133,7 @@ static void add_path(struct exporter *ex, const struct path *path)
 							row->count, row->period, labels, count });
 }
 
-/* pprof names a profile after its first mapping: make that the program with the most samples in it. */
+/* pprof names a profile after its first mapping: make that the heaviest program. */
 static void add_main_program(struct exporter *ex, size_t binary_count)
 {
 	u64 *periods = xcalloc(binary_count, sizeof(*periods));

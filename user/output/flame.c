@@ -69,7 +69,7 @@ static void put_frames(struct text *json, const struct fold *fold)
 	json_close(json, ']');
 }
 
-/* Only a "<" can end a script element or open a comment in it, and JSON has them in strings only. */
+/* It takes a "<" to end a script element or open a comment, and JSON has them only in strings. */
 static void put_description(struct text *out, const struct flame *flame)
 {
 	struct text json = {};

@@ -6,13 +6,18 @@
 const ROW = 18, NARROWEST_BOX = 0.4, NARROWEST_LABEL = 24, CHARACTER = 7.25;
 const NEW = 0, OLD = 1, ROOT = 0, NO_FRAME = -1;
 const UNCHANGED = 0xeceef1, MORE = 0xf0594c, LESS = 0x4f8fe6, FOUND = 0xe879f9;
+const TIME_UNITS = [[1e9, "s"], [1e6, "ms"], [1e3, "\u00b5s"]];
 
 const element = id => document.getElementById(id);
 const profile = JSON.parse(element("description").textContent);
-const frames = profile.frames.map(([name, binary, kind, colour]) => ({ name, binary, kind, colour }));
+const frames = profile.frames.map(
+	([name, binary, kind, colour]) => ({ name, binary, kind, colour }));
 const sides = profile.compares ? [NEW, OLD] : [NEW];
 const tree = readTree(element("stacks").textContent);
-const state = { inverted: profile.inverted, side: NEW, focus: null, found: null, rows: [], scale: 1 };
+const state = {
+	inverted: profile.inverted, side: NEW, focus: null, found: null, rows: [],
+	scale: 1, // the change that gets the strongest colour
+};
 
 // Calls back with each stack as put_stacks() in flame.c wrote it.
 function readStacks(text, onStack, onFrame, onWeight) {
@@ -123,13 +128,13 @@ function layOut() {
 			box.children ??= state.inverted ? callers(box) : callees(box);
 			for (const child of box.children) {
 				const span = child.weight[state.side] * pixels;
-				if (span >= NARROWEST_BOX) {
+				if (span >= NARROWEST_BOX)
 					next.push({ box: child, x, width: span });
-					state.scale = Math.max(state.scale, Math.abs(change(child)));
-				}
 				x += span;
 			}
 		}
+		for (const { box } of next)
+			state.scale = Math.max(state.scale, Math.abs(change(box)));
 		state.rows.push(row = next);
 	}
 }
@@ -149,13 +154,15 @@ function colourOf(box) {
 	if (state.found?.[box.frame])
 		return FOUND;
 	if (profile.compares)
-		return blend(UNCHANGED, change(box) > 0 ? MORE : LESS, Math.min(1, Math.abs(change(box)) / state.scale));
+		return blend(UNCHANGED, change(box) > 0 ? MORE : LESS,
+			Math.min(1, Math.abs(change(box)) / state.scale));
 	return box.frame === NO_FRAME ? UNCHANGED : frames[box.frame].colour;
 }
 
 // The top of a row, relative to the canvas.
 function rowTop(depth) {
-	const top = state.inverted ? depth * ROW + 4 : element("extent").clientHeight - (depth + 1) * ROW - 4;
+	const top = state.inverted ? depth * ROW + 4 :
+		element("extent").clientHeight - (depth + 1) * ROW - 4;
 	return top - element("view").scrollTop;
 }
 
@@ -165,8 +172,9 @@ function drawBox(pen, { box, x, width }, top) {
 	if (width < NARROWEST_LABEL)
 		return;
 	const name = nameOf(box), room = Math.floor((width - 7) / CHARACTER);
+	const label = name.length > room ? name.slice(0, room - 1) + "\u2026" : name;
 	pen.fillStyle = "#11151a";
-	pen.fillText(name.length > room ? name.slice(0, room - 1) + "\u2026" : name, x + 3, top + ROW - 5, width - 6);
+	pen.fillText(label, x + 3, top + ROW - 5, width - 6);
 }
 
 function draw() {
@@ -193,9 +201,10 @@ function show(focus) {
 
 	state.focus = focus;
 	layOut();
-	element("extent").style.height = Math.max(view.clientHeight, state.rows.length * ROW + 8) + "px";
+	const height = Math.max(view.clientHeight, state.rows.length * ROW + 8);
+	element("extent").style.height = height + "px";
 	const top = rowTop(ancestry(focus).length - 1) + view.scrollTop;
-	view.scrollTop = state.inverted ? top - view.clientHeight / 4 : top - view.clientHeight * 3 / 4;
+	view.scrollTop = top - view.clientHeight * (state.inverted ? 0.25 : 0.75);
 	element("reset").disabled = !focus.parent;
 	element("tooltip").hidden = true;
 	showLegend();
@@ -205,7 +214,7 @@ function show(focus) {
 function amount(weight) {
 	if (profile.unit !== null)
 		return `${weight.toLocaleString("en")} ${profile.unit}`;
-	const [size, unit] = [[1e9, "s"], [1e6, "ms"], [1e3, "\u00b5s"]].find(([least]) => weight >= least) ?? [1, "ns"];
+	const [size, unit] = TIME_UNITS.find(([least]) => weight >= least) ?? [1, "ns"];
 	return `${(weight / size).toFixed(size > 1 ? 3 : 0)} ${unit}`;
 }
 
@@ -215,12 +224,14 @@ function weighed(weight) {
 	if (!profile.compares)
 		return `${amount(weight[NEW])} (${percent(weight[NEW], tree.total[NEW][ROOT])})`;
 	const by = weight[NEW] - weight[OLD];
-	return `${amount(weight[OLD])} \u2192 ${amount(weight[NEW])} (${by < 0 ? "-" : "+"}${amount(Math.abs(by))})`;
+	const signed = (by < 0 ? "-" : "+") + amount(Math.abs(by));
+	return `${amount(weight[OLD])} \u2192 ${amount(weight[NEW])} (${signed})`;
 }
 
 function showLegend() {
+	const scale = amount(state.scale);
 	const entries = !profile.compares ? profile.kinds :
-		[[`${amount(state.scale)} less`, LESS], ["unchanged", UNCHANGED], [`${amount(state.scale)} more`, MORE]];
+		[[`${scale} less`, LESS], ["unchanged", UNCHANGED], [`${scale} more`, MORE]];
 
 	element("legend").replaceChildren(...entries.map(([label, colour]) => {
 		const entry = document.createElement("span"), swatch = document.createElement("i");
@@ -230,9 +241,9 @@ function showLegend() {
 	}));
 }
 
-function boxAt(event) {
-	const depth = state.rows.findIndex((_, i) => event.offsetY >= rowTop(i) && event.offsetY < rowTop(i) + ROW);
-	return state.rows[depth]?.find(({ x, width }) => event.offsetX >= x && event.offsetX < x + width)?.box;
+function boxAt({ offsetX, offsetY }) {
+	const row = state.rows.find((_, i) => offsetY >= rowTop(i) && offsetY < rowTop(i) + ROW);
+	return row?.find(({ x, width }) => offsetX >= x && offsetX < x + width)?.box;
 }
 
 function hover(event) {
@@ -243,11 +254,13 @@ function hover(event) {
 	if (!box)
 		return;
 	const frame = frames[box.frame];
-	const origin = frame && [profile.kinds[frame.kind][0], frame.binary].filter(Boolean).join(", ");
+	const origin = frame &&
+		[profile.kinds[frame.kind][0], frame.binary].filter(Boolean).join(", ");
 	tip.textContent = [nameOf(box), origin, weighed(box.weight)].filter(Boolean).join("\n");
 	const x = Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 4);
 	const below = event.clientY + 16 + tip.offsetHeight < innerHeight;
-	tip.style.transform = `translate(${x}px, ${event.clientY + (below ? 16 : -tip.offsetHeight - 8)}px)`;
+	const y = event.clientY + (below ? 16 : -tip.offsetHeight - 8);
+	tip.style.transform = `translate(${x}px, ${y}px)`;
 }
 
 // C++ names are full of punctuation, so the text counts both as it stands and as a pattern.
@@ -296,7 +309,11 @@ function toggleSide() {
 function onKey(event) {
 	if (event.target === element("search") || event.ctrlKey || event.metaKey || event.altKey)
 		return;
-	const action = { "/": () => element("search").focus(), i: () => setInverted(!state.inverted), Escape: resetZoom }[event.key];
+	const action = {
+		"/": () => element("search").focus(),
+		i: () => setInverted(!state.inverted),
+		Escape: resetZoom,
+	}[event.key];
 	if (action) {
 		event.preventDefault();
 		action();
@@ -304,7 +321,8 @@ function onKey(event) {
 }
 
 document.title = element("title").textContent = profile.title;
-element("summary").textContent = profile.compares ? weighed(tree.total.map(total => total[ROOT])) : amount(tree.total[NEW][ROOT]);
+element("summary").textContent = profile.compares ?
+	weighed(tree.total.map(total => total[ROOT])) : amount(tree.total[NEW][ROOT]);
 element("old").hidden = !profile.compares;
 element("old").onclick = toggleSide;
 element("invert").onclick = () => setInverted(!state.inverted);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The header features that list BPF programs and their type information (BTF), each in order of id. */
+/* The header features that list BPF programs and their types (BTF), each in order of id. */
 #include <linux/bpf.h>
 #include <linux/btf.h>
 

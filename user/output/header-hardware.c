@@ -35,8 +35,8 @@ static u64 padded_size(struct cursor list)
 }
 
 /*
- * The feature grew twice: sockets and threads; then a core and socket for each CPU; then dies, and a
- * die for each CPU. In a pipe, up to 7 bytes of padding may follow any of these.
+ * The feature grew twice: sockets and threads; then a core and socket for each CPU; then dies, and
+ * a die for each CPU. In a pipe, up to 7 bytes of padding may follow any of these.
  */
 void header_cpu_topology(struct feature_printer *p)
 {

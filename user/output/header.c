@@ -104,7 +104,7 @@ static void put_sample_times(struct feature_printer *p)
 		    (double)(last - first) / NSEC_PER_MSEC);
 }
 
-/* The feature holds a resolution in nanoseconds. perf's figure is right for 1, which it always is. */
+/* This is a resolution in nanoseconds. perf's figure is right for 1, the usual value. */
 static void put_clock_resolution(struct feature_printer *p)
 {
 	text_printf(p->out, "# clockid frequency: %llu MHz\n", cursor_u64(&p->body) * 1000);
@@ -157,8 +157,6 @@ static void put_compression(struct feature_printer *p)
 		    method == COMPRESSION_ZSTD ? "Zstd" : "Unknown", (int)level, (int)ratio);
 }
 
-#define FEATURE(id, ...) [FEATURE_##id] = { .name = #id, __VA_ARGS__ }
-
 /* A feature has at most one of a label, a remark and a printer. */
 static const struct feature_style {
 	const char *name;
@@ -167,37 +165,47 @@ static const struct feature_style {
 	void (*print)(struct feature_printer *p);
 	bool lengthy; /* shown with -I only */
 } styles[FEATURE_END] = {
-	FEATURE(TRACING_DATA),
-	FEATURE(BUILD_ID),
-	FEATURE(HOSTNAME, .label = "hostname"),
-	FEATURE(OSRELEASE, .label = "os release"),
-	FEATURE(VERSION, .label = "perf version"),
-	FEATURE(ARCH, .label = "arch"),
-	FEATURE(NRCPUS, .print = put_cpu_counts),
-	FEATURE(CPUDESC, .label = "cpudesc"),
-	FEATURE(CPUID, .label = "cpuid"),
-	FEATURE(TOTAL_MEM, .print = put_total_memory),
-	FEATURE(CMDLINE, .print = put_command_line),
-	FEATURE(EVENT_DESC, .print = put_events),
-	FEATURE(CPU_TOPOLOGY, .print = header_cpu_topology, .lengthy = true),
-	FEATURE(NUMA_TOPOLOGY, .print = header_numa_topology, .lengthy = true),
-	FEATURE(BRANCH_STACK, .remark = "contains samples with branch stack"),
-	FEATURE(PMU_MAPPINGS, .print = header_pmu_mappings),
-	FEATURE(GROUP_DESC, .print = put_groups),
-	FEATURE(AUXTRACE, .remark = "contains AUX area data (e.g. instruction trace)"),
-	FEATURE(STAT, .remark = "contains stat data"),
-	FEATURE(CACHE, .print = header_caches, .lengthy = true),
-	FEATURE(SAMPLE_TIME, .print = put_sample_times),
-	FEATURE(MEM_TOPOLOGY, .print = header_memory_topology, .lengthy = true),
-	FEATURE(CLOCKID, .print = put_clock_resolution),
-	FEATURE(DIR_FORMAT, .print = put_directory_version),
-	FEATURE(BPF_PROG_INFO, .print = header_bpf_programs),
-	FEATURE(BPF_BTF, .print = header_bpf_types),
-	FEATURE(COMPRESSED, .print = put_compression),
-	FEATURE(CPU_PMU_CAPS, .print = header_cpu_pmu_caps),
-	FEATURE(CLOCK_DATA, .print = put_reference_time),
-	FEATURE(HYBRID_TOPOLOGY, .print = header_hybrid_topology, .lengthy = true),
-	FEATURE(PMU_CAPS, .print = header_pmu_caps),
+	[FEATURE_TRACING_DATA] = { .name = "TRACING_DATA" },
+	[FEATURE_BUILD_ID] = { .name = "BUILD_ID" },
+	[FEATURE_HOSTNAME] = { .name = "HOSTNAME", .label = "hostname" },
+	[FEATURE_OSRELEASE] = { .name = "OSRELEASE", .label = "os release" },
+	[FEATURE_VERSION] = { .name = "VERSION", .label = "perf version" },
+	[FEATURE_ARCH] = { .name = "ARCH", .label = "arch" },
+	[FEATURE_NRCPUS] = { .name = "NRCPUS", .print = put_cpu_counts },
+	[FEATURE_CPUDESC] = { .name = "CPUDESC", .label = "cpudesc" },
+	[FEATURE_CPUID] = { .name = "CPUID", .label = "cpuid" },
+	[FEATURE_TOTAL_MEM] = { .name = "TOTAL_MEM", .print = put_total_memory },
+	[FEATURE_CMDLINE] = { .name = "CMDLINE", .print = put_command_line },
+	[FEATURE_EVENT_DESC] = { .name = "EVENT_DESC", .print = put_events },
+	[FEATURE_CPU_TOPOLOGY] = { .name = "CPU_TOPOLOGY",
+				   .print = header_cpu_topology,
+				   .lengthy = true },
+	[FEATURE_NUMA_TOPOLOGY] = { .name = "NUMA_TOPOLOGY",
+				    .print = header_numa_topology,
+				    .lengthy = true },
+	[FEATURE_BRANCH_STACK] = { .name = "BRANCH_STACK",
+				   .remark = "contains samples with branch stack" },
+	[FEATURE_PMU_MAPPINGS] = { .name = "PMU_MAPPINGS", .print = header_pmu_mappings },
+	[FEATURE_GROUP_DESC] = { .name = "GROUP_DESC", .print = put_groups },
+	[FEATURE_AUXTRACE] = { .name = "AUXTRACE",
+			       .remark = "contains AUX area data (e.g. instruction trace)" },
+	[FEATURE_STAT] = { .name = "STAT", .remark = "contains stat data" },
+	[FEATURE_CACHE] = { .name = "CACHE", .print = header_caches, .lengthy = true },
+	[FEATURE_SAMPLE_TIME] = { .name = "SAMPLE_TIME", .print = put_sample_times },
+	[FEATURE_MEM_TOPOLOGY] = { .name = "MEM_TOPOLOGY",
+				   .print = header_memory_topology,
+				   .lengthy = true },
+	[FEATURE_CLOCKID] = { .name = "CLOCKID", .print = put_clock_resolution },
+	[FEATURE_DIR_FORMAT] = { .name = "DIR_FORMAT", .print = put_directory_version },
+	[FEATURE_BPF_PROG_INFO] = { .name = "BPF_PROG_INFO", .print = header_bpf_programs },
+	[FEATURE_BPF_BTF] = { .name = "BPF_BTF", .print = header_bpf_types },
+	[FEATURE_COMPRESSED] = { .name = "COMPRESSED", .print = put_compression },
+	[FEATURE_CPU_PMU_CAPS] = { .name = "CPU_PMU_CAPS", .print = header_cpu_pmu_caps },
+	[FEATURE_CLOCK_DATA] = { .name = "CLOCK_DATA", .print = put_reference_time },
+	[FEATURE_HYBRID_TOPOLOGY] = { .name = "HYBRID_TOPOLOGY",
+				      .print = header_hybrid_topology,
+				      .lengthy = true },
+	[FEATURE_PMU_CAPS] = { .name = "PMU_CAPS", .print = header_pmu_caps },
 };
 
 static void print_feature(struct session *session, u64 feature, bool full)

@@ -161,7 +161,9 @@ static void put_namespaces(struct text *out, struct cursor *body)
 		u64 device = cursor_u64(body), inode = cursor_u64(body);
 
 		if (i)
-			text_puts(out, i % NAMESPACES_PER_LINE ? ", " : ", \n\t\t ");
+			text_puts(out, ", ");
+		if (i && i % NAMESPACES_PER_LINE == 0)
+			text_puts(out, "\n\t\t ");
 		text_printf(out, "%u/%s: %llu/%#llx", i,
 			    i < ARRAY_SIZE(names) ? names[i] : "UNKNOWN", device, inode);
 	}

@@ -57,7 +57,7 @@ void print_event_counts(struct session *session, struct event_counts *counts, bo
 	vec_free(counts);
 }
 
-/* perf's --stats skips a pipe's features, and knows only the names that EVENT_UPDATE records give. */
+/* perf's --stats skips a pipe's features, and knows only the names in EVENT_UPDATE records. */
 static void forget_feature_names(struct session *session, struct event_counts *counts)
 {
 	vec_for_each(event, &session->rec.events.list) {

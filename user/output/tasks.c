@@ -100,7 +100,7 @@ void print_tasks(struct session *session, bool maps)
 		vec_add(&tree.rows)->thread = slot->value;
 	vec_sort(&tree.rows, order_rows);
 	text_printf(&session->out.text, "# %8s %8s %8s  comm\n", "pid", "tid", "ppid");
-	/* Threads without a parent sort first. Any left after them descend from a reused tid, in a ring. */
+	/* Threads without a parent sort first. Any that are left are in a ring of reused tids. */
 	vec_for_each(row, &tree.rows)
 		put_subtree(&tree, row);
 	vec_free(&tree.rows);

@@ -58,7 +58,7 @@ static void push_site(struct folder *folder, u32 number)
 {
 	struct site_names *names;
 
-	vec_extend(&folder->sites, number + 1);
+	vec_extend(&folder->sites, (size_t)number + 1);
 	names = &folder->sites.v[number];
 	if (!names->count)
 		*names = name_site(folder, number);

@@ -12,7 +12,7 @@ static bool event_is_called(struct event *event, const char *wanted)
 	return !strncmp(name, wanted, len) && (!name[len] || name[len] == ':' || name[len] == '/');
 }
 
-/* An exact name wins over one that goes on with modifiers, and that over an event without samples. */
+/* An exact name wins over one that goes on with modifiers; among equals, having samples wins. */
 static int event_rank(struct event *event, const char *wanted, bool has_samples)
 {
 	if (!wanted)
@@ -107,7 +107,7 @@ static void list_sites(struct paths *paths, const struct tally_row *row)
 	paths->sites.n = 0;
 	for (size_t i = 0; i < stack.depth; i++) {
 		const struct frame *frame = stacks_frame(stacks, stack.frames[i]);
-		/* The kernel's and the user's part each start at an instruction; the unwinder steps back itself. */
+		/* Each mode's part starts at an instruction, and the unwinder steps back itself. */
 		bool returns = frame->level == inner_level && !frame->unwound && frame->addr;
 
 		vec_push(&paths->sites, stack.frames[i] << 1 | (returns ? SITE_RETURNS : 0));

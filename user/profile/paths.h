@@ -35,8 +35,8 @@ struct path {
 	const struct tally_row *row;
 	const char *wait; /* the state of struct wait_cause for off-CPU time; otherwise NULL */
 	/*
-	 * Innermost first, and never empty. A site is a sampled address or a call. Their numbers are
-	 * small enough to index an array with. They last until the next path.
+	 * Innermost first, and never empty. A site is a sampled address or a call. Their numbers
+	 * are small enough to index an array with. They last until the next path.
 	 */
 	const u32 *sites;
 	size_t depth;
