@@ -20,13 +20,14 @@ enum kind {
 	FORKS,
 	EXITS,
 	NAMES,
+	EXECS,
 	SWITCHES,
 	MAPPINGS,
 	NR_KINDS
 };
 
 /* What it takes to keep a task set. */
-#define TASK_SET_KINDS (BIT(FORKS) | BIT(EXITS) | BIT(NAMES))
+#define TASK_SET_KINDS (BIT(FORKS) | BIT(EXITS) | BIT(NAMES) | BIT(EXECS))
 
 static DEFINE_MUTEX(sideband_lock); /* changes to the lists and the probes */
 static LIST_HEAD(listeners);
@@ -99,14 +100,27 @@ static void on_exit(void *data, PERFX_EXIT_ARGS(task))
 	rcu_read_unlock_sched();
 }
 
+/*
+ * No tracepoint fires where an exec commits its credentials. So this is called for each mapping of
+ * the new program, and once more before its first instruction.
+ */
+static void end_if_setid(void)
+{
+	if (current->in_execve && perfx_exec_is_setid())
+		end_current(true);
+}
+
+static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct linux_binprm *bprm)
+{
+	rcu_read_lock_sched();
+	end_if_setid();
+	rcu_read_unlock_sched();
+}
+
 static void begin_exec(void)
 {
 	struct perfx_tasks *tasks;
 
-	if (perfx_exec_is_setid()) {
-		end_current(true);
-		return;
-	}
 	for_each_task_set(tasks)
 		perfx_tasks_exec(tasks);
 }
@@ -150,6 +164,7 @@ void perfx_sideband_mapped(struct vm_area_struct *vma)
 	char *path = NULL;
 
 	rcu_read_lock_sched();
+	end_if_setid();
 	for_each_listener(event) {
 		if (!wants_mapping(event, code))
 			continue;
@@ -237,6 +252,7 @@ static struct perfx_hook hooks[] = {
 	[FORKS] = { "task_newtask", on_newtask },
 	[EXITS] = { "sched_process_exit", on_exit },
 	[NAMES] = { "task_rename", on_rename },
+	[EXECS] = { "sched_process_exec", on_exec },
 	[SWITCHES] = { "sched_switch", on_switch },
 };
 
@@ -246,6 +262,7 @@ static void __maybe_unused check_signatures(void)
 	check_trace_callback_type_task_newtask(on_newtask);
 	check_trace_callback_type_sched_process_exit(on_exit);
 	check_trace_callback_type_task_rename(on_rename);
+	check_trace_callback_type_sched_process_exec(on_exec);
 	check_trace_callback_type_sched_switch(on_switch);
 }
 
