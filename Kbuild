@@ -12,7 +12,7 @@ obj-m := perfx.o perfx_example.o
 obj-$(PERFX_TEST_MODULES) += perfx_nest.o
 
 perfx-y := $(addprefix kmod/, arch_$(PERFX_ARCH).o attr.o channel.o counter.o device.o driver.o \
-	encode.o event.o hook.o inject.o mmap.o params.o ring.o ring_file.o sample.o scratch.o \
-	sideband.o snapshot.o stream.o tasks.o)
+	emit.o encode.o event.o hook.o inject.o mmap.o params.o ring.o ring_file.o sample.o \
+	scratch.o sideband.o snapshot.o stream.o tasks.o)
 perfx_example-y := kmod/example/example.o
 perfx_nest-y := selftests/modules/nest.o

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/bitrev.h>
-#include <linux/sched/clock.h>
 #include <linux/uaccess.h>
 
 #include "arch.h"
@@ -325,16 +324,10 @@ static int check_user_state(const struct perf_event_attr *attr, char *reason)
 	return 0;
 }
 
-/* local_clock() is inline in some configurations. */
-static u64 perf_clock(void)
-{
-	return local_clock();
-}
-
 perfx_clock_t perfx_attr_clock(const struct perf_event_attr *attr)
 {
 	if (!attr->use_clockid)
-		return perf_clock;
+		return NULL;
 
 	switch (attr->clockid) {
 	case CLOCK_MONOTONIC:
@@ -363,7 +356,7 @@ int perfx_attr_check(const struct perf_event_attr *attr, enum perfx_abi abi, boo
 		return err;
 	if (unused)
 		return perfx_refuse(reason, -EOPNOTSUPP, "%s: not supported", unused);
-	if (!perfx_attr_clock(attr))
+	if (attr->use_clockid && !perfx_attr_clock(attr))
 		return perfx_refuse(reason, -EINVAL, "clockid: clock %d cannot stamp records",
 				    attr->clockid);
 

@@ -17,7 +17,7 @@ int perfx_attr_check(const struct perf_event_attr *attr, enum perfx_abi abi, boo
 		     char *reason);
 /* Fills in the members of @info that depend on its abi. */
 void perfx_attr_describe(struct perfx_info *info);
-/* A clock that an NMI may read, or NULL. */
+/* The clock of use_clockid, which an NMI may read. NULL without that bit, or for a wrong id. */
 perfx_clock_t perfx_attr_clock(const struct perf_event_attr *attr);
 
 static inline bool perfx_attr_is_software(const struct perf_event_attr *attr, u64 config)

@@ -6,6 +6,7 @@
 #include <linux/kref.h>
 #include <linux/mutex.h>
 #include <linux/pid_namespace.h>
+#include <linux/sched/clock.h>
 #include <linux/workqueue.h>
 #include <linux/xarray.h>
 
@@ -37,7 +38,7 @@ struct perfx_last_switch {
  */
 struct perfx_channel {
 	struct pid_namespace *pid_ns;
-	perfx_clock_t clock;
+	perfx_clock_t clock; /* NULL for perf's own */
 	struct perfx_tasks *tasks; /* NULL when every task is in scope */
 	cpumask_var_t cpus;
 	struct perfx_ring **rings[2]; /* [overwrite][cpu] */
@@ -82,6 +83,12 @@ void perfx_channel_pause(struct perfx_channel *channel, bool paused);
 static inline bool perfx_cpu_is_possible(u32 cpu)
 {
 	return cpu < nr_cpu_ids && cpu_possible(cpu);
+}
+
+/* Any context, with preemption off. The usual clock is spared an indirect call. */
+static __always_inline u64 perfx_channel_time(const struct perfx_channel *channel)
+{
+	return likely(!channel->clock) ? local_clock() : channel->clock();
 }
 
 /* @task's ids as the channel's opener sees them: 0 if it does not. Any context. */

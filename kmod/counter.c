@@ -46,7 +46,7 @@ static void on_overflow(struct perf_event *counter, struct perf_sample_data *dat
 	const struct perfx_event *event = counter->overflow_handler_context;
 
 	if (likely(perfx_event_is_running(event) && perfx_event_covers_cpu(event)))
-		take_sample(event, data, regs, event->channel->clock());
+		take_sample(event, data, regs, perfx_channel_time(event->channel));
 }
 
 static void on_context_switch(struct perf_event *counter, struct perf_sample_data *data,

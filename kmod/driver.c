@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Events that other modules register. They are written as tracepoints, with RAW data. */
+/* The register of other modules' events, and who listens to each. */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/ctype.h>
@@ -8,23 +8,8 @@
 #include <linux/slab.h>
 
 #include "attr.h"
-#include "compat.h"
 #include "driver.h"
 #include "perfx_driver.h"
-#include "sample.h"
-#include "scratch.h"
-
-#define HEADER_SIZE sizeof(struct perfx_driver_header)
-
-/* Our copy of a driver's event. It lives while the driver has it registered or a channel has it. */
-struct perfx_source {
-	struct list_head listeners;
-	u32 raw_size; /* header, payload and padding: 4 short of a multiple of 8 */
-	struct perfx_driver_event *driver; /* NULL once it is unregistered */
-	struct perfx_driver_schema schema;
-	/* 0xff for each payload byte in a field: a struct's padding may hold stale stack. */
-	u8 mask[PERFX_MAX_PAYLOAD] __aligned(sizeof(u64));
-};
 
 static DEFINE_MUTEX(sources_lock); /* the sources, their listeners and the drivers' keys */
 static DEFINE_XARRAY_ALLOC(sources);
@@ -65,7 +50,7 @@ static const char *copy_field(struct perfx_source *source, const struct perfx_fi
 		return "fields overlap, are out of order or leave the payload";
 
 	to->type = field->type;
-	to->offset = HEADER_SIZE + field->offset;
+	to->offset = PERFX_RAW_HEADER + field->offset;
 	to->size = field->size;
 	to->count = field->count;
 	memset(source->mask + field->offset, 0xff, field->size * field->count);
@@ -90,8 +75,9 @@ static const char *copy_schema(struct perfx_source *source, const struct perfx_d
 		return "its payload is too large";
 
 	schema->payload_size = driver->payload_size;
-	source->raw_size = round_up(sizeof(u32) + HEADER_SIZE + schema->payload_size, sizeof(u64)) -
-			   sizeof(u32);
+	source->raw_size =
+		round_up(sizeof(u32) + PERFX_RAW_HEADER + schema->payload_size, sizeof(u64)) -
+		sizeof(u32);
 	for (i = 0; i < driver->nr_fields && !fault; i++)
 		fault = copy_field(source, &driver->fields[i], &end);
 	return fault;
@@ -229,6 +215,7 @@ int perfx_driver_connect(struct perfx_event *event, char *reason)
 		source = xa_load(&sources, event->attr.config);
 	if (source && source->driver) {
 		event->source = source;
+		perfx_emit_plan(event);
 		list_add_tail_rcu(&event->source_link, &source->listeners);
 		settle(source);
 	}
@@ -250,87 +237,3 @@ void perfx_driver_disconnect(struct perfx_event *event)
 	settle(event->source);
 	mutex_unlock(&sources_lock);
 }
-
-static __always_inline void build_raw(void *raw, const struct perfx_source *source,
-				      const u8 *payload, size_t size)
-{
-	u8 *to = raw + HEADER_SIZE;
-	size_t i;
-
-	put_unaligned(0, (u64 *)(raw + source->raw_size - sizeof(u64)));
-	*(struct perfx_driver_header *)raw = (struct perfx_driver_header){
-		.common_type = source->schema.id,
-		.common_pid = current->pid,
-	};
-	for (i = 0; i < round_down(size, sizeof(u64)); i += sizeof(u64))
-		*(u64 *)(to + i) = get_unaligned((const u64 *)(payload + i)) &
-				   *(const u64 *)(source->mask + i);
-	for (; i < size; i++)
-		to[i] = payload[i] & source->mask[i];
-}
-
-static __always_inline bool period_has_passed(const struct perfx_event *event)
-{
-	u64 rest;
-
-	if (likely(event->attr.sample_period == 1))
-		return true;
-	div64_u64_rem(this_cpu_inc_return(event->cpu->hits), event->attr.sample_period, &rest);
-	return !rest;
-}
-
-/* Inline, so that the registers are those of __perfx_emit()'s caller. */
-static __always_inline void take_sample(const struct perfx_event *event,
-					struct perfx_sample *sample)
-{
-	struct perfx_origin origin;
-
-	perfx_origin_init(&origin, event, current, event->channel->clock());
-	sample->period = event->attr.sample_period;
-	if (likely(event->plain)) {
-		perfx_write_sample(event, &origin, sample);
-	} else {
-		struct pt_regs regs = {};
-
-		perf_fetch_caller_regs(&regs);
-		perfx_sample_with_stacks(event, &origin, sample, &regs);
-	}
-}
-
-void __perfx_emit(struct perfx_driver_event *driver, const void *payload, size_t size)
-{
-	const size_t room = round_up(HEADER_SIZE + size, sizeof(u64)) + sizeof(u64);
-	const struct perfx_source *source;
-	const struct perfx_event *event;
-	struct perfx_sample sample;
-	void *raw;
-
-	rcu_read_lock_sched();
-	source = rcu_dereference_sched(driver->source);
-	if (unlikely(!source) || WARN_ON_ONCE(size != source->schema.payload_size))
-		goto unlock;
-
-	raw = perfx_scratch_get(room);
-	if (likely(raw))
-		build_raw(raw, source, payload, size);
-	sample.misc = PERF_RECORD_MISC_KERNEL;
-	sample.ip = _RET_IP_;
-	sample.addr = 0;
-	sample.raw = raw;
-	sample.raw_size = source->raw_size;
-
-	list_for_each_entry_rcu(event, &source->listeners, source_link, true) {
-		if (!perfx_event_is_running(event) || !perfx_event_covers_cpu(event) ||
-		    !perfx_event_covers_task(event, current) || !period_has_passed(event))
-			continue;
-		if (likely(raw))
-			take_sample(event, &sample);
-		else
-			perfx_lose_sample(event);
-	}
-	if (likely(raw))
-		perfx_scratch_put(room);
-unlock:
-	rcu_read_unlock_sched();
-}
-EXPORT_SYMBOL_GPL(__perfx_emit);

@@ -5,6 +5,21 @@
 
 #include "event.h"
 
+#define PERFX_RAW_HEADER sizeof(struct perfx_driver_header)
+
+/* Our copy of a driver's event. It lives while the driver has it registered or a channel has it. */
+struct perfx_source {
+	struct list_head listeners;
+	u32 raw_size; /* header, payload and padding: 4 short of a multiple of 8 */
+	struct perfx_driver_event *driver; /* NULL once it is unregistered */
+	struct perfx_driver_schema schema;
+	/* 0xff for each payload byte in a field: a struct's padding may hold stale stack. */
+	u8 mask[PERFX_MAX_PAYLOAD] __aligned(sizeof(u64));
+};
+
+/* Chooses how emit.c writes the samples of @event, which has its source. */
+void perfx_emit_plan(struct perfx_event *event);
+
 /* Replaces @schema by the first whose id is at least its own. */
 int perfx_driver_describe(struct perfx_driver_schema *schema);
 int perfx_driver_connect(struct perfx_event *event, char *reason);

@@ -12,9 +12,21 @@
 #define WORD	  sizeof(u64)
 #define LOST_SIZE (3 * WORD) /* header, id, count */
 
+#define SLOT(field) [PERFX_SLOT_##field] = PERF_SAMPLE_##field
+
+static const u64 slot_bits[PERFX_NR_SLOTS] = {
+	SLOT(IDENTIFIER), SLOT(IP),	   SLOT(TID), SLOT(TIME),   SLOT(ADDR),
+	SLOT(ID),	  SLOT(STREAM_ID), SLOT(CPU), SLOT(PERIOD),
+};
+
 void perfx_encode_plan(struct perfx_event *event)
 {
 	u64 fields = event->attr.sample_type;
+	unsigned int slot;
+
+	event->fixed_words = 1;
+	for (slot = 0; slot < PERFX_NR_SLOTS; slot++)
+		event->slots[slot] = fields & slot_bits[slot] ? event->fixed_words++ : 0;
 
 	/* The header, and a word for each field: its value, or else its length. RAW is apart. */
 	event->fixed_size = WORD * (1 + hweight64(fields & ~(u64)PERF_SAMPLE_RAW));
@@ -27,21 +39,6 @@ void perfx_encode_plan(struct perfx_event *event)
 static __always_inline u64 *put_word(u64 *to, u64 value)
 {
 	*to = value;
-	return to + 1;
-}
-
-static __always_inline u64 *put_pair(u64 *to, u32 first, u32 second)
-{
-	u32 *halves = (u32 *)to;
-
-	halves[0] = first;
-	halves[1] = second;
-	return to + 1;
-}
-
-static __always_inline u64 *put_header(u64 *to, u32 type, u16 misc, u16 size)
-{
-	*(struct perf_event_header *)to = (struct perf_event_header){ type, misc, size };
 	return to + 1;
 }
 
@@ -59,33 +56,20 @@ static u64 *put_string(u64 *to, const char *string, size_t len)
 	return to + len / WORD + 1;
 }
 
-static __always_inline u64 *put_ids(u64 *to, u64 fields, const struct perfx_origin *origin)
+static void put_trailer(u64 *to, const struct perfx_event *event, const struct perfx_origin *origin)
 {
+	u64 fields = event->attr.sample_id_all ? event->attr.sample_type : 0;
+
+	if (fields & PERF_SAMPLE_TID)
+		to = perfx_put_pair(to, origin->pid, origin->tid);
+	if (fields & PERF_SAMPLE_TIME)
+		to = put_word(to, origin->time);
 	if (fields & PERF_SAMPLE_ID)
 		to = put_word(to, origin->id);
 	if (fields & PERF_SAMPLE_STREAM_ID)
 		to = put_word(to, origin->id);
 	if (fields & PERF_SAMPLE_CPU)
-		to = put_pair(to, origin->cpu, 0);
-	return to;
-}
-
-static __always_inline u64 *put_task_and_time(u64 *to, u64 fields,
-					      const struct perfx_origin *origin)
-{
-	if (fields & PERF_SAMPLE_TID)
-		to = put_pair(to, origin->pid, origin->tid);
-	if (fields & PERF_SAMPLE_TIME)
-		to = put_word(to, origin->time);
-	return to;
-}
-
-static void put_trailer(u64 *to, const struct perfx_event *event, const struct perfx_origin *origin)
-{
-	u64 fields = event->attr.sample_id_all ? event->attr.sample_type : 0;
-
-	to = put_task_and_time(to, fields, origin);
-	to = put_ids(to, fields, origin);
+		to = perfx_put_pair(to, origin->cpu, 0);
 	if (fields & PERF_SAMPLE_IDENTIFIER)
 		put_word(to, origin->id);
 }
@@ -95,7 +79,7 @@ size_t perfx_encode_lost(void *to, const struct perfx_event *event,
 {
 	size_t size = LOST_SIZE + event->trailer_size;
 
-	to = put_header(to, PERF_RECORD_LOST, 0, size);
+	to = perfx_put_header(to, PERF_RECORD_LOST, 0, size);
 	to = put_word(to, origin->id);
 	to = put_word(to, count);
 	put_trailer(to, event, origin);
@@ -180,7 +164,7 @@ static __always_inline u64 *put_raw(u64 *to, const struct perfx_sample *sample)
 	}
 
 	/* Trace data comes padded, and is mostly too short to repay a call to memcpy(). */
-	to = put_pair(to, sample->raw_size, get_unaligned((const u32 *)from));
+	to = perfx_put_pair(to, sample->raw_size, get_unaligned((const u32 *)from));
 	for (from += sizeof(u32); to < end; from += WORD)
 		to = put_word(to, get_unaligned((const u64 *)from));
 	return end;
@@ -241,23 +225,6 @@ size_t perfx_sample_size(const struct perfx_event *event, const struct perfx_sam
 	return sample_size(event, sample, event->attr.sample_type);
 }
 
-/* The order of the fields is not that of their bits. */
-static __always_inline u64 *put_fixed_fields(u64 *to, u64 fields, const struct perfx_origin *origin,
-					     const struct perfx_sample *sample)
-{
-	if (fields & PERF_SAMPLE_IDENTIFIER)
-		to = put_word(to, origin->id);
-	if (fields & PERF_SAMPLE_IP)
-		to = put_word(to, sample->ip);
-	to = put_task_and_time(to, fields, origin);
-	if (fields & PERF_SAMPLE_ADDR)
-		to = put_word(to, sample->addr);
-	to = put_ids(to, fields, origin);
-	if (fields & PERF_SAMPLE_PERIOD)
-		to = put_word(to, sample->period);
-	return to;
-}
-
 static noinline void count_toward_wakeup(const struct perfx_event *event, struct perfx_ring *ring)
 {
 	if (this_cpu_inc_return(event->cpu->until_wakeup) < event->wakeup_events)
@@ -283,8 +250,7 @@ static __always_inline bool write_sample(const struct perfx_event *event,
 		return false;
 	}
 
-	to = put_header(to, PERF_RECORD_SAMPLE, sample->misc, size);
-	to = put_fixed_fields(to, fields, origin, sample);
+	to = perfx_put_fixed_fields(to, event, origin, sample, size);
 	if (fields & PERF_SAMPLE_CALLCHAIN) {
 		to = put_word(to, sample->nr_callchain);
 		to = put_words(to, sample->callchain, sample->nr_callchain);
@@ -343,15 +309,15 @@ static u64 *put_mapping(u64 *to, const struct perfx_note *note)
 {
 	const struct perfx_mapping *mapping = &note->mapping;
 
-	to = put_pair(to, note->pid, note->tid);
+	to = perfx_put_pair(to, note->pid, note->tid);
 	to = put_word(to, mapping->start);
 	to = put_word(to, mapping->len);
 	to = put_word(to, mapping->pgoff);
 	if (note->type == PERF_RECORD_MMAP2) {
-		to = put_pair(to, mapping->maj, mapping->min);
+		to = perfx_put_pair(to, mapping->maj, mapping->min);
 		to = put_word(to, mapping->ino);
 		to = put_word(to, mapping->ino_generation);
-		to = put_pair(to, mapping->prot, mapping->flags);
+		to = perfx_put_pair(to, mapping->prot, mapping->flags);
 	}
 	return put_string(to, note->name, note->name_len);
 }
@@ -361,24 +327,24 @@ size_t perfx_encode_note(void *to, const struct perfx_event *event,
 {
 	size_t size = note_size(event, note);
 
-	to = put_header(to, note->type, note->misc, size);
+	to = perfx_put_header(to, note->type, note->misc, size);
 	switch (note->type) {
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
 		to = put_mapping(to, note);
 		break;
 	case PERF_RECORD_COMM:
-		to = put_pair(to, note->pid, note->tid);
+		to = perfx_put_pair(to, note->pid, note->tid);
 		to = put_string(to, note->name, note->name_len);
 		break;
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
-		to = put_pair(to, note->pid, note->other_pid);
-		to = put_pair(to, note->tid, note->other_tid);
+		to = perfx_put_pair(to, note->pid, note->other_pid);
+		to = perfx_put_pair(to, note->tid, note->other_tid);
 		to = put_word(to, origin->time);
 		break;
 	case PERF_RECORD_SWITCH_CPU_WIDE:
-		to = put_pair(to, note->other_pid, note->other_tid);
+		to = perfx_put_pair(to, note->other_pid, note->other_tid);
 		break;
 	}
 	put_trailer(to, event, origin);

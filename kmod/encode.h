@@ -97,6 +97,44 @@ static __always_inline void perfx_origin_init(struct perfx_origin *origin,
 	perfx_channel_pids(event->channel, task, &origin->pid, &origin->tid);
 }
 
+/* Each perfx_put_*() returns the address after what it stored. */
+static __always_inline u64 *perfx_put_pair(u64 *to, u32 first, u32 second)
+{
+	u32 *halves = (u32 *)to;
+
+	halves[0] = first;
+	halves[1] = second;
+	return to + 1;
+}
+
+static __always_inline u64 *perfx_put_header(u64 *to, u32 type, u16 misc, u16 size)
+{
+	struct perf_event_header *header = (struct perf_event_header *)to;
+
+	header->type = type;
+	header->misc = misc;
+	header->size = size;
+	return to + 1;
+}
+
+/* There is no branch: a field that the event lacks lands on the header, which is stored last. */
+static __always_inline u64 *perfx_put_fixed_fields(u64 *to, const struct perfx_event *event,
+						   const struct perfx_origin *origin,
+						   const struct perfx_sample *sample, size_t size)
+{
+	to[event->slots[PERFX_SLOT_IDENTIFIER]] = origin->id;
+	to[event->slots[PERFX_SLOT_IP]] = sample->ip;
+	perfx_put_pair(to + event->slots[PERFX_SLOT_TID], origin->pid, origin->tid);
+	to[event->slots[PERFX_SLOT_TIME]] = origin->time;
+	to[event->slots[PERFX_SLOT_ADDR]] = sample->addr;
+	to[event->slots[PERFX_SLOT_ID]] = origin->id;
+	to[event->slots[PERFX_SLOT_STREAM_ID]] = origin->id;
+	perfx_put_pair(to + event->slots[PERFX_SLOT_CPU], origin->cpu, 0);
+	to[event->slots[PERFX_SLOT_PERIOD]] = sample->period;
+	perfx_put_header(to, PERF_RECORD_SAMPLE, sample->misc, size);
+	return to + event->fixed_words;
+}
+
 /* Counts a record that there was not even the means to build. */
 void perfx_lose_sample(const struct perfx_event *event);
 void perfx_lose_note(const struct perfx_event *event);

@@ -14,12 +14,28 @@ struct perfx_event_cpu {
 	u64 hits; /* of a driver event, since its last sample */
 };
 
+/* The fields of a sample that have a fixed size, in the order in which they are written. */
+enum perfx_slot {
+	PERFX_SLOT_IDENTIFIER,
+	PERFX_SLOT_IP,
+	PERFX_SLOT_TID,
+	PERFX_SLOT_TIME,
+	PERFX_SLOT_ADDR,
+	PERFX_SLOT_ID,
+	PERFX_SLOT_STREAM_ID,
+	PERFX_SLOT_CPU,
+	PERFX_SLOT_PERIOD,
+	PERFX_NR_SLOTS,
+};
+
 /* An event of a channel. Writers read it without a lock; only *@gate and @cpu ever change. */
 struct perfx_event {
 	struct perfx_channel *channel;
 	const bool *gate; /* the leader's @running, once the event is complete */
 	struct perfx_ring **rings; /* by CPU */
 	u64 first_id;
+	u8 slots[PERFX_NR_SLOTS]; /* the word that holds each field, or 0 */
+	u8 fixed_words; /* the header and those fields */
 	u16 fixed_size; /* of a sample, without its variable parts */
 	u16 trailer_size;
 	u16 max_stack;
@@ -39,6 +55,7 @@ struct perfx_event {
 	/* driver.c */
 	struct perfx_source *source;
 	struct list_head source_link;
+	u16 direct_size; /* of a sample, if it can be built in the ring; else 0 */
 	/* sideband.c */
 	unsigned int sideband; /* the kinds that it is connected to */
 	struct list_head sideband_link;

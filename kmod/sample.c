@@ -18,6 +18,17 @@ static struct pt_regs *user_regs(struct pt_regs *regs)
 	return task_pt_regs(current);
 }
 
+static unsigned int walk_kernel(u64 *to, const struct perfx_event *event, struct pt_regs *regs)
+{
+	unsigned int count =
+		perfx_arch_walk_kernel(to, event->max_stack + event->from_driver, regs);
+
+	/* A driver event's first frame is __perfx_emit() itself. */
+	if (event->from_driver && count)
+		memmove(to, to + 1, --count * sizeof(*to));
+	return count;
+}
+
 /* The markers do not count toward the event's depth. */
 static unsigned int walk(u64 *chain, const struct perfx_event *event, struct pt_regs *regs,
 			 struct pt_regs *user)
@@ -27,7 +38,7 @@ static unsigned int walk(u64 *chain, const struct perfx_event *event, struct pt_
 
 	if (regs != user && !event->attr.exclude_callchain_kernel) {
 		chain[0] = PERF_CONTEXT_KERNEL;
-		count = perfx_arch_walk_kernel(chain + 1, room, regs);
+		count = walk_kernel(chain + 1, event, regs);
 		room -= count++;
 	}
 	if (user && room && !event->attr.exclude_callchain_user) {

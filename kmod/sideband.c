@@ -51,7 +51,7 @@ static void write_about(const struct perfx_event *event, struct perfx_note *note
 	struct perfx_origin origin;
 
 	perfx_channel_pids(event->channel, subject, &note->pid, &note->tid);
-	perfx_origin_init(&origin, event, current, event->channel->clock());
+	perfx_origin_init(&origin, event, current, perfx_channel_time(event->channel));
 	perfx_write_note(event, &origin, note);
 }
 
@@ -208,7 +208,7 @@ u64 perfx_sideband_switch_time(const struct perfx_channel *channel)
 {
 	const u64 *time = recorded_switch(channel);
 
-	return time ? *time - 1 : channel->clock();
+	return time ? *time - 1 : perfx_channel_time(channel);
 }
 
 static void write_switch(const struct perfx_event *event, struct task_struct *task,
@@ -222,7 +222,7 @@ static void write_switch(const struct perfx_event *event, struct task_struct *ta
 		.misc = misc,
 	};
 
-	perfx_origin_init(&origin, event, task, channel->clock());
+	perfx_origin_init(&origin, event, task, perfx_channel_time(channel));
 	if (!recorded_switch(channel))
 		*last = (struct perfx_last_switch){ current, switch_count(current), origin.time };
 	perfx_channel_pids(channel, other, &note.other_pid, &note.other_tid);
@@ -249,10 +249,8 @@ static void on_switch(void *data, bool preempt, PERFX_SWITCH_ARGS(prev, next))
 }
 
 static struct perfx_hook hooks[] = {
-	[FORKS] = { "task_newtask", on_newtask },
-	[EXITS] = { "sched_process_exit", on_exit },
-	[NAMES] = { "task_rename", on_rename },
-	[EXECS] = { "sched_process_exec", on_exec },
+	[FORKS] = { "task_newtask", on_newtask },   [EXITS] = { "sched_process_exit", on_exit },
+	[NAMES] = { "task_rename", on_rename },	    [EXECS] = { "sched_process_exec", on_exec },
 	[SWITCHES] = { "sched_switch", on_switch },
 };
 

@@ -188,7 +188,7 @@ static size_t stage_loss(struct perfx_stream *stream, struct perfx_ring *ring)
 		return 0;
 
 	preempt_disable();
-	origin.time = stream->channel->clock();
+	origin.time = perfx_channel_time(stream->channel);
 	preempt_enable();
 	perfx_origin_set_cpu(&origin, first_event(stream), stream->cpu);
 	return perfx_encode_lost(stream->record, first_event(stream), &origin, count);

@@ -1,10 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The key is the task_struct, since a thread that calls exec changes its id. A member is reused
- * at once, without a grace period; a look-up that was carried into another chain sees that from
- * the chain's end marker, and starts again.
- */
-#include <linux/hash.h>
+/* The key is the task_struct, since a thread that calls exec changes its id. */
 #include <linux/poll.h>
 #include <linux/rculist_nulls.h>
 #include <linux/sched/signal.h>
@@ -38,34 +33,10 @@ void perfx_tasks_destroy(struct perfx_tasks *tasks)
 	kvfree(tasks);
 }
 
-static struct perfx_member *find(const struct perfx_tasks *tasks, const struct task_struct *task)
-{
-	unsigned int bucket = hash_ptr(task, PERFX_TASK_HASH_BITS);
-	struct hlist_nulls_node *node;
-	struct perfx_member *member;
-
-	do {
-		for (node = READ_ONCE(tasks->buckets[bucket].first); !is_a_nulls(node);
-		     node = READ_ONCE(node->next)) {
-			member = container_of(node, struct perfx_member, node);
-			if (READ_ONCE(member->task) == task)
-				return member;
-		}
-	} while (get_nulls_value(node) != bucket);
-	return NULL;
-}
-
-unsigned int perfx_tasks_state(const struct perfx_tasks *tasks, const struct task_struct *task)
-{
-	const struct perfx_member *member = find(tasks, task);
-
-	return member ? READ_ONCE(member->state) : 0;
-}
-
 /* Adds @state to @task's, making it a member if need be. */
 static int join(struct perfx_tasks *tasks, struct task_struct *task, unsigned int state)
 {
-	struct perfx_member *member = find(tasks, task);
+	struct perfx_member *member = perfx_tasks_find(tasks, task);
 
 	lockdep_assert_held(&tasks->lock);
 	if (member) {
@@ -181,7 +152,7 @@ void perfx_tasks_fork(struct perfx_tasks *tasks, struct task_struct *child)
 
 void perfx_tasks_exec(struct perfx_tasks *tasks)
 {
-	if (!find(tasks, current))
+	if (!perfx_tasks_find(tasks, current))
 		return;
 
 	raw_spin_lock(&tasks->lock);
@@ -197,7 +168,7 @@ void perfx_tasks_leave(struct perfx_tasks *tasks)
 
 	/* Look under the lock, or a join_named() at this moment would be missed. */
 	raw_spin_lock(&tasks->lock);
-	member = find(tasks, current);
+	member = perfx_tasks_find(tasks, current);
 	if (member) {
 		hlist_nulls_del_rcu(&member->node);
 		WRITE_ONCE(member->task, NULL);

@@ -6,6 +6,7 @@
 #ifndef PERFX_TASKS_H
 #define PERFX_TASKS_H
 
+#include <linux/hash.h>
 #include <linux/list_nulls.h>
 #include <linux/sched.h>
 #include <linux/spinlock.h>
@@ -60,8 +61,36 @@ void perfx_tasks_fork(struct perfx_tasks *tasks, struct task_struct *child);
 void perfx_tasks_exec(struct perfx_tasks *tasks);
 void perfx_tasks_leave(struct perfx_tasks *tasks);
 
-/* @task's PERFX_TASK_* bits, or 0. Any context, with preemption off. */
-unsigned int perfx_tasks_state(const struct perfx_tasks *tasks, const struct task_struct *task);
+/*
+ * Any context, with preemption off. A member is reused at once, without a grace period. A look-up
+ * that was carried into another chain sees that from the chain's end marker, and starts again.
+ */
+static __always_inline struct perfx_member *perfx_tasks_find(const struct perfx_tasks *tasks,
+							     const struct task_struct *task)
+{
+	unsigned int bucket = hash_ptr(task, PERFX_TASK_HASH_BITS);
+	struct hlist_nulls_node *node;
+	struct perfx_member *member;
+
+	do {
+		for (node = READ_ONCE(tasks->buckets[bucket].first); !is_a_nulls(node);
+		     node = READ_ONCE(node->next)) {
+			member = container_of(node, struct perfx_member, node);
+			if (READ_ONCE(member->task) == task)
+				return member;
+		}
+	} while (get_nulls_value(node) != bucket);
+	return NULL;
+}
+
+/* @task's PERFX_TASK_* bits, or 0. */
+static __always_inline unsigned int perfx_tasks_state(const struct perfx_tasks *tasks,
+						      const struct task_struct *task)
+{
+	const struct perfx_member *member = perfx_tasks_find(tasks, task);
+
+	return member ? READ_ONCE(member->state) : 0;
+}
 
 static inline bool perfx_tasks_all_gone(const struct perfx_tasks *tasks)
 {

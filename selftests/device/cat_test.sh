@@ -52,7 +52,7 @@ record_job() {
 perf_names_the_frames() {
 	perf script -i - -F comm,ip,sym <"$work/data" >"$work/out" 2>"$work/err" &&
 		[ ! -s "$work/err" ] && grep -q ' main$' "$work/out" &&
-		grep -qE ' (asm_)?exc_page_fault$' "$work/out" && grep -q '^ *job' "$work/out"
+		grep -q ' load_elf_binary$' "$work/out" && grep -q '^ *job' "$work/out"
 }
 
 echo "1..2"
