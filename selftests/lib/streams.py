@@ -46,20 +46,35 @@ def numbers(result: Result) -> list[int]:
     return [int(word, 16) - BASE for word in result.out.split()]
 
 
-def tracing_data(tracepoint: int, order: str = "<") -> bytes:
-    """The format of demo:tick, whose payload is 8 bytes of common fields and a u32."""
-    text = (
-        f"name: tick\nID: {tracepoint}\nformat:\n"
-        "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"
-        "\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n"
-        "\tfield:u32 count;\toffset:8;\tsize:4;\tsigned:0;\n\n"
-        'print fmt: "count=%u", REC->count\n'
-    ).encode()
+def trace_format(name: str, tracepoint: int, fields: str, text: str) -> bytes:
+    """`fields` is "DECLARATION:SIZE, ..."; they lie one after another, behind the common ones."""
+    common = "unsigned short common_type:2, u8 common_flags:1, u8 common_preempt_count:1"
+    lines, offset = "", 0
+    for group in f"{common}, int common_pid:4", fields:
+        for declaration, size in (field.split(":") for field in group.split(", ")):
+            signed = int(declaration.startswith(("int", "long", "pid_t")))
+            lines += f"\tfield:{declaration};\toffset:{offset};\tsize:{size};\tsigned:{signed};\n"
+            offset += int(size)
+        lines += "\n"
+    return f"name: {name}\nID: {tracepoint}\nformat:\n{lines}print fmt: {text}\n".encode()
+
+
+def tracing_file(system: str, formats: list[bytes], order: str = "<", strings: bytes = b"") -> bytes:
+    def block(width: str, data: bytes) -> bytes:
+        return struct.pack(order + width, len(data)) + data
+
     page = b"\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n"
     data = b"\x17\x08Dtracing0.5\0" + struct.pack(order + "?BI", order == ">", 8, 4096)
-    data += b"header_page\0" + struct.pack(order + "Q", len(page)) + page
-    data += b"header_event\0" + struct.pack(order + "QII", 0, 0, 1)
-    return data + b"demo\0" + struct.pack(order + "IQ", 1, len(text)) + text + bytes(8)
+    data += b"header_page\0" + block("Q", page) + b"header_event\0" + block("Q", b"")
+    data += struct.pack(order + "II", 0, 1) + system.encode() + b"\0"
+    data += struct.pack(order + "I", len(formats)) + b"".join(block("Q", one) for one in formats)
+    return data + block("I", b"") + block("I", strings)
+
+
+def tracing_data(tracepoint: int, order: str = "<") -> bytes:
+    """The format of demo:tick, whose payload is 8 bytes of common fields and a u32."""
+    tick = trace_format("tick", tracepoint, "u32 count:4", '"count=%u", REC->count')
+    return tracing_file("demo", [tick], order)
 
 
 def ticks(order: str = "<") -> Recording:

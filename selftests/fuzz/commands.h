@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The command lines that hostile recordings are given to, one string on each line; "@" is the
+ * recording. They run in the folder that seeds.py fills, and look for binaries only there.
+ * hostile.py reads this file too.
+ */
+#ifndef PERFX_FUZZ_COMMANDS_H
+#define PERFX_FUZZ_COMMANDS_H
+
+/* clang-format off */
+static const char *const fuzz_commands[] = {
+	"report -i @ --symfs root",
+	"report -i @ --symfs root --no-children --group -n -s comm,pid,cpu,dso,sym,parent",
+	"report -i @ --symfs root --hierarchy -g fractal,0,callee,srcline -s time,srcfile,trace",
+	"report -i @ --symfs root --json --kallsyms kallsyms --time 10%-90%",
+	"report -i @ --symfs root -b -g folded --header -I",
+	"report -i @ --symfs root --off-cpu -s state,preemptor,sym",
+	"report -i @ --symfs root -D",
+	"report -i @ --symfs root --stats",
+	"report -i @ --symfs root --mmaps",
+	"script -i @ --symfs root --kallsyms kallsyms",
+	"script -i @ --symfs root --header -I --show-task-events --show-mmap-events --show-switch-events --show-namespace-events --show-cgroup-events --show-lost-events --show-bpf-events --show-text-poke-events",
+	"script -i @ --symfs root --deltatime -F +pid,+misc,+dsoff,+srcline,+flags --inline",
+	"script -i @ --symfs root -F comm,tid,cpu,time,ip,sym,addr,data_src,weight,ins_lat,cgroup,iregs,uregs,brstack,brstacksym,brstackoff,phys_addr,data_page_size,code_page_size",
+	"script -i @ --symfs root -L -F +tod -C 0-2 --show-round-events",
+	"script -i @ --symfs root --json",
+	"sched -i @ timehist --symfs root -S -w -M -n -V --state --show-prio",
+	"sched -i @ latency",
+	"diff --symfs root @ other.data",
+	"evlist -i @ -v --trace-fields",
+	"evlist -i @ -g",
+	"buildid-list -i @",
+	"flamegraph -i @ --symfs root -o out.html --diff other.data",
+	"flamegraph -i @ --symfs root -o out.svg --off-cpu",
+	"export -i @ --symfs root --format folded",
+	"export -i @ --symfs root --format pprof -o out.pb.gz",
+	"explain -i @ --symfs root -v",
+	"archive -i @ --symfs root -o out.tar",
+	"check -i @",
+	"repair -i @ -o out.data",
+};
+/* clang-format on */
+
+#endif

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The input is read as kallsyms and as a JIT map. Every symbol must then be found again. */
+#include "drive.h"
+#include "symbols/demangle.h"
+#include "symbols/listing.h"
+
+static void look_up_all(const struct symbol_table *table)
+{
+	vec_for_each(symbol, &table->symbols) {
+		const struct symbol *found = symbols_find(table, symbol->start);
+
+		if (symbol->start < symbol->end && (!found || found->start != symbol->start))
+			abort();
+		symbols_find(table, symbol->end);
+		free(demangle(symbol->raw_name));
+	}
+}
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+	struct symbol_table map = {};
+	struct kallsyms kallsyms = {};
+	struct text text = {};
+
+	text_put(&text, data, size);
+	kallsyms_parse(&kallsyms, &text, "_text");
+	symbols_index(&kallsyms.table);
+	look_up_all(&kallsyms.table);
+	kallsyms_free(&kallsyms);
+
+	text.n = 0;
+	text_put(&text, data, size);
+	jit_map_parse(&map, &text);
+	look_up_all(&map);
+	symbols_free(&map);
+	text_free(&text);
+	return 0;
+}
