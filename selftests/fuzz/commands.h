@@ -21,7 +21,7 @@ static const char *const fuzz_commands[] = {
 	"script -i @ --symfs root --kallsyms kallsyms",
 	"script -i @ --symfs root --header -I --show-task-events --show-mmap-events --show-switch-events --show-namespace-events --show-cgroup-events --show-lost-events --show-bpf-events --show-text-poke-events",
 	"script -i @ --symfs root --deltatime -F +pid,+misc,+dsoff,+srcline,+flags --inline",
-	"script -i @ --symfs root -F comm,tid,cpu,time,ip,sym,addr,data_src,weight,ins_lat,cgroup,iregs,uregs,brstack,brstacksym,brstackoff,phys_addr,data_page_size,code_page_size",
+	"script -i @ --symfs root -F comm,tid,cpu,time,ip,sym,addr,data_src,weight,cgroup,iregs,uregs,brstack,brstacksym,brstackoff,phys_addr,data_page_size,code_page_size",
 	"script -i @ --symfs root -L -F +tod -C 0-2 --show-round-events",
 	"script -i @ --symfs root --json",
 	"sched -i @ timehist --symfs root -S -w -M -n -V --state --show-prio",

@@ -4,10 +4,10 @@
 import argparse
 import random
 import re
-import resource
 import subprocess
 import sys
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 from compare import BUILD, TIME_LIMIT, Lab
@@ -48,9 +48,14 @@ def fuzz(lab: Lab, target: str, *flags: str) -> subprocess.CompletedProcess[str]
     )
 
 
+@cache
+def record_offsets(data: bytes) -> list[int]:
+    return [span.offset for span in walk(data)]
+
+
 def mutated(data: bytes, rng: random.Random) -> bytes:
     """A few changes, most of them to whole fields of the header, of a record or of the features."""
-    starts = [span.offset for span in walk(data)]
+    starts = record_offsets(data)
     out = bytearray(data)
     for _ in range(rng.choice([1, 1, 2, 4, 16])):
         at = rng.choice(
@@ -79,10 +84,6 @@ def mutated(data: bytes, rng: random.Random) -> bytes:
     return bytes(out)
 
 
-def limit_cpu() -> None:
-    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
-
-
 def try_mutant(lab: Lab, number: int, originals: list[bytes]) -> tuple[int, str]:
     """The number decides the copy and the command. Returns the status, and what went wrong."""
     rng = random.Random(number)
@@ -90,13 +91,12 @@ def try_mutant(lab: Lab, number: int, originals: list[bytes]) -> tuple[int, str]
     path.write_bytes(mutated(rng.choice(originals), rng))
     words = COMMANDS[number % len(COMMANDS)].replace("@", path.name).split()
     done = subprocess.run(
-        [PROGRAMS / "perfx-read", *words],
+        ["prlimit", f"--cpu={CPU_SECONDS}", PROGRAMS / "perfx-read", *words],
         cwd=lab.folder,
         env=lab.env | SANITIZERS,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         errors="replace",
-        preexec_fn=limit_cpu,
         timeout=TIME_LIMIT,
         check=False,
     )

@@ -75,8 +75,10 @@ def sched_payloads(running: int, other: int) -> list[bytes]:
 
 def scheduling() -> Recording:
     fields = WITH_ID | S.CPU | S.CALLCHAIN | S.RAW
-    rec = job(*(Attr(fields, type=2, config=n, period=1, ids=[n]) for n in (1, 2, 3)), samples=0)
+    attrs = (Attr(fields, 2, n, 1, flags="use_clockid", clockid=1, ids=[n]) for n in (1, 2, 3))
+    rec = job(*attrs, samples=0)
     rec.features[F.TRACING_DATA] = sched_tracing_data()
+    rec.features[F.CLOCK_DATA] = rec.pack("IIQQ", 1, 1, 10**18, 1)
     rec.mmap(-1, TEXT, 0x1000, "[kernel.kallsyms]_text", pgoff=TEXT)
     rec.mmap(-1, 0xFFFFFFFFC0000000, 0x1000, "/lib/modules/6.12.0/demo.ko")
     rec.ksymbol(0xFFFFFFFFC0100000, 64, "bpf_prog_1", time=3)
