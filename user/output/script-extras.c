@@ -7,6 +7,7 @@
 
 #define NUMBER_WIDTH	16
 #define DATA_SOURCE_MAX 99
+#define NO_DATA_SOURCE	0x1e05080021ULL /* N/A in every part */
 #define BYTES_PER_ROW	8
 #define BPF_LABEL_WIDTH 17
 
@@ -26,8 +27,10 @@ void text_data_address(struct script *script, const struct line *line)
 }
 
 /* The column is as wide as the widest so far. */
-static void text_source_of_data(struct script *script, u64 source)
+static void text_source_of_data(struct script *script, const struct sample *sample)
 {
+	u64 source = sample->tail.data_src ?:
+			     (event_has(sample->event, PERF_SAMPLE_DATA_SRC) ? 0 : NO_DATA_SOURCE);
 	struct text *out = script->out;
 	size_t start = out->n;
 
@@ -50,7 +53,7 @@ void text_before_place(struct script *script, const struct line *line)
 	if (line->fields & SHOW_ADDR)
 		text_data_address(script, line);
 	if (line->fields & SHOW_DATA_SRC)
-		text_source_of_data(script, sample->tail.data_src);
+		text_source_of_data(script, sample);
 	if (line->fields & SHOW_WEIGHT)
 		text_u64(out, weights.total, NUMBER_WIDTH);
 	if (line->fields & SHOW_INS_LAT)

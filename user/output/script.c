@@ -2,7 +2,7 @@
 /* Reading the records, and deciding which to print. */
 #include <limits.h>
 
-#include "output/record-text.h"
+#include "output/dump-parts.h"
 #include "output/script-parts.h"
 
 static bool is_software(const struct event *event, u64 config)
@@ -246,6 +246,17 @@ static int take_record(struct script *script, const struct sample *record, struc
 	return record->type == RECORD_ATTR ? meet_events(script, err) : 0;
 }
 
+/* Unlike report, perf's script takes these in, and so does not call them unhandled. */
+static void dump(struct script *script, const struct sample *record)
+{
+	u32 type = record->type;
+
+	dump_record(&script->dumper, record);
+	if (type == RECORD_THREAD_MAP || type == RECORD_CPU_MAP || type == PERF_RECORD_THROTTLE ||
+	    type == PERF_RECORD_UNTHROTTLE)
+		script->out->n -= strlen(DUMP_UNHANDLED);
+}
+
 static void flush(void *context)
 {
 	struct script *script = context;
@@ -270,7 +281,7 @@ static int print_all(struct script *script, struct error *err)
 		return -1;
 	while (drain(script) && (sample = session_next(session))) {
 		if (unlikely(script->options.dump))
-			dump_record(&script->dumper, sample);
+			dump(script, sample);
 		if (sample->type != PERF_RECORD_SAMPLE) {
 			if (take_record(script, sample, err))
 				return -1;

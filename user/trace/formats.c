@@ -136,8 +136,9 @@ static void load(struct trace_format *format)
 				    format->system, format->name);
 		return;
 	}
+	/* Only this flag keeps the library from using the conversions, even for a list of fields. */
 	if (!output_is_bounded(format->parsed))
-		format->parsed->flags |= TEP_EVENT_FL_PRINTRAW;
+		format->parsed->flags |= TEP_EVENT_FL_FAILED;
 	list_fields(format);
 }
 
