@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-2.0
+"""One guest makes all the recordings.
+
+KERNEL picks its kernel, and SCENARIOS some of scenarios.sh. With RECORD_DIR, the results stay in
+that folder, and a later run examines them again without a guest.
+"""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from compare import BUILD, TOP, Lab
+from guest_results import Guest
+
+HERE = Path(__file__).parent
+FLAGS = "-D_GNU_SOURCE -O1 -g -pthread -fno-optimize-sibling-calls"
+HOPS = 7
+
+
+def build_jobs(lab: Lab) -> Path:
+    jobs = lab.folder / "jobs"
+    jobs.mkdir()
+    source = HERE / "job.c"
+    lab.compile(source, "jobs/job", f"{FLAGS} -O0 -fno-omit-frame-pointer")
+    lab.compile(source, "jobs/frameless", f"{FLAGS} -fomit-frame-pointer")
+    # Two files whose code lies at the same addresses.
+    shutil.copy(lab.compile(source, "jobs/first", f"{FLAGS} -no-pie"), jobs / "second")
+    for name in ["neighbour", "after-exec", *(f"hop{i}" for i in range(HOPS))]:
+        shutil.copy(jobs / "job", jobs / name)
+    return jobs
+
+
+def run_guest(jobs: Path, out: Path) -> None:
+    settings = {
+        "SCRIPT": HERE / "scenarios.sh",
+        "KERNEL": os.environ.get("KERNEL", "6.1"),
+        "BUILD": os.path.relpath(BUILD, TOP),
+        "OUT": out,
+        "FILES": f"{jobs}:{jobs}",
+        "VARS": f"JOBS={jobs} SCENARIOS={os.environ.get('SCENARIOS', '')}",
+        "TIMEOUT": 1500,
+    }
+    command = ["make", "-s", "-C", str(TOP), "vm-run", *(f"{k}={v}" for k, v in settings.items())]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=3000, check=False)
+    print(done.stdout, done.stderr)
+    assert done.returncode == 0
+    assert "all scenarios ran" in done.stdout
+
+
+@pytest.fixture(scope="session")
+def guest(tmp_path_factory: pytest.TempPathFactory) -> Guest:
+    lab = Lab(Path(os.environ.get("RECORD_DIR") or tmp_path_factory.mktemp("guest")).resolve())
+    out = lab.folder / "out"
+    if not out.exists():
+        run_guest(build_jobs(lab), out)
+    return Guest(lab, out)
