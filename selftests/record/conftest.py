@@ -43,10 +43,11 @@ def run_guest(jobs: Path, out: Path) -> None:
         "TIMEOUT": 1500,
     }
     command = ["make", "-s", "-C", str(TOP), "vm-run", *(f"{k}={v}" for k, v in settings.items())]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=3000, check=False)
-    print(done.stdout, done.stderr)
-    assert done.returncode == 0
-    assert "all scenarios ran" in done.stdout
+    console = out.with_name("console")
+    with console.open("w") as log:
+        done = subprocess.run(command, stdout=log, stderr=log, timeout=3000, check=False)
+    assert done.returncode == 0, console.read_text()
+    assert "all scenarios ran" in console.read_text()
 
 
 @pytest.fixture(scope="session")

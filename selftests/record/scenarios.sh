@@ -10,11 +10,19 @@ CALL=syscalls:sys_enter_getpgid
 EMIT=/sys/module/perfx_example/parameters/emit
 CPU3=/sys/devices/system/cpu/cpu3/online
 
+progress() {
+	local now
+
+	read -r now _ </proc/uptime
+	echo "$now $1"
+}
+
 # attempt NAME COMMAND...
 attempt() {
 	local name=$1
 
 	shift
+	progress "  $name"
 	"$@" >"/out/$name.out" 2>"/out/$name.log"
 	echo $? >"/out/$name.status"
 }
@@ -236,7 +244,7 @@ cd "$JOBS" || exit
 cat /proc/kallsyms >/out/kallsyms
 : "${SCENARIOS:=formats,scope,hotplug,events,beside_perf,loss,flight_recorder,driver,cat,abi,endings,refusals}"
 for scenario in $(echo "$SCENARIOS" | tr , ' '); do
-	echo "$(cut -d ' ' -f 1 /proc/uptime) $scenario"
+	progress "$scenario"
 	"scenario_$scenario"
 done
 echo "all scenarios ran"

@@ -65,11 +65,11 @@ def names_in_file_order(data):
     names = {}
     for span in walk(data):
         if span.kind == R.FORK:
-            _, _, tid, parent = struct.unpack_from("<4I", data, span.start + 8)
+            _, _, tid, parent = struct.unpack_from("<4I", data, span.offset + 8)
             names[tid] = names.get(parent)
         elif span.kind == R.COMM:
-            (tid,) = struct.unpack_from("<I", data, span.start + 12)
-            names[tid] = data[span.start + 16 : span.end].split(b"\0")[0].decode()
+            (tid,) = struct.unpack_from("<I", data, span.offset + 12)
+            names[tid] = data[span.offset + 16 : span.end].split(b"\0")[0].decode()
     return names
 
 
@@ -96,10 +96,10 @@ def test_exec_at_the_same_address_in_a_file(guest, abi):
 def as_file(pipe):
     """The one attr and the kernel's records of a pipe, under a file's header."""
     spans = list(walk(pipe))
-    start = next(span.start for span in spans if span.kind == R.ATTR) + 8
+    start = next(span.offset for span in spans if span.kind == R.ATTR) + 8
     attr = pipe[start : start + struct.unpack_from("<I", pipe, start + 4)[0]] + bytes(16)
     kept = [s for s in spans if s.kind < R.ATTR or s.kind == R.FINISHED_ROUND]
-    records = b"".join(pipe[span.start : span.end] for span in kept)
+    records = b"".join(pipe[span.offset : span.end] for span in kept)
     sections = (104, len(attr), 104 + len(attr), len(records))
     return struct.pack("<8s6Q48x", b"PERFILE2", 104, len(attr), *sections) + attr + records
 
