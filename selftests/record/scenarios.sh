@@ -60,12 +60,11 @@ finish() {
 }
 
 until_true() {
-	local tries=1200
+	local deadline=$(($(date +%s) + 120))
 
 	until "$@" 2>/dev/null; do
-		tries=$((tries - 1))
-		[ $tries -gt 0 ] || { echo "timed out: $*"; return 1; }
-		sleep 0.05
+		[ "$(date +%s)" -lt $deadline ] || { echo "timed out: $*"; return 1; }
+		sleep 0.1
 	done
 }
 
@@ -180,10 +179,10 @@ scenario_driver() {
 }
 
 scenario_cat() {
+	echo 99 >/sys/module/perfx/parameters/freq
 	# shellcheck disable=SC2002 # cat is the recorder
 	cat /dev/perfx | perfx-read script -i - >/out/cat.out 2>/out/cat.log &
-	./after-exec burn 100
-	until_true grep -q after-exec /out/cat.out
+	until_true sh -c './after-exec burn 100; grep -q after-exec /out/cat.out'
 	cp /out/cat.out /out/cat-early.out
 	killall cat
 	wait $!

@@ -131,9 +131,9 @@ def test_commands_output_stays_out_of_a_pipe(lab):
     assert lab.perf("report --stats", "-", stdin=result.out.encode("latin-1")).err == ""
 
 
-def test_reader_that_leaves_ends_the_recording(lab):
-    script = f"{RECORD} --backend=kernel -q -o - sleep 600 | head -c 8"
-    assert lab.run("bash", "-o", "pipefail", "-c", script) == (0, "PERFILE2", "")
+def test_reader_that_leaves_ends_the_recording(lab, job):
+    script = f"{RECORD} --backend=kernel -q -o - {job} burn 600000 | head -c 30000 | wc -c"
+    assert lab.run("bash", "-o", "pipefail", "-c", script) == (0, "30000\n", "")
 
 
 def test_cache_keeps_symbols_of_a_binary_that_is_gone(lab, job):

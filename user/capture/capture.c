@@ -125,7 +125,9 @@ static int start(struct capture *capture, struct error *err)
 	if (take_over_process(capture, err) || channel_open(&capture->channel, request, err) ||
 	    spool_start(&capture->spool, &capture->channel, &capture->destination, err))
 		return -1;
-	setpriority(PRIO_PROCESS, 0, RECORDER_NICENESS); /* without the right to, go on as is */
+	/* A priority that the user chose stands, as does one that we have no right to raise. */
+	if (!getpriority(PRIO_PROCESS, 0))
+		setpriority(PRIO_PROCESS, 0, RECORDER_NICENESS);
 	if (start_events(capture, err) || (request->command && job_release(&capture->job, err)) ||
 	    destination_claim(&capture->destination, err))
 		return -1;
@@ -207,7 +209,6 @@ static int record(struct capture *capture, struct error *err)
 	}
 	if (set_running(capture, false, err))
 		return -1;
-	setpriority(PRIO_PROCESS, 0, 0);
 	return spool_finish(&capture->spool, err);
 }
 
@@ -225,9 +226,9 @@ static void sum_up(const struct capture *capture, struct capture_outcome *outcom
 
 static void advise(const struct capture *capture, struct error *err)
 {
+	if (err->errnum == EPIPE)
+		error_append(err, "; its reader left before recording began");
 	if (err->errnum != ENOSPC && err->errnum != EDQUOT && err->errnum != EFBIG)
-		return;
-	if (!capture->spool.channel)
 		return;
 	error_append(err, "; make room, choose another place with -o, or compress with -z");
 	if (capture->started && !capture->destination.is_stream)
@@ -243,9 +244,9 @@ int capture_run(struct capture_request *request, struct capture_outcome *outcome
 	/* A reader that has seen enough is no failure. */
 	if (ret && capture.started && err->errnum == EPIPE)
 		ret = 0;
-	if (ret)
+	if (ret && capture.spool.channel)
 		advise(&capture, err);
-	else
+	if (!ret)
 		sum_up(&capture, outcome);
 	spool_free(&capture.spool);
 	channel_close(&capture.channel);

@@ -98,6 +98,7 @@ void job_end(struct job *job)
 		return;
 	close_gate(job);
 	kill(job->pid, SIGTERM);
+	kill(job->pid, SIGCONT);
 	wait_for(job, 0);
 	if (job->status == STATUS_SIGNAL_BASE + SIGTERM)
 		job->status = 0;
