@@ -15,7 +15,7 @@ from compare import BUILD, TOP, Lab
 from guest_results import Guest
 
 HERE = Path(__file__).parent
-FLAGS = "-D_GNU_SOURCE -O1 -g -pthread -fno-optimize-sibling-calls"
+FLAGS = "-D_GNU_SOURCE -O0 -g -pthread -fno-omit-frame-pointer -fno-optimize-sibling-calls"
 HOPS = 7
 
 
@@ -23,10 +23,10 @@ def build_jobs(lab: Lab) -> Path:
     jobs = lab.folder / "jobs"
     jobs.mkdir()
     source = HERE / "job.c"
-    lab.compile(source, "jobs/job", f"{FLAGS} -O0 -fno-omit-frame-pointer")
-    lab.compile(source, "jobs/frameless", f"{FLAGS} -fomit-frame-pointer")
-    # Two files whose code lies at the same addresses.
-    shutil.copy(lab.compile(source, "jobs/first", f"{FLAGS} -no-pie"), jobs / "second")
+    lab.compile(source, "jobs/job", FLAGS)
+    lab.compile(source, "jobs/frameless", f"{FLAGS} -O1 -fomit-frame-pointer")
+    # Two files whose code lies at the same addresses, and that spend no time in a loader.
+    shutil.copy(lab.compile(source, "jobs/first", f"{FLAGS} -static"), jobs / "second")
     for name in ["neighbour", "after-exec", *(f"hop{i}" for i in range(HOPS))]:
         shutil.copy(jobs / "job", jobs / name)
     return jobs

@@ -35,9 +35,11 @@ class Guest:
         return {k: int(v) for k, v in re.findall(r"(?m)^(\w+) (\d+)$", self.text(f"{name}.out"))}
 
     def perf(self, args: str, name: str, warns: bool = False) -> str:
+        if args.startswith(("script", "report", "sched timehist")):
+            args += f" {self.kallsyms}"
         result = self.lab.perf(args, self.data(name))
         assert result.status == 0, result.err
-        assert warns or not result.err
+        assert warns or not result.err, result.err
         return result.out
 
     def same(self, args: str, name: str) -> str:
@@ -52,8 +54,8 @@ class Guest:
         return Counter(" ".join(row) for row in self.rows(field, name))
 
     def stats(self, name: str) -> Counter[str]:
-        """Records by type."""
-        totals = self.perf("report --stats", name, warns=True).split(" stats:")[1]
+        """Records by type. perf's --stats cannot read a compressed pipe, but -D ends in them."""
+        totals = self.perf("report -D", name, warns=True).split(" stats:")[1]
         return Counter({k: int(v) for k, v in re.findall(r"(\w+) events: +(\d+)", totals)})
 
     def call_numbers(self, name: str) -> list[int]:

@@ -14,13 +14,13 @@
 #include <time.h>
 #include <unistd.h>
 
-#define NR_CPUS	   4
-#define SPIN_STEPS 100000L
-#define PAGE	   4096
+#define NR_CPUS	     4
+#define SPIN_STEPS   100000L
+#define MS_PER_ROUND 2 /* roughly, under emulation */
+#define NOBODY	     65534
+#define PAGE	     4096
 
 #define __distinct __attribute__((__noipa__))
-
-static char *self;
 
 static long cpu_ms(void)
 {
@@ -72,9 +72,11 @@ static __distinct void one_quarter(void)
 	spin(SPIN_STEPS);
 }
 
+/* A guest's CPU time runs on while a busy host keeps it waiting, so the work has a minimum too. */
 static __distinct void burn(long ms)
 {
-	for (long end = cpu_ms() + ms; cpu_ms() < end;) {
+	for (long end = cpu_ms() + ms, rounds = ms / MS_PER_ROUND;
+	     rounds-- > 0 || cpu_ms() < end;) {
 		three_quarters();
 		one_quarter();
 	}
@@ -205,12 +207,12 @@ static void run_simple(const char *mode, long amount)
 	else if (!strcmp(mode, "threads"))
 		two_threads();
 	else
-		errx(2, "%s: unknown mode %s", self, mode);
+		errx(2, "unknown mode %s", mode);
 }
 
 int main(int argc, char **argv)
 {
-	self = *argv++;
+	argv++;
 	/* With the recorder stopped, all that follows is in the rings at once, or lost. */
 	if (argc > 2 && !strcmp(*argv, "freeze")) {
 		kill(getppid(), SIGSTOP);
@@ -226,6 +228,10 @@ int main(int argc, char **argv)
 		burn(number(argv[1]));
 		execl(argv[2], argv[2], "burn", argv[1], NULL);
 		err(1, "%s", argv[2]);
+	} else if (!strcmp(*argv, "as-nobody") && argv[1]) { /* COMMAND... */
+		if (!setuid(NOBODY))
+			execvp(argv[1], argv + 1);
+		err(1, "%s", argv[1]);
 	} else if (!strcmp(*argv, "move") && argv[1]) { /* MS */
 		pin(0);
 		burn(number(argv[1]));

@@ -88,7 +88,7 @@ scenario_formats() {
 	record spread-zstd -z "$@"
 	record_pipe spread-zstd-pipe -z3 "$@"
 	record spread-kernel --backend=kernel "$@"
-	record split -g -F 1999 -e cpu-clock:u -- ./job burn 1000
+	record split -g -F 999 -e cpu-clock:u -- ./first burn 2000
 	record_frozen hops -- ./job freeze hop 7
 }
 
@@ -157,7 +157,6 @@ scenario_flight_recorder() {
 scenario_driver() {
 	local reader
 
-	insmod /perfx_example.ko
 	attempt list perfx-record --list
 	record driver -g -F 999 -e 'example:*,cpu-clock' -e sched:sched_process_exec -- \
 		sh -c "./job burn 30; echo 70 >$EMIT; ./job burn 30"
@@ -192,13 +191,13 @@ scenario_abi() {
 	local abi
 
 	for abi in 2.6.37 3.11 current; do
-		set -- --abi $abi -e cpu-clock:u -F 999 -- taskset -c 1 ./first relay 200 ./second
+		set -- --abi $abi -e cpu-clock:u -F 999 -- taskset -c 1 ./first relay 300 ./second
 		record "relay-$abi" "$@"
 		record_pipe "relay-$abi-pipe" "$@"
 		record "mixed-$abi" --abi $abi -e cpu-clock/freq=499,call-graph=fp/ -e $CALL -- \
 			./job burn 50 7
 	done
-	record_frozen moved --abi 2.6.37 -e cpu-clock:u -F 999 -- taskset -c 3 ./job freeze move 100
+	record_frozen moved --abi 2.6.37 -e cpu-clock:u -F 999 -- taskset -c 3 ./first freeze move 200
 	record old-dwarf --abi 2.6.37 --call-graph dwarf true
 	echo 3.11 >/sys/module/perfx/parameters/abi
 	record by-parameter -a -e cs -c 1 -- sleep 0.05
@@ -233,13 +232,15 @@ scenario_refusals() {
 	record precise -o /out/kept.data -e cpu-clock:pp true
 	record no-tracepoint -o /out/kept.data -e sched:nonesuch true
 	record no-command -o /out/kept.data ./nonesuch
-	attempt no-permission su nobody -s /bin/sh -c 'perfx-record -o /tmp/denied true'
+	attempt no-permission ./job as-nobody perfx-record -o /tmp/denied true
+	rmmod perfx_example 2>/dev/null
 	rmmod perfx
 	record no-module -o /out/kept.data true
 	attempt fallback perfx-record -F 999 -o /out/fallback.data ./job burn 50
 }
 
 cd "$JOBS" || exit
+insmod /perfx_example.ko
 cat /proc/kallsyms >/out/kallsyms
 : "${SCENARIOS:=formats,scope,hotplug,events,beside_perf,loss,flight_recorder,driver,cat,abi,endings,refusals}"
 for scenario in $(echo "$SCENARIOS" | tr , ' '); do

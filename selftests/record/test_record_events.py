@@ -62,7 +62,7 @@ def test_groups_sort_by_the_chosen_event(guest):
 
 
 def test_sched_is_read_by_perf_sched(guest):
-    history = guest.perf("sched timehist -w", "sched")
+    history = guest.perf("sched timehist -w --no-call-graph", "sched")
     waits = [float(w) for w in re.findall(r"\] +job\[\d+\] +([\d.]+) ", history)]
     assert sum(wait >= 90 for wait in waits) >= 8
     assert "awakened: job[" in history
@@ -88,7 +88,7 @@ def test_same_side_band_as_perf_record(guest):
 
 def test_same_calls_and_user_frames_as_perf_record(guest):
     def samples(name):
-        script = guest.perf("script -F tid,ip,sym,dso,trace", name)
+        script = guest.perf("script -F trace:tid,ip,sym,dso,trace", name)
         return Counter(re.sub(r"(?m)^\tffff.*\n", "", script).strip().split("\n\n"))
 
     ours = samples("beside")

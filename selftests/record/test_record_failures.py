@@ -40,7 +40,7 @@ def test_all_that_was_written_is_readable(guest, name, status):
     ours = guest.lab.read("script", guest.data(name))
     assert ours.out == guest.perf("script", name)
     assert ours.status == 3
-    assert "finished" in ours.err
+    assert "covers what is intact" in ours.err
 
 
 def test_full_disk_is_used_to_the_last_record(guest):

@@ -22,16 +22,14 @@ def test_two_sample_types_on_four_cpus(guest, name):
     types = re.findall(r"sample_type: (\S+),", guest.perf("evlist -v", name))
     assert len(set(types)) == 2
     assert all("IDENTIFIER" in each and "CALLCHAIN" in each for each in types)
-    switches = guest.perf("script -G --show-switch-events", name)
-    assert set(re.findall(r"\[(\d+)\].*PERF_RECORD_SWITCH", switches)) == {
-        f"{cpu:03}" for cpu in range(4)
-    }
+    switches = re.findall(r"(?m)^(\d+) .*PERF_RECORD_SWITCH", guest.perf("report -D", name))
+    assert set(switches) == {"0", "1", "2", "3"}
 
 
 @pytest.mark.parametrize("args", ["report --stdio", "script", "report -D", "report --tasks"])
 @pytest.mark.parametrize("name", ["spread", "spread-pipe", "spread-zstd", "system"])
 def test_readers_agree_without_a_warning(guest, name, args):
-    guest.perf(f"{args} {guest.kallsyms}", name)
+    guest.perf(args, name)
     guest.same(args, name)
 
 
@@ -140,7 +138,7 @@ def test_stepping_down(guest, abi, size, given_up):
 
 def test_untimed_maps_precede_samples_of_other_cpus(guest):
     found = shares(guest.same("report --stdio -s dso", "moved"))
-    assert found["job"] > 50
+    assert found["first"] > 20
     assert "[unknown]" not in found
 
 

@@ -12,7 +12,9 @@ def tids(guest, name):
 @pytest.mark.parametrize("name", ["family", "namespace"])
 def test_command_with_all_descendants_and_no_neighbour(guest, name):
     assert tids(guest, name) == set(guest.announced(name).values())
-    assert set(guest.count("comm", name)) - {"perf-exec"} == {"job", "execer", "after-exec"}
+    # A thread in exec has its leader's id, and so no name, from the leader's EXIT to its COMM.
+    passing = {"perf-exec", f":{guest.announced(name)['parent']}"}
+    assert set(guest.count("comm", name)) - passing == {"job", "execer", "after-exec"}
     assert "neighbour" not in guest.perf("script --show-task-events --show-mmap-events", name)
     found = shares(guest.same("report --stdio -s dso", name))
     assert found["after-exec"] > 2
@@ -27,7 +29,7 @@ def test_no_inherit(guest):
 
 
 def test_system_wide_names_what_already_ran(guest):
-    report = guest.perf(f"report --stdio -g none -s comm,dso,sym {guest.kallsyms}", "system")
+    report = guest.perf("report --stdio -g none -s comm,dso,sym", "system")
     rows = [line.split()[2:] for line in report.splitlines() if "%" in line]
     assert ["first", "neighbour", "[.]", "three_quarters"] in rows
     assert ["second", "neighbour", "[.]", "three_quarters"] in rows
