@@ -42,8 +42,9 @@ static void refuse_harmful(const struct recording *rec, const struct destination
 	if (!S_ISREG(st.st_mode))
 		usage_error("%s is not a regular file; give -o the name of one", to->path);
 	if (is_part_of(rec, to->backup))
-		usage_error("%s exists and would be kept as %s, which is the input; give -o another name",
-			    to->path, to->backup);
+		usage_error(
+			"%s exists and would be kept as %s, which is the input; give -o another name",
+			to->path, to->backup);
 }
 
 static int install(const struct destination *to, struct error *err)

@@ -22,9 +22,11 @@ static void check_feature_places(struct recording *rec)
 		const struct feature_data *data = &rec->features[feature];
 		struct file_section place = { data->offset, data->bytes.n };
 
-		if (data->present && (overlap(place, header->data) || overlap(place, header->attrs)))
+		if (data->present &&
+		    (overlap(place, header->data) || overlap(place, header->attrs)))
 			header_fault(rec, RULE_HEADER, place.offset,
-				     "header feature %u overlaps the records or the attrs", feature);
+				     "header feature %u overlaps the records or the attrs",
+				     feature);
 	}
 }
 
@@ -111,8 +113,8 @@ static void check_age(struct recording *rec)
 			rec, RULE_OLD, first->offset,
 			"no sample_id_all, as before Linux 2.6.38: records have no trailers, and are read in file order");
 	/* perf still does without it when all events have one sample type; MMAP2 shows the age. */
-	if (rec->events.list.n > 1 && !rec->events.ambiguous && first->attr.mmap && !first->attr.mmap2 &&
-	    !event_has(first, PERF_SAMPLE_IDENTIFIER))
+	if (rec->events.list.n > 1 && !rec->events.ambiguous && first->attr.mmap &&
+	    !first->attr.mmap2 && !event_has(first, PERF_SAMPLE_IDENTIFIER))
 		header_fault(
 			rec, RULE_OLD, first->offset,
 			"no IDENTIFIER, as before Linux 3.12: the events are told apart by ID, which all have in one place");

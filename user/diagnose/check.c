@@ -52,10 +52,12 @@ static void check_sample(struct recording *rec, const struct sample *sample)
 	for (u64 i = 0; sample->tail.read.words && i < sample->tail.read.count; i++) {
 		u64 id = sample_read_value(sample, i).id;
 
-		if ((sample->tail.read.format & PERF_FORMAT_ID) && !table_get(&rec->events.by_id, id))
-			record_fault(rec, RULE_KNOWN_ID, sample,
-				     "a sample holds a count for the id %llu, which no event declares",
-				     id);
+		if ((sample->tail.read.format & PERF_FORMAT_ID) &&
+		    !table_get(&rec->events.by_id, id))
+			record_fault(
+				rec, RULE_KNOWN_ID, sample,
+				"a sample holds a count for the id %llu, which no event declares",
+				id);
 	}
 }
 
@@ -64,7 +66,9 @@ static bool is_zero(const u8 *bytes, size_t size)
 	return !size || (!*bytes && !memcmp(bytes, bytes + 1, size - 1));
 }
 
-/* Between the body and the trailer there may only be padding. perf's own records have lots of it. */
+/*
+ * Between the body and the trailer there may only be padding. perf's own records have lots of it.
+ */
 static void check_trailer(struct recording *rec, const struct sample *sample)
 {
 	const struct perf_event_header *header = sample->record.header;

@@ -7,8 +7,8 @@
 #include "format/features.h"
 #include "trace/tracepoints.h"
 
-#define TRACING_START	"\027\010\104tracing0.5"
-#define MADE_UP_SYSTEM	"unknown"
+#define TRACING_START  "\027\010\104tracing0.5"
+#define MADE_UP_SYSTEM "unknown"
 
 static const char page_format[] = "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
 				  "\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n"
@@ -127,7 +127,8 @@ void repair_features(struct recording *rec, struct write_features *features,
 		/* The writer leaves out what is empty, and these two say all by being there. */
 		if (feature == FEATURE_BRANCH_STACK || feature == FEATURE_STAT)
 			emit_u64(body, 0);
-		else if (!feature_cursor(rec, feature).size || !feature_emit_native(rec, feature, body))
+		else if (!feature_cursor(rec, feature).size ||
+			 !feature_emit_native(rec, feature, body))
 			body->n = 0;
 	}
 	emit_build_ids(&features->body[FEATURE_BUILD_ID], rec);

@@ -11,8 +11,8 @@ enum simpleperf_record {
 };
 
 /*
- * Before FEATURE records existed, Google's perf opened a pipe with one record for each feature, from
- * the host name on, under types that have since come to mean something else.
+ * Before FEATURE records existed, Google's perf opened a pipe with one record for each feature,
+ * from the host name on, under types that have since come to mean something else.
  */
 static bool is_numbered_feature(const struct recording *rec, u32 feature)
 {

@@ -24,7 +24,9 @@ enum field {
 	FIELD_COUNT,
 };
 
-/* Where an event's fields lie, worked out once. An offset of 0 means that there is no such field. */
+/*
+ * Where an event's fields lie, worked out once. An offset of 0 means that there is no such field.
+ */
 struct layout {
 	u8 in_sample[FIELD_COUNT]; /* from the start of the record */
 	u8 in_trailer[FIELD_COUNT]; /* back from its end */
@@ -47,7 +49,7 @@ struct event {
 	struct event *leader; /* itself, outside a group */
 	u32 members; /* of the group that it leads, itself included; otherwise 0 */
 	char *group_name;
-	bool group_counts_branches; /* a member of the group that it leads asks for branch counters */
+	bool group_counts_branches; /* a member of its group asks for branch counters */
 	const void *trace_format; /* owned by trace/ */
 };
 
@@ -63,7 +65,9 @@ struct events {
 	/* Stands in where there is none yet; it has no fields. */
 	struct event nothing;
 	struct event *first;
-	/* The events disagree on where the id is, or have none: their samples cannot be told apart. */
+	/*
+	 * The events disagree on where the id is, or have none: their samples cannot be told apart.
+	 */
 	bool ambiguous;
 };
 
@@ -84,7 +88,9 @@ static inline struct event *events_by_id(const struct events *events, u64 id)
 	return entry ? entry->event : NULL;
 }
 
-/* Where in a kernel record its id is: 0 if none is needed, and beyond its end if it is too short. */
+/*
+ * Where in a kernel record its id is: 0 if none is needed, and beyond its end if it is too short.
+ */
 static inline size_t events_id_offset(const struct events *events,
 				      const struct perf_event_header *header)
 {
@@ -150,7 +156,9 @@ static inline bool event_has_branch_counters(const struct event *event)
 bool event_ids_agree(const struct event *first, const struct event *second);
 /* Whether any event has any of these PERF_SAMPLE_* bits. */
 bool events_have(const struct events *events, u64 sample_bits);
-/* The bits of its attr that perf 6.12 does not know, and whether any of them changes its records. */
+/*
+ * The bits of its attr that perf 6.12 does not know, and whether any of them changes its records.
+ */
 u32 event_unknown_bits(const struct event *event);
 bool event_has_unknown_fields(const struct event *event);
 /* The dummy event only carries side band. */

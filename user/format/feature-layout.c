@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The names of header features, and the part of each that every version of perf writes. In a
- * layout, 4 and 8 are integers of that many bytes, "s" is a string, and brackets are a u32 that says
- * how often what is between them follows.
+ * layout, 4 and 8 are integers of that many bytes, "s" is a string, and brackets are a u32 that
+ * says how often what is between them follows.
  */
 #include "format/features.h"
 #include "format/write.h"

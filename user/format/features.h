@@ -21,13 +21,17 @@ static inline bool feature_present(const struct recording *rec, enum feature fea
 struct cursor feature_cursor(const struct recording *rec, enum feature feature);
 /* A length, then that many bytes with a NUL among them. Gives "" and fails the cursor otherwise. */
 const char *feature_string(struct cursor *c);
-/* Whether it holds one string without padding. hiperf writes that where perf has a list of words. */
+/*
+ * Whether it holds one string without padding. hiperf writes that where perf has a list of words.
+ */
 bool feature_is_one_string(const struct recording *rec, enum feature feature);
 
 /* "HOSTNAME", or the number of a feature that has no name. */
 void feature_put_name(struct text *out, u32 feature);
 bool feature_fits_layout(const struct recording *rec, u32 feature);
-/* Appends the feature as perf would write it on this machine. Returns false if that cannot be done. */
+/*
+ * Appends the feature as perf would write it on this machine. Returns false if that cannot be done.
+ */
 bool feature_emit_native(const struct recording *rec, u32 feature, struct text *out);
 
 #endif

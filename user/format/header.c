@@ -214,7 +214,9 @@ static bool load_header_and_table(struct member *member, u64 size, struct text *
 	return true;
 }
 
-/* perf fills in the size when it exits. If only that word was lost, the features are still there. */
+/*
+ * perf fills in the size when it exits. If only that word was lost, the features are still there.
+ */
 static void recover_data_size(struct recording *rec, struct member *member, struct text *table)
 {
 	struct file_section *data = &rec->header.data;

@@ -95,7 +95,9 @@ static int open_numbered_members(struct recording *rec, struct error *err)
 	return 0;
 }
 
-/* "perf record --threads" writes the header to DIR/data, and each thread's records to DIR/data.N. */
+/*
+ * "perf record --threads" writes the header to DIR/data, and each thread's records to DIR/data.N.
+ */
 static int open_directory(struct recording *rec, struct error *err)
 {
 	rec->is_directory = true;

@@ -9,8 +9,8 @@ struct chunk;
 
 struct record {
 	/*
-	 * Aligned to 8 and in this machine's byte order. For a type with a struct in abi.h, the fixed
-	 * part is all there, and so is a name (with its NUL) or an array that follows it.
+	 * Aligned to 8 and in this machine's byte order. For a type with a struct in abi.h, the
+	 * fixed part is all there, and so is a name (with its NUL) or an array that follows it.
 	 */
 	const struct perf_event_header *header;
 	struct chunk *chunk; /* holds it */

@@ -74,8 +74,8 @@ struct recording {
 int recording_open(struct recording *rec, const char *path, struct error *err);
 void recording_close(struct recording *rec);
 /*
- * The next record of a known type; false at the end. It lasts until the next call, or for as
- * long as its chunk is held. Attrs, features, build ids and tracing data have already been taken into
+ * The next record of a known type; false at the end. It lasts until the next call, or for as long
+ * as its chunk is held. Attrs, features, build ids and tracing data have already been taken into
  * @rec, and a COMPRESSED record is followed by those inside it.
  */
 bool recording_next(struct recording *rec, struct record *record);
@@ -90,7 +90,10 @@ static inline bool recording_is_damaged(const struct recording *rec)
 	return rec->faults.by_severity[SEVERITY_ERROR];
 }
 
-/* Each takes an offset in the member that is being read, or FAULT_NO_OFFSET, then printf's arguments. */
+/*
+ * Each takes an offset in the member that is being read, or FAULT_NO_OFFSET, then printf's
+ * arguments.
+ */
 #define recording_fault(rec, rule, ...) \
 	fault_add(&(rec)->faults, rule, (rec)->current->path, __VA_ARGS__)
 #define recording_damaged(rec, ...) recording_fault(rec, RULE_CONTENT, __VA_ARGS__)

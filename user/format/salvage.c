@@ -176,7 +176,9 @@ void salvage_end(struct member *member)
 	unpack_remains(member);
 }
 
-/* perf puts the first feature right after the table, where it may have left room for more entries. */
+/*
+ * perf puts the first feature right after the table, where it may have left room for more entries.
+ */
 static bool is_feature_table(const struct member *member, u32 count)
 {
 	struct cursor c = cursor_over(member->stream.at, sizeof(u64), member->rec->swapped);

@@ -66,7 +66,8 @@ struct sample_value sample_read_value(const struct sample *sample, u64 index);
 
 /*
  * Visits the samples that a record stands for. That is just itself, unless it has counter values:
- * then each count that has moved is a sample of its own event, and ->event, ->id and ->period change.
+ * then each count that has moved is a sample of its own event, and ->event, ->id and ->period
+ * change.
  */
 #define sample_for_each_value(sample, events) \
 	for ((sample)->next_value = 0; sample_next_value(sample, events);)

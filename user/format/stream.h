@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A window over a sequence of bytes. The bytes lie in chunks; a record that waits for its turn keeps
- * its chunk, and a chunk that nothing keeps is filled again, so memory follows the size of a round.
+ * A window over a sequence of bytes. The bytes lie in chunks; a record that waits for its turn
+ * keeps its chunk, and a chunk that nothing keeps is filled again, so memory follows the size of a
+ * round.
  */
 #ifndef PERFX_FORMAT_STREAM_H
 #define PERFX_FORMAT_STREAM_H

@@ -33,7 +33,9 @@ static void close_run(struct timeline *timeline)
 		swap(heap[at], heap[(at - 1) / 2]);
 }
 
-/* A run's records must be found again from its first: they are adjacent in memory and in the file. */
+/*
+ * A run's records must be found again from its first: they are adjacent in memory and in the file.
+ */
 static bool continues_run(const struct timeline *timeline, const struct record *record, u64 time)
 {
 	const struct run *run = &timeline->open;
@@ -118,7 +120,10 @@ static void choose_order(struct timeline *timeline)
 	timeline->fell_back = true;
 }
 
-/* Queues records up to the first that is not to wait, and returns true with that in ->sample.record. */
+/*
+ * Queues records up to the first that is not to wait, and returns true with that in
+ * ->sample.record.
+ */
 static bool read_ahead(struct timeline *timeline, struct event **event)
 {
 	struct record *record = &timeline->sample.record;

@@ -170,7 +170,8 @@ static char *demangle_java(const char *name)
 	const char *method = put_java_type(&out, name);
 	const char *first = method ? strchr(method, '(') : NULL, *at = NULL;
 
-	if (first++) {
+	if (first) {
+		first++;
 		if (isalpha((u8)*method))
 			text_putc(&out, '.');
 		text_put(&out, method, first - method);
