@@ -30,9 +30,15 @@ static long long now(clockid_t clock)
 	return time.tv_sec * 1000 * MSEC + time.tv_nsec;
 }
 
+/* A virtual CPU can stand still between two readings, so take those that are close together. */
 static long long time_off_cpu(void)
 {
-	return now(CLOCK_MONOTONIC) - now(CLOCK_THREAD_CPUTIME_ID);
+	for (;;) {
+		long long wall = now(CLOCK_MONOTONIC), ran = now(CLOCK_THREAD_CPUTIME_ID);
+
+		if (now(CLOCK_MONOTONIC) - wall < MSEC)
+			return wall - ran;
+	}
 }
 
 static void pause_for(int count, long nanoseconds)
