@@ -42,6 +42,7 @@ struct kernel_symbols {
 	struct binary *image; /* NULL until something needs it */
 	char *anchor_name, *release;
 	u64 anchor_address;
+	struct build_id cache_id; /* the recording's, or else the running kernel's */
 	struct text text;
 	struct kallsyms kallsyms;
 	bool is_running; /* the recording is taken to be of the running kernel */

@@ -130,7 +130,8 @@ const struct cfi_row *cfi_row_at(struct cfi *cfi, u64 offset)
 
 bool cpu_state_read(struct cpu_state *state, u64 address, u64 *value)
 {
-	struct cursor word = state->stack;
+	struct cursor word =
+		cursor_over(state->stack.data, state->stack.size, state->stack.swapped);
 
 	cursor_bytes(&word, address - state->stack_start);
 	*value = state->word_size == sizeof(u32) ? cursor_u32(&word) : cursor_u64(&word);

@@ -11,15 +11,15 @@
 
 #define LIVE_KALLSYMS "/proc/kallsyms"
 
-static bool is_running_kernel(const struct build_id *id)
+static struct build_id running_kernel_id(void)
 {
-	struct build_id running = {};
+	struct build_id id = {};
 	struct text notes = {};
 
 	if (!read_file("/sys/kernel/notes", &notes))
-		build_id_from_notes(notes.v, notes.n, &running);
+		build_id_from_notes(notes.v, notes.n, &id);
 	text_free(&notes);
-	return build_id_matches(id, &running);
+	return id;
 }
 
 static bool may_use_kcore(const struct resolver *resolver)
@@ -41,13 +41,16 @@ void kernel_symbols_prepare(struct resolver *resolver, struct binary *image)
 	const struct kernel *recorded = &resolver->machine->kernel;
 	const struct build_id *id = &image->provenance.id;
 	struct kernel_symbols *kernel = &resolver->kernel;
+	struct build_id running = running_kernel_id();
 
 	image->kernel = kernel;
 	kernel->image = image;
 	kernel->release = xstrdup(feature_string(&release));
 	kernel->anchor_name = xstrdup(recorded->anchor_name ?: "");
 	kernel->anchor_address = recorded->anchor_address;
-	kernel->is_running = !*resolver->places.root && (!id->size || is_running_kernel(id));
+	kernel->cache_id = id->size ? *id : running;
+	kernel->is_running =
+		!*resolver->places.root && build_id_matches(&kernel->cache_id, &running);
 	kernel->may_use_kcore = may_use_kcore(resolver);
 	image->provenance.problem = PROBLEM_MISSING;
 	/* Not left to the task, since the very next look-up depends on whether there is one. */
@@ -100,7 +103,7 @@ static bool read_kallsyms(struct kernel_symbols *kernel, const char *path)
 
 static bool read_cached_kallsyms(struct kernel_symbols *kernel)
 {
-	const struct build_id *id = &kernel->image->provenance.id;
+	const struct build_id *id = &kernel->cache_id;
 	char *path = xasprintf("%s/" KERNEL_NAME "/%s/kallsyms",
 			       kernel->image->resolver->places.cache, build_id_name(id).hex);
 	bool done = id->size && read_kallsyms(kernel, path);
@@ -130,9 +133,10 @@ static void find_kallsyms(struct kernel_symbols *kernel)
 	if (!kernel->may_use_kcore && (kernel->anchor_address || !kernel->is_running) &&
 	    read_cached_kallsyms(kernel))
 		kernel->is_stand_in = kernel->is_running;
-	else if (kernel->is_running && read_kallsyms(kernel, LIVE_KALLSYMS))
-		kernel->is_guess = !kernel->image->provenance.id.size && *kernel->release &&
-				   !uname(&host) && strcmp(host.release, kernel->release) != 0;
+	else if (!kernel->is_running || !read_kallsyms(kernel, LIVE_KALLSYMS))
+		return;
+	kernel->is_guess = !kernel->image->provenance.id.size && *kernel->release &&
+			   !uname(&host) && strcmp(host.release, kernel->release) != 0;
 }
 
 static void read_vmlinux(struct kernel_symbols *kernel)

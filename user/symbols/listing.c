@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/listing.h"
 
+#include <ctype.h>
 #include <elf.h>
 
 #define BYTE_ORDER_MARK	     "\xef\xbb\xbf"
@@ -100,6 +101,13 @@ static u32 take_module(struct kallsyms *kallsyms, struct line *line)
 	return number;
 }
 
+static bool is_code_or_variable(char type)
+{
+	int kind = tolower((u8)type);
+
+	return kind == 't' || kind == 'w' || kind == 'd' || kind == 'b';
+}
+
 static void take_kallsym(struct kallsyms *kallsyms, struct line *line, const char *anchor_name)
 {
 	struct symbol *symbol;
@@ -114,8 +122,8 @@ static void take_kallsym(struct kallsyms *kallsyms, struct line *line, const cha
 	module = take_module(kallsyms, line);
 	if (!kallsyms->anchor && anchor_name && !module && !strcmp(line->at, anchor_name))
 		kallsyms->anchor = address;
-	/* Code and writable data, without ARM's mapping symbols or the copies of the entry code. */
-	if (!strchr("tTwWdDbB", type) || !line->at[0] || line->at[0] == '$' ||
+	/* ARM's mapping symbols and the copies of the entry code are left out. */
+	if (!is_code_or_variable(type) || !line->at[0] || line->at[0] == '$' ||
 	    ((size_t)(line->end - line->at) == strlen(TRAMPOLINE) && !strcmp(line->at, TRAMPOLINE)))
 		return;
 	symbol = symbols_add(&kallsyms->table, address, 0, line->at);

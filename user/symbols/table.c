@@ -17,15 +17,13 @@ struct sort_key {
 
 struct symbol *symbols_add(struct symbol_table *table, u64 start, u64 size, const char *name)
 {
-	struct symbol symbol = {
-		.start = start,
-		.end = size > UINT64_MAX - start ? UINT64_MAX : start + size,
-		.raw_name = name,
-		.shown_name = table->demangles ? NULL : name,
-	};
+	struct symbol *symbol = vec_add(&table->symbols);
 
-	vec_push(&table->symbols, symbol);
-	return &table->symbols.v[table->symbols.n - 1];
+	symbol->start = start;
+	symbol->end = size > UINT64_MAX - start ? UINT64_MAX : start + size;
+	symbol->raw_name = name;
+	symbol->shown_name = table->demangles ? NULL : name;
+	return symbol;
 }
 
 static void sort_by_digit(const struct sort_key *from, struct sort_key *to, size_t count, int shift)
