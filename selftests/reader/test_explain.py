@@ -58,8 +58,8 @@ def test_binary(lab, shared_lab, change, cause):
     recording = run_of(lab, program)
     tool(lab, change)
     assert causes(lab, recording).get(str(program)) == cause
-    hinted = "perfx-read explain" in lab.read("report --dsos job", recording).err
-    assert hinted or not cause
+    if cause:
+        assert "perfx-read explain" in lab.read("report", recording).err
 
 
 def test_shares_agree_with_script(lab):
@@ -192,7 +192,8 @@ def test_archive_stays_inside_its_folder(lab):
 def test_archive_failures_lose_nothing(lab):
     recording = swept(lab, lab.compile("names.c", "prog"))
     before = recording.read_bytes()
-    for output, why in ((recording, "recording itself"), ("/dev/full", "No space"), ("a/b", "No such")):
+    refusals = {recording: "recording itself", "/dev/full": "No space", "a/b": "No such"}
+    for output, why in refusals.items():
         result = lab.read(f"archive -o {output}", recording)
         assert result.status == 1 and why in result.err
     assert recording.read_bytes() == before

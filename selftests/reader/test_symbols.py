@@ -302,6 +302,7 @@ def test_kallsyms(lab, text):
     given = lab.same(f"{PLACES} --kallsyms kallsyms", recording)
     for place in ("__last_alias+0x108 ([kernel", "init_work+0x8 ([kernel", "module_work+0x8 ([my_"):
         assert place in given
+    assert "last_variable+0x" in lab.same("report --stdio --kallsyms kallsyms", recording)
     put(lab.home / f".debug/[kernel.kallsyms]/{KERNEL_ID.hex()}/kallsyms", kallsyms(text))
     assert lab.same(PLACES, recording) == given
 
@@ -362,7 +363,8 @@ def test_vmlinux_with_relocation(lab):
     flags = "-g -fno-pie -no-pie -mcmodel=kernel -nostdlib -static -Wl,-Ttext=0xffffffff81000000"
     vmlinux = lab.compile(source, "image", f"{flags},-e,first")
     linked = addresses(lab, vmlinux)
-    ips = [linked[name] - linked["_text"] + KERNEL_TEXT + 4 for name in ("first", "second", "setup")]
+    shift = KERNEL_TEXT - linked["_text"]
+    ips = [linked[name] + shift + 4 for name in ("first", "second", "setup")]
     recording = in_kernel(lab, ips, build_id(lab, vmlinux))
     found = lab.same(f"{PLACES} -k {vmlinux}", recording)
     assert "second+0x4" in found and "setup+0x4 ([kernel.kallsyms].init.text)" in found

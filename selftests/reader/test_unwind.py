@@ -54,6 +54,7 @@ def test_inlined_frames_and_limits(shared_lab):
     recording = recorded(shared_lab, "bfd")
     assert "spin(long) (inlined)" in shared_lab.same(FRAMES, recording)
     shared_lab.same(f"{FRAMES} --max-stack 3", recording)
+    shared_lab.same("report --stdio --children -g none --max-stack 4", recording)
 
 
 def test_small_dump_ends_the_stack(shared_lab):
@@ -92,6 +93,7 @@ def test_source_lines(lab):
     assert "\n  names.c:" in lab.same(f"{NAMES},srcline", recording)
     assert f"{WORKLOADS}/names.c:" in lab.same(f"{NAMES},srcline --full-source-path", recording)
     lab.same("report --stdio --sort srcline", recording)
+    lab.same("report --stdio --sort srcfile", recording)
 
 
 @pytest.mark.parametrize("flags", ["-gdwarf-4", "-gz", "-gsplit-dwarf", "dwz", "no aranges"])

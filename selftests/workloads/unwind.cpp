@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Stacks that are hard to unwind: through a signal handler, the vdso, the C library and inlined code. */
+/*
+ * Stacks that are hard to unwind: through a signal handler, the vdso, the C library and inlined
+ * code.
+ */
 #include <algorithm>
 #include <alloca.h>
 #include <csignal>

@@ -74,8 +74,8 @@ static bool add_debug(struct packing *packing, const struct dso *dso, const stru
 }
 
 /*
- * A debug file in the cache is preferred to a binary at its path, but not to a binary in the cache. So
- * binaries go to their paths, unless two builds had the same one.
+ * A debug file in the cache is preferred to a binary at its path, but not to a binary in the
+ * cache. So binaries go to their paths, unless two builds had the same one.
  */
 static bool add_code(struct packing *packing, const struct dso *dso, const struct image *code)
 {

@@ -7,7 +7,10 @@
 #include "symbols/provenance.h"
 #include "symbols/resolver.h"
 
-/* Appends "LABEL: details" to @cause, and returns the remedy. @dso is NULL for addresses in no map. */
+/*
+ * Appends "LABEL: details" to @cause, and returns the remedy. @dso is NULL for addresses in no
+ * map.
+ */
 const char *describe_cause(struct resolver *resolver, struct dso *dso, struct text *cause);
 
 #endif

@@ -143,7 +143,9 @@ static void put_count(struct text *out, u64 count, const char *what, const char 
 static void explain_records(const struct session *session, struct text *out)
 {
 	const struct recording *rec = &session->rec;
-	/* perf record counts the same losses twice: as they happen, and for each event at the end. */
+	/*
+	 * perf record counts the same losses twice: as they happen, and for each event at the end.
+	 */
 	u64 lost = max(session->lost_records, session->lost_samples);
 	u64 throttled = rec->counts[PERF_RECORD_THROTTLE];
 	u64 late = rec->events.first->attr.write_backward ? 0 : session->timeline.late_records;

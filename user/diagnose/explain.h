@@ -8,7 +8,10 @@
 /* Stack faults rarer than this many in 100 are left out, unless all is asked for. */
 #define EXPLAIN_STACK_PERCENT 5
 
-/* With @all, also lists the binaries that are in order, and the files that each one's symbols are from. */
+/*
+ * With @all, also lists the binaries that are in order, and the files that each one's symbols are
+ * from.
+ */
 void explain(struct survey *survey, bool all, struct text *out);
 
 #endif

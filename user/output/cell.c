@@ -102,7 +102,10 @@ static void put_symbol(struct text *out, const struct view *view, const struct p
 	text_end(out, at);
 	if (!place->name)
 		return;
-	put_cut(out, place->name, width - (int)(out->n - start));
+	if (place->symbol->is_variable)
+		text_printf(out, "%s+0x%llx", place->name, place->symbol_offset);
+	else
+		put_cut(out, place->name, width - (int)(out->n - start));
 	if (place->symbol->inlined)
 		text_puts(out, " (inlined)");
 }

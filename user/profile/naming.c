@@ -17,14 +17,14 @@ const char *naming_share(struct naming *naming, const char *string)
 static const char *srcline_of(struct naming *naming, const struct place *place, unsigned int flags)
 {
 	if (!place->dso)
-		return "??:0";
+		return no_srcline;
 	return resolver_srcline(naming->resolver, place->dso, place->addr, place->symbol, flags);
 }
 
 static const char *file_of(struct naming *naming, const char *srcline)
 {
 	struct interner *names = &naming->profile->names;
-	const char *colon = strcmp(srcline, "??:0") ? strchr(srcline, ':') : NULL;
+	const char *colon = srcline != no_srcline ? strchr(srcline, ':') : NULL;
 	u32 id = intern(names, srcline, colon ? colon - srcline : 0);
 
 	return names->items.v[id].key;
@@ -45,6 +45,8 @@ struct place naming_place(struct naming *naming, struct dso *dso, u64 addr, char
 	struct place place = { .dso = dso, .addr = addr, .level = level, .origin = '!' };
 
 	set_symbol(naming, &place, resolver_symbol(naming->resolver, dso, addr));
+	if (place.symbol)
+		place.symbol_offset = addr - place.symbol->start;
 	if (dso)
 		place.dso_name = naming_share(naming, view->verbose ? dso->name : dso->short_name);
 	if (dso && view->verbose)
@@ -138,7 +140,9 @@ static const struct frame_sites *sites_of(struct naming *naming, u32 id)
 	return sites;
 }
 
-/* Finds the parent, and drops what comes before the last function whose callees are to be ignored. */
+/*
+ * Finds the parent, and drops what comes before the last function whose callees are to be ignored.
+ */
 static u32 match_sites(struct naming *naming, struct call_path *path)
 {
 	u32 first = 0;
@@ -170,6 +174,12 @@ struct call_path naming_path(struct naming *naming, u32 stack_id)
 
 	naming->scratch.n = 0;
 	vec_reserve(&naming->scratch, 1);
+	/*
+	 * Ask in perf's order: the name of an inlined function can depend on what was asked
+	 * before.
+	 */
+	for (size_t i = stack.depth; naming->profile->view->graph.callers_first && i--;)
+		sites_of(naming, stack.frames[i]);
 	for (size_t i = 0; i < stack.depth; i++) {
 		const struct frame_sites *frame = sites_of(naming, stack.frames[i]);
 

@@ -14,6 +14,7 @@ struct place {
 	const char *name; /* NULL without a symbol */
 	const char *srcline, *srcfile; /* if a column needs them */
 	u64 addr; /* what stands for it where it has no symbol */
+	u64 symbol_offset;
 	char level, origin;
 };
 

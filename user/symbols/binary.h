@@ -37,7 +37,9 @@ struct binary {
 	struct table positions; /* from an address to its source lines */
 };
 
-/* The kernel's image and modules share kallsyms. All but the flags belong to the image's load task. */
+/*
+ * The kernel's image and modules share kallsyms. It is the image's load task's until that is done.
+ */
 struct kernel_symbols {
 	struct binary *image; /* NULL until something needs it */
 	char *anchor_name, *release;
@@ -95,7 +97,9 @@ void kernel_symbols_prepare(struct resolver *resolver, struct binary *image);
 void kernel_symbols_load(struct kernel_symbols *kernel);
 /* Whether the kernel's maps may change so much with its symbols that no look-up can go ahead. */
 bool kernel_maps_unsettled(const struct resolver *resolver);
-/* Waits for the kernel's symbols and fits its maps to them. Returns false if that is already done. */
+/*
+ * Waits for the kernel's symbols and fits its maps to them. Returns false if that is already done.
+ */
 bool kernel_maps_adjust(struct resolver *resolver);
 /* Gives a module without a file its symbols from kallsyms. */
 void kernel_symbols_for_module(struct resolver *resolver, struct binary *module, const char *name);

@@ -20,7 +20,9 @@ struct cpu_state {
 	bool ran_out; /* a read went beyond the stack */
 };
 
-/* A DWARF expression; the commonest forms are reduced to a register or the frame, plus an offset. */
+/*
+ * A DWARF expression; the commonest forms are reduced to a register or the frame, plus an offset.
+ */
 struct cfi_rule {
 	u8 reg; /* the one that it recovers */
 	enum {

@@ -34,7 +34,9 @@ static void take_callchain(struct chain *chain, const u64 *words, size_t count, 
 	chain->n = depth;
 }
 
-/* With an LBR call stack, the branches that are still open replace the user half of the callchain. */
+/*
+ * With an LBR call stack, the branches that are still open replace the user half of the callchain.
+ */
 static bool take_lbr_stack(struct chain *chain, const struct sample_tail *tail, u32 max_stack)
 {
 	size_t count = min_t(u64, tail->chain_len, max_stack), user = 0;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The client library brings in curl and TLS, which take longer to load than a small report takes. */
+/*
+ * The client library brings in curl and TLS, which take longer to load than a small report takes.
+ */
 #include "symbols/debuginfod.h"
 
 #include <dlfcn.h>

@@ -89,9 +89,7 @@ static char *unescape_rust(const char *name)
 
 		if (*at == '$') {
 			used = put_rust_escape(&out, at);
-		} else if (starts_with(at, "...")) {
-			used = 0;
-		} else if (*at == '.') {
+		} else if (*at == '.' && !starts_with(at, "...")) {
 			used = at[1] == '.' ? 2 : 1;
 			text_puts(&out, used == 2 ? "::" : "-");
 		} else if (isalnum((u8)*at) || *at == '_' || *at == ':') {

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The DWARF expressions that call frame information uses: PLTs, signal frames and realigned stacks. */
+/*
+ * The DWARF expressions that call frame information uses: PLTs, signal frames and realigned
+ * stacks.
+ */
 #include <dwarf.h>
 
 #include "symbols/cfi.h"

@@ -25,7 +25,10 @@ struct image {
 
 /* Call once, before any thread opens an image. */
 void image_setup(void);
-/* Also opens compressed files. Fails with errno set: EINVAL for a FIFO or device, ENOEXEC if not ELF. */
+/*
+ * Also opens compressed files. Fails with errno set: EINVAL for a FIFO or device, ENOEXEC if not
+ * ELF.
+ */
 struct image *image_open(const char *path);
 /* The vdso of this process, or NULL. */
 struct image *image_of_own_vdso(void);
@@ -47,7 +50,9 @@ bool image_address_of(const struct image *image, u64 offset, u64 *address);
 const u8 *image_bytes(const struct image *image, u64 offset, size_t size);
 size_t image_size(const struct image *image);
 
-/* Finds the GNU build id among ELF notes in this machine's byte order; leaves @id alone otherwise. */
+/*
+ * Finds the GNU build id among ELF notes in this machine's byte order; leaves @id alone otherwise.
+ */
 void build_id_from_notes(const void *notes, size_t size, struct build_id *id);
 /* Old recordings pad short ids with zeros. */
 bool build_id_matches(const struct build_id *a, const struct build_id *b);

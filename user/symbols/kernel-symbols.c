@@ -208,7 +208,10 @@ static void fit_to_kallsyms(struct kernel *recorded, const struct symbol_table *
 			       table->symbols.v[end - 1].end);
 }
 
-/* The image keeps .text; each other section passes for a binary, such as "[kernel.kallsyms].init.text". */
+/*
+ * The image keeps .text; each other section passes for a binary, such as
+ * "[kernel.kallsyms].init.text".
+ */
 static void fit_to_vmlinux(struct machine *machine, struct binary *image)
 {
 	vec_for_each(section, &image->provenance.debug->sections) {
@@ -259,7 +262,9 @@ static bool modules_unmoved(const struct space *space)
 	return unmoved;
 }
 
-/* Where it can read the memory of the very boot that was recorded, perf counts modules as kernel. */
+/*
+ * Where it can read the memory of the very boot that was recorded, perf counts modules as kernel.
+ */
 static void fit_to_kcore(struct kernel_symbols *kernel, struct kernel *recorded)
 {
 	struct space *space = recorded->space;
@@ -342,9 +347,13 @@ void kernel_symbols_for_module(struct resolver *resolver, struct binary *module,
 	if (index == NOT_INTERNED)
 		return;
 	vec_for_each(symbol, &kallsyms->table.symbols) {
-		if (symbol->module == index + 1 && symbol->start >= module->module_start)
-			symbols_add(&module->table, symbol->start - module->module_start,
-				    symbol->end - symbol->start, symbol->raw_name);
+		struct symbol own = *symbol;
+
+		if (own.module != index + 1 || own.start < module->module_start)
+			continue;
+		own.start -= module->module_start;
+		own.end -= module->module_start;
+		vec_push(&module->table.symbols, own);
 	}
 	symbols_index(&module->table);
 	if (module->table.symbols.n)

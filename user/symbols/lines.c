@@ -52,7 +52,10 @@ struct lines {
 	bool units_listed;
 };
 
-/* libdw inflates every section that it knows, though we have no use for the locations of variables. */
+/*
+ * libdw inflates every section that it knows, though we have no use for the locations of
+ * variables.
+ */
 static void hide_unused_sections(struct image *image)
 {
 	static const char *const unused[] = { "debug_loc", "debug_loclists", "debug_macro",
@@ -203,7 +206,10 @@ static void sort_ranges(struct ranges *ranges)
 	}
 }
 
-/* The shortest range around @address; of equal ones, that of the last owner, which is the innermost. */
+/*
+ * The shortest range around @address; of equal ones, that of the last owner, which is the
+ * innermost.
+ */
 static const struct range *find_range(const struct ranges *ranges, u64 address)
 {
 	const struct range *best = NULL;
@@ -340,9 +346,9 @@ static const char *name_of(const struct unit *unit, struct function *function)
 }
 
 /*
- * DWARF has only the bare name of a C++ function with internal linkage. perf's names come from addr2line,
- * which answers with the symbol the first time that such a function is the innermost, and goes on doing
- * so if the two start at the same address.
+ * DWARF has only the bare name of a C++ function with internal linkage. perf's names come from
+ * addr2line, which answers with the symbol the first time that such a function is the innermost,
+ * and goes on doing so if the two start at the same address.
  */
 static const char *innermost_name(const struct unit *unit, struct function *function,
 				  u64 symbol_start, const char *symbol_name)

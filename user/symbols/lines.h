@@ -9,8 +9,8 @@
 
 /* The strings last as long as the struct lines. */
 struct source_frame {
-	const char
-		*function; /* mangled; NULL for the one that the symbol table has at the address */
+	/* mangled; NULL for the one that the symbol table has at the address */
+	const char *function;
 	const char *file; /* may be NULL */
 	const char *folder; /* what a relative ->file is relative to; may be NULL */
 	u32 line;
@@ -29,14 +29,16 @@ void lines_free(struct lines *lines);
 /* What search_supplement() found for it, or NULL. */
 const struct image *lines_supplement(const struct lines *lines);
 /*
- * Appends the functions at the link-time @address, innermost first, or nothing if DWARF does not cover
- * it. @symbol_start and @symbol_name, which may be NULL, are what the symbol table has there. In a
- * kernel module, addresses are offsets from .text.
+ * Appends the functions at the link-time @address, innermost first, or nothing if DWARF does not
+ * cover it. @symbol_start and @symbol_name, which may be NULL, are what the symbol table has
+ * there. In a kernel module, addresses are offsets from .text.
  */
 void lines_at(struct lines *lines, u64 address, u64 symbol_start, const char *symbol_name,
 	      struct source_frames *frames);
 
-/* Opens the file of @image again as @copy, which the caller closes after the result. May be NULL. */
+/*
+ * Opens the file of @image again as @copy, which the caller closes after the result. May be NULL.
+ */
 Dwarf *dwarf_open_copy(const struct image *image, struct image **copy);
 
 #endif

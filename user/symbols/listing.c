@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/listing.h"
 
-#include <ctype.h>
 #include <elf.h>
 
 #define BYTE_ORDER_MARK	     "\xef\xbb\xbf"
@@ -101,11 +100,14 @@ static u32 take_module(struct kallsyms *kallsyms, struct line *line)
 	return number;
 }
 
-static bool is_code_or_variable(char type)
+static bool is_function(char type)
 {
-	int kind = tolower((u8)type);
+	return type == 't' || type == 'T' || type == 'w' || type == 'W';
+}
 
-	return kind == 't' || kind == 'w' || kind == 'd' || kind == 'b';
+static bool is_variable(char type)
+{
+	return type == 'd' || type == 'D' || type == 'b' || type == 'B';
 }
 
 static void take_kallsym(struct kallsyms *kallsyms, struct line *line, const char *anchor_name)
@@ -123,11 +125,12 @@ static void take_kallsym(struct kallsyms *kallsyms, struct line *line, const cha
 	if (!kallsyms->anchor && anchor_name && !module && !strcmp(line->at, anchor_name))
 		kallsyms->anchor = address;
 	/* ARM's mapping symbols and the copies of the entry code are left out. */
-	if (!is_code_or_variable(type) || !line->at[0] || line->at[0] == '$' ||
+	if (!(is_function(type) || is_variable(type)) || !line->at[0] || line->at[0] == '$' ||
 	    ((size_t)(line->end - line->at) == strlen(TRAMPOLINE) && !strcmp(line->at, TRAMPOLINE)))
 		return;
 	symbol = symbols_add(&kallsyms->table, address, 0, line->at);
 	symbol->module = min_t(u32, module, UINT16_MAX);
+	symbol->is_variable = is_variable(type);
 	symbol->binding = type == 'W' ? STB_WEAK : type < 'a' ? STB_GLOBAL : STB_LOCAL;
 }
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Symbols in text form: kallsyms, and the maps that JIT compilers write. Both parsers take CRLF, blank
- * lines, "0x", upper case and a missing last newline, and skip lines that make no sense. They cut
- * @text into names, so it must last as long as the result.
+ * Symbols in text form: kallsyms, and the maps that JIT compilers write. Both parsers take CRLF,
+ * blank lines, "0x", upper case and a missing last newline, and skip lines that make no sense.
+ * They cut @text into names, so it must last as long as the result.
  */
 #ifndef PERFX_SYMBOLS_LISTING_H
 #define PERFX_SYMBOLS_LISTING_H

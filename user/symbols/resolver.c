@@ -49,7 +49,9 @@ void resolver_free(struct resolver *resolver)
 {
 	if (!resolver)
 		return;
-	/* The newest first: the pool runs the oldest first, and there is no need for it to go on. */
+	/*
+	 * The newest first: the pool runs the oldest first, and there is no need for it to go on.
+	 */
 	while (resolver->binaries.n)
 		binary_free(resolver, resolver->binaries.v[--resolver->binaries.n]);
 	kernel_symbols_free(&resolver->kernel);
@@ -68,8 +70,8 @@ void resolver_free(struct resolver *resolver)
 }
 
 /*
- * The kernel's symbols reach further than its recorded map, which covers the main text alone. Only an
- * address that needs more waits for them, so the moment does not depend on how fast they load.
+ * The kernel's symbols reach further than its recorded map, which covers the main text alone. Only
+ * an address that needs more waits for them, so the moment does not depend on how fast they load.
  */
 static const struct map *find_in_kernel(struct resolver *resolver, u64 ip)
 {

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * From addresses to binaries, symbols, source lines and stacks. Locating an address is cheap and does
- * not wait for symbols, which load on the pool meanwhile; naming it waits. Call from one thread.
+ * From addresses to binaries, symbols, source lines and stacks. Locating an address is cheap and
+ * does not wait for symbols, which load on the pool meanwhile; naming it waits. Call from one
+ * thread.
  */
 #ifndef PERFX_SYMBOLS_RESOLVER_H
 #define PERFX_SYMBOLS_RESOLVER_H
@@ -61,7 +62,7 @@ enum srcline_flags {
 };
 
 /* "??:0". Code without lines in a binary that has them gets the same text, at another address. */
-extern const char no_srcline[];
+extern const char *const no_srcline;
 
 /* Either may be NULL. */
 struct debug_files {
@@ -73,8 +74,9 @@ struct resolver *resolver_new(struct machine *machine, struct pool *pool,
 void resolver_free(struct resolver *resolver);
 
 /*
- * Finds the map of @ip. The first hit in a binary starts loading its symbols. The answer holds for as
- * long as the version of the thread's space (or the kernel's, for a kernel @cpumode) stays the same.
+ * Finds the map of @ip. The first hit in a binary starts loading its symbols. The answer holds for
+ * as long as the version of the thread's space (or the kernel's, for a kernel @cpumode) stays the
+ * same.
  */
 void resolver_locate(struct resolver *resolver, const struct thread *thread, u8 cpumode, u64 ip,
 		     struct location *location);
@@ -90,13 +92,16 @@ struct symbol *resolver_symbol_span(struct resolver *resolver, struct dso *dso, 
 const char *symbol_name(struct resolver *resolver, struct symbol *symbol);
 
 /*
- * The sample's stack, innermost first: its callchain, LBR call stack or unwound stack dump. Of a chain
- * with more than @max_stack links it keeps the innermost, or with @keep_outer the outermost.
+ * The sample's stack, innermost first: its callchain, LBR call stack or unwound stack dump. Of a
+ * chain with more than @max_stack links it keeps the innermost, or with @keep_outer the outermost.
  */
 void resolver_chain(struct resolver *resolver, const struct thread *thread,
 		    const struct sample *sample, u32 max_stack, bool keep_outer,
 		    struct chain *chain);
-/* The functions at @addr in @symbol, innermost first and ending with the real one; 0 without debug data. */
+/*
+ * The functions at @addr in @symbol, innermost first and ending with the real one; 0 without debug
+ * data.
+ */
 size_t resolver_inlines(struct resolver *resolver, struct dso *dso, u64 addr, struct symbol *symbol,
 			const struct inline_frame **frames);
 /* "file.c:12", or what @flags ask for, or no_srcline. The text lasts as long as the resolver. */
@@ -104,7 +109,10 @@ const char *resolver_srcline(struct resolver *resolver, struct dso *dso, u64 add
 			     struct symbol *symbol, unsigned int flags);
 /* The one letter by which "perf report -v" says where a binary's symbols came from. */
 char resolver_origin(struct resolver *resolver, struct dso *dso);
-/* What "perf report -D" calls a binary: for the kernel, that depends on where its symbols came from. */
+/*
+ * What "perf report -D" calls a binary: for the kernel, that depends on where its symbols came
+ * from.
+ */
 const char *resolver_long_name(struct resolver *resolver, struct dso *dso);
 /* The files that a binary's symbols came from, or why there are none. */
 const struct provenance *resolver_provenance(struct resolver *resolver, struct dso *dso);

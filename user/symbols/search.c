@@ -118,7 +118,7 @@ static void try_debuglink(struct search *search, const struct image *image)
 	const Elf_Data *link = section_data(image_section(image, ".gnu_debuglink"));
 	bool big = image->header.e_ident[EI_DATA] == ELFDATA2MSB;
 	const char *root = search->places->root, *path = image->path, *name;
-	int folder = folder_length(path), skip = min(folder, (int)strlen(root));
+	int folder = folder_length(path), skip = min_t(int, folder, strlen(root));
 	struct cursor c;
 	u32 checksum;
 
@@ -185,7 +185,10 @@ struct image *search_supplement(const struct places *places, const struct image 
 	return image ?: search_remote_debug(&id);
 }
 
-/* Opens the file that the recording or the user named, and notes what is wrong with it, if anything. */
+/*
+ * Opens the file that the recording or the user named, and notes what is wrong with it, if
+ * anything.
+ */
 static struct image *open_named(struct search *search, const char *root, const char *name)
 {
 	char *path = xasprintf("%s%s%s", root, *root && *name != '/' ? "/" : "", name);

@@ -6,7 +6,10 @@
 #include "symbols/provenance.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
-/* perf's build-id cache, in the home or --symfs folder; an entry takes the id's first two digits, then the rest. */
+/*
+ * perf's build-id cache, in the home or --symfs folder; an entry takes the id's first two digits,
+ * then the rest.
+ */
 #define CACHE_FOLDER ".debug"
 #define CACHE_ENTRY  ".build-id/%.2s/%s"
 /* Where "perfx-read archive" keeps kallsyms, below a --symfs folder. */
@@ -21,8 +24,8 @@ void places_init(struct places *places, const char *symfs);
 void places_free(struct places *places);
 
 /*
- * Each fills in @found, whose ->id the caller has set from the recording. A file with another build id
- * is never taken. @name is the recorded path.
+ * Each fills in @found, whose ->id the caller has set from the recording. A file with another
+ * build id is never taken. @name is the recorded path.
  */
 void search_program(const struct places *places, const char *name, struct provenance *found);
 void search_vdso(const struct places *places, struct provenance *found);

@@ -5,7 +5,7 @@
 #include "symbols/lines.h"
 #include "symbols/symtab.h"
 
-const char no_srcline[] = "??:0";
+const char *const no_srcline = "??:0";
 
 struct position {
 	struct source_frame innermost;

@@ -12,6 +12,7 @@ struct symbol {
 	u32 source_file; /* of a local one: the index of its STT_FILE symbol, or 0 */
 	u16 module; /* in kallsyms, its module's number; 0 for the kernel itself */
 	u8 binding; /* STB_* */
+	bool is_variable : 1;
 	bool is_ifunc : 1; /* it, or an alias of it */
 	bool is_plt : 1; /* a stub that jumps to ->raw_name */
 	bool inlined : 1;
@@ -24,7 +25,10 @@ struct span {
 
 #define WHOLE_SPAN ((struct span){ 0, UINT64_MAX })
 
-/* Narrows @span around @addr until it is all inside or all outside [@start, @end). True for inside. */
+/*
+ * Narrows @span around @addr until it is all inside or all outside [@start, @end). True for
+ * inside.
+ */
 static inline bool span_cut(struct span *span, u64 addr, u64 start, u64 end)
 {
 	if (addr < start) {

@@ -120,6 +120,7 @@ static void read_section(const struct reading *reading, const char *section_name
 		symbol = symbols_add(reading->table, start, entry.st_size, name);
 		symbol->binding = GELF_ST_BIND(entry.st_info);
 		symbol->source_file = symbol->binding == STB_LOCAL ? source_file : 0;
+		symbol->is_variable = type == STT_OBJECT;
 		symbol->is_ifunc = type == STT_GNU_IFUNC;
 	}
 	symbols_tidy(reading->table);

@@ -18,7 +18,10 @@ bool symtab_open(struct symtab *symtab, const struct image *image, const struct 
 /* Returns the name of entry @index, or NULL if there is no such entry. */
 const char *symtab_entry(const struct symtab *symtab, size_t index, GElf_Sym *entry);
 
-/* Adds the symbols of @image at their offsets in @code, the file that was run, and tidies the table. */
+/*
+ * Adds the symbols of @image at their offsets in @code, the file that was run, and tidies the
+ * table.
+ */
 void symtab_read_program(struct symbol_table *table, const struct image *image,
 			 const struct image *code);
 /* Adds the functions of a kernel module at their offsets from its .text, and tidies the table. */

@@ -15,7 +15,9 @@ struct symbol_table {
 
 /* Appends a symbol; the pointer lasts until the next change. */
 struct symbol *symbols_add(struct symbol_table *table, u64 start, u64 size, const char *name);
-/* Sorts, lets symbols without a size run up to the next, and keeps the best name of each address. */
+/*
+ * Sorts, lets symbols without a size run up to the next, and keeps the best name of each address.
+ */
 void symbols_tidy(struct symbol_table *table);
 /* Sorts, and makes the table ready for symbols_find(). */
 void symbols_index(struct symbol_table *table);

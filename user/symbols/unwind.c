@@ -12,7 +12,9 @@
 /* A frame pointer further than this from the stack pointer is taken to be something else. */
 #define MAX_FRAME_SIZE 0x4000
 
-/* The code to which a signal handler returns, and where the kernel left the interrupted registers. */
+/*
+ * The code to which a signal handler returns, and where the kernel left the interrupted registers.
+ */
 struct sigreturn {
 	const char *code;
 	u8 code_size;
@@ -129,7 +131,9 @@ static bool walk_init(struct walk *walk, struct resolver *resolver, const struct
 	return true;
 }
 
-/* A call may be a function's last instruction, so a return address stands for the byte before it. */
+/*
+ * A call may be a function's last instruction, so a return address stands for the byte before it.
+ */
 static u64 current_address(const struct walk *walk)
 {
 	return walk->pc - !walk->interrupted;
@@ -257,7 +261,10 @@ static enum step step(struct walk *walk)
 	walk->state.ran_out = false;
 	if (!walk->code || !cpu_state_get(&walk->state, walk->arch->sp, &sp))
 		return STEP_FAILED;
-	/* What arm64's vdso says of its signal frame, if anything, leaves out the interrupted function. */
+	/*
+	 * What arm64's vdso says of its signal frame, if anything, leaves out the interrupted
+	 * function.
+	 */
 	if ((!row || walk->arch == &arch_arm64) && at_sigreturn(walk))
 		return step_over_signal(walk, sp);
 	if (!row)
@@ -308,7 +315,10 @@ u64 unwind_leaf_caller(struct resolver *resolver, const struct thread *thread,
 
 	if (!walk_init(&walk, resolver, thread, sample) || walk.arch != &arch_arm64)
 		return 0;
-	/* With no stack to read, the step succeeds only if the return address is still in its register. */
+	/*
+	 * With no stack to read, the step succeeds only if the return address is still in its
+	 * register.
+	 */
 	walk.pc = pc;
 	cpu_state_set(&walk.state, walk.arch->sp, 0);
 	return step(&walk) == STEP_DONE ? current_address(&walk) : 0;

@@ -5,12 +5,15 @@
 
 #include "symbols/resolver.h"
 
-/* Appends at most @max_stack links, and sets the chain's ->end. The sample must have user registers. */
+/*
+ * Appends at most @max_stack links, and sets the chain's ->end. The sample must have user
+ * registers.
+ */
 void unwind_stack(struct resolver *resolver, const struct thread *thread,
 		  const struct sample *sample, u32 max_stack, struct chain *chain);
 /*
- * An arm64 leaf function has no frame record, so a walk of those misses its caller. Returns the caller
- * if @pc is in such a function and the sample has the link register, or else 0.
+ * An arm64 leaf function has no frame record, so a walk of those misses its caller. Returns the
+ * caller if @pc is in such a function and the sample has the link register, or else 0.
  */
 u64 unwind_leaf_caller(struct resolver *resolver, const struct thread *thread,
 		       const struct sample *sample, u64 pc);
