@@ -26,7 +26,8 @@ static void widen_for_place(struct widths *widths, const struct view *view,
 {
 	if (place->name)
 		widen(widths, symbol,
-		      LEVEL_WIDTH + strlen(place->name) + (view->verbose ? ADDRESS_WIDTH + 3 : 0));
+		      LEVEL_WIDTH + strlen(place->name) + place->symbol->tag_width +
+			      (view->verbose ? ADDRESS_WIDTH + 3 : 0));
 	else
 		widen(widths, symbol, LEVEL_WIDTH + ADDRESS_WIDTH);
 	if (!place->name && !view->widths && !view->separator && !(view->filters & FILTERED_DSO))

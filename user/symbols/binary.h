@@ -37,11 +37,14 @@ struct binary {
 	struct table positions; /* from an address to its source lines */
 };
 
-/*
- * The kernel's image and modules share kallsyms. It is the image's load task's until that is done.
- */
+/* The kernel's image and modules share kallsyms. */
 struct kernel_symbols {
 	struct binary *image; /* NULL until something needs it */
+	/* The maps may change so much with the symbols that no look-up can go ahead of them. */
+	bool maps_unsettled;
+	bool maps_adjusted;
+
+	/* The rest is the load task's until that is done. */
 	char *anchor_name, *release;
 	u64 anchor_address;
 	struct build_id cache_id; /* the recording's, or else the running kernel's */
@@ -50,8 +53,7 @@ struct kernel_symbols {
 	bool is_running; /* the recording is taken to be of the running kernel */
 	bool is_stand_in; /* kallsyms is a cached copy, whose modules may be of another boot */
 	bool is_guess; /* the running kernel's, for a recording with another release */
-	bool has_vmlinux, may_use_kcore, uses_kcore;
-	bool maps_adjusted;
+	bool may_use_kcore, uses_kcore;
 	struct text live_text; /* read only if a module needs more than the stand-in */
 	struct kallsyms live;
 };
@@ -95,8 +97,6 @@ void source_free(struct resolver *resolver, struct binary *binary);
 /* Loads the kernel's symbols into ->kernel.image; the first call sets up for the second, a task. */
 void kernel_symbols_prepare(struct resolver *resolver, struct binary *image);
 void kernel_symbols_load(struct kernel_symbols *kernel);
-/* Whether the kernel's maps may change so much with its symbols that no look-up can go ahead. */
-bool kernel_maps_unsettled(const struct resolver *resolver);
 /*
  * Waits for the kernel's symbols and fits its maps to them. Returns false if that is already done.
  */

@@ -35,6 +35,16 @@ static bool may_use_kcore(const struct resolver *resolver)
 	return fd >= 0;
 }
 
+/* Old recorders let the image's map start at 0, or run over the modules. */
+static bool image_map_is_vague(const struct kernel *recorded)
+{
+	const struct map *map = kernel_image_map(recorded);
+	const struct space *space = recorded->space;
+
+	return !map || !map->start || map->end == UINT64_MAX ||
+	       (map + 1 < space->maps.v + space->maps.n && map[1].start < map->end);
+}
+
 void kernel_symbols_prepare(struct resolver *resolver, struct binary *image)
 {
 	struct cursor release = feature_cursor(resolver->machine->rec, FEATURE_OSRELEASE);
@@ -57,7 +67,8 @@ void kernel_symbols_prepare(struct resolver *resolver, struct binary *image)
 	if (!resolver->options.kallsyms && !resolver->options.ignore_vmlinux)
 		search_vmlinux(&resolver->places, resolver->options.vmlinux,
 			       *kernel->release ? kernel->release : NULL, &image->provenance);
-	kernel->has_vmlinux = image->provenance.debug;
+	kernel->maps_unsettled =
+		image->provenance.debug || kernel->may_use_kcore || image_map_is_vague(recorded);
 }
 
 /* Moves the kernel's own symbols to where they were in the recorded boot. */
@@ -170,19 +181,6 @@ void kernel_symbols_load(struct kernel_symbols *kernel)
 	}
 	if (found->debug)
 		read_vmlinux(kernel);
-}
-
-bool kernel_maps_unsettled(const struct resolver *resolver)
-{
-	const struct kernel *recorded = &resolver->machine->kernel;
-	const struct map *map = kernel_image_map(recorded);
-	const struct space *space = recorded->space;
-
-	if (resolver->kernel.may_use_kcore || resolver->kernel.has_vmlinux || !map)
-		return true;
-	/* Old recorders let the image's map start at 0, or run over the modules. */
-	return !map->start || map->end == UINT64_MAX ||
-	       (map + 1 < space->maps.v + space->maps.n && map[1].start < map->end);
 }
 
 static void move_image_map(struct kernel *recorded, u64 start, u64 end)

@@ -130,6 +130,9 @@ static void take_kallsym(struct kallsyms *kallsyms, struct line *line, const cha
 		return;
 	symbol = symbols_add(&kallsyms->table, address, 0, line->at);
 	symbol->module = min_t(u32, module, UINT16_MAX);
+	if (module)
+		symbol->tag_width =
+			min_t(size_t, kallsyms->modules.items.v[module - 1].len + 1, UINT8_MAX);
 	symbol->is_variable = is_variable(type);
 	symbol->binding = type == 'W' ? STB_WEAK : type < 'a' ? STB_GLOBAL : STB_LOCAL;
 }

@@ -81,7 +81,7 @@ static const struct map *find_in_kernel(struct resolver *resolver, u64 ip)
 
 	if (unlikely(map && map->dso == kernel->dso && !map->dso->binary)) {
 		binary_start(resolver, map->dso, map);
-		adjust = kernel_maps_unsettled(resolver);
+		adjust = resolver->kernel.maps_unsettled;
 	}
 	if (unlikely(adjust) && kernel_maps_adjust(resolver))
 		map = space_find(kernel->space, ip);

@@ -11,7 +11,8 @@ struct symbol {
 	const char *shown_name; /* NULL until it is worked out: see symbol_name() */
 	u32 source_file; /* of a local one: the index of its STT_FILE symbol, or 0 */
 	u16 module; /* in kallsyms, its module's number; 0 for the kernel itself */
-	u8 binding; /* STB_* */
+	u8 tag_width; /* of the " [module]" after it there, for which perf's columns leave room */
+	u8 binding : 4; /* STB_* */
 	bool is_variable : 1;
 	bool is_ifunc : 1; /* it, or an alias of it */
 	bool is_plt : 1; /* a stub that jumps to ->raw_name */
