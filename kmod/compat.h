@@ -39,8 +39,15 @@
 #define task_is_running(task) (READ_ONCE((task)->state) == TASK_RUNNING)
 #endif
 
-/* 5.15: "mm: remove VM_DENYWRITE" */
-#ifdef VM_DENYWRITE
+/*
+ * 5.14: MMAP2 records lose MAP_EXECUTABLE
+ * 5.15: "mm: remove VM_DENYWRITE"
+ */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(5, 14, 0)
+#define perfx_vma_legacy_flags(vma)                             \
+	(((vma)->vm_flags & VM_DENYWRITE ? MAP_DENYWRITE : 0) | \
+	 ((vma)->vm_flags & VM_MAYEXEC ? MAP_EXECUTABLE : 0))
+#elif defined(VM_DENYWRITE)
 #define perfx_vma_legacy_flags(vma) ((vma)->vm_flags & VM_DENYWRITE ? MAP_DENYWRITE : 0)
 #else
 #define perfx_vma_legacy_flags(vma) 0

@@ -134,8 +134,8 @@ struct perfx_scope {
  * kind, so a flight recorder can keep its side band (a dummy event) out of the overwritten ring.
  *
  * poll() reports POLLIN once each time the ring passes its watermark: half the ring, or the
- * smallest attr.wakeup_watermark in the channel; also after attr.wakeup_events samples. The
- * descriptor accepts PERF_EVENT_IOC_PAUSE_OUTPUT.
+ * smallest attr.wakeup_watermark in the channel; also after attr.wakeup_events samples. An
+ * overwrite ring has no watermark. The descriptor accepts PERF_EVENT_IOC_PAUSE_OUTPUT.
  *
  * Errors: EEXIST if that ring exists, ENOMEM beyond the cap on ring memory.
  */

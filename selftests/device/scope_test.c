@@ -194,32 +194,47 @@ TEST(command_from_exec_on_without_its_neighbour)
 		ASSERT_NE((__u32)neighbour.pid, record->pid);
 }
 
-/* The records that lack an equal in @other, as far as values do not depend on the moment. */
+/* Past the marker, and past the repeat of the first frame that older stock kernels write. */
+static const __u64 *first_frame(const struct record *sample)
+{
+	return sample->callchain + 1 + (sample->callchain[1] == sample->callchain[2]);
+}
+
+static bool same_frames(const struct record *a, const struct record *b)
+{
+	size_t count = a->callchain + a->nr_callchain - first_frame(a);
+
+	return first_frame(b) + count == b->callchain + b->nr_callchain &&
+	       !memcmp(first_frame(a), first_frame(b), count * sizeof(__u64));
+}
+
+/* In all that does not depend on the moment. */
+static bool are_equal(const struct record *a, const struct record *b)
+{
+	size_t size = a->header.size - sizeof(a->header) - TRAILER_SIZE;
+
+	if (a->header.type != b->header.type || a->header.misc != b->header.misc ||
+	    a->pid != b->pid || a->tid != b->tid)
+		return false;
+	if (a->header.type == PERF_RECORD_SAMPLE)
+		return a->ip == b->ip && same_frames(a, b);
+	if (a->header.type == PERF_RECORD_FORK || a->header.type == PERF_RECORD_EXIT)
+		size -= sizeof(a->time);
+	return a->header.size == b->header.size && !memcmp(a->body, b->body, size);
+}
+
 static size_t count_unmatched(const struct channel *one, const struct channel *other)
 {
 	size_t unmatched = 0;
 
 	for_each_record(one, a) {
-		size_t size = a->header.size - sizeof(a->header) - TRAILER_SIZE;
 		bool found = false;
 
-		if (a->header.type == PERF_RECORD_FORK || a->header.type == PERF_RECORD_EXIT)
-			size -= sizeof(a->time);
-		for_each_record(other, b) {
-			if (found || memcmp(&a->header, &b->header, sizeof(a->header)) ||
-			    a->pid != b->pid || a->tid != b->tid)
-				continue;
-			if (a->header.type == PERF_RECORD_SAMPLE)
-				found = a->ip == b->ip && a->nr_callchain == b->nr_callchain &&
-					!memcmp(a->callchain, b->callchain,
-						a->nr_callchain * sizeof(__u64));
-			else
-				found = !memcmp(a->body, b->body, size);
-		}
-		if (!found)
-			printf("# unmatched: type %u, tid %u, size %u\n", a->header.type, a->tid,
-			       a->header.size);
-		unmatched += !found;
+		for_each_record(other, b)
+			found = found || are_equal(a, b);
+		if (!found && !unmatched++)
+			printf("# first unmatched: type %u, tid %u, size %u\n", a->header.type,
+			       a->tid, a->header.size);
 	}
 	return unmatched;
 }
