@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Threads that wait in known ways: long sleeps, many short polls, one lock wait, and two spinners on
- * one CPU. Each prints its name and the nanoseconds for which, by its own clocks, it did not run.
+ * Threads that wait in known ways: long sleeps, many short polls, one lock wait, and two spinners
+ * on one CPU. Each prints its name and the nanoseconds for which, by its own clocks, it did not
+ * run.
  */
 #include <pthread.h>
 #include <sched.h>

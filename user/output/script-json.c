@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One object for each line. Its keys are the names of -F, and a sample has those it has data for. */
+/*
+ * One object for each line. Its keys are the names of -F, and a sample has those it has data for.
+ */
 #include "output/data-source.h"
 #include "output/json.h"
 #include "output/record-text.h"
@@ -267,7 +269,7 @@ void json_record(struct script *script, const struct line *line, const char *sym
 
 	json_line_start(script, line, record_type_name(line->sample->type));
 	record_details(fresh_scratch(script), line->sample->record.header, symbol);
-	while (script->scratch.n && strchr(" \n", script->scratch.v[script->scratch.n - 1]))
+	while (script->scratch.n && strchr("\n ", script->scratch.v[script->scratch.n - 1]))
 		script->scratch.n--;
 	details = text_string(&script->scratch);
 	skip = strspn(details, ": ");

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The text of a sampled address. Such addresses hardly repeat, unlike the return addresses in stacks,
- * but they fall in few functions: so all but the numbers is made once for each function.
+ * The text of a sampled address. Such addresses hardly repeat, unlike the return addresses in
+ * stacks, but they fall in few functions: so all but the numbers is made once for each function.
  *
- * Finding that text takes two loads from memory, which cost more than all the rest of a line. So a line
- * is first written with a gap, and gaps are filled in batches, in which those loads overlap.
+ * Finding that text takes two loads from memory, which cost more than all the rest of a line. So a
+ * line is first written with a gap, and gaps are filled in batches, in which those loads overlap.
  */
 #include "output/json.h"
 #include "output/script-parts.h"

@@ -19,7 +19,10 @@
 
 static const char *const scheduler_names[] = { "schedule", "__schedule", "preempt_schedule" };
 
-/* @align is 1 for the right, -1 for the left and 0 for none. A long name widens the column for good. */
+/*
+ * @align is 1 for the right, -1 for the left and 0 for none. A long name widens the column for
+ * good.
+ */
 static void put_name(struct timehist *history, const struct thread *thread, int align)
 {
 	char name[NAME_SIZE + 2 * PUT_NUMBER_MAX + sizeof("[/]")];

@@ -37,7 +37,9 @@ bool filter_skips_cpu(const struct filter *filter, s32 cpu);
 const struct time_ranges *filter_times(const struct filter *filter);
 /* --pid, --tid and --comms, by the thread's name at this moment. */
 bool filter_rejects_thread(const struct filter *filter, const struct thread *thread);
-/* --dsos and -S, as enum filtered bits. @dso and @symbol may be NULL; @ip is the sampled address. */
+/*
+ * --dsos and -S, as enum filtered bits. @dso and @symbol may be NULL; @ip is the sampled address.
+ */
 unsigned int filter_rejects_place(const struct filter *filter, struct resolver *resolver,
 				  const struct dso *dso, struct symbol *symbol, u64 addr, u64 ip);
 

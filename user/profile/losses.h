@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The stretches of time in which records were lost. A LOST record is dated at the end of its stretch,
- * too late for the records that other CPUs wrote meanwhile. So records are watched as they are read,
- * which is a round before they are delivered.
+ * The stretches of time in which records were lost. A LOST record is dated at the end of its
+ * stretch, too late for the records that other CPUs wrote meanwhile. So records are watched as they
+ * are read, which is a round before they are delivered.
  */
 #ifndef PERFX_PROFILE_LOSSES_H
 #define PERFX_PROFILE_LOSSES_H

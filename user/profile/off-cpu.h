@@ -19,14 +19,18 @@ struct wait_cause {
 	const char *preemptor; /* the command that took the CPU, or NULL */
 };
 
-/* Fails if the recording cannot show waits. A pipe turns out so later, and has its ->failure set. */
+/*
+ * Fails if the recording cannot show waits. A pipe turns out so later, and has its ->failure set.
+ */
 struct off_cpu *off_cpu_new(struct session *session, struct error *err);
 void off_cpu_free(struct off_cpu *off_cpu);
 /* As timeline_next(). */
 struct sample *off_cpu_next(struct off_cpu *off_cpu);
 /* Of the latest sample. */
 struct wait_cause off_cpu_cause(const struct off_cpu *off_cpu);
-/* Calls @notice with a line for each thing that was left out, or that the recording could not tell. */
+/*
+ * Calls @notice with a line for each thing that was left out, or that the recording could not tell.
+ */
 void off_cpu_notices(const struct off_cpu *off_cpu, void (*notice)(const char *line));
 
 #endif

@@ -62,7 +62,9 @@ struct switches {
 	struct sample wait_sample, left_sample;
 };
 
-/* From a sched_switch sample. The tids are the payload's, which are those of the first namespace. */
+/*
+ * From a sched_switch sample. The tids are the payload's, which are those of the first namespace.
+ */
 struct departure departure_of_switch(struct machine *machine, const struct sched_event *event,
 				     const struct sample *sample);
 

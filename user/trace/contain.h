@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * libtraceevent trusts its input: a bad format can corrupt its parser's heap or keep it looping, and
- * a bad record can make it divide by zero or read far away. These keep that from ending the process.
+ * libtraceevent trusts its input: a bad format can corrupt its parser's heap or keep it looping,
+ * and a bad record can make it divide by zero or read far away. These keep that from ending the
+ * process.
  */
 #ifndef PERFX_TRACE_CONTAIN_H
 #define PERFX_TRACE_CONTAIN_H

@@ -124,7 +124,9 @@ static void load(struct trace_format *format)
 	struct tracepoints *tracepoints = format->owner;
 
 	format->tried = true;
-	/* perf's text for some events depends on the plugins that are installed, so ours does too. */
+	/*
+	 * perf's text for some events depends on the plugins that are installed, so ours does too.
+	 */
 	if (!tracepoints->plugins_loaded)
 		tracepoints->plugins = tep_load_plugins(tracepoints->tep);
 	tracepoints->plugins_loaded = true;
@@ -136,7 +138,9 @@ static void load(struct trace_format *format)
 				    format->system, format->name);
 		return;
 	}
-	/* Only this flag keeps the library from using the conversions, even for a list of fields. */
+	/*
+	 * Only this flag keeps the library from using the conversions, even for a list of fields.
+	 */
 	if (!output_is_bounded(format->parsed))
 		format->parsed->flags |= TEP_EVENT_FL_FAILED;
 	list_fields(format);

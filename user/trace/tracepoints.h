@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The formats in a recording's tracing data, and the text of tracepoint samples. Use from one thread. */
+/*
+ * The formats in a recording's tracing data, and the text of tracepoint samples. Use from one
+ * thread.
+ */
 #ifndef PERFX_TRACE_TRACEPOINTS_H
 #define PERFX_TRACE_TRACEPOINTS_H
 
@@ -18,8 +21,8 @@ typedef bool (*kernel_symbol_fn)(void *context, u64 address, struct kernel_symbo
 
 /*
  * Parses @rec's tracing data, gives each tracepoint event its ->trace_format, and names it if the
- * recording does not. Call it again when a pipe brings more attrs or data. It does nothing while there
- * is no tracing data, and reports bad data as damage to @rec.
+ * recording does not. Call it again when a pipe brings more attrs or data. It does nothing while
+ * there is no tracing data, and reports bad data as damage to @rec.
  */
 void tracepoints_update(struct tracepoints **tracepoints, struct recording *rec);
 void tracepoints_free(struct tracepoints *tracepoints);

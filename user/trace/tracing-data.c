@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The container in which perf stores copies of tracefs files. */
-#include <endian.h>
 #include <limits.h>
 
 #include "trace/formats.h"
@@ -28,7 +27,10 @@ static struct block take_block(struct cursor *c, u64 size)
 	return (struct block){ data ?: "", data ? size : 0 };
 }
 
-/* A 32-bit perf may record a 64-bit kernel; the ring's commit field is as wide as the kernel's long. */
+/*
+ * A 32-bit perf may record a 64-bit kernel; the ring's commit field is as wide as the kernel's
+ * long.
+ */
 static int kernel_long_size(struct block page_format, int fallback)
 {
 	char *text = xstrndup(page_format.data, page_format.size);
@@ -48,7 +50,7 @@ static void read_preamble(struct tracepoints *tracepoints, struct cursor *c)
 	expect(c, TRACING_MAGIC, strlen(TRACING_MAGIC));
 	cursor_string(c); /* the version */
 	big_endian = cursor_u8(c);
-	c->swapped = big_endian != (BYTE_ORDER == BIG_ENDIAN);
+	c->swapped = big_endian != tep_is_bigendian();
 	long_size = cursor_u8(c);
 	tep_set_page_size(tracepoints->tep, (int)cursor_u32(c));
 	expect(c, "header_page", sizeof("header_page"));
@@ -59,8 +61,7 @@ static void read_preamble(struct tracepoints *tracepoints, struct cursor *c)
 	tracepoints->swapped = c->swapped;
 	tep_set_long_size(tracepoints->tep, long_size);
 	tep_set_file_bigendian(tracepoints->tep, big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
-	tep_set_local_bigendian(tracepoints->tep,
-				BYTE_ORDER == BIG_ENDIAN ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+	tep_set_local_bigendian(tracepoints->tep, tep_is_bigendian());
 }
 
 /* A format starts with "name: sched_switch\nID: 316\n". */
@@ -102,7 +103,9 @@ static bool read_system(struct tracepoints *tracepoints, struct cursor *c, const
 	return intact;
 }
 
-/* Lines such as '0xffffffff82a4b1c0 : "Start context switch"' name the kernel's constant strings. */
+/*
+ * Lines such as '0xffffffff82a4b1c0 : "Start context switch"' name the kernel's constant strings.
+ */
 static void add_strings(struct tracepoints *tracepoints, struct block block)
 {
 	char *text = xstrndup(block.data, block.size), *rest = text, *line;
