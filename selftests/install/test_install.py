@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0
+"""make install and uninstall, and what they put in place."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+TOP = Path(__file__).resolve().parents[2]
+
+
+def make(target, root):
+    build = os.environ.get("BUILD", "build")
+    command = ["make", "-s", target, f"BUILD={build}", f"DESTDIR={root}", "PREFIX=/opt/x"]
+    subprocess.run(command, cwd=TOP, check=True)
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    root = tmp_path_factory.mktemp("a root")
+    make("install", root)
+    return root / "opt/x"
+
+
+@pytest.mark.parametrize("tool", ["perfx-read", "perfx-record"])
+def test_tool_runs_and_has_a_man_page(prefix, tool):
+    version = subprocess.check_output([prefix / "bin" / tool, "--version"], cwd="/", text=True)
+    assert version.startswith(f"{tool} ")
+    assert ".SH NAME" in (prefix / f"share/man/man1/{tool}.1").read_text()
+
+
+def test_uapi_header_stands_alone(prefix):
+    source = "#include <perfx/perfx.h>\nstruct perfx_info info = { .size = sizeof(info) };"
+    command = ["gcc", "-fsyntax-only", "-Werror", "-I", prefix / "include", "-xc", "-"]
+    assert subprocess.run(command, input=source, text=True).returncode == 0
+    assert (prefix / "include/perfx/perfx_driver.h").is_file()
+
+
+@pytest.mark.parametrize(
+    "line, offered",
+    [
+        ("perfx-read rep", "report"),
+        ("perfx-read --sor", "--sort"),
+        ("perfx-read script -i x --fie", "--fields"),
+        ("perfx-record -a --back", "--backend"),
+        ("perfx-record -", "-g"),
+        ("perfx-record -- ls --back", None),
+        ("perfx-read report -i rep", None),
+    ],
+)
+def test_completion(prefix, line, offered):
+    script = """
+        . "$0/share/bash-completion/completions/$1"
+        PATH=$0/bin:$PATH COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+        _perfx "$1" "${!#}"
+        echo "${COMPREPLY[@]}"
+    """
+    words = subprocess.check_output(["bash", "-c", script, prefix, *line.split()], text=True)
+    assert offered in words.split() if offered else not words.split()
+
+
+def test_uninstall_removes_only_our_files(tmp_path):
+    make("install", tmp_path)
+    other = tmp_path / "opt/x/bin/other"
+    other.touch()
+    make("uninstall", tmp_path)
+    assert [path for path in tmp_path.rglob("*") if not path.is_dir()] == [other]
