@@ -6,7 +6,7 @@ import re
 import subprocess
 
 import pytest
-from compare import BUILD, TOP, Lab
+from compare import TOP, Lab
 from hostile import fuzz, mutate
 from seeds import COMMANDS, prepare
 
@@ -16,7 +16,9 @@ RUNS = {"file": 1500, "pipe": 1500, "tracing": 300, "symbols": 20000, "syntax": 
 @pytest.fixture(scope="module")
 def arena(tmp_path_factory):
     jobs = len(os.sched_getaffinity(0))
-    subprocess.run(["make", "-s", f"-j{jobs}", "fuzz-build", f"BUILD={BUILD}"], cwd=TOP, check=True)
+    # Spelled as make spells it, or the files of header dependencies would name other targets.
+    build = os.environ.get("PERFX_BUILD", "build")
+    subprocess.run(["make", "-s", f"-j{jobs}", "fuzz-build", f"BUILD={build}"], cwd=TOP, check=True)
     lab = Lab(tmp_path_factory.mktemp("hostile"))
     return lab, prepare(lab, [])
 

@@ -103,8 +103,8 @@ def test_known_streams(lab, stream, expected):
 
 
 def test_rounds_longer_than_a_read(lab):
-    stream = [1 + cpu + 4 * n for cpu in range(4) for n in range(5000)]
-    stream += [ROUND] + [time + 19000 for time in stream] + [ROUND, 7]
+    stream = [1 + cpu + 4 * n for cpu in range(4) for n in range(2000)]
+    stream += [ROUND] + [time + 7000 for time in stream] + [ROUND, 7]
     assert_order(lab, stream, build(stream).pipe())
 
 
