@@ -241,7 +241,9 @@ scenario_refusals() {
 
 cd "$JOBS" || exit
 insmod /perfx_example.ko
-cat /proc/kallsyms >/out/kallsyms
+# perf leaves a module's symbol unnamed if it is the first that it looks up, and a timer may
+# well fire first in perfx itself. Without those symbols, the readers can be compared exactly.
+grep -vF '[perfx]' /proc/kallsyms >/out/kallsyms
 : "${SCENARIOS:=formats,scope,hotplug,events,beside_perf,loss,flight_recorder,driver,cat,abi,endings,refusals}"
 for scenario in $(echo "$SCENARIOS" | tr , ' '); do
 	progress "$scenario"

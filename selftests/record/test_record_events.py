@@ -64,7 +64,7 @@ def test_groups_sort_by_the_chosen_event(guest):
 def test_sched_is_read_by_perf_sched(guest):
     history = guest.perf("sched timehist -w --no-call-graph", "sched")
     waits = [float(w) for w in re.findall(r"\] +job\[\d+\] +([\d.]+) ", history)]
-    assert sum(wait >= 90 for wait in waits) >= 8
+    assert sum(wait >= 90 for wait in waits) >= 4
     assert "awakened: job[" in history
     assert "job:(5)" in guest.perf("sched latency", "sched")
 

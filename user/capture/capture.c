@@ -150,7 +150,7 @@ static int handle_signals(struct capture *capture, struct error *err)
 			return -1;
 		else
 			capture->request->note("saved the newest records: %llu samples in all",
-					       capture->spool.tally.samples);
+					       capture->spool.census.samples);
 	}
 	return 0;
 }
@@ -215,7 +215,7 @@ static int record(struct capture *capture, struct error *err)
 static void sum_up(const struct capture *capture, struct capture_outcome *outcome)
 {
 	*outcome = (struct capture_outcome){
-		.samples = capture->spool.tally.samples,
+		.samples = capture->spool.census.samples,
 		.bytes = capture->spool.writer.written,
 		.plain_bytes = capture->spool.writer.plain_bytes,
 		.packed_bytes = capture->spool.writer.packed_bytes,

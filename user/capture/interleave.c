@@ -4,7 +4,7 @@
  * sooner than its task's FORK. Placing it at the later of those puts it ahead of every sample
  * that needs it.
  */
-#include "capture/tally.h"
+#include "capture/census.h"
 
 struct placed {
 	u64 time;

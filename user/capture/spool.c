@@ -52,7 +52,7 @@ int spool_start(struct spool *spool, struct channel *channel, const struct desti
 	struct synth synth;
 
 	spool->channel = channel;
-	tally_init(&spool->tally, &request->events, !plan.pipe && !request->no_build_ids);
+	census_init(&spool->census, &request->events, !plan.pipe && !request->no_build_ids);
 	vec_for_each(event, &request->events) {
 		*vec_add(&spool->events) = (struct write_event){
 			.attr = &event->attr,
@@ -84,7 +84,7 @@ void spool_add_tasks(struct spool *spool, u32 command_pid)
 		request->note("running tasks will have no names or maps; mount this pid %s",
 			      "namespace's /proc");
 	if (synth.out->n > start)
-		tally_records(&spool->tally, synth.out->v + start, synth.out->n - start);
+		census_records(&spool->census, synth.out->v + start, synth.out->n - start);
 }
 
 /* All rings are emptied before any record is looked at, to give their space back soonest. */
@@ -102,11 +102,11 @@ static void take_records(struct spool *spool, bool overwritten_too)
 	}
 	for (size_t i = 0; i < channel->rings.n && at < records->n; i++) {
 		channel->rings.v[i].announced +=
-			tally_records(&spool->tally, records->v + at, spool->ring_ends.v[i] - at);
+			census_records(&spool->census, records->v + at, spool->ring_ends.v[i] - at);
 		at = spool->ring_ends.v[i];
 	}
 	if (!channel->request->events.v[0].attr.sample_id_all)
-		interleave_untimed(&spool->tally.events, records, start, spool->ring_ends.v,
+		interleave_untimed(&spool->census.events, records, start, spool->ring_ends.v,
 				   spool->ring_ends.n);
 	spool->round_bytes += records->n - start;
 }
@@ -154,9 +154,9 @@ static int complete(struct spool *spool, struct error *err)
 {
 	if (writer_end_round(&spool->writer, err))
 		return -1;
-	describe_sample_times(&spool->features, &spool->tally);
-	if (spool->tally.wants_hits)
-		describe_build_ids(&spool->features, spool->channel->request, &spool->tally,
+	describe_sample_times(&spool->features, &spool->census);
+	if (spool->census.wants_hits)
+		describe_build_ids(&spool->features, spool->channel->request, &spool->census,
 				   &spool->kernel);
 	return writer_finish(&spool->writer, &spool->features, err);
 }
@@ -172,7 +172,7 @@ static struct write_trailer final_trailer(const struct spool *spool,
 	return (struct write_trailer){
 		.attr = &event->attr,
 		.id = event->ids.v[0],
-		.time = spool->tally.newest_time,
+		.time = spool->census.newest_time,
 		.cpu = cpu,
 	};
 }
@@ -232,7 +232,7 @@ void spool_free(struct spool *spool)
 		return;
 	writer_free(&spool->writer);
 	write_features_free(&spool->features);
-	tally_free(&spool->tally);
+	census_free(&spool->census);
 	running_kernel_free(&spool->kernel);
 	vec_free(&spool->events);
 	vec_free(&spool->ring_ends);

@@ -14,7 +14,7 @@ struct spool {
 	struct channel *channel; /* NULL until spool_start() */
 	struct writer writer;
 	struct write_features features;
-	struct tally tally;
+	struct census census;
 	struct running_kernel kernel;
 	VEC(struct write_event) events;
 	VEC(size_t) ring_ends;

@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What the recorder learns from records on their way out, so that it never reads its output. */
-#ifndef PERFX_CAPTURE_TALLY_H
-#define PERFX_CAPTURE_TALLY_H
+#ifndef PERFX_CAPTURE_CENSUS_H
+#define PERFX_CAPTURE_CENSUS_H
 
 #include "capture/request.h"
 #include "format/event.h"
 
-struct tally_map {
+struct census_map {
 	u64 start, len;
 	const char *path;
 };
 
-struct tally {
+struct census {
 	struct events events;
 	u64 samples;
 	u64 first_time, last_time; /* of samples; 0 if there were none */
@@ -21,17 +21,17 @@ struct tally {
 	struct table pages; /* that hold a sampled address, in whichever process */
 	u64 last_page;
 	struct interner paths;
-	struct interner maps; /* of struct tally_map: code in user space */
+	struct interner maps; /* of struct census_map: code in user space */
 	VEC(u64) sorted_pages;
 };
 
 /* The events must be open. */
-void tally_init(struct tally *tally, const struct capture_events *events, bool wants_hits);
+void census_init(struct census *census, const struct capture_events *events, bool wants_hits);
 /* Takes note of whole records, and returns the sum of the LOST ones. */
-u64 tally_records(struct tally *tally, const char *records, size_t size);
+u64 census_records(struct census *census, const char *records, size_t size);
 /* Whether a sample or its stack fell in the range. Processes are not told apart. */
-bool tally_was_hit(struct tally *tally, u64 start, u64 len);
-void tally_free(struct tally *tally);
+bool census_was_hit(struct census *census, u64 start, u64 len);
+void census_free(struct census *census);
 
 /*
  * Without trailers a reader has only file order to go by, and a task's samples on one CPU may
