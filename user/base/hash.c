@@ -2,7 +2,6 @@
 #include "base/hash.h"
 
 #define FIRST_SIZE 16
-#define CACHE_LINE 64
 
 u64 hash_bytes(const void *data, size_t size)
 {

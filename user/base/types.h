@@ -31,6 +31,8 @@ typedef __s64 s64;
 #define ALIGN(x, to)			(((x) + ((to)-1)) & ~((typeof(x))(to)-1))
 #define container_of(ptr, type, member) ((type *)((char *)(ptr)-offsetof(type, member)))
 
+#define CACHE_LINE 64
+
 #define NSEC_PER_USEC 1000ULL
 #define NSEC_PER_MSEC 1000000ULL
 #define NSEC_PER_SEC  1000000000ULL

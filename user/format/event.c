@@ -89,6 +89,7 @@ void events_add_id(struct events *events, struct event *event, u64 id)
 
 	entry->event = event;
 	table_put(&events->by_id, id, entry);
+	events->quick[id % QUICK_IDS] = (struct quick_id){ id, event };
 	vec_push(&event->ids, id);
 }
 

@@ -7,6 +7,7 @@
 #include "format/abi.h"
 
 #define ATTR_SIZE_KEPT	256
+#define QUICK_IDS	1024
 #define ATTR_SIZE_KNOWN 136
 #define ATTR_FLAGS_AT	40
 #define ATTR_CONFIG3_AT 128
@@ -61,6 +62,11 @@ struct event_id {
 struct events {
 	VEC(struct event *) list;
 	struct table by_id; /* of struct event_id */
+	/* Kernels hand out ids in sequence, so this finds nearly all of them in one step. */
+	struct quick_id {
+		u64 id;
+		struct event *event;
+	} quick[QUICK_IDS];
 	struct arena arena;
 	/* Stands in where there is none yet; it has no fields. */
 	struct event nothing;
@@ -84,6 +90,8 @@ static inline struct event *events_by_id(const struct events *events, u64 id)
 
 	if (events->list.n <= 1 || !id)
 		return events->first;
+	if (likely(events->quick[id % QUICK_IDS].id == id))
+		return events->quick[id % QUICK_IDS].event;
 	entry = table_get(&events->by_id, id);
 	return entry ? entry->event : NULL;
 }

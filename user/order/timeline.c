@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "order/timeline.h"
 
+#define READ_AHEAD 1024
+
 static bool earlier(const struct run *a, const struct run *b)
 {
 	return a->time < b->time || (a->time == b->time && a->serial < b->serial);
@@ -83,6 +85,9 @@ static struct event *dequeue(struct timeline *timeline)
 	timeline->sample.record = run->first;
 	timeline->last_time = run->time;
 	if (likely(next < run->end)) {
+		/* A record has waited for a round, and left the cache. */
+		__builtin_prefetch(next + READ_AHEAD);
+		__builtin_prefetch(next + READ_AHEAD + CACHE_LINE);
 		run->first.header = (const void *)next;
 		run->first.offset += run->first.was_compressed ? 0 : size;
 		/* An attr that arrived meanwhile may have made the id unknown. */

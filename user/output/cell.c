@@ -64,10 +64,12 @@ static void widen_for_subject(struct widths *widths, const struct view *view,
 static void widen_for_rows(struct widths *widths, const struct view *view,
 			   const struct entry *parent)
 {
-	vec_for_each(row, &parent->children) {
-		if (!(*row)->filtered)
-			widen_for_subject(widths, view, &(*row)->subject);
-		widen_for_rows(widths, view, *row);
+	for (size_t i = 0; i < parent->children.n; i++) {
+		const struct entry *row = entry_child(parent, i);
+
+		if (!row->filtered)
+			widen_for_subject(widths, view, &row->subject);
+		widen_for_rows(widths, view, row);
 	}
 }
 

@@ -259,7 +259,7 @@ static void note_hidden_children(const struct printer *p, const struct entry *en
 static void put_rows(struct printer *p, const struct entry *parent, u32 depth)
 {
 	for (size_t i = 0; i < parent->children.n && sink_drain(p->out); i++) {
-		const struct entry *entry = parent->children.v[i];
+		const struct entry *entry = entry_child(parent, i);
 
 		if (entry_is_shown(entry, p->hist, p->view)) {
 			if (p->view->hierarchy)

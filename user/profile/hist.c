@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finding, nesting, pairing and sorting rows. */
+/* Finding, nesting and pairing rows. */
 #include "profile/hist.h"
-
-#include "base/tree-sort.h"
 
 static struct entry *entry_new(struct profile *profile)
 {
@@ -50,21 +48,6 @@ bool view_level(const struct view *view, u32 depth, struct columns *columns)
 	return !depth;
 }
 
-static int order_fully(const void *a, const void *b, void *context)
-{
-	const struct view *view = context;
-
-	return subject_order_fully(&view->order, &(*(const struct entry *const *)a)->subject,
-				   &(*(const struct entry *const *)b)->subject);
-}
-
-static void sort_children(struct entry *parent, int (*order)(const void *, const void *, void *),
-			  const void *context)
-{
-	sort_stable(parent->children.v, parent->children.n, sizeof(*parent->children.v), order,
-		    (void *)context);
-}
-
 static void add_amounts(struct entry *to, const struct entry *from)
 {
 	to->period += from->period;
@@ -79,7 +62,7 @@ static struct entry *uproot(struct profile *profile, struct hist *hist)
 {
 	struct entry *old = hist->root;
 
-	sort_children(old, order_fully, profile->view);
+	rows_sort_by_subject(old, profile->view);
 	hist->root = entry_new(profile);
 	return old;
 }
@@ -216,79 +199,6 @@ bool entry_is_shown(const struct entry *entry, const struct hist *hist, const st
 	       (total ? (float)(period * 100.0 / total) : 0) >= view->percent_limit;
 }
 
-struct sorting {
-	const struct view *view;
-	u32 members;
-};
-
-static int order_member(enum column_id id, const struct entry *a, const struct entry *b, u32 member)
-{
-	u64 left = entry_amount(entry_member(a, member), id),
-	    right = entry_amount(entry_member(b, member), id);
-
-	return compare(right, left);
-}
-
-static int order_amounts(const struct sorting *by, enum column_id id, const struct entry *a,
-			 const struct entry *b)
-{
-	u32 asked = by->view->group ? by->view->group_sort_index : 0;
-	u32 first = asked < by->members ? asked : 0;
-	int order = order_member(id, a, b, first);
-
-	/* A group that lacks the member asked for sorts by its leader alone. */
-	for (u32 member = 1; !order && first == asked && member < by->members; member++)
-		order = order_member(id, a, b, member);
-	return order;
-}
-
-/* Of a thread's two rows with one total, one usually calls the other: keep the graph's order. */
-static int order_with_children(const struct view *view, const struct entry *a,
-			       const struct entry *b)
-{
-	int order = compare(b->with_children, a->with_children);
-
-	if (order || view->graph.mode == GRAPH_NONE || a->subject.thread != b->subject.thread)
-		return order;
-	order = compare(a->longest_part, b->longest_part);
-	return view->graph.callers_first ? -order : order;
-}
-
-static int order_rows(const void *left, const void *right, void *context)
-{
-	const struct entry *a = *(const struct entry *const *)left,
-			   *b = *(const struct entry *const *)right;
-	const struct sorting *by = context;
-	const struct view *view = by->view;
-	int order = 0;
-
-	for (size_t i = 0; i < view->order.n && !order; i++) {
-		enum column_id id = view->order.v[i].id;
-
-		if (id == COLUMN_CHILDREN)
-			order = view->children ? order_with_children(view, a, b) : 0;
-		else if (column_is_key(id))
-			order = subject_order(id, &a->subject, &b->subject);
-		else
-			order = order_amounts(by, id, a, b);
-	}
-	return order ?: subject_order_fully(&view->order, &a->subject, &b->subject);
-}
-
-static void sort_rows(struct entry *parent, const struct sorting *by)
-{
-	/* Comparing rows only where they share a thread is not transitive. */
-	if (by->view->children && by->view->graph.mode != GRAPH_NONE) {
-		sort_children(parent, order_fully, by->view);
-		sort_by_tree((void **)parent->children.v, parent->children.n, order_rows,
-			     (void *)by);
-		return;
-	}
-	sort_children(parent, order_rows, by);
-	vec_for_each(row, &parent->children)
-		sort_rows(*row, by);
-}
-
 static struct hist *leader_of(const struct hists *hists, struct hist *hist, const struct view *view,
 			      bool forced)
 {
@@ -329,7 +239,7 @@ void profile_arrange(struct profile *profile, const struct hists *hists)
 	}
 	vec_for_each(hist, hists) {
 		if (hist->members.n)
-			sort_rows(hist->root, &(struct sorting){ view, hist->members.n });
+			rows_sort(hist->root, view, hist->members.n);
 	}
 }
 

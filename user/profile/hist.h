@@ -86,6 +86,9 @@ void profile_free(struct profile *profile);
 /* Finds or adds the row of @parent for a subject. */
 struct entry *entry_of(struct profile *profile, struct entry *parent, const struct subject *subject,
 		       const struct columns *columns, u8 filtered);
+void rows_sort_by_subject(struct entry *parent, const struct view *view);
+/* Into the order that they are shown in, with @members histograms side by side. */
+void rows_sort(struct entry *parent, const struct view *view, u32 members);
 /* Replaces the rows by ones for the symbols' names alone. */
 void hist_merge_by_name(struct profile *profile, struct hist *hist);
 /* Pairs the rows of @member with those of @leader, as member number @index. */
@@ -96,6 +99,17 @@ const struct entry *entry_member(const struct entry *entry, u32 member);
 u64 entry_amount(const struct entry *entry, enum column_id id);
 /* The columns of one level of a hierarchy, counted from 0; false if there is no such level. */
 bool view_level(const struct view *view, u32 depth, struct columns *columns);
+
+/* Sorted rows lie all over memory, so this also fetches one that is further on. */
+static inline const struct entry *entry_child(const struct entry *parent, size_t index)
+{
+	const char *ahead =
+		(const char *)parent->children.v[min(index + 8, parent->children.n - 1)];
+
+	for (size_t at = 0; at < sizeof(struct entry); at += CACHE_LINE)
+		__builtin_prefetch(ahead + at);
+	return parent->children.v[index];
+}
 
 /* What percentages are of. */
 static inline const struct totals *hist_totals(const struct hist *hist, const struct view *view)

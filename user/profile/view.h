@@ -55,6 +55,12 @@ static inline bool column_is_key(enum column_id id)
 	return id < COLUMN_OVERHEAD;
 }
 
+/* The usual ones of those that subject_name() alone stands for. */
+static inline bool column_is_name(enum column_id id)
+{
+	return id == COLUMN_COMM || id == COLUMN_DSO || id == COLUMN_SYMBOL || id == COLUMN_TRACE;
+}
+
 struct column {
 	enum column_id id;
 	int level; /* in a hierarchy */
