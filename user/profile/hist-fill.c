@@ -2,12 +2,19 @@
 /* From the rows of a tally to the rows of histograms. */
 #include "profile/naming.h"
 
+/* The row that a site last stood for. */
+struct caller {
+	struct entry *entry;
+	u32 context;
+};
+
 struct filling {
 	struct naming naming;
 	struct profile *profile;
 	const struct view *view;
-	struct interner walks; /* the keys of the profile's, from ->first_walk on */
-	u32 first_walk;
+	/* What a row's subject holds besides its place, numbered from 0. */
+	struct interner contexts;
+	VEC(struct caller) callers; /* by site */
 	struct table branches; /* from a struct tally_branch's address to its struct branch */
 };
 
@@ -36,39 +43,53 @@ static u8 filtered_by_view(const struct view *view, const struct subject *subjec
 	return 0;
 }
 
-static void add_part(struct entry *entry, u32 walk, u32 from, u32 length)
+static void add_part(struct entry *entry, const struct walk *walk, struct walk_part part)
 {
 	/* A function that recurses is charged once, from where it first appears. */
-	if (entry->parts.n && entry->parts.v[entry->parts.n - 1].walk == walk)
+	if (entry->parts.n && entry->last_walk == part.walk)
 		return;
-	vec_push(&entry->parts, ((struct walk_part){ walk, from }));
-	entry->longest_part = max(entry->longest_part, length - from);
+	vec_push(&entry->parts, part);
+	entry->last_walk = part.walk;
+	entry->longest_part = max(entry->longest_part, walk->length - part.from);
+	entry->with_children += walk->period;
 }
 
-/* The first sample to take a path from a row charges the walk to that row, and to all its callers. */
-static struct walk *walk_of(struct filling *fill, struct entry *self, struct subject subject,
-			    const struct call_path *path, u8 filtered)
+static u32 context_of(struct filling *fill, const struct entry *root, struct subject subject)
+{
+	u64 words[1 + SUBJECT_WORDS_MAX];
+
+	subject.place = (struct place){};
+	words[0] = (uintptr_t)root;
+	return intern(&fill->contexts, words,
+		      (1 + subject_identify(&subject, &fill->view->order, false, words + 1)) *
+			      sizeof(*words));
+}
+
+static void charge_callers(struct filling *fill, struct entry *root, struct subject subject, u32 id,
+			   u8 filtered)
 {
 	struct profile *profile = fill->profile;
-	u64 key[] = { (uintptr_t)self, path->id };
-	u32 id = fill->first_walk + intern(&fill->walks, key, sizeof(key));
+	const struct walk *walk = &profile->walks.v[id];
+	u32 context = context_of(fill, root, subject);
+	char level = subject.place.level;
 
-	if (id < profile->walks.n)
-		return &profile->walks.v[id];
-	vec_push(&profile->walks, ((struct walk){ .sites = path->sites, .length = path->length }));
-	add_part(self, id, 0, path->length);
-	for (u32 i = 0; fill->view->children && i < path->length; i++) {
-		char level = subject.place.level;
+	vec_extend(&fill->callers, profile->sites.n);
+	for (u32 i = 0; i < walk->length; i++) {
+		const struct place *place = &profile->sites.v[walk->sites[i]].place;
+		struct caller *caller = &fill->callers.v[walk->sites[i]];
 
-		subject.place = profile->sites.v[path->sites[i]].place;
 		/* An address in no map shows the mode of the one before it. */
-		if (!subject.place.dso)
+		if (place->dso)
+			level = place->level;
+		if (!caller->entry || caller->context != context) {
+			subject.place = *place;
 			subject.place.level = level;
-		add_part(entry_of(profile, self->parent, &subject, &fill->view->order,
-				  filtered | filtered_by_view(fill->view, &subject)),
-			 id, i, path->length);
+			caller->entry = entry_of(profile, root, &subject, &fill->view->order,
+						 filtered | filtered_by_view(fill->view, &subject));
+			caller->context = context;
+		}
+		add_part(caller->entry, walk, (struct walk_part){ id, i });
 	}
-	return &profile->walks.v[id];
 }
 
 /* Returns false for a row that is to be left out altogether. */
@@ -132,18 +153,13 @@ static void add_row(struct filling *fill, struct hist *hist, const struct tally_
 	hist->all.count += row->count;
 	hist->unfiltered.count += entry->filtered ? 0 : row->count;
 	if (has_stacks && !subject.branch) {
-		struct walk *walk = walk_of(fill, entry, subject, &path, filtered);
+		struct walk walk = { path.sites, path.length, row->period, row->count };
+		u32 id = fill->profile->walks.n;
 
-		walk->period += row->period;
-		walk->count += row->count;
-	}
-}
-
-static void sum_walks(const struct profile *profile, const struct hist *hist)
-{
-	vec_for_each(row, &hist->root->children) {
-		vec_for_each(part, &(*row)->parts)
-			(*row)->with_children += profile->walks.v[part->walk].period;
+		vec_push(&fill->profile->walks, walk);
+		add_part(entry, &walk, (struct walk_part){ id, 0 });
+		if (fill->view->children)
+			charge_callers(fill, hist->root, subject, id, filtered);
 	}
 }
 
@@ -151,9 +167,7 @@ int profile_add(struct profile *profile, struct tally *tally, struct hists *hist
 		struct error *err)
 {
 	const struct events *events = &tally->session->rec.events;
-	struct filling fill = { .profile = profile,
-				.view = profile->view,
-				.first_walk = profile->walks.n };
+	struct filling fill = { .profile = profile, .view = profile->view };
 	int ret = naming_init(&fill.naming, profile, tally, err);
 
 	hists->n = events->list.n;
@@ -165,10 +179,9 @@ int profile_add(struct profile *profile, struct tally *tally, struct hists *hist
 	vec_push(&profile->recordings, *hists);
 	for (size_t i = 0; !ret && i < tally->rows.n; i++)
 		add_row(&fill, &hists->v[tally->rows.v[i].key.event], &tally->rows.v[i]);
-	vec_for_each(hist, hists)
-		sum_walks(profile, hist);
 	naming_free(&fill.naming);
-	interner_free(&fill.walks);
+	interner_free(&fill.contexts);
+	vec_free(&fill.callers);
 	table_free(&fill.branches);
 	return ret;
 }

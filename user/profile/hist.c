@@ -259,7 +259,6 @@ void profile_free(struct profile *profile)
 	vec_free(&profile->entries);
 	vec_free(&profile->sites);
 	vec_free(&profile->walks);
-	interner_free(&profile->paths);
 	interner_free(&profile->nodes);
 	interner_free(&profile->names);
 	interner_free(&profile->identities);

@@ -17,7 +17,7 @@ struct site {
 	bool unwound;
 };
 
-/* All samples of one row that took one call path. */
+/* The samples of one row of the tally, which all took one call path. */
 struct walk {
 	const u32 *sites; /* in the order that the graph shows them */
 	u32 length;
@@ -34,7 +34,7 @@ struct entry {
 	u64 period, count, sys, user;
 	u64 with_children; /* its period and that of all it called */
 	VEC(struct walk_part) parts;
-	u32 longest_part;
+	u32 longest_part, last_walk;
 	u32 member; /* the place of its histogram among those shown side by side */
 	u8 filtered;
 	bool stand_in; /* an empty row, there because another member has this subject */
@@ -67,7 +67,7 @@ struct profile {
 	const struct view *view;
 	VEC(struct site) sites;
 	VEC(struct walk) walks;
-	struct interner paths, nodes, names;
+	struct interner nodes, names;
 	struct interner identities;
 	VEC(struct entry *) entries; /* by identity */
 	VEC(struct hists) recordings;

@@ -127,7 +127,7 @@ static void add_frame_sites(struct naming *naming, const struct frame *frame)
 	}
 }
 
-static const struct frame_sites *sites_of(struct naming *naming, u32 id)
+static inline const struct frame_sites *sites_of(struct naming *naming, u32 id)
 {
 	struct frame_sites *sites = &naming->frames.v[id];
 
@@ -168,7 +168,6 @@ struct call_path naming_path(struct naming *naming, u32 stack_id)
 {
 	struct stack stack = stack_id == NO_STACK ? (struct stack){} :
 						    stacks_get(&naming->tally->stacks, stack_id);
-	struct interner *paths = &naming->profile->paths;
 	struct call_path path = {};
 	u32 first = 0, *sites;
 
@@ -194,8 +193,8 @@ struct call_path naming_path(struct naming *naming, u32 stack_id)
 	if (naming->wants_parent || naming->wants_callees)
 		first = match_sites(naming, &path);
 	path.length = naming->scratch.n - first;
-	path.id = intern(paths, sites + first, path.length * sizeof(*sites));
-	path.sites = paths->items.v[path.id].key;
+	path.sites =
+		arena_copy(&naming->profile->arena, sites + first, path.length * sizeof(*sites));
 	return path;
 }
 

@@ -10,7 +10,7 @@
 /* A stack as a report sees it. */
 struct call_path {
 	const u32 *sites;
-	u32 length, id;
+	u32 length;
 	const char *parent;
 	const struct site *top; /* what --ignore-callees puts in place of the sampled address */
 };

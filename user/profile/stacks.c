@@ -1,15 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "profile/stacks.h"
 
-#define MEMO_SIZE (1 << 15)
+#define MEMO_SIZE (1 << 16)
 #define MEMO_WAYS 4
 
 /* The frame that an address last stood for; a collision only costs a look-up. */
 struct frame_memo {
 	u64 ip;
-	u64 context; /* the space's version and how the link was found; never 0 */
+	u32 context; /* see context_of() */
 	u32 frame;
 };
+
+/* All else that a link's frame depends on. It is 0, and so not remembered, if it does not fit. */
+static inline u32 context_of(const struct machine *machine, const struct thread *thread,
+			     const struct link *link)
+{
+	const struct space *space =
+		link->cpumode == PERF_RECORD_MISC_KERNEL ? machine->kernel.space : thread->space;
+	u64 context = (space->version + 1) << 4 | link->cpumode << 1 | link->unwound;
+
+	return context <= UINT32_MAX ? context : 0;
+}
 
 static u32 frame_of(struct stacks *stacks, const struct thread *thread, const struct link *link)
 {
@@ -33,16 +44,17 @@ struct stack stacks_walk(struct stacks *stacks, const struct machine *machine,
 		       &stacks->chain);
 	vec_reserve(&stacks->scratch, chain->n);
 	for (size_t i = 0; i < chain->n; i++) {
+		stacks->scratch.v[i] = hash_mix(0, chain->v[i].ip) % MEMO_SIZE;
+		__builtin_prefetch(&stacks->memo[stacks->scratch.v[i]]);
+	}
+	for (size_t i = 0; i < chain->n; i++) {
 		const struct link *link = &chain->v[i];
-		const struct space *space = link->cpumode == PERF_RECORD_MISC_KERNEL ?
-						    machine->kernel.space :
-						    thread->space;
-		u64 context = (space->version + 1) << 9 | link->cpumode << 1 | link->unwound;
-		struct frame_memo *memo = &stacks->memo[hash_mix(0, link->ip) % MEMO_SIZE];
+		struct frame_memo *memo = &stacks->memo[stacks->scratch.v[i]];
+		u32 context = context_of(machine, thread, link);
 
 		for (int way = 1; way < MEMO_WAYS && memo->ip != link->ip && memo->context; way++)
 			memo++;
-		if (unlikely(memo->ip != link->ip || memo->context != context))
+		if (unlikely(memo->ip != link->ip || memo->context != context || !context))
 			*memo = (struct frame_memo){ link->ip, context,
 						     frame_of(stacks, thread, link) };
 		stacks->scratch.v[i] = memo->frame;

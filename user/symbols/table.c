@@ -180,15 +180,15 @@ void symbols_index(struct symbol_table *table)
 
 struct symbol *symbols_find_span(const struct symbol_table *table, u64 addr, struct span *span)
 {
-	size_t low = 0, high = table->symbols.n;
+	size_t low = 0;
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
+	/* The comparisons cannot be predicted, so make no branch of them, and fetch both ways. */
+	for (size_t count = table->symbols.n; count; count /= 2) {
+		const struct symbol *middle = &table->symbols.v[low + count / 2];
 
-		if (table->symbols.v[middle].start <= addr)
-			low = middle + 1;
-		else
-			high = middle;
+		__builtin_prefetch(middle - (count + 3) / 4);
+		__builtin_prefetch(middle + count / 4);
+		low += -(size_t)(middle->start <= addr) & (count - count / 2);
 	}
 	if (low < table->symbols.n)
 		span->last = min(span->last, table->symbols.v[low].start - 1);
