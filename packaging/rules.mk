@@ -43,11 +43,10 @@ uninstall:
 	$(call remove_from,$(INCLUDEDIR)/perfx,$(INSTALL_HEADERS))
 	rmdir "$(DESTDIR)$(INCLUDEDIR)/perfx" 2>/dev/null || true
 
-# The module's source, where DKMS looks for it.
+# The module's source, where DKMS looks for it. The package build adds dkms.conf.
 install-dkms:
 	mkdir -p "$(DKMS_DIR)"
 	cp --parents $(filter-out selftests/%,$(KMOD_SOURCES)) "$(DKMS_DIR)"
-	sed 's/@VERSION@/$(VERSION)/' packaging/dkms.conf >"$(DKMS_DIR)/dkms.conf"
 
 deb:
 	@scripts/install-deps build docs deb
