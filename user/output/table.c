@@ -54,11 +54,12 @@ static const char *title_of(const struct view *view, enum column_id id)
 static int width_of(const struct printer *p, const struct column *column)
 {
 	int each = column_kinds[column->id].width;
-	int all = p->view->group ? p->members * each : 0;
+	int together = p->view->group ? p->members * each : 0;
 
 	if (column_is_key(column->id))
 		return column->width ?: p->widths.of[column->id];
-	return max_t(int, max(column->width ?: each, all), strlen(title_of(p->view, column->id)));
+	return max_t(int, max(column->width ?: each, together),
+		     strlen(title_of(p->view, column->id)));
 }
 
 static void put_amount(const struct printer *p, const struct column *column,
