@@ -22,11 +22,9 @@ static void set_rate(struct capture_event *event, const struct capture_request *
 
 	if (attr->sample_period) {
 		/* The event's own term stands. */
-	} else if (is_dummy(attr)) {
-		attr->sample_period = 1;
-	} else if (request->period) {
+	} else if (request->period && !is_dummy(attr)) {
 		attr->sample_period = request->period;
-	} else if (event->is_driver || (traces && !request->frequency)) {
+	} else if (is_dummy(attr) || event->is_driver || (traces && !request->frequency)) {
 		attr->sample_period = 1;
 	} else {
 		attr->freq = 1;

@@ -135,6 +135,15 @@ static int start(struct capture *capture, struct error *err)
 	return 0;
 }
 
+static int save_snapshot(struct capture *capture, struct error *err)
+{
+	if (spool_snapshot(&capture->spool, err))
+		return -1;
+	capture->request->note("saved the newest records: %llu samples in all",
+			       capture->spool.census.samples);
+	return 0;
+}
+
 static int handle_signals(struct capture *capture, struct error *err)
 {
 	struct signalfd_siginfo info;
@@ -146,11 +155,8 @@ static int handle_signals(struct capture *capture, struct error *err)
 			capture->over = true;
 		else if (!capture->request->overwrite)
 			capture->request->note("SIGUSR2 does nothing without --overwrite");
-		else if (spool_snapshot(&capture->spool, err))
+		else if (save_snapshot(capture, err))
 			return -1;
-		else
-			capture->request->note("saved the newest records: %llu samples in all",
-					       capture->spool.census.samples);
 	}
 	return 0;
 }

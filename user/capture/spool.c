@@ -14,7 +14,9 @@
 static struct synth synth_for(struct spool *spool)
 {
 	const struct capture_events *events = &spool->channel->request->events;
-	struct synth synth = { .out = &spool->writer.records, .first = &events->v[0].attr };
+	struct synth synth = { .out = &spool->writer.records,
+			       .first = &events->v[0].attr,
+			       .tracker = &events->v[0].attr };
 
 	vec_for_each(event, events) {
 		if (event->attr.task)

@@ -78,7 +78,7 @@ static int save(struct recording *rec, const struct destination *to, struct repa
 
 static int run(struct recording *rec, const char *path, const struct destination *to)
 {
-	struct repair_result result;
+	struct repair_result result = {};
 	struct error err = {};
 
 	if (!recording_open(rec, path, &err)) {
