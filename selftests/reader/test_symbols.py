@@ -3,6 +3,7 @@
 
 import http.server
 import os
+import random
 import shutil
 import threading
 from pathlib import Path
@@ -248,6 +249,24 @@ def test_demangling(lab):
 def test_names_that_perf_gets_wrong(lab):
     recording = with_symbols(lab, ["f", "Pi", "_RNvNtCs1234_5crate6module4work"])
     assert names(lab.output(NAMES, recording)) == ["f", "Pi", "crate::module::work"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_overlapping_symbols_are_picked_as_in_perf(lab, seed):
+    """Functions hold labels and have aliases, and the symbol table is in no order."""
+    chance = random.Random(seed)
+    lines = []
+    for n in range(150):
+        at = f"base + {n * 16}"
+        lines += [f"outer{n}_{k} = {at}; .size outer{n}_{k}, 16" for k in range(chance.randint(1, 3))]
+        lines += [f"label{n}_{k} = {at} + {k}" for k in (4, 8, 12) if chance.random() < 0.5]
+    lines = [f".globl {line.split()[0]}; {line}" if chance.random() < 0.5 else line for line in lines]
+    chance.shuffle(lines)
+    source = "base: .skip 2400\n" + "\n".join(lines) + "\n"
+    library = lab.compile(put(lab.folder / "lib.s", source), "lib.so", "-shared -nostdlib")
+    start = addresses(lab, library)["base"]
+    found = names(lab.same(NAMES, sampled_at(lab, library, range(start, start + 2400, 4))))
+    assert 20 < sum(name.startswith("label") for name in found) < 200
 
 
 def test_innermost_of_nested_symbols(lab):

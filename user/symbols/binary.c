@@ -12,6 +12,7 @@ static void read_program(struct binary *binary)
 
 	if (!code)
 		return;
+	symbols_pick_as_perf(&binary->table);
 	/* MiniDebugInfo holds the functions that the dynamic symbol table lacks. */
 	if (!found->debug)
 		binary->debugdata = image_of_debugdata(code);

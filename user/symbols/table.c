@@ -15,10 +15,22 @@ struct sort_key {
 	size_t index;
 };
 
+void symbols_pick_as_perf(struct symbol_table *table)
+{
+	table->precedence = xcalloc(1, sizeof(*table->precedence));
+}
+
+static void note(struct symbol_table *table, enum precedence_change change, u64 start)
+{
+	if (table->precedence)
+		precedence_note(table->precedence, change, start);
+}
+
 struct symbol *symbols_add(struct symbol_table *table, u64 start, u64 size, const char *name)
 {
 	struct symbol *symbol = vec_add(&table->symbols);
 
+	note(table, PRECEDENCE_ADD, start);
 	symbol->start = start;
 	symbol->end = size > UINT64_MAX - start ? UINT64_MAX : start + size;
 	symbol->raw_name = name;
@@ -140,8 +152,11 @@ void symbols_tidy(struct symbol_table *table)
 		give_end(&all[i], i + 1 < count ? &all[i + 1] : NULL);
 		if (best && best->start == all[i].start) {
 			bool is_ifunc = best->is_ifunc || all[i].is_ifunc;
+			bool wins = is_better(table, &all[i], best);
 
-			if (is_better(table, &all[i], best))
+			note(table, wins ? PRECEDENCE_DROP_FIRST : PRECEDENCE_DROP_SECOND,
+			     best->start);
+			if (wins)
 				*best = all[i];
 			best->is_ifunc = is_ifunc;
 		} else {
@@ -178,7 +193,7 @@ void symbols_index(struct symbol_table *table)
 	}
 }
 
-struct symbol *symbols_find_span(const struct symbol_table *table, u64 addr, struct span *span)
+static size_t count_up_to(const struct symbol_table *table, u64 addr)
 {
 	size_t low = 0;
 
@@ -190,13 +205,43 @@ struct symbol *symbols_find_span(const struct symbol_table *table, u64 addr, str
 		__builtin_prefetch(middle + count / 4);
 		low += -(size_t)(middle->start <= addr) & (count - count / 2);
 	}
+	return low;
+}
+
+/* perf's search can pass by every symbol that covers @addr; then @innermost stays. */
+static struct symbol *perfs_pick(const struct symbol_table *table, struct symbol *innermost,
+				 u64 addr, struct span *span)
+{
+	size_t index = innermost - table->symbols.v;
+	struct precedence *tree = table->precedence;
+
+	if (!tree || !table->reach || !index || innermost->is_plt)
+		return innermost;
+	if (table->reach[index - 1] <= addr) {
+		span->first = max(span->first, table->reach[index - 1]);
+		return innermost;
+	}
+	for (u32 node = 0; (node = precedence_next(tree, node, addr));) {
+		struct symbol *met =
+			&table->symbols.v[count_up_to(table, tree->nodes.v[node].start) - 1];
+
+		if (span_cut(span, addr, met->start, covered_end(met)))
+			return met;
+	}
+	return innermost;
+}
+
+struct symbol *symbols_find_span(const struct symbol_table *table, u64 addr, struct span *span)
+{
+	size_t low = count_up_to(table, addr);
+
 	if (low < table->symbols.n)
 		span->last = min(span->last, table->symbols.v[low].start - 1);
 	while (low--) {
 		struct symbol *symbol = &table->symbols.v[low];
 
 		if (span_cut(span, addr, symbol->start, covered_end(symbol)))
-			return symbol;
+			return perfs_pick(table, symbol, addr, span);
 		if (!table->reach)
 			break;
 		if (table->reach[low] <= addr) {
@@ -216,6 +261,10 @@ void symbols_free(struct symbol_table *table)
 {
 	vec_free(&table->symbols);
 	arena_free(&table->names);
+	if (table->precedence)
+		precedence_free(table->precedence);
+	free(table->precedence);
+	table->precedence = NULL;
 	free(table->reach);
 	table->reach = NULL;
 }
