@@ -6,7 +6,7 @@ import struct
 
 import pytest
 
-from binaries import BASE, PID, addresses, code_offsets, mapped, save, tool
+from binaries import BASE, PID, addresses, code_offsets, mapped, put, save, tool
 from compare import WORKLOADS
 from perfdata import CONTEXT_KERNEL, CONTEXT_USER, Attr, S
 
@@ -81,6 +81,19 @@ def test_inlined_frames_at_every_address(shared_lab):
     recorded(shared_lab, "bfd")
     recording = stopped_everywhere(shared_lab, shared_lab.folder / "unwind-bfd", 3)
     assert shared_lab.same(FRAMES, recording).count("(inlined)") > 1000
+
+
+def test_lines_of_a_function_inlined_into_itself(lab):
+    source = """volatile int sink;
+        static inline void walk(int n) { if (n > 0) {
+            walk(n - 1);
+            sink++;
+            walk(n - 2); } }
+        int main(int argc, char **argv) { walk(argc); }"""
+    program = lab.compile(put(lab.folder / "walk.c", source), "walk", "-O3 -gdwarf-4")
+    graph = "report --stdio --no-children -g folded,0,callee,address -S walk"
+    text = lab.output(graph, stopped_everywhere(lab, program, 3))
+    assert re.search(r"walk.c:4 \(inlined\);walk walk.c:[35] \(inlined\)", text)
 
 
 def test_source_lines(lab):

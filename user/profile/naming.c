@@ -87,6 +87,8 @@ static void add_site(struct naming *naming, struct site *site)
 		(uintptr_t)site->place.srcline,
 		(uintptr_t)site->place.srcfile,
 		site->unwound,
+		/* A function that is inlined into itself has several lines at one address. */
+		profile->view->graph.key == GRAPH_BY_ADDRESS ? (uintptr_t)site->srcline : 0,
 	};
 	u32 id = naming->first_site + intern(&naming->site_keys, words, sizeof(words));
 
