@@ -271,3 +271,26 @@ def test_build_id_of_a_binary_and_of_the_kernel(lab):
 def test_evlist_refuses_what_a_group_line_cannot_show(lab):
     result = lab.read("evlist -g -v", save(lab, kitchen_sink().file()))
     assert result.status == 2 and "--group" in result.err
+
+
+def on_two_cpus(lab):
+    rec = Recording(Attr(sample_type=S.IP | S.TID | S.TIME | S.CPU | S.PERIOD))
+    for n in range(4):
+        rec.sample(time=(n + 1) * 10**9, cpu=n % 2)
+    return save(lab, rec.file())
+
+
+@pytest.mark.parametrize("selection, placed", [("-C 1", 4), ("--time 2.5,", 2)])
+def test_dump_of_selected_samples(lab, selection, placed):
+    text = lab.same(f"{DUMP} {selection}", on_two_cpus(lab))
+    assert text.count("... thread:") == placed and text.endswith("SAMPLE events:          2\n")
+
+
+def test_options_without_effect_are_named(lab):
+    recording = on_two_cpus(lab)
+    result = lab.read("report --stats --sort pid -C 1", recording)
+    assert result.status == 0 and result.out == lab.output("report --stats", recording)
+    assert re.findall(r"(\S+) has no effect", result.err) == ["--cpu", "--sort"]
+    assert "--comms has no effect" in lab.read("dump --comms sh", recording).err
+    assert not lab.read(f"{DUMP} -C 1", recording).err
+    assert lab.read("report -D --tasks", recording).status == 2

@@ -86,6 +86,8 @@ static void check_options(const struct report_command *cmd)
 		usage_error("--hierarchy and --fields cannot be used together");
 	if (cmd->stats && (cmd->tasks || cmd->mmaps))
 		usage_error("--stats cannot be used with --tasks or --mmaps");
+	if (cmd->dump && (cmd->stats || cmd->tasks || cmd->mmaps))
+		usage_error("-D cannot be used with --stats, --tasks or --mmaps");
 	if (cmd->json && (cmd->dump || cmd->stats || cmd->tasks || cmd->mmaps || cmd->show_header ||
 			  cmd->header.only))
 		usage_error("--json is for the histogram; script --json lists the samples");
@@ -100,6 +102,58 @@ static void check_options(const struct report_command *cmd)
 	if (cmd->max_stack < 0 || view->group_sort_index < 0)
 		usage_error("--%s cannot be negative",
 			    cmd->max_stack < 0 ? "max-stack" : "group-sort-idx");
+}
+
+/* perf accepts these without a histogram, so scripts that pass them must go on working. */
+static void notice_idle_options(const struct report_command *cmd)
+{
+	const struct filter_options *filters = &cmd->input.options.filters;
+	bool lists = cmd->stats || cmd->tasks || cmd->mmaps || cmd->header.only;
+	const struct view *view = &cmd->view;
+	const struct {
+		const char *name;
+		bool idle;
+	} options[] = {
+		{ "--time", filters->time && lists },
+		{ "--cpu", filters->cpus && lists },
+		{ "--pid", filters->pids },
+		{ "--tid", filters->tids },
+		{ "--comms", filters->comms },
+		{ "--dsos", filters->dsos },
+		{ "--symbols", filters->symbols },
+		{ "--symbol-filter", view->symbol_filter },
+		{ "--hide-unresolved", view->hide_unresolved },
+		{ "--sort", view->sort },
+		{ "--fields", view->fields },
+		{ "--hierarchy", view->hierarchy },
+		{ "--show-nr-samples", view->show_samples },
+		{ "--show-total-period", view->show_period },
+		{ "--show-cpu-utilization", view->show_modes },
+		{ "--field-separator", view->separator },
+		{ "--column-widths", view->widths },
+		{ "--percent-limit", view->percent_limit > 0 },
+		{ "--percentage", view->relative },
+		{ "--time-quantum", cmd->time_quantum != DEFAULT_TIME_QUANTUM },
+		{ "--ns", view->nanoseconds },
+		{ "--verbose", view->verbose },
+		{ "--children", cmd->children_given && view->children },
+		{ "--call-graph", cmd->graph_given && view->graph.mode != GRAPH_NONE },
+		{ "--inverted", view->graph.callers_first && !cmd->graph_given },
+		{ "--max-stack", cmd->max_stack != DEFAULT_MAX_STACK },
+		{ "--ignore-callees", view->ignore_callees },
+		{ "--parent", view->parent },
+		{ "--exclude-other", view->exclude_other },
+		{ "--group", view->force_group && view->group },
+		{ "--group-sort-idx", view->group_sort_index },
+	};
+
+	if (view->quiet || !(lists || cmd->dump))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++) {
+		if (options[i].idle)
+			message("%s has no effect here; it is for report's histogram",
+				options[i].name);
+	}
 }
 
 void report_parse(struct report_command *cmd, int argc, char **argv)
@@ -205,7 +259,9 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 		view->group = false;
 	}
 	view->symbol_filter = words ? argv[0] : view->symbol_filter;
-	view->graph.callers_first |= inverted || (view->children && !view->graph.order_given);
+	view->graph.callers_first |= inverted;
+	notice_idle_options(cmd);
+	view->graph.callers_first |= view->children && !view->graph.order_given;
 	view->force_group &= view->group;
 	view->filters = filters_given(&cmd->input.options.filters);
 	cmd->input.quiet = view->quiet;

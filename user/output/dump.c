@@ -237,11 +237,13 @@ void print_dump(struct session *session, const struct dump_options *options)
 			continue;
 		}
 		sample_for_each_value(sample, &session->rec.events) {
-			if (filter_skips_sample(session->filter, sample))
+			if (filter_skips_time(session->filter, sample->time))
 				continue;
 			dump_place(&dumper,
 				   machine_thread(&session->machine, sample->pid, sample->tid),
 				   sample);
+			if (filter_skips_cpu(session->filter, sample->cpu))
+				continue;
 			count_of(&counts, sample->event)->samples +=
 				options->count_branches ? sample->tail.branch_count : 1;
 		}

@@ -149,7 +149,7 @@ const struct time_ranges *filter_times(const struct filter *filter)
 	return &filter->times;
 }
 
-static bool skips_time(const struct filter *filter, u64 time)
+bool filter_skips_time(const struct filter *filter, u64 time)
 {
 	vec_for_each(range, &filter->times) {
 		if (time_range_holds(range, time))
@@ -165,7 +165,7 @@ bool filter_skips_cpu(const struct filter *filter, s32 cpu)
 
 bool filter_skips_sample(const struct filter *filter, const struct sample *sample)
 {
-	return skips_time(filter, sample->time) || filter_skips_cpu(filter, sample->cpu);
+	return filter_skips_time(filter, sample->time) || filter_skips_cpu(filter, sample->cpu);
 }
 
 bool filter_rejects_thread(const struct filter *filter, const struct thread *thread)

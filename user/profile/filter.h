@@ -32,6 +32,7 @@ int filter_check_events(const struct filter *filter, const struct events *events
 
 /* --time and -C: perf acts as if the other samples had not been recorded. */
 bool filter_skips_sample(const struct filter *filter, const struct sample *sample);
+bool filter_skips_time(const struct filter *filter, u64 time);
 bool filter_skips_cpu(const struct filter *filter, s32 cpu);
 /* Empty without --time. */
 const struct time_ranges *filter_times(const struct filter *filter);
