@@ -197,7 +197,8 @@ scenario_abi() {
 		record "mixed-$abi" --abi $abi -e cpu-clock/freq=499,call-graph=fp/ -e $CALL -- \
 			./job burn 50 7
 	done
-	record_frozen moved --abi 2.6.37 -e cpu-clock:u -F 999 -- taskset -c 3 ./first freeze move 200
+	record_frozen moved --abi 2.6.37 -e cpu-clock:u -F 999 -- \
+		taskset -c 3 ./first freeze move 200
 	record old-dwarf --abi 2.6.37 --call-graph dwarf true
 	echo 3.11 >/sys/module/perfx/parameters/abi
 	record by-parameter -a -e cs -c 1 -- sleep 0.05
@@ -244,8 +245,8 @@ insmod /perfx_example.ko
 # perf leaves a module's symbol unnamed if it is the first that it looks up, and a timer may
 # well fire first in perfx itself. Without those symbols, the readers can be compared exactly.
 grep -vF '[perfx]' /proc/kallsyms >/out/kallsyms
-: "${SCENARIOS:=formats,scope,hotplug,events,beside_perf,loss,flight_recorder,driver,cat,abi,endings,refusals}"
-for scenario in $(echo "$SCENARIOS" | tr , ' '); do
+ALL=formats,scope,hotplug,events,beside_perf,loss,flight_recorder,driver,cat,abi,endings,refusals
+for scenario in $(echo "${SCENARIOS:-$ALL}" | tr , ' '); do
 	progress "$scenario"
 	"scenario_$scenario"
 done

@@ -28,12 +28,12 @@ static int open_device(struct channel *channel, struct error *err)
 	if (channel->device >= 0)
 		return 0;
 	if (means_absent(errno))
-		return fail(err, "there is no " PERFX_DEVICE "; load the module with %s",
-			    "'insmod perfx.ko', or use --backend=kernel");
+		return fail(err, "there is no " PERFX_DEVICE "; load the module with "
+				 "'insmod perfx.ko', or use --backend=kernel");
 	if (errno == EACCES || errno == EPERM)
-		return fail(err, "no permission to open " PERFX_DEVICE "; run as root (%s), %s",
-			    "it takes CAP_PERFMON and a kernel that is not locked down",
-			    "or use --backend=kernel");
+		return fail(err, "no permission to open " PERFX_DEVICE "; run as root "
+				 "(it takes CAP_PERFMON and a kernel that is not locked down), "
+				 "or use --backend=kernel");
 	return fail_errno(err, "cannot open " PERFX_DEVICE);
 }
 

@@ -38,12 +38,11 @@ int channel_refusal(const struct capture_event *event, const char *reason, struc
 	error_set(err, "cannot record '%s': ", event->name);
 	err->errnum = errnum;
 	if (errnum == ENOENT && type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_TRACEPOINT)
-		error_append(err,
-			     "this machine has no such hardware counter (%s); try -e cpu-clock",
-			     "most virtual machines have none");
+		error_append(err, "this machine has no such hardware counter "
+				  "(most virtual machines have none); try -e cpu-clock");
 	else if (errnum == EACCES || errnum == EPERM)
-		error_append(err, "permission denied; run as root, or lower %s",
-			     "kernel.perf_event_paranoid");
+		error_append(err, "permission denied; run as root, or lower "
+				  "kernel.perf_event_paranoid");
 	else if (errnum == EMFILE)
 		error_append(err, "too many open files; raise ulimit -n, or record less");
 	else

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where a recording goes. A file starts as a draft, so that an older one is safe until it starts. */
+/* Where a recording goes. A file is a draft until recording starts, to spare an older one. */
 #ifndef PERFX_CAPTURE_DESTINATION_H
 #define PERFX_CAPTURE_DESTINATION_H
 

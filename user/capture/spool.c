@@ -35,7 +35,7 @@ static void read_kernel(struct spool *spool, const struct capture_request *reque
 		return;
 	running_kernel_read(&spool->kernel);
 	if (!spool->kernel.len)
-		request->note("kernel addresses are hidden, so kernel samples will have no %s",
+		request->note("kernel addresses are hidden, so kernel samples will have no "
 			      "names; run as root, with kernel.kptr_restrict below 2");
 }
 
@@ -83,7 +83,7 @@ void spool_add_tasks(struct spool *spool, u32 command_pid)
 	if (command_pid)
 		synth_comm(&synth, command_pid, command_pid, JOB_WAITING_NAME);
 	else if (!synth_tasks(&synth, &request->scope))
-		request->note("running tasks will have no names or maps; mount this pid %s",
+		request->note("running tasks will have no names or maps; mount this pid "
 			      "namespace's /proc");
 	if (synth.out->n > start)
 		census_records(&spool->census, synth.out->v + start, synth.out->n - start);

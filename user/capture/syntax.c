@@ -112,11 +112,13 @@ static int apply_modifiers(struct capture_event *event, const char *letters, str
 
 	for (const char *letter = letters; *letter; letter++) {
 		if (*letter == 'S')
-			return fail(err, "leader sampling (:S) is not supported; without it, %s",
-				    "each member of the group takes its own samples");
+			return fail(err, "leader sampling (:S) is not supported; without it, "
+					 "each member of the group takes its own samples");
 		if (!strchr("ukhGHIpPDe", *letter))
-			return fail(err, "the modifier '%c' is not supported; use %s", *letter,
-				    "u, k, h, G, H, I, p, P, D or e");
+			return fail(err,
+				    "the modifier '%c' is not supported; use "
+				    "u, k, h, G, H, I, p, P, D or e",
+				    *letter);
 		if (*letter == 'p' && spec->precise_ip++ == PRECISION_MAX)
 			return fail(err, "the modifier 'p' can be given at most three times");
 		spec->exclude_idle |= *letter == 'I';
@@ -140,8 +142,10 @@ static int apply_config_term(struct capture_event *event, const char *pmu, const
 	u64 value = 1, *word = pmu_config_word(&event->spec, term);
 
 	if (!pmu && (!word || event->system))
-		return fail(err, "the term '%s' is not supported; use %s", term,
-			    "period, freq, name, call-graph, stack-size or max-stack");
+		return fail(err,
+			    "the term '%s' is not supported; use "
+			    "period, freq, name, call-graph, stack-size or max-stack",
+			    term);
 	if (text && !number_parse(text, &value))
 		return fail(err, "the term '%s' takes a number, not '%s'", term, text);
 	if (!word)

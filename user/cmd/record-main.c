@@ -31,13 +31,14 @@ static void report_loss(const struct capture_request *request,
 	if (loss->samples && request->overwrite)
 		message("lost %llu samples while the rings were paused for saving", loss->samples);
 	else if (loss->samples)
-		message("lost %llu of %llu samples to full rings; to lose fewer, enlarge them (-m %u), %s",
+		message("lost %llu of %llu samples to full rings; to lose fewer, enlarge them (-m %u), "
+			"or sample less often (-F, -c)",
 			loss->samples, loss->samples + outcome->samples,
-			min_t(u32, outcome->ring_pages * RING_GROWTH_HINT, PERFX_MAX_RING_PAGES),
-			"or sample less often (-F, -c)");
+			min_t(u32, outcome->ring_pages * RING_GROWTH_HINT, PERFX_MAX_RING_PAGES));
 	if (loss->sideband)
-		message("lost %llu other records, so names, maps or switches may be missing; %s",
-			loss->sideband, "enlarge the rings with -m");
+		message("lost %llu other records, so names, maps or switches may be missing; "
+			"enlarge the rings with -m",
+			loss->sideband);
 	if (loss->missed_mmaps)
 		message("the module missed %llu mappings, so some samples may have no symbol",
 			loss->missed_mmaps);

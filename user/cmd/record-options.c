@@ -200,8 +200,9 @@ static void limit_frequency(const struct capture_request *request, u64 *frequenc
 	if (*frequency <= limit)
 		return;
 	if (request->strict_frequency)
-		usage_error("%llu Hz is above the limit of %llu; ask for less, or raise %s",
-			    *frequency, limit, "kernel.perf_event_max_sample_rate");
+		usage_error("%llu Hz is above the limit of %llu; ask for less, or raise "
+			    "kernel.perf_event_max_sample_rate",
+			    *frequency, limit);
 	request->note("sampling at %llu Hz, not %llu, as kernel.perf_event_max_sample_rate demands",
 		      limit, *frequency);
 	*frequency = limit;

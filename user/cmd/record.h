@@ -15,7 +15,7 @@ struct record_options {
 void record_options_parse(struct record_options *options, int argc, char **argv);
 void record_options_free(struct record_options *options);
 
-/* Prints the events that match any of @patterns, or all if that is NULL. Returns the exit status. */
+/* Prints the events that match any of @patterns, or all for NULL. Returns the exit status. */
 int record_list(char *const *patterns);
 
 #endif

@@ -58,7 +58,7 @@ int writer_start(struct writer *writer, const struct write_plan *plan,
 int writer_flush(struct writer *writer, struct error *err);
 /* The same, followed by FINISHED_ROUND. */
 int writer_end_round(struct writer *writer, struct error *err);
-/* Flushes, and completes a file. An always_valid one may take more records and be finished again. */
+/* Flushes, and completes a file. An always_valid one may then go on, and be finished again. */
 int writer_finish(struct writer *writer, struct write_features *features, struct error *err);
 void writer_free(struct writer *writer);
 
