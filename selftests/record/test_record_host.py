@@ -42,6 +42,8 @@ def job(shared_lab):
         ("--call-graph dwarf,70000", "from 1 to 65528"),
         ("--user-callchains", "need -g"),
         ("-F 99 -c 1", "exclude each other"),
+        ("--all-user -e cpu-clock:k", "--all-user and cpu-clock:k exclude each other"),
+        ("--all-kernel -e faults:u", "--all-kernel and faults:u exclude each other"),
         ("-F fast", "neither a positive number nor max"),
         ("-F 9999999 --strict-freq", "above the limit"),
         ("-c 0", "-c must be"),
@@ -109,6 +111,9 @@ def test_earlier_file_becomes_old(lab):
         ("-o home", "cannot create home: Is a directory"),
         ("-o /dev/full", "No space left on device; make room"),
         ("-p 4194304", "there is no task 4194304"),
+        ("-e faults:u -k 99", "probably the clock; try -k monotonic"),
+        ("-e faults:u --call-graph fp,65535", "raise kernel.perf_event_max_stack"),
+        ("-e faults:u --call-graph dwarf -m 1", "8192 bytes does not fit the ring; raise -m"),
     ],
 )
 def test_command_does_not_run_if_recording_cannot_start(lab, args, complaint):
@@ -125,8 +130,18 @@ def test_command_keeps_its_own_state(lab):
     assert record(lab, "sh -c 'kill -SEGV $$'").status == 139
 
 
-def test_commands_output_stays_out_of_a_pipe(lab):
-    result = record(lab, "-q -o - sh -c 'echo $((6 * 7))x'")
+@pytest.mark.parametrize(
+    ("events", "noted"), [("cs/period=1/u", True), ("cs/period=1/u,cs:u", False)]
+)
+def test_rate_that_reaches_no_event_is_noted(lab, events, noted):
+    result = record(lab, f"-F 99 -e {events} true")
+    assert result.status == 0
+    assert ("-F has no effect" in result.err) == noted
+
+
+@pytest.mark.parametrize("output", ["-", "/dev/stdout"])
+def test_commands_output_stays_out_of_a_pipe(lab, output):
+    result = record(lab, f"-q -o {output} sh -c 'echo $((6 * 7))x'")
     assert result.err == "42x\n"
     assert lab.perf("report --stats", "-", stdin=result.out.encode("latin-1")).err == ""
 

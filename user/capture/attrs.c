@@ -254,6 +254,9 @@ int attrs_configure(struct capture_request *request, const struct channel *chann
 		missing = missing_for(&event->attr, request, abilities);
 		if (missing)
 			return fail(err, "this kernel interface lacks %s", missing);
+		if (event->attr.sample_stack_user >= (u64)channel->ring_pages * getpagesize())
+			return fail(err, "a stack dump of %u bytes does not fit the ring; raise -m",
+				    event->attr.sample_stack_user);
 	}
 	ask_for_sideband(&events->v[tracked ? events->n - 1 : 0].attr, request, abilities);
 	if (tracked)

@@ -79,6 +79,16 @@ static int attach_ring(struct channel *channel, const struct channel_counter *co
 	return channel_add_ring(channel, counter->fd, counter->cpu, overwrite, err);
 }
 
+/* The kernel gives only an errno. Returns "" if that does not point to a field. */
+static const char *likely_reason(const struct perf_event_attr *attr, int errnum)
+{
+	if (errnum == EOVERFLOW && attr->sample_max_stack)
+		return "the stack is too deep; ask for less, or raise kernel.perf_event_max_stack";
+	if (errnum == EINVAL && attr->use_clockid)
+		return "invalid argument, probably the clock; try -k monotonic";
+	return "";
+}
+
 static int add_on_cpu(struct channel *channel, struct capture_event *event, size_t index, u32 cpu,
 		      struct error *err)
 {
@@ -94,7 +104,7 @@ static int add_on_cpu(struct channel *channel, struct capture_event *event, size
 		if (counter.fd < 0 && errno == ESRCH)
 			continue; /* the thread has just exited */
 		if (counter.fd < 0)
-			return channel_refusal(event, "", err);
+			return channel_refusal(event, likely_reason(&event->attr, errno), err);
 		vec_push(&channel->counters, counter);
 		if (ioctl(counter.fd, PERF_EVENT_IOC_ID, vec_add(&event->ids)))
 			return fail_errno(err, "cannot get the id of '%s'", event->name);

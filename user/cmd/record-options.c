@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "capture/syntax.h"
@@ -254,6 +255,12 @@ static void add_sched_events(struct capture_request *request)
 		request->ring_pages = SCHED_RING_BYTES / getpagesize();
 }
 
+static void check_places(const struct capture_request *request, const struct capture_event *event)
+{
+	refuse_both(request->only_user, "--all-user", event->spec.exclude_user, event->name);
+	refuse_both(request->only_kernel, "--all-kernel", event->spec.exclude_kernel, event->name);
+}
+
 static void settle_events(struct capture_request *request, const struct record_flags *flags)
 {
 	bool stacks = request->stack.mode > STACK_MODE_NONE;
@@ -263,10 +270,33 @@ static void settle_events(struct capture_request *request, const struct record_f
 	if (!request->events.n)
 		capture_events_add(&request->events, xstrdup("cpu-clock"), PERF_TYPE_SOFTWARE,
 				   PERF_COUNT_SW_CPU_CLOCK);
-	vec_for_each(event, &request->events)
+	vec_for_each(event, &request->events) {
+		check_places(request, event);
 		stacks |= event->stack.mode > STACK_MODE_NONE;
+	}
 	if (!stacks && (request->only_user_stacks || request->only_kernel_stacks))
 		usage_error("--user-callchains and --kernel-callchains need -g or --call-graph");
+}
+
+static void note_unused_rate(const struct capture_request *request)
+{
+	if (!request->frequency && !request->period)
+		return;
+	vec_for_each(event, &request->events) {
+		if (!event->spec.sample_period && (request->period || !event->is_driver))
+			return;
+	}
+	request->note("%s has no effect, as each event has a rate of its own",
+		      request->period ? "-c" : "-F");
+}
+
+/* Such as /dev/stdout. A device does not count: /dev/null may well take both. */
+static bool names_standard_output(const char *path)
+{
+	struct stat named, out;
+
+	return !stat(path, &named) && !fstat(STDOUT_FILENO, &out) && !S_ISCHR(out.st_mode) &&
+	       named.st_dev == out.st_dev && named.st_ino == out.st_ino;
 }
 
 static __printf(1, 2) void say_nothing(const char *format __maybe_unused, ...)
@@ -287,11 +317,14 @@ void record_options_parse(struct record_options *options, int argc, char **argv)
 		exit(EXIT_COMPLETE);
 	}
 	request->note = options->quiet ? say_nothing : message;
+	if (names_standard_output(request->output))
+		request->output = "-";
 	check_combinations(request, &flags);
 	settle_scope(request, &flags);
 	settle_fields(request, &flags);
 	settle_events(request, &flags);
 	settle_frequency(request, flags.frequency);
+	note_unused_rate(request);
 }
 
 void record_options_free(struct record_options *options)
