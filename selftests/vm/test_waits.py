@@ -57,7 +57,10 @@ def test_blocked_times_are_what_the_program_measured(guest, name):
 @pytest.mark.parametrize(("one", "other"), [("spin_a", "spin_b"), ("spin_b", "spin_a")])
 def test_spinners_are_preempted_by_each_other(guest, name, one, other):
     rows = waits(guest, f"{name}.data", KALLSYMS)
-    assert total(rows, one, "preempted", other) > 0.5 * total(rows, one, "preempted") > 0
+    # On a busy host, kernel threads can take any share, so compare among the program's threads.
+    rivals = (one, "waits", "sleeper", "poller", "locker")
+    by_rival = [total(rows, one, "preempted", rival, "spin") for rival in rivals]
+    assert total(rows, one, "preempted", other, "spin") > max(by_rival)
 
 
 @pytest.mark.parametrize("view", [f"timehist -w -n -M --state --no-call-graph {KALLSYMS}", "latency"])
