@@ -6,7 +6,6 @@
 
 parameters=/sys/module/perfx/parameters
 work=$(mktemp -d)
-count=0
 status=0
 
 echo "TAP version 13"
@@ -16,18 +15,17 @@ if [ ! -r /dev/perfx ] || ! command -v perf >/dev/null; then
 fi
 
 set_parameters() {
-	echo "$1" >$parameters/abi
-	echo "$2" >$parameters/event
-	echo "$3" >$parameters/period
-	echo "$4" >$parameters/callchain
-	echo "$5" >$parameters/ring_pages
+	echo "$1" >$parameters/event
+	echo "$2" >$parameters/period
+	echo "$3" >$parameters/callchain
+	echo "$4" >$parameters/ring_pages
 }
 
 # wait_for TEXT: until the recording holds it, for at most a minute.
 wait_for() {
-	for _ in $(seq 600); do
+	for _ in $(seq 120); do
 		grep -q "$1" "$work/data" && return
-		sleep 0.1
+		sleep 0.5
 	done
 	return 1
 }
@@ -55,19 +53,16 @@ perf_names_the_frames() {
 		grep -q ' load_elf_binary$' "$work/out" && grep -q '^ *job' "$work/out"
 }
 
-echo "1..2"
-for abi in current 3.11; do
-	count=$((count + 1))
-	set_parameters $abi page-faults,cpu-migrations 1 1 1024
-	if record_job && perf_names_the_frames; then
-		echo "ok $count perf reads cat's recording under abi $abi"
-	else
-		head -n 20 "$work/err" "$work/out" | sed 's/^/# /'
-		echo "not ok $count perf reads cat's recording under abi $abi"
-		status=1
-	fi
-done
+echo "1..1"
+set_parameters page-faults,cpu-migrations 1 1 1024
+if record_job && perf_names_the_frames; then
+	echo "ok 1 perf reads cat's recording"
+else
+	head -n 20 "$work/err" "$work/out" | sed 's/^/# /'
+	echo "not ok 1 perf reads cat's recording"
+	status=1
+fi
 
-set_parameters current cpu-clock 0 0 128
+set_parameters cpu-clock 0 0 128
 rm -r "$work"
 exit $status

@@ -129,6 +129,19 @@ TEST_F(stream, parameters_choose_events_rate_and_callchains)
 	}
 }
 
+TEST_F(stream, old_abi_gives_an_old_stream)
+{
+	ASSERT_TRUE(set("abi", "2.6.37"));
+	OPEN_CHANNEL(0, 0);
+	ASSERT_TRUE(read_pipe_header(SIZE_MAX));
+	ASSERT_EQ(RECORD_HEADER_ATTR, next_record(SIZE_MAX));
+	EXPECT_EQ(PERF_SAMPLE_ID,
+		  record_attr()->sample_type & (PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER));
+	EXPECT_EQ(0, record_attr()->sample_id_all + 0);
+	while (next_record(SIZE_MAX) != RECORD_FINISHED_ROUND)
+		ASSERT_NE(PERF_RECORD_MMAP2, record.header.type);
+}
+
 TEST_F(stream, wrong_parameters_are_refused_and_change_nothing)
 {
 	char events[64];
