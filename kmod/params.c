@@ -96,6 +96,8 @@ static int set_events(const char *value, const struct kernel_param *param)
 			return -EINVAL;
 		value += len;
 	} while (*value++ == ',');
+	if (value[-1] && *value)
+		return -EINVAL;
 
 	stream = next;
 	return 0;

@@ -164,7 +164,9 @@ void perfx_sideband_mapped(struct vm_area_struct *vma)
 	char *path = NULL;
 
 	rcu_read_lock_sched();
-	end_if_setid();
+	/* Before it commits, an exec grows the stack of an mm that is not the task's yet. */
+	if (vma->vm_mm == current->mm)
+		end_if_setid();
 	for_each_listener(event) {
 		if (!wants_mapping(event, code))
 			continue;

@@ -148,6 +148,7 @@ TEST_F(stream, wrong_parameters_are_refused_and_change_nothing)
 
 	EXPECT_FALSE(set("event", "cs,nonsense"));
 	EXPECT_FALSE(set("event", "cs,"));
+	EXPECT_FALSE(set("event", "cs\nfaults"));
 	EXPECT_FALSE(set("event", "cs,cs,cs,cs,cs,cs,cs,cs,cs"));
 	EXPECT_FALSE(set("freq", "0"));
 	EXPECT_FALSE(set("freq", "100001"));
