@@ -93,7 +93,7 @@ def test_lines_of_a_function_inlined_into_itself(lab):
     program = lab.compile(put(lab.folder / "walk.c", source), "walk", "-O3 -gdwarf-4")
     graph = "report --stdio --no-children -g folded,0,callee,address -S walk"
     text = lab.output(graph, stopped_everywhere(lab, program, 3))
-    assert re.search(r"walk.c:4 \(inlined\);walk walk.c:[35] \(inlined\)", text)
+    assert "walk walk.c:4;walk walk.c:3" in text
 
 
 def test_source_lines(lab):
