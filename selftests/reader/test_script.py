@@ -271,3 +271,10 @@ def test_memory_does_not_grow_with_a_pipe(lab):
             with open(f"/proc/{reader.pid}/status") as status:
                 peaks += [int(line.split()[1]) for line in status if line.startswith("VmHWM")]
     assert reader.returncode == 0 and peaks[1] < 1.25 * peaks[0]
+
+
+@pytest.mark.parametrize("options", ["", "-I 20"])
+def test_counts_from_perf_stat(lab, options):
+    made = lab.perf(f"stat record -o stat.data {options} -e task-clock:u,faults:u sleep 0.05")
+    assert made.status == 0, made.err
+    assert " faults:u\n" in lab.same("script", lab.folder / "stat.data")

@@ -6,6 +6,8 @@
 #include "output/dump.h"
 #include "output/record-text.h"
 
+#define THREAD_NAME_SIZE 16 /* in a THREAD_MAP record */
+
 #define DUMP_UNHANDLED ": unhandled!\n"
 /* Enough for a line of fixed words and up to eight numbers. */
 #define DUMP_LINE_ROOM (64 + 8 * PUT_NUMBER_MAX)

@@ -18,7 +18,6 @@ enum stat_setting {
 
 #define ANY_CPU		       (-1)
 #define STAT_ROUND_FINAL       1
-#define THREAD_NAME_SIZE       16
 #define GUEST_INDEX_ENTRY_SIZE (2 * sizeof(u64))
 
 static void add_cpu_list(struct ranges *cpus, struct cursor *body)

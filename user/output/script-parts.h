@@ -6,6 +6,7 @@
 #include <endian.h>
 
 #include "output/dump.h"
+#include "output/script-counts.h"
 #include "output/script.h"
 
 /* Copies of known text may run over by this much, so both ends leave that much room. */
@@ -84,6 +85,7 @@ struct script {
 	struct label_cache labels;
 	struct opening openings[OPENINGS];
 	struct known_number millisecond;
+	struct count_table counts;
 	struct chain chain;
 	VEC(struct lookup {
 		u64 context;

@@ -234,6 +234,8 @@ static int take_record(struct script *script, const struct sample *record, struc
 	machine_apply(&script->session->machine, record);
 	if (shown && record->type != PERF_RECORD_EXIT)
 		print_record(script, record);
+	if (!script->options.json && !script->options.dump)
+		counts_take(&script->counts, script->session, record);
 
 	if (record->type == PERF_RECORD_KSYMBOL) {
 		frames_forget(&script->frames);
@@ -301,6 +303,7 @@ static void script_free(struct script *script)
 		text_free(&plan->name);
 	vec_free(&script->plans);
 	vec_free(&script->chain);
+	counts_free(&script->counts);
 	vec_free(&script->lookups);
 	for (size_t i = 0; i < OPENINGS; i++)
 		text_free(&script->openings[i].text);
