@@ -26,7 +26,8 @@ def test_user_and_kernel_modifiers(guest):
 
 
 def test_period_of_a_tracepoint(guest):
-    numbers = guest.call_numbers("every-tenth")
+    # Linux 5.10 also samples the very first hit, twice, for perf_event_open as for the module.
+    numbers = [number for number in guest.call_numbers("every-tenth") if number]
     assert len(numbers) == 100
     assert {b - a for a, b in zip(numbers, numbers[1:])} == {10}
 
