@@ -204,8 +204,12 @@ static bool same_frames(const struct record *a, const struct record *b)
 {
 	size_t count = a->callchain + a->nr_callchain - first_frame(a);
 
-	return first_frame(b) + count == b->callchain + b->nr_callchain &&
-	       !memcmp(first_frame(a), first_frame(b), count * sizeof(__u64));
+	/* In a chain that is cut short, the repeat has taken the last frame's place. */
+	if (a->nr_callchain > PERF_MAX_STACK_DEPTH && b->nr_callchain == a->nr_callchain)
+		count = a->nr_callchain - 2;
+	else if (first_frame(b) + count != b->callchain + b->nr_callchain)
+		return false;
+	return !memcmp(first_frame(a), first_frame(b), count * sizeof(__u64));
 }
 
 /* In all that does not depend on the moment. */
