@@ -41,6 +41,8 @@ def job(shared_lab):
         ("--call-graph lbr", "use fp or dwarf"),
         ("--call-graph dwarf,70000", "from 1 to 65528"),
         ("--user-callchains", "need -g"),
+        ("--call-graph dwarf --kernel-callchains", "no use for a dwarf"),
+        ("--list -g", "--list records nothing"),
         ("-F 99 -c 1", "exclude each other"),
         ("--all-user -e cpu-clock:k", "--all-user and cpu-clock:k exclude each other"),
         ("--all-kernel -e faults:u", "--all-kernel and faults:u exclude each other"),

@@ -51,8 +51,11 @@ static int set_stack(struct capture_event *event, const struct capture_request *
 	attr->sample_max_stack = event->stack.max_depth ?: request->stack.max_depth;
 	attr->exclude_callchain_kernel = request->only_user_stacks;
 	attr->exclude_callchain_user = request->only_kernel_stacks;
-	if (mode != STACK_MODE_DWARF || request->only_kernel_stacks)
+	if (mode != STACK_MODE_DWARF)
 		return 0;
+	if (request->only_kernel_stacks)
+		return fail(err,
+			    "--kernel-callchains leaves no use for a dwarf stack dump; use -g");
 	if (!ARCH_UNWIND_REGISTERS)
 		return fail(err,
 			    "--call-graph dwarf is not supported on this architecture; use -g");

@@ -303,6 +303,16 @@ static __printf(1, 2) void say_nothing(const char *format __maybe_unused, ...)
 {
 }
 
+/* The list is the same for both back ends, so naming one does no harm. */
+static void check_listing(char *const *command_line)
+{
+	for (char *const *word = command_line + 1; *word; word++) {
+		if (**word == '-' && strcmp(*word, "--") != 0 && !starts_with(*word, "--l") &&
+		    !starts_with(*word, "--backend"))
+			usage_error("--list records nothing, and so has no use for %s", *word);
+	}
+}
+
 void record_options_parse(struct record_options *options, int argc, char **argv)
 {
 	struct capture_request *request = &options->request;
@@ -316,6 +326,8 @@ void record_options_parse(struct record_options *options, int argc, char **argv)
 		puts("perfx-record " PERFX_VERSION);
 		exit(EXIT_COMPLETE);
 	}
+	if (options->list)
+		check_listing(request->command_line);
 	request->note = options->quiet ? say_nothing : message;
 	if (names_standard_output(request->output))
 		request->output = "-";

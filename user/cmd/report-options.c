@@ -263,6 +263,8 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 	notice_idle_options(cmd);
 	view->graph.callers_first |= view->children && !view->graph.order_given;
 	view->force_group &= view->group;
+	if (cmd->header.full && !cmd->show_header && !cmd->header.only && !view->quiet)
+		message("-I has no effect without --header or --header-only");
 	view->filters = filters_given(&cmd->input.options.filters);
 	cmd->input.quiet = view->quiet;
 }
