@@ -62,9 +62,21 @@ struct perfx_channel {
 };
 
 /* Visits every ring, of both kinds. @i is an unsigned int. */
-#define perfx_for_each_ring(channel, i, ring)      \
-	for ((i) = 0; (i) < 2 * nr_cpu_ids; (i)++) \
-		for ((ring) = READ_ONCE((channel)->rings[0][i]); (ring); (ring) = NULL)
+#define perfx_for_each_ring(channel, i, ring) \
+	for ((i) = 0; ((ring) = perfx_channel_next_ring(channel, &(i))); (i)++)
+
+/* The first ring at or after *@i, which moves to it; or NULL. */
+static inline struct perfx_ring *perfx_channel_next_ring(const struct perfx_channel *channel,
+							 unsigned int *i)
+{
+	for (; *i < 2 * nr_cpu_ids; ++*i) {
+		struct perfx_ring *ring = READ_ONCE(channel->rings[0][*i]);
+
+		if (ring)
+			return ring;
+	}
+	return NULL;
+}
 
 struct perfx_channel *perfx_channel_create(void);
 /* May sleep. */

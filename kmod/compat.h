@@ -12,7 +12,9 @@
 #include <linux/timekeeping.h>
 #include <linux/version.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(5, 10, 0)
+#define PERFX_SINCE(major, minor) (KERNEL_VERSION(major, minor, 0) <= LINUX_VERSION_CODE)
+
+#if !PERFX_SINCE(5, 10)
 #error "perfx needs Linux 5.10 or later"
 #endif
 
@@ -21,14 +23,14 @@
 #endif
 
 /* 6.12: "move asm/unaligned.h to linux/unaligned.h" */
-#if __has_include(<linux/unaligned.h>)
+#if PERFX_SINCE(6, 12)
 #include <linux/unaligned.h>
 #else
 #include <asm/unaligned.h>
 #endif
 
 /* 5.11: "vm_ops: rename .split() callback to .may_split()" */
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(5, 11, 0)
+#if PERFX_SINCE(5, 11)
 #define PERFX_VM_MAY_SPLIT may_split
 #else
 #define PERFX_VM_MAY_SPLIT split
@@ -43,18 +45,18 @@
  * 5.14: MMAP2 records lose MAP_EXECUTABLE
  * 5.15: "mm: remove VM_DENYWRITE"
  */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(5, 14, 0)
+#if !PERFX_SINCE(5, 14)
 #define perfx_vma_legacy_flags(vma)                             \
 	(((vma)->vm_flags & VM_DENYWRITE ? MAP_DENYWRITE : 0) | \
 	 ((vma)->vm_flags & VM_MAYEXEC ? MAP_EXECUTABLE : 0))
 #elif defined(VM_DENYWRITE)
 #define perfx_vma_legacy_flags(vma) ((vma)->vm_flags & VM_DENYWRITE ? MAP_DENYWRITE : 0)
 #else
-#define perfx_vma_legacy_flags(vma) 0
+#define perfx_vma_legacy_flags(vma) ((void)(vma), 0)
 #endif
 
 /* 5.18: "sched/tracing: Append prev_state to tp args instead" */
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(5, 18, 0)
+#if PERFX_SINCE(5, 18)
 #define PERFX_SWITCH_ARGS(prev, next) \
 	struct task_struct *prev, struct task_struct *next, unsigned int prev_state
 #else
@@ -62,7 +64,7 @@
 #endif
 
 /* 5.19: "timekeeping: Introduce fast accessor to clock tai" */
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(5, 19, 0)
+#if PERFX_SINCE(5, 19)
 #define PERFX_TAI_CLOCK ktime_get_tai_fast_ns
 #else
 #define PERFX_TAI_CLOCK NULL
@@ -72,21 +74,21 @@
 #define PERFX_FORMAT_LOST (1U << 4)
 
 /* 6.1: "perf: Add sample_flags to indicate the PMU-filled sample data" */
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 1, 0)
+#if PERFX_SINCE(6, 1)
 #define perfx_data_has(data, field) ((data)->sample_flags & (field))
 #else
-#define perfx_data_has(data, field) true
+#define perfx_data_has(data, field) ((void)(data), (void)(field), true)
 #endif
 
 /* 6.3: "mm: introduce vma->vm_flags wrapper functions" */
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 3, 0)
+#if PERFX_SINCE(6, 3)
 #define perfx_vma_set_flags vm_flags_set
 #else
 #define perfx_vma_set_flags(vma, flags) ((vma)->vm_flags |= (flags))
 #endif
 
 /* 6.6: "mm: factor out VMA stack and heap checks" */
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 6, 0)
+#if PERFX_SINCE(6, 6)
 #define perfx_vma_is_heap vma_is_initial_heap
 #else
 static inline bool perfx_vma_is_heap(const struct vm_area_struct *vma)
@@ -96,21 +98,21 @@ static inline bool perfx_vma_is_heap(const struct vm_area_struct *vma)
 #endif
 
 /* 6.6: "x86/apic: Wrap IPI calls into helper functions". For the nesting test. */
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 6, 0)
+#if PERFX_SINCE(6, 6)
 #define perfx_send_nmi(cpu) __apic_send_IPI_mask(cpumask_of(cpu), NMI_VECTOR)
 #else
 #define perfx_send_nmi(cpu) apic->send_IPI_mask(cpumask_of(cpu), NMI_VECTOR)
 #endif
 
 /* 6.7: "fs: create helper file_user_path() for user displayed mapped file path" */
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 7, 0)
+#if PERFX_SINCE(6, 7)
 #define perfx_file_path(file) file_user_path(file)
 #else
 #define perfx_file_path(file) (&(file)->f_path)
 #endif
 
 /* 6.13: "hrtimers: Introduce hrtimer_setup() to replace hrtimer_init()". For the nesting test. */
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0)
+#if PERFX_SINCE(6, 13)
 #define perfx_hrtimer_setup hrtimer_setup
 #else
 #define perfx_hrtimer_setup(timer, callback, clock, mode) \
@@ -118,14 +120,14 @@ static inline bool perfx_vma_is_heap(const struct vm_area_struct *vma)
 #endif
 
 /* 6.16: "exit: move and extend sched_process_exit() tracepoint" */
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 16, 0)
+#if PERFX_SINCE(6, 16)
 #define PERFX_EXIT_ARGS(task) struct task_struct *task, bool group_dead
 #else
 #define PERFX_EXIT_ARGS(task) struct task_struct *task
 #endif
 
 /* 6.18: "copy_process: pass clone_flags as u64 across calltree" */
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 18, 0)
+#if PERFX_SINCE(6, 18)
 #define PERFX_NEWTASK_ARGS(task) struct task_struct *task, u64 clone_flags
 #else
 #define PERFX_NEWTASK_ARGS(task) struct task_struct *task, unsigned long clone_flags
@@ -135,7 +137,7 @@ static inline bool perfx_vma_is_heap(const struct vm_area_struct *vma)
  * Whether the exec in progress gains privileges, by the test that makes perf end its events.
  * Preemption is off. By 7.2 the flag has moved from the mm to struct task_exec_state.
  */
-#if __has_include(<linux/sched/exec_state.h>)
+#ifndef SUID_DUMP_USER
 #include <linux/sched/exec_state.h>
 #define perfx_exec_is_setid() \
 	(READ_ONCE(rcu_dereference_sched(current->exec_state)->dumpable) != TASK_DUMPABLE_OWNER)
