@@ -53,9 +53,6 @@ static int set_stack(struct capture_event *event, const struct capture_request *
 	attr->exclude_callchain_user = request->only_kernel_stacks;
 	if (mode != STACK_MODE_DWARF)
 		return 0;
-	if (request->only_kernel_stacks)
-		return fail(err,
-			    "--kernel-callchains leaves no use for a dwarf stack dump; use -g");
 	if (!ARCH_UNWIND_REGISTERS)
 		return fail(err,
 			    "--call-graph dwarf is not supported on this architecture; use -g");

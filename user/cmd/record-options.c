@@ -273,6 +273,11 @@ static void settle_events(struct capture_request *request, const struct record_f
 	vec_for_each(event, &request->events) {
 		check_places(request, event);
 		stacks |= event->stack.mode > STACK_MODE_NONE;
+		if (request->only_kernel_stacks &&
+		    (event->stack.mode == STACK_MODE_UNSET ? request->stack.mode :
+							     event->stack.mode) == STACK_MODE_DWARF)
+			usage_error(
+				"--kernel-callchains leaves no use for a dwarf stack dump; use -g");
 	}
 	if (!stacks && (request->only_user_stacks || request->only_kernel_stacks))
 		usage_error("--user-callchains and --kernel-callchains need -g or --call-graph");
