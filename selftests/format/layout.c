@@ -149,7 +149,9 @@ static void want_regs(struct walk *walk)
 		want_u64_near(walk, "a register", regs[i], walk->facts->ip_slack);
 }
 
-/* The dump takes the size asked for, or what the record has room for. A second size tells its use. */
+/*
+ * The dump takes the size asked for, or what the record has room for. A second size tells its use.
+ */
 static void want_stack(struct walk *walk)
 {
 	const struct facts *facts = walk->facts;

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Bounded reading of untrusted bytes. A read that does not fit leaves the cursor where it was, sets
- * ->failed and yields 0 or NULL, as does every read after it: read a group of fields, then test once.
+ * ->failed and yields 0 or NULL, as does every read after it: read a group of fields, then test
+ * once.
  */
 #ifndef PERFX_BASE_CURSOR_H
 #define PERFX_BASE_CURSOR_H

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Errors travel up to cmd/, which prints them. A function that fails fills one in and returns -1. */
+/*
+ * Errors travel up to cmd/, which prints them. A function that fails fills one in and returns -1.
+ */
 #ifndef PERFX_BASE_ERROR_H
 #define PERFX_BASE_ERROR_H
 

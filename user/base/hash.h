@@ -49,7 +49,10 @@ void table_free(struct table *table);
 
 struct table_slot *table_next(const struct table *table, struct table_slot *after);
 
-/* From a hash to the ids of the items that may have it. The caller keeps the items and compares them. */
+/*
+ * From a hash to the ids of the items that may have it. The caller keeps the items and compares
+ * them.
+ */
 struct index {
 	struct index_slot {
 		u32 hash;

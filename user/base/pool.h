@@ -12,7 +12,10 @@
 
 struct pool;
 
-/* Embed it, zeroed, in the object to work on; that object must stay until the task has been waited for. */
+/*
+ * Embed it, zeroed, in the object to work on; that object must stay until the task has been waited
+ * for.
+ */
 struct task {
 	void (*run)(struct task *task);
 	struct task *next;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Sorts pointers by inserting them, first to last, into a red-black tree; one that compares equal goes
- * after. Where @order is not transitive, the result depends on the method, and this is perf's.
+ * Sorts pointers by inserting them, first to last, into a red-black tree; one that compares equal
+ * goes after. Where @order is not transitive, the result depends on the method, and this is perf's.
  */
 #ifndef PERFX_BASE_TREE_SORT_H
 #define PERFX_BASE_TREE_SORT_H

@@ -19,7 +19,9 @@ static bool is_same_file(const char *a, const char *b)
 	return !stat(a, &x) && !stat(b, &y) && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
 }
 
-/* A file is written beside its place and then renamed, so that a failure leaves an older one whole. */
+/*
+ * A file is written beside its place and then renamed, so that a failure leaves an older one whole.
+ */
 static int open_output(const char *path, char **draft)
 {
 	struct stat st;
@@ -64,7 +66,10 @@ static void write_archive(const struct survey *survey, const char *path, bool qu
 	free(draft);
 }
 
-/* "run.data.tar.gz" for "runs/run.data": in the current folder, since the recording's may be read-only. */
+/*
+ * "run.data.tar.gz" for "runs/run.data": in the current folder, since the recording's may be
+ * read-only.
+ */
 static char *default_output(const char *input)
 {
 	char *real = strcmp(input, "-") != 0 ? realpath(input, NULL) : NULL;

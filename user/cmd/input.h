@@ -63,8 +63,8 @@ const char *input_path(const struct input *input);
 /* Opens ->session and its output. Returns 0, or prints why not and returns the exit status. */
 int input_open(struct input *input);
 /*
- * Flushes the output, says what was lost, skipped or damaged, closes the session and returns the exit
- * status. @err, if it is not NULL and is set, is why the command could not do its work.
+ * Flushes the output, says what was lost, skipped or damaged, closes the session and returns the
+ * exit status. @err, if it is not NULL and is set, is why the command could not do its work.
  */
 int input_close(struct input *input, const struct error *err);
 

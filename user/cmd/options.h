@@ -76,7 +76,10 @@ struct opt {
 	{                                                    \
 		.kind = OPT_KIND_INCLUDE, .include = (table) \
 	}
-/* perf's options that we lack, as "x:long-name other-name y:". They still make abbreviations ambiguous. */
+/*
+ * perf's options that we lack, as "x:long-name other-name y:". They still make abbreviations
+ * ambiguous.
+ */
 #define OPT_REFUSED(list)                                \
 	{                                                \
 		.kind = OPT_KIND_REFUSED, .name = (list) \

@@ -4,7 +4,9 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-/* Each fork copies its parent's maps, so a small file could otherwise ask for any amount of memory. */
+/*
+ * Each fork copies its parent's maps, so a small file could otherwise ask for any amount of memory.
+ */
 #define MAPS_ALLOWED		(4 << 20)
 #define MAPS_ALLOWED_PER_RECORD 16
 

@@ -8,8 +8,8 @@
 struct thread {
 	s32 pid, tid, ppid; /* -1 while unknown */
 	/*
-	 * Once a thread is named, this is interned: equal names have equal addresses, and last as long
-	 * as the machine. Until then it is ":TID".
+	 * Once a thread is named, this is interned: equal names have equal addresses, and last as
+	 * long as the machine. Until then it is ":TID".
 	 */
 	const char *comm;
 	/* Its first name, by which perf's report calls the samples taken before it had one. */
@@ -39,7 +39,10 @@ void machine_init(struct machine *machine, struct recording *rec, bool keep_thre
 void machine_free(struct machine *machine);
 /* Takes in a record other than a sample. Types that change nothing are fine. */
 void machine_apply(struct machine *machine, const struct sample *record);
-/* NULL if there is none. As with machine_thread(), a @pid other than -1 is learned if it was unknown. */
+/*
+ * NULL if there is none. As with machine_thread(), a @pid other than -1 is learned if it was
+ * unknown.
+ */
 struct thread *machine_find_thread(struct machine *machine, s32 pid, s32 tid);
 struct thread *machine_thread_slow(struct machine *machine, s32 pid, s32 tid);
 

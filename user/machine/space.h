@@ -20,7 +20,9 @@ struct space_ledger {
 
 struct space {
 	VEC(struct map) maps;
-	/* Spaces of one version hold the same maps, so it can key a cache of look-ups. 0 is empty. */
+	/*
+	 * Spaces of one version hold the same maps, so it can key a cache of look-ups. 0 is empty.
+	 */
 	u64 version;
 	struct space_ledger *ledger;
 	u32 users;

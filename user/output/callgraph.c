@@ -119,7 +119,10 @@ static void put_branches(const struct graph *graph, const struct call_node *node
 	text_puts(text, "[...]\n");
 }
 
-/* A stretch that every sample of the row passes through needs no percentage. Returns whether it showed. */
+/*
+ * A stretch that every sample of the row passes through needs no percentage. Returns whether it
+ * showed.
+ */
 static bool put_trunk(struct graph *graph, const struct call_node *trunk)
 {
 	/* The row itself has just named the first function. */

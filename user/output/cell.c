@@ -155,7 +155,9 @@ static void put_branch(struct text *out, const struct view *view, enum column_id
 		text_pad(out, raw->aborted ? "A" : ".", -width);
 		break;
 	case COLUMN_IPC:
-		/* With cycle counts perf works this out from a disassembly, which we do not make. */
+		/*
+		 * With cycle counts perf works this out from a disassembly, which we do not make.
+		 */
 		text_pad(out, place->name && !raw->cycles ? "0.00  [  0.0%]" : "-", -width);
 		break;
 	default:

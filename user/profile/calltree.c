@@ -39,7 +39,9 @@ static bool look_ahead(const struct calltree *tree, struct walker *walkers, size
 	return together && walkers->node != NO_NODE;
 }
 
-/* By falling address or line, as in perf wherever its order is not an accident of pointer values. */
+/*
+ * By falling address or line, as in perf wherever its order is not an accident of pointer values.
+ */
 static int order_sites(enum graph_key key, const struct site *a, const struct site *b)
 {
 	const struct place *x = &a->place, *y = &b->place;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The call tree of one row. It is grown from the row's walks when it is to be printed, and only as far
- * as the threshold lets it show, so the many thin branches of a large profile cost nothing.
+ * The call tree of one row. It is grown from the row's walks when it is to be printed, and only as
+ * far as the threshold lets it show, so the many thin branches of a large profile cost nothing.
  */
 #ifndef PERFX_PROFILE_CALLTREE_H
 #define PERFX_PROFILE_CALLTREE_H
@@ -27,7 +27,9 @@ struct calltree {
 	u64 least;
 };
 
-/* The root has no sites. Branches lighter than @least are left out, unless the graph is a fractal. */
+/*
+ * The root has no sites. Branches lighter than @least are left out, unless the graph is a fractal.
+ */
 const struct call_node *calltree_grow(struct calltree *tree, const struct entry *entry, u64 least);
 void calltree_free(struct calltree *tree);
 

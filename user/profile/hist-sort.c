@@ -81,8 +81,8 @@ static int order_rows(const void *left, const void *right, void *context)
 }
 
 /*
- * A large report has many rows of one or two samples, and comparing them where they lie costs a cache
- * miss each time. So the leading columns are boiled down to words that order as they do.
+ * A large report has many rows of one or two samples, and comparing them where they lie costs a
+ * cache miss each time. So the leading columns are boiled down to words that order as they do.
  */
 struct digest {
 	u64 amount, ranks, address;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Histograms: one for each event, with rows that may nest, and may be paired with other events' rows. */
+/*
+ * Histograms: one for each event, with rows that may nest, and may be paired with other events'
+ * rows.
+ */
 #ifndef PERFX_PROFILE_HIST_H
 #define PERFX_PROFILE_HIST_H
 

@@ -37,8 +37,9 @@ struct subject {
 #define SUBJECT_WORDS_MAX (4 * COLUMN_COUNT)
 
 /*
- * Writes words that are equal exactly for the subjects that share a row of @columns, and returns their
- * number. @by_name is for comparing two builds: symbols match by name, and unnamed addresses all match.
+ * Writes words that are equal exactly for the subjects that share a row of @columns, and returns
+ * their number. @by_name is for comparing two builds: symbols match by name, and unnamed addresses
+ * all match.
  */
 size_t subject_identify(const struct subject *subject, const struct columns *columns, bool by_name,
 			u64 *words);

@@ -150,8 +150,8 @@ static void count_branches(struct tally *tally, const struct sample *sample,
 }
 
 /*
- * Samples wait in a batch, which another thread counts while the next one fills. That thread owns the
- * rows, their index and the table of whole stacks; the reading thread, everything else.
+ * Samples wait in a batch, which another thread counts while the next one fills. That thread owns
+ * the rows, their index and the table of whole stacks; the reading thread, everything else.
  */
 struct batch {
 	struct task task;

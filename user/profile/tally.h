@@ -9,7 +9,9 @@
 #include "profile/session.h"
 #include "profile/stacks.h"
 
-/* What tells samples apart, besides their event, mode and address. Ask for no more than is shown. */
+/*
+ * What tells samples apart, besides their event, mode and address. Ask for no more than is shown.
+ */
 enum tally_by {
 	TALLY_COMM = 1 << 0,
 	TALLY_THREAD = 1 << 1,
@@ -87,7 +89,9 @@ struct tally_key tally_key_of(struct tally *tally, const struct sample *sample,
 struct tally_row *tally_row_of(struct tally *tally, const struct tally_key *key,
 			       const struct thread *thread, u64 ip);
 
-/* With TALLY_COMM, once all is read: perf calls a thread's early samples by the name it gets later. */
+/*
+ * With TALLY_COMM, once all is read: perf calls a thread's early samples by the name it gets later.
+ */
 static inline const char *tally_comm(const struct tally_row *row)
 {
 	return row->key.unnamed ? ((const struct thread *)row->key.name)->first_comm :
@@ -100,7 +104,10 @@ static inline const struct tally_detail *tally_detail(const struct tally *tally,
 	return tally->details.items.v[row->key.detail].key;
 }
 
-/* Why the session's filters reject the row, as enum filtered bits. @symbol is the one at its address. */
+/*
+ * Why the session's filters reject the row, as enum filtered bits. @symbol is the one at its
+ * address.
+ */
 unsigned int tally_filtered(const struct tally *tally, const struct tally_row *row,
 			    struct symbol *symbol);
 

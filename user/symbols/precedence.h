@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Which of several symbols that cover an address perf shows: the first that it meets on its way down
- * a red-black tree. The tree's shape follows from the order in which symbols came and went, so that
- * order is noted, and the tree is grown only once an address needs it.
+ * Which of several symbols that cover an address perf shows: the first that it meets on its way
+ * down a red-black tree. The tree's shape follows from the order in which symbols came and went, so
+ * that order is noted, and the tree is grown only once an address needs it.
  */
 #ifndef PERFX_SYMBOLS_PRECEDENCE_H
 #define PERFX_SYMBOLS_PRECEDENCE_H
