@@ -207,7 +207,9 @@ static int check_masks(const struct perf_event_attr *attr, const struct era *era
 	const struct mask *mask;
 	unsigned int id, bit;
 
-	/* All unknown bits come first: that is the answer which a probing recorder steps down on. */
+	/*
+	 * All unknown bits come first: that is the answer which a probing recorder steps down on.
+	 */
 	for (id = 0; id < NR_MASKS; id++) {
 		if (!(values[id] & ~known_bits(era, id)))
 			continue;

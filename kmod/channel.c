@@ -83,7 +83,9 @@ static void end_channel(struct kref *ref)
 	if (channel->tasks)
 		perfx_sideband_unfollow(channel->tasks);
 
-	/* Writers run with preemption off, so after this none is left, and none queues a wake-up. */
+	/*
+	 * Writers run with preemption off, so after this none is left, and none queues a wake-up.
+	 */
 	if (channel->nr_events || channel->tasks)
 		synchronize_rcu();
 

@@ -113,7 +113,9 @@ static struct perfx_source *enrol(struct perfx_source *source)
 	if (orphan)
 		return orphan;
 
-	/* In a cycle, so that an id which a recorder has just listed does not change its meaning. */
+	/*
+	 * In a cycle, so that an id which a recorder has just listed does not change its meaning.
+	 */
 	err = xa_alloc_cyclic(&sources, &source->schema.id, source,
 			      XA_LIMIT(PERFX_DRIVER_ID_MIN, PERFX_DRIVER_ID_MAX), &next_id,
 			      GFP_KERNEL);

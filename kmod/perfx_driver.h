@@ -101,7 +101,8 @@ void __perfx_emit(struct perfx_driver_event *event, const void *payload, size_t 
 
 /*
  * perfx_emit(event, payload) records the struct that @payload points to. @payload is evaluated only
- * if perfx_enabled(). Any context that RCU watches, NMI included; it takes no lock and never sleeps.
+ * if perfx_enabled(). Any context that RCU watches, NMI included; it takes no lock and never
+ * sleeps.
  */
 #define perfx_emit(event, ...)                                                      \
 	do {                                                                        \

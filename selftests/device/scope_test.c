@@ -2,6 +2,7 @@
 /* Whose records a channel gets: CPUs, threads, processes, commands, namespaces and hotplug. */
 #include <pthread.h>
 #include <sched.h>
+#include <sys/prctl.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
@@ -10,6 +11,7 @@
 
 #define CALLS	     25
 #define SETID_JOB    "/tmp/perfx-setid-job"
+#define SCRIPT_JOB   "/tmp/perfx-script-job"
 #define HOTPLUG_CPU  1
 #define HOTPLUG_FILE "/sys/devices/system/cpu/cpu1/online"
 
@@ -292,6 +294,39 @@ TEST(set_id_exec_ends_the_recording_of_a_task)
 	ASSERT_EQ(CALLS + 2, channel.nr_records);
 	EXPECT_EQ(PERF_RECORD_COMM, channel.records[CALLS].header.type);
 	EXPECT_EQ(PERF_RECORD_EXIT, channel.records[CALLS + 1].header.type);
+}
+
+/* The arguments end just short of a page, and the script's first line adds enough to cross it. */
+static int exec_script_undumpable(void *unused)
+{
+	static char filler[3950];
+
+	memset(filler, 'x', sizeof(filler) - 1);
+	prctl(PR_SET_DUMPABLE, 0);
+	return execve(SCRIPT_JOB, (char *[]){ SCRIPT_JOB, filler, NULL }, (char *[]){ NULL });
+}
+
+TEST(stack_growth_before_an_exec_commits_is_no_set_id_exec)
+{
+	struct perf_event_attr attr = command_attr();
+	int to = open(SCRIPT_JOB, O_WRONLY | O_CREAT | O_TRUNC, 0700);
+	char options[200] = {};
+	struct child command;
+
+	OPEN_CHANNEL(ROOMY_RING, 0);
+	memset(options, 'e', sizeof(options) - 1);
+	ASSERT_LT(0, dprintf(to, "#!/bin/sh -%s\n", options));
+	ASSERT_EQ(0, close(to));
+	command = child_start(exec_script_undumpable, NULL);
+	attr.disabled = 0;
+	ASSERT_EQ(0, channel_follow(&channel, PERFX_SCOPE_PROCESSES, command.pid));
+	ASSERT_EQ(0, channel_add(&channel, &attr));
+	EXPECT_EQ(0, child_finish(&command));
+	unlink(SCRIPT_JOB);
+	ASSERT_EQ(0, channel_collect(&channel));
+
+	ASSERT_LT(1, count_records(&channel, PERF_RECORD_MMAP2, ANY, ANY));
+	EXPECT_EQ(PERF_RECORD_EXIT, channel.records[channel.nr_records - 1].header.type);
 }
 
 /* Returns the number of the step that failed. */
