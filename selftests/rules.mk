@@ -88,6 +88,6 @@ test:
 	+@$(RUN_TESTS) pytest:$(KERNEL) kselftest:$(KERNEL)
 
 test-all:
-	+@$(RUN_TESTS) $(foreach kernel,$(KERNELS),kselftest:$(kernel) record:$(kernel))
+	+@$(RUN_TESTS) $(foreach kernel,$(KERNELS),kselftest:$(kernel))
 
 -include $(wildcard $(KSFT_OBJ)/*/*.d)

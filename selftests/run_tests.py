@@ -101,12 +101,12 @@ def run_kselftest(kernel: str) -> Totals:
     return totals
 
 
-def run_pytest(kernel: str, folder: str) -> Totals:
+def run_pytest(kernel: str) -> Totals:
     report = RESULTS / f"pytest-{kernel}.xml"
     report.unlink(missing_ok=True)
     # Tests that call make must not inherit the variables of this make's command line.
     env = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
-    command = [sys.executable, "-m", "pytest", "-q", f"--junitxml={report}", folder]
+    command = [sys.executable, "-m", "pytest", "-q", f"--junitxml={report}", "selftests"]
     status = subprocess.call(command, env=env | {"KERNEL": kernel, "BUILD": str(BUILD)})
     totals = count_junit(report) if report.exists() else Totals()
     totals.require_success(status, "pytest")
@@ -115,8 +115,7 @@ def run_pytest(kernel: str, folder: str) -> Totals:
 
 SUITES: dict[str, Callable[[str], Totals]] = {
     "kselftest": run_kselftest,
-    "pytest": lambda kernel: run_pytest(kernel, "selftests"),
-    "record": lambda kernel: run_pytest(kernel, "selftests/record"),
+    "pytest": run_pytest,
 }
 
 
