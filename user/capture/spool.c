@@ -14,9 +14,7 @@
 static struct synth synth_for(struct spool *spool)
 {
 	const struct capture_events *events = &spool->channel->request->events;
-	struct synth synth = { .out = &spool->writer.records,
-			       .first = &events->v[0].attr,
-			       .tracker = &events->v[0].attr };
+	struct synth synth = { .out = &spool->writer.records, .first = &events->v[0].attr };
 
 	vec_for_each(event, events) {
 		if (event->attr.task)
@@ -201,6 +199,7 @@ static void total_lost_samples(struct spool *spool, u32 index)
 {
 	const struct channel *channel = spool->channel;
 	const struct capture_event *event = &channel->request->events.v[index];
+	const struct perf_event_attr *tracker = synth_for(spool).tracker;
 	struct write_trailer trailer = final_trailer(spool, event, 0);
 	struct lost_samples_record record = {
 		.header.type = PERF_RECORD_LOST_SAMPLES,
@@ -208,7 +207,7 @@ static void total_lost_samples(struct spool *spool, u32 index)
 	};
 
 	/* The type is younger than any kernel that lacks MMAP2. */
-	if (record.lost && synth_for(spool).tracker->mmap2)
+	if (record.lost && tracker && tracker->mmap2)
 		emit_record(&spool->writer.records, &record, sizeof(record), NULL, &trailer);
 }
 
