@@ -88,6 +88,6 @@ test:
 	+@$(RUN_TESTS) pytest:$(KERNEL) kselftest:$(KERNEL)
 
 test-all:
-	+@$(RUN_TESTS) $(foreach kernel,$(KERNELS),kselftest:$(kernel))
+	+@PARALLEL=$(or $(PARALLEL),1) $(RUN_TESTS) $(foreach kernel,$(KERNELS),kselftest:$(kernel))
 
 -include $(wildcard $(KSFT_OBJ)/*/*.d)

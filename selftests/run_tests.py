@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 
 BUILD = Path(os.environ.get("PERFX_BUILD", "build"))
 RESULTS = BUILD / "results"
-GUEST_SECONDS = 3600
+GUEST_SECONDS = 1800
 
 # The runner prints a line for each program, and before it that program's own lines behind "# ".
 TAP_RESULT = re.compile(r"(?P<nested># )?(?P<failed>not )?ok \d+ (?P<name>.*)")

@@ -20,7 +20,8 @@ VM_RUN = selftests/vm/run --kernel $(KERNEL) \
 	$(call vm_option,APPEND,append) $(call vm_option,ICOUNT,icount) \
 	$(call vm_option,KASLR,kaslr) $(call vm_option,LOAD,load) \
 	$(call vm_option,MODULE_ARGS,module-args) $(call vm_option,WITH_PERF,perf) \
-	$(call vm_option,ALLOW,allow) $(call vm_option,QEMU_ARGS,qemu-args)
+	$(call vm_option,PARALLEL,parallel) $(call vm_option,ALLOW,allow) \
+	$(call vm_option,QEMU_ARGS,qemu-args)
 
 # The headers export that PATH too, but make 4.3 keeps it from kbuild's compiler probes.
 vm-modules:

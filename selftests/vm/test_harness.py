@@ -71,3 +71,14 @@ def test_guest_that_stops_early_fails(tmp_path):
 def test_time_limit(tmp_path):
     run = boot(tmp_path, "sleep 1000", "--timeout", "1")
     assert run.returncode and "stopped after 1 s" in run.stderr
+
+
+@pytest.mark.parametrize("options, threads", [((), "single"), (("--parallel", "1"), "multi")])
+def test_cpus_take_turns_unless_asked_and_lockups_panic(tmp_path, monkeypatch, options, threads):
+    qemu = tmp_path / "qemu"
+    qemu.write_text('#!/bin/sh\necho "$@"\n')
+    qemu.chmod(0o755)
+    monkeypatch.setenv("QEMU", str(qemu))
+    arguments = boot(tmp_path, "true", *options).stdout.split()
+    assert arguments[1] in ("kvm", f"tcg,thread={threads}")
+    assert "softlockup_panic=1" in arguments
