@@ -11,6 +11,14 @@ cd /sys/kernel/debug
 echo N | tee failslab/ignore-gfp-wait fail_page_alloc/ignore-gfp-wait \
 	fail_page_alloc/ignore-gfp-highmem >/dev/null
 echo 0 | tee fail*/verbose fail_page_alloc/min-order >/dev/null
+# But none of kmemleak's own. It would complain while holding a lock, which lockdep reports.
+echo Y >failslab/cache-filter
+for cache in /sys/kernel/slab/*; do
+	case $cache in
+	*/kmemleak_*) ;;
+	*) echo 1 >"$cache/failslab" ;;
+	esac
+done
 cd /work
 
 echo "# Stage 1: fail each allocation of each kind of set-up, in turn"

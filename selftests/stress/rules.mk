@@ -6,6 +6,8 @@ DURATION ?= 600
 STRESS_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard selftests/stress/*.c) \
 	selftests/format/ring.c)
 STRESS := $(BUILD)/selftests/stress/stress
+# How the kernel announces the failures that are injected into its own allocations.
+STRESS_WARNINGS := stress: (vmalloc error|page allocation failure)|warn_alloc: .* suppressed
 
 $(STRESS): $(STRESS_OBJECTS)
 	$(CC) $^ -o $@
@@ -17,5 +19,5 @@ stress:
 	+@$(SUBMAKE) vm-run KERNEL=debug SCRIPT=selftests/stress/guest.sh FILES=$(STRESS) \
 		VARS="DURATION=$(DURATION) SEED=$(or $(SEED),$$(date +%s))" MEMORY=3072 \
 		TIMEOUT=$$(($(DURATION) * 2 + 1200)) LOG=$(BUILD)/stress.log \
-		PARALLEL=$(or $(PARALLEL),1)
+		PARALLEL=$(or $(PARALLEL),1) ALLOW='$(STRESS_WARNINGS)'
 	@echo "stress: passed, with a clean kernel log and every record accounted for"
