@@ -2,11 +2,13 @@
 """Runs the fuzz targets, or gives mutated copies of real recordings to a sanitized perfx-read."""
 
 import argparse
+import os
 import random
 import re
 import subprocess
 import sys
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
@@ -16,6 +18,7 @@ from seeds import COMMANDS, SEED_SIZE_MAX, prepare, thinned
 
 PROGRAMS = BUILD / "fuzz"
 CPU_SECONDS, MEMORY_MB = 5, 1024
+JOBS = len(os.sched_getaffinity(0))
 WHOLE_SIZE_MAX = 256 << 10
 SANITIZERS = {
     "ASAN_OPTIONS": f"exitcode=99:hard_rss_limit_mb={MEMORY_MB}:quarantine_size_mb=16:"
@@ -111,13 +114,23 @@ def mutate(lab: Lab, numbers: range, recordings: list[bytes]) -> tuple[Counter[i
     originals = [data if len(data) <= WHOLE_SIZE_MAX else thinned(data, 200) for data in recordings]
     statuses: Counter[int] = Counter()
     failures = 0
-    for number in numbers:
-        status, problem = try_mutant(lab, number, originals)
-        statuses[status] += 1
-        if problem:
-            failures += 1
-            print(problem, flush=True)
+    with ThreadPoolExecutor(JOBS) as pool:
+        for status, problem in pool.map(lambda n: try_mutant(lab, n, originals), numbers):
+            statuses[status] += 1
+            if problem:
+                failures += 1
+                print(problem, flush=True)
     return statuses, failures
+
+
+def fuzz_for(lab: Lab, target: str, seconds: int) -> bool:
+    done = fuzz(lab, target, f"-max_total_time={seconds}")
+    (lab.folder / f"{target}.log").write_text(done.stderr)
+    if done.returncode:
+        print(f"{done.stderr[-8000:]}\n{target}: the finding is in {lab.folder}", flush=True)
+    else:
+        print(target + ":", *re.findall(r"(?m)^(?:#\d+\s+DONE.*|Done .*)", done.stderr), flush=True)
+    return not done.returncode
 
 
 def main() -> int:
@@ -135,14 +148,9 @@ def main() -> int:
         print(f"{args.amount} copies of {len(recordings)} recordings, {failures} failures")
         print("exit statuses:", dict(sorted(statuses.items())))
         return 1 if failures else 0
-    for target in args.targets:
-        done = fuzz(lab, target, f"-max_total_time={args.amount}")
-        (lab.folder / f"{target}.log").write_text(done.stderr)
-        if done.returncode:
-            print(f"{done.stderr[-8000:]}\n{target}: the finding is in {lab.folder}")
-            return 1
-        print(target + ":", *re.findall(r"(?m)^(?:#\d+\s+DONE.*|Done .*)", done.stderr), flush=True)
-    return 0
+    with ThreadPoolExecutor(JOBS) as pool:
+        clean = list(pool.map(lambda target: fuzz_for(lab, target, args.amount), args.targets))
+    return 0 if all(clean) else 1
 
 
 if __name__ == "__main__":
