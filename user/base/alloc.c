@@ -2,13 +2,16 @@
 #include "base/alloc.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #define ARENA_FIRST_BLOCK   1024
-#define ARENA_LARGEST_BLOCK (2 * HUGE_PAGE)
+#define ARENA_LARGEST_BLOCK (240 << 10) /* fits where a chunk of input was */
+#define HEAP_RESERVE	    (128 << 20) /* of addresses; only what is used takes memory */
+#define OWN_MAPPING_FROM    (8 << 20) /* so that it can grow without being copied */
 #define HUGE_PAGE	    (2UL << 20)
 
 struct arena_block {
@@ -32,6 +35,24 @@ static void *prefer_huge_pages(void *memory, size_t size)
 	if (unlikely(size >= HUGE_PAGE))
 		madvise((char *)memory - skew, size + skew, MADV_HUGEPAGE);
 	return memory;
+}
+
+/* Faulting the heap in by small pages takes a fifth of a report's time. This needs glibc. */
+void heap_prefer_huge_pages(void)
+{
+#ifdef M_TOP_PAD
+	char *start = sbrk(0);
+	void *volatile first;
+
+	mallopt(M_ARENA_MAX, 1);
+	mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_FROM);
+	mallopt(M_TRIM_THRESHOLD, 2 * HEAP_RESERVE);
+	mallopt(M_TOP_PAD, HEAP_RESERVE);
+	first = malloc(OWN_MAPPING_FROM / 2);
+	mallopt(M_TOP_PAD, HUGE_PAGE);
+	prefer_huge_pages(start, (char *)sbrk(0) - start);
+	free(first);
+#endif
 }
 
 void *xmalloc(size_t size)

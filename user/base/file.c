@@ -7,7 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define READ_STEP (64 << 10)
+#define READ_STEP    (64 << 10)
+#define SIZE_TRUSTED (64 << 20)
 
 int write_all(int fd, const void *data, size_t size)
 {
@@ -48,6 +49,11 @@ int open_scratch(void)
 
 int read_rest(int fd, struct text *into)
 {
+	struct stat st;
+
+	/* A sparse file can claim any size. */
+	if (!fstat(fd, &st) && S_ISREG(st.st_mode))
+		text_room(into, min_t(u64, st.st_size, SIZE_TRUSTED) + READ_STEP);
 	for (;;) {
 		char *at = text_room(into, READ_STEP);
 		ssize_t got = read(fd, at, into->cap - into->n - 1);

@@ -46,6 +46,7 @@ int main(int argc, char **argv)
 
 	/* A reader that leaves is seen as EPIPE, and ends the output quietly. */
 	signal(SIGPIPE, SIG_IGN);
+	heap_prefer_huge_pages();
 	if (!strcmp(word, "--version") || !strcmp(word, "version")) {
 		puts("perfx-read " PERFX_VERSION);
 		return EXIT_COMPLETE;
