@@ -32,7 +32,7 @@ KSFT_CFLAGS := -std=gnu11 -O2 -g -D_GNU_SOURCE -pthread -fno-omit-frame-pointer 
 KSFT_CFLAGS32 := -m32 -ffreestanding -fno-stack-protector -fno-pie -nostdlib -static \
 	-idirafter /usr/include/x86_64-linux-gnu
 
-.PHONY: kselftest-build kselftest-install kselftest test test-all
+.PHONY: kselftest-build kselftest-install kselftest test test-all check-threads
 
 # KSRC names a kernel tree to take the harness from, in place of Debian's source package.
 $(KSFT_KIT)/kselftest_harness.h:
@@ -89,5 +89,12 @@ test:
 
 test-all:
 	+@PARALLEL=$(or $(PARALLEL),1) $(RUN_TESTS) $(foreach kernel,$(KERNELS),kselftest:$(kernel))
+
+# A ThreadSanitizer report changes the exit status, which fails the test.
+check-threads:
+	@scripts/install-deps build test
+	+@$(SUBMAKE) user BUILD=$(BUILD)/tsan SANITIZE=thread
+	PERFX_BUILD=$(BUILD)/tsan /usr/bin/python3 -m pytest -q \
+		$(patsubst %,selftests/reader/test_%.py,threads report script symbols unwind off_cpu)
 
 -include $(wildcard $(KSFT_OBJ)/*/*.d)

@@ -102,25 +102,38 @@ void pool_submit(struct pool *pool, struct task *task, void (*run)(struct task *
 	pthread_mutex_unlock(&pool->lock);
 }
 
-static void settle(struct pool *pool, struct task *task,
-		   void (*if_queued)(struct pool *pool, struct task *task))
+void pool_wait(struct pool *pool, struct task *task)
 {
 	pthread_mutex_lock(&pool->lock);
-	if (task->state == TASK_QUEUED)
-		if_queued(pool, task);
-	while (task->state != TASK_IDLE)
-		pthread_cond_wait(&pool->finished, &pool->lock);
+	while (task->state != TASK_IDLE) {
+		if (pool->head)
+			run_queued(pool, task->state == TASK_QUEUED ? task : pool->head);
+		else
+			pthread_cond_wait(&pool->finished, &pool->lock);
+	}
 	pthread_mutex_unlock(&pool->lock);
 }
 
-void pool_wait(struct pool *pool, struct task *task)
+bool pool_help(struct pool *pool, struct task *task)
 {
-	settle(pool, task, run_queued);
+	bool done;
+
+	pthread_mutex_lock(&pool->lock);
+	if (task->state == TASK_QUEUED)
+		run_queued(pool, task);
+	done = task->state == TASK_IDLE;
+	pthread_mutex_unlock(&pool->lock);
+	return done;
 }
 
 void pool_cancel(struct pool *pool, struct task *task)
 {
-	settle(pool, task, unqueue);
+	pthread_mutex_lock(&pool->lock);
+	if (task->state == TASK_QUEUED)
+		unqueue(pool, task);
+	while (task->state != TASK_IDLE)
+		pthread_cond_wait(&pool->finished, &pool->lock);
+	pthread_mutex_unlock(&pool->lock);
 }
 
 struct loop {

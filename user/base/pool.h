@@ -32,9 +32,11 @@ void pool_free(struct pool *pool);
 unsigned int pool_threads(const struct pool *pool);
 
 void pool_submit(struct pool *pool, struct task *task, void (*run)(struct task *task));
-/* Returns at once for a task that is finished or was never submitted. */
+/* Runs other tasks meanwhile. Returns at once for one that is finished or was never submitted. */
 void pool_wait(struct pool *pool, struct task *task);
-/* As pool_wait(), but a task that has not begun never runs. */
+/* As pool_wait(), but returns false at once if another thread is running the task. */
+bool pool_help(struct pool *pool, struct task *task);
+/* Waits for a task that has begun; one that has not never runs. */
 void pool_cancel(struct pool *pool, struct task *task);
 /* Calls @run for every index below @count, on all threads, and waits. */
 void pool_for(struct pool *pool, size_t count, void (*run)(size_t index, void *context),

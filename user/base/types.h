@@ -20,6 +20,7 @@ typedef __s64 s64;
 
 #define __printf(format_at, args_at) __attribute__((__format__(__printf__, format_at, args_at)))
 #define __packed		     __attribute__((__packed__))
+#define __aligned(bytes)	     __attribute__((__aligned__(bytes)))
 #define __maybe_unused		     __attribute__((__unused__))
 #define __noreturn		     __attribute__((__noreturn__))
 #define fallthrough		     __attribute__((__fallthrough__))

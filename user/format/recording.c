@@ -132,17 +132,20 @@ static bool next_member(struct recording *rec)
 	return false;
 }
 
+static struct stream *stream_of(struct member *member, const struct record *record)
+{
+	return record->was_compressed ? &member->unpacker->stream : &member->stream;
+}
+
 /* Some records are followed by bytes that their size does not count. */
 static bool take_payload(struct member *member, const struct record *record, u64 size,
 			 struct text *keep)
 {
-	struct stream *stream =
-		record->was_compressed ? &member->unpacker->stream : &member->stream;
 	struct recording *rec = member->rec;
 
 	chunk_put(rec->held);
 	rec->held = chunk_get(record->chunk);
-	if (stream_take(stream, size, keep))
+	if (stream_take(stream_of(member, record), size, keep))
 		return true;
 	recording_fault(rec, RULE_CUT, record->offset, "the data after a %s record is cut off",
 			record_type_name(record->header->type));
@@ -298,4 +301,26 @@ bool recording_next(struct recording *rec, struct record *record)
 			return true;
 	}
 	return false;
+}
+
+const u8 *recording_window(const struct recording *rec, const struct record *last)
+{
+	const struct stream *stream = stream_of(rec->current, last);
+	const u8 *start = (const u8 *)last->header + last->header->size;
+	u64 size = stream_ready(stream);
+
+	if (rec->swapped || start != stream->at || last->header->size % sizeof(u64))
+		return start;
+	if (last->was_compressed)
+		return start + size;
+	return stream->offset < rec->turn_end ? start + min(size, rec->turn_end - stream->offset) :
+						start;
+}
+
+void recording_pass_samples(struct recording *rec, const struct record *last, u64 count,
+			    size_t size)
+{
+	stream_advance(stream_of(rec->current, last), size);
+	rec->counts[0] += count;
+	rec->counts[PERF_RECORD_SAMPLE] += count;
 }

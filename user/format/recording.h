@@ -80,6 +80,24 @@ void recording_close(struct recording *rec);
  */
 bool recording_next(struct recording *rec, struct record *record);
 
+/*
+ * For taking the samples that follow the sample @last without a call for each. They may be sought
+ * from the end of @last up to the result. recording_pass_samples() steps over those that were taken.
+ */
+const u8 *recording_window(const struct recording *rec, const struct record *last);
+void recording_pass_samples(struct recording *rec, const struct record *last, u64 count,
+			    size_t size);
+
+/* Whether recording_next() would hand out what lies at @at in a window as a sample, unchanged. */
+static inline bool window_has_sample(const u8 *at, const u8 *end)
+{
+	const struct perf_event_header *header = (const void *)at;
+
+	return (size_t)(end - at) >= sizeof(*header) && header->type == PERF_RECORD_SAMPLE &&
+	       header->size && header->size % sizeof(u64) == 0 &&
+	       (size_t)(end - at) >= header->size + sizeof(*header) && load_u64(at + header->size);
+}
+
 /* Notes why events_by_record() or sample_decode() refused a record. */
 void recording_skip_undecodable(struct recording *rec, const struct record *record);
 /* Appends, as words, what was skipped because it is unknown; nothing if there was none. */

@@ -3,8 +3,6 @@
 
 #include "base/cursor.h"
 
-#define ABSENT (~0ULL)
-
 /* RAW data of a wrong size would leave later arrays unaligned. */
 static const void *take_words(struct cursor *c, u64 count, size_t size)
 {
@@ -104,7 +102,7 @@ static void take_stack(struct cursor *c, struct sample_tail *tail)
 	c->failed |= tail->stack_size > room;
 }
 
-static bool decode_tail(struct sample *sample)
+bool sample_decode_tail(struct sample *sample)
 {
 	struct cursor c = cursor_over(sample->record.header, sample->record.header->size, false);
 	const struct perf_event_attr *attr = &sample->event->attr;
@@ -143,42 +141,4 @@ static bool decode_tail(struct sample *sample)
 	}
 	tail->end = c.at;
 	return !c.failed;
-}
-
-/* The fields lie after @base when @sign is 1, and before it when @sign is -1. */
-static inline void decode_fixed(struct sample *sample, const u8 *base, const u8 *at, ptrdiff_t sign)
-{
-#define WORD(field, otherwise) (at[field] ? load_u64(base + sign * at[field]) : (otherwise))
-#define HALF(field, skip)      (at[field] ? (s32)load_u32(base + sign * at[field] + (skip)) : -1)
-	sample->id = WORD(FIELD_ID, ABSENT);
-	sample->ip = WORD(FIELD_IP, 0);
-	sample->pid = HALF(FIELD_TID, 0);
-	sample->tid = HALF(FIELD_TID, sizeof(u32));
-	sample->time = WORD(FIELD_TIME, ABSENT);
-	sample->addr = WORD(FIELD_ADDR, 0);
-	sample->stream_id = WORD(FIELD_STREAM_ID, ABSENT);
-	sample->cpu = HALF(FIELD_CPU, 0);
-	sample->period = WORD(FIELD_PERIOD, sample->event->attr.sample_period);
-#undef WORD
-#undef HALF
-}
-
-bool sample_decode(struct sample *sample, struct event *event)
-{
-	const struct perf_event_header *header = sample->record.header;
-
-	sample->event = event;
-	sample->type = header->type;
-	sample->misc = header->misc;
-	sample->cpumode = header->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	if (sample->has_tail)
-		sample->tail = (struct sample_tail){};
-	sample->has_tail = header->type == PERF_RECORD_SAMPLE && event->layout.has_tail;
-	if (header->type != PERF_RECORD_SAMPLE) {
-		decode_fixed(sample, (const u8 *)header + header->size, event->layout.in_trailer,
-			     -1);
-		return true;
-	}
-	decode_fixed(sample, (const u8 *)header, event->layout.in_sample, 1);
-	return !sample->has_tail || decode_tail(sample);
 }

@@ -57,11 +57,51 @@ struct sample {
 	struct sample_tail tail;
 };
 
+bool sample_decode_tail(struct sample *sample);
+
+/* The fields lie after @base when @sign is 1, and before it when @sign is -1. */
+static __always_inline void sample_decode_fixed(struct sample *sample, const u8 *base, const u8 *at,
+						ptrdiff_t sign)
+{
+#define WORD(field, otherwise) (at[field] ? load_u64(base + sign * at[field]) : (otherwise))
+#define HALF(field, skip)      (at[field] ? (s32)load_u32(base + sign * at[field] + (skip)) : -1)
+	sample->id = WORD(FIELD_ID, UINT64_MAX);
+	sample->ip = WORD(FIELD_IP, 0);
+	sample->pid = HALF(FIELD_TID, 0);
+	sample->tid = HALF(FIELD_TID, sizeof(u32));
+	sample->time = WORD(FIELD_TIME, UINT64_MAX);
+	sample->addr = WORD(FIELD_ADDR, 0);
+	sample->stream_id = WORD(FIELD_STREAM_ID, UINT64_MAX);
+	sample->cpu = HALF(FIELD_CPU, 0);
+	sample->period = WORD(FIELD_PERIOD, sample->event->attr.sample_period);
+#undef WORD
+#undef HALF
+}
+
 /*
  * Fills in @sample, which must be zeroed before its first use, from its ->record and from the event
  * that events_by_record() gave. Returns false if the fields do not fit the record.
  */
-bool sample_decode(struct sample *sample, struct event *event);
+static __always_inline bool sample_decode(struct sample *sample, struct event *event)
+{
+	const struct perf_event_header *header = sample->record.header;
+
+	sample->event = event;
+	sample->type = header->type;
+	sample->misc = header->misc;
+	sample->cpumode = header->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	if (sample->has_tail)
+		sample->tail = (struct sample_tail){};
+	sample->has_tail = header->type == PERF_RECORD_SAMPLE && event->layout.has_tail;
+	if (header->type != PERF_RECORD_SAMPLE) {
+		sample_decode_fixed(sample, (const u8 *)header + header->size,
+				    event->layout.in_trailer, -1);
+		return true;
+	}
+	sample_decode_fixed(sample, (const u8 *)header, event->layout.in_sample, 1);
+	return !sample->has_tail || sample_decode_tail(sample);
+}
+
 struct sample_value sample_read_value(const struct sample *sample, u64 index);
 
 /*

@@ -56,6 +56,13 @@ static inline struct thread *machine_thread(struct machine *machine, s32 pid, s3
 	return machine_thread_slow(machine, pid, tid);
 }
 
+/* Where the addresses of a mode lie; modes other than the kernel's count as the user's. */
+static inline const struct space *machine_space(const struct machine *machine,
+						const struct thread *thread, u8 cpumode)
+{
+	return cpumode == PERF_RECORD_MISC_KERNEL ? machine->kernel.space : thread->space;
+}
+
 void machine_name_thread(struct machine *machine, struct thread *thread, const char *comm);
 
 #endif

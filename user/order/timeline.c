@@ -74,33 +74,108 @@ static void enqueue(struct timeline *timeline, const struct record *record, stru
 	timeline->open_time = time;
 }
 
-/* Moves the earliest record into ->sample.record and returns its event. */
-static struct event *dequeue(struct timeline *timeline)
+/* Adds to the open run, which @last ends, the samples that follow in order. Most records are such. */
+static void extend_run(struct timeline *timeline, const struct record *last)
 {
-	struct run *run = timeline->heap.v;
-	struct event *event = run->event;
-	u16 size = run->first.header->size;
-	const u8 *next = (const u8 *)run->first.header + size;
+	const u8 *start = timeline->open.end, *at = start;
+	const u8 *end = recording_window(timeline->rec, last);
+	const struct events *events = &timeline->rec->events;
+	u64 latest = timeline->open_time, count = 0;
 
-	timeline->sample.record = run->first;
-	timeline->last_time = run->time;
-	if (likely(next < run->end)) {
+	for (; window_has_sample(at, end); count++) {
+		const struct perf_event_header *header = (const void *)at;
+		const struct event *event = events_by_record(events, header);
+		u64 time = likely(event) ? event_record_time(event, header) : 0;
+
+		if (time < latest || time == UINT64_MAX)
+			break;
+		latest = time;
+		at += header->size;
+	}
+	recording_pass_samples(timeline->rec, last, count, at - start);
+	timeline->open.end = at;
+	timeline->open_time = latest;
+	timeline->newest = max(timeline->newest, latest);
+}
+
+static inline struct sample *next_place(struct timeline *timeline)
+{
+	return &timeline->batch[timeline->decoded];
+}
+
+/* Adds to the batch the record that has been put in its next place. */
+static __always_inline void decode(struct timeline *timeline, struct event *event)
+{
+	struct sample *sample = next_place(timeline);
+
+	if (likely(event && sample_decode(sample, event)))
+		timeline->decoded++;
+	else
+		recording_skip_undecodable(timeline->rec, &sample->record);
+}
+
+/* The latest time at which a record of the earliest run is still released before all others. */
+static u64 end_of_lead(const struct timeline *timeline)
+{
+	const struct run *heap = timeline->heap.v;
+	u64 last = timeline->limit;
+
+	for (size_t i = 1; i <= 2 && i < timeline->heap.n; i++)
+		last = min(last, heap[i].time - (heap[i].serial < heap->serial));
+	return last;
+}
+
+/* Decodes records of the earliest run for as long as it leads. Returns false if none is left. */
+static bool take_from_run(struct timeline *timeline, struct run *run)
+{
+	const struct events *events = &timeline->rec->events;
+	const u64 last = end_of_lead(timeline);
+	struct record record = run->first;
+	struct event *event = run->event;
+	u64 time = run->time;
+
+	do {
+		const u8 *next = (const u8 *)record.header + record.header->size;
+
+		next_place(timeline)->record = record;
+		timeline->last_time = time;
+		decode(timeline, event);
+		if (unlikely(next == run->end))
+			return false;
 		/* A record has waited for a round, and left the cache. */
 		__builtin_prefetch(next + READ_AHEAD);
-		__builtin_prefetch(next + READ_AHEAD + CACHE_LINE);
-		run->first.header = (const void *)next;
-		run->first.offset += run->first.was_compressed ? 0 : size;
+		record.offset += record.was_compressed ? 0 : record.header->size;
+		record.header = (const void *)next;
 		/* An attr that arrived meanwhile may have made the id unknown. */
-		run->event = events_by_record(&timeline->rec->events, run->first.header);
-		if (likely(run->event))
-			run->time = event_record_time(run->event, run->first.header);
-	} else {
-		chunk_put(timeline->delivered);
-		timeline->delivered = run->first.chunk;
-		*run = timeline->heap.v[--timeline->heap.n];
+		event = events_by_record(events, record.header);
+		if (likely(event))
+			time = event_record_time(event, record.header);
+	} while (time <= last && timeline->decoded < TIMELINE_BATCH);
+	run->first = record;
+	run->event = event;
+	run->time = time;
+	return true;
+}
+
+static bool has_released(const struct timeline *timeline)
+{
+	return timeline->releasing && timeline->heap.n && timeline->heap.v->time <= timeline->limit;
+}
+
+/* A batch ends with the first run that ends, whose chunk must last until the next batch. */
+static void take_released(struct timeline *timeline)
+{
+	struct run *run = timeline->heap.v;
+
+	while (take_from_run(timeline, run)) {
+		sift_down(timeline);
+		if (timeline->decoded == TIMELINE_BATCH || !has_released(timeline))
+			return;
 	}
+	chunk_put(timeline->delivered);
+	timeline->delivered = run->first.chunk;
+	*run = timeline->heap.v[--timeline->heap.n];
 	sift_down(timeline);
-	return event;
 }
 
 static void release(struct timeline *timeline, u64 limit)
@@ -125,17 +200,15 @@ static void choose_order(struct timeline *timeline)
 	timeline->fell_back = true;
 }
 
-/*
- * Queues records up to the first that is not to wait, and returns true with that in
- * ->sample.record.
- */
-static bool read_ahead(struct timeline *timeline, struct event **event)
+/* Queues records up to the first that is not to wait, and makes a batch of that. */
+static void read_ahead(struct timeline *timeline)
 {
-	struct record *record = &timeline->sample.record;
+	struct record *record = &next_place(timeline)->record;
 	struct events *events = &timeline->rec->events;
 
 	while (recording_next(timeline->rec, record)) {
 		u32 type = record->header->type;
+		struct event *event;
 		u64 time;
 
 		if (unlikely(type >= RECORD_TOOL_START)) {
@@ -144,43 +217,42 @@ static bool read_ahead(struct timeline *timeline, struct event **event)
 			if (type == RECORD_FINISHED_ROUND)
 				release(timeline, timeline->next_limit);
 			choose_order(timeline);
-			*event = &events->nothing;
-			return true;
+			decode(timeline, &events->nothing);
+			return;
 		}
-		*event = events_by_record(events, record->header);
-		if (unlikely(timeline->on_read) && *event)
-			timeline->on_read(timeline->read_context, *event, record->header);
-		if (unlikely(!*event) || timeline->file_order)
-			return true;
-		time = event_record_time(*event, record->header);
-		if (unlikely(!time || time == UINT64_MAX))
-			return true;
-		enqueue(timeline, record, *event, time);
+		event = events_by_record(events, record->header);
+		if (unlikely(timeline->on_read) && event)
+			timeline->on_read(timeline->read_context, event, record->header);
+		time = event && !timeline->file_order ? event_record_time(event, record->header) :
+							0;
+		if (unlikely(!time || time == UINT64_MAX)) {
+			decode(timeline, event);
+			return;
+		}
+		enqueue(timeline, record, event, time);
+		if (type == PERF_RECORD_SAMPLE && !timeline->on_read && time >= timeline->last_time)
+			extend_run(timeline, record);
 	}
 	timeline->ended = true;
 	release(timeline, UINT64_MAX);
-	return false;
 }
 
-struct sample *timeline_next(struct timeline *timeline)
+bool timeline_refill(struct timeline *timeline)
 {
-	for (;;) {
-		struct event *event;
-
-		if (timeline->releasing && timeline->heap.n &&
-		    timeline->heap.v->time <= timeline->limit) {
-			event = dequeue(timeline);
+	timeline->decoded = 0;
+	timeline->taken = 0;
+	while (!timeline->decoded) {
+		timeline->releasing = has_released(timeline);
+		if (timeline->releasing) {
+			take_released(timeline);
+		} else if (!timeline->ended) {
+			read_ahead(timeline);
 		} else {
-			timeline->releasing = false;
-			if (timeline->ended)
-				return NULL;
-			if (!read_ahead(timeline, &event))
-				continue;
+			chunks_free(&timeline->rec->free_chunks);
+			return false;
 		}
-		if (likely(event && sample_decode(&timeline->sample, event)))
-			return &timeline->sample;
-		recording_skip_undecodable(timeline->rec, &timeline->sample.record);
 	}
+	return true;
 }
 
 void timeline_init(struct timeline *timeline, struct recording *rec, bool file_order)

@@ -10,6 +10,8 @@
 #include "format/recording.h"
 #include "format/sample.h"
 
+#define TIMELINE_BATCH 32
+
 struct run {
 	u64 time; /* of its first record */
 	u64 serial;
@@ -29,7 +31,8 @@ struct timeline {
 			const struct perf_event_header *header);
 	void *read_context;
 
-	struct sample sample;
+	struct sample batch[TIMELINE_BATCH];
+	size_t decoded, taken; /* how many it holds, and how many of those were handed out */
 	struct chunk *delivered; /* keeps the last record of a run alive */
 	VEC(struct run) heap;
 	struct run open; /* still growing, if it has an ->end */
@@ -40,11 +43,18 @@ struct timeline {
 };
 
 void timeline_init(struct timeline *timeline, struct recording *rec, bool file_order);
+void timeline_free(struct timeline *timeline);
+bool timeline_refill(struct timeline *timeline);
+
 /*
  * The next record of a known type, decoded; NULL at the end. It lasts until the next call. Tool
  * records and records without a time come as they are read; a round comes before those it releases.
  */
-struct sample *timeline_next(struct timeline *timeline);
-void timeline_free(struct timeline *timeline);
+static inline struct sample *timeline_next(struct timeline *timeline)
+{
+	if (unlikely(timeline->taken == timeline->decoded) && !timeline_refill(timeline))
+		return NULL;
+	return &timeline->batch[timeline->taken++];
+}
 
 #endif

@@ -218,9 +218,7 @@ static const struct frame_text *make_frame(struct script *script, const struct l
 static inline u64 context_of(const struct script *script, const struct line *line, u8 cpumode,
 			     enum frame_style style)
 {
-	const struct space *space = cpumode == PERF_RECORD_MISC_KERNEL ?
-					    script->session->machine.kernel.space :
-					    line->thread->space;
+	const struct space *space = machine_space(&script->session->machine, line->thread, cpumode);
 
 	return space->version << 8 | line->plan->class << 5 | style << 3 | cpumode;
 }

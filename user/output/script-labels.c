@@ -32,7 +32,7 @@ struct label {
 
 static void describe(struct script *script, const struct spot *spot, struct label *label)
 {
-	struct text *out = &script->scratch;
+	struct text *out = &script->labels.scratch;
 	u64 fields = label->key.fields;
 
 	label->has_offset = spot->symbol && (fields & SHOW_SYMOFF);
@@ -76,14 +76,13 @@ static u32 find_label(struct script *script, const struct gap *gap)
 	if (id < cache->places.n)
 		return cache->places.v[id];
 	describe(script, &spot, &head);
-	/* No label may start at 0. */
-	cache->entries.n = ALIGN(cache->entries.n ?: 1, sizeof(u64));
+	cache->entries.n = ALIGN(cache->entries.n, sizeof(u64));
 	label = (struct label *)text_room(&cache->entries,
-					  sizeof(head) + script->scratch.n + COPY_SLACK);
+					  sizeof(head) + cache->scratch.n + COPY_SLACK);
 	*label = head;
-	memcpy(label->text, text_string(&script->scratch), script->scratch.n);
+	memcpy(label->text, text_string(&cache->scratch), cache->scratch.n);
 	vec_push(&cache->places, cache->entries.n);
-	text_end(&cache->entries, label->text + script->scratch.n);
+	text_end(&cache->entries, label->text + cache->scratch.n);
 	return cache->places.v[id];
 }
 
@@ -92,21 +91,25 @@ static inline const struct label *label_at(const struct label_cache *cache, u32 
 	return (const void *)(cache->entries.v + place);
 }
 
-static inline const struct label *label_of(struct script *script, const struct gap *gap)
+static inline bool label_fits(const struct label *label, const struct gap *gap)
 {
-	u32 *recent = gap->recent;
+	return (label->key.dso == gap->dso) & (label->key.fields == (gap->fields & LABEL_FIELDS)) &
+	       (gap->addr - label->key.first <= label->key.length);
+}
 
-	for (int way = 0; way < RECENT_WAYS && recent[way]; way++) {
-		const struct label *label = label_at(&script->labels, recent[way]);
+static inline const struct label *label_of(struct script *script, const struct gap *gap,
+					   u32 *recent)
+{
+	const struct label_cache *cache = &script->labels;
+	/* Which way it is cannot be predicted, so make no branch of it. */
+	const struct label *label =
+		label_at(cache, recent[!label_fits(label_at(cache, recent[0]), gap)]);
 
-		if (label->key.dso == gap->dso &&
-		    label->key.fields == (gap->fields & LABEL_FIELDS) &&
-		    gap->addr - label->key.first <= label->key.length)
-			return label;
-	}
+	if (likely(label_fits(label, gap)))
+		return label;
 	recent[1] = recent[0];
 	recent[0] = find_label(script, gap);
-	return label_at(&script->labels, recent[0]);
+	return label_at(cache, recent[0]);
 }
 
 static char *put_json_place(char *at, const struct label *label, const struct gap *gap)
@@ -132,11 +135,27 @@ static char *put_place(char *at, const struct label *label, const struct gap *ga
 	return put_known(at, label->text + label->head_size, label->tail_size);
 }
 
-static void prefetch_labels(const struct label_cache *cache)
+static void labels_init(struct label_cache *cache)
 {
-	for (size_t i = 0; cache->entries.v && i < cache->gap_count; i++) {
+	static const struct label fits_nothing = { .key.fields = ~(u64)LABEL_FIELDS };
+
+	cache->recent = xcalloc(RECENT_SETS, RECENT_WAYS * sizeof(*cache->recent));
+	text_put(&cache->entries, &fits_nothing, sizeof(fits_nothing));
+	text_room(&cache->entries, COPY_SLACK);
+}
+
+static void prefetch_labels(const struct label_cache *cache, const struct gap *gaps, size_t count,
+			    u32 **sets)
+{
+	for (size_t i = 0; i < count; i++) {
+		u64 hash = (gaps[i].addr >> GRANULE_SHIFT) + hash_mix(0, (uintptr_t)gaps[i].dso);
+
+		sets[i] = cache->recent + hash % RECENT_SETS * RECENT_WAYS;
+		__builtin_prefetch(sets[i]);
+	}
+	for (size_t i = 0; i < count; i++) {
 		for (int way = 0; way < RECENT_WAYS; way++) {
-			const char *label = cache->entries.v + cache->gaps[i].recent[way];
+			const char *label = cache->entries.v + sets[i][way];
 
 			__builtin_prefetch(label);
 			__builtin_prefetch(label + COPY_SLACK);
@@ -144,56 +163,62 @@ static void prefetch_labels(const struct label_cache *cache)
 	}
 }
 
-void fill_gaps(struct script *script)
+void fill_gaps(struct script *script, struct text *text, const struct gaps *gaps, struct sink *out)
 {
-	struct label_cache *cache = &script->labels;
-	size_t origin = cache->gaps[0].at, end = script->out->n;
-	struct text *out = script->out;
+	u32 *sets[LOOKUP_BATCH];
+	size_t done = 0;
 
-	if (!cache->gap_count)
-		return;
-	prefetch_labels(cache);
-	cache->around.n = 0;
-	text_put(&cache->around, text_string(out) + origin, end - origin);
-	text_room(&cache->around, COPY_SLACK);
-	out->n = origin;
-	for (size_t i = 0; i < cache->gap_count; i++) {
-		const struct gap *gap = &cache->gaps[i];
-		const struct label *label = label_of(script, gap);
-		size_t after = (i + 1 < cache->gap_count ? gap[1].at : end) - gap->at;
-		char *at = text_room(out, label->head_size + label->tail_size + after + LINE_ROOM);
+	if (!script->labels.recent)
+		labels_init(&script->labels);
+	text_room(text, COPY_SLACK);
+	for (size_t i = 0; i < gaps->n; i++) {
+		const struct gap *gap = &gaps->v[i];
+		size_t before = gap->at - done;
+		const struct label *label;
+		char *at;
 
-		at = script->options.json ? put_json_place(at, label, gap) :
-					    put_place(at, label, gap);
-		text_end(out, put_known(at, cache->around.v + (gap->at - origin), after));
+		if (i % LOOKUP_BATCH == 0) {
+			prefetch_labels(&script->labels, gap,
+					min_t(size_t, gaps->n - i, LOOKUP_BATCH), sets);
+			sink_drain(out);
+		}
+		label = label_of(script, gap, sets[i % LOOKUP_BATCH]);
+		at = text_room(&out->text,
+			       before + label->head_size + label->tail_size + LINE_ROOM);
+		at = put_known(at, text->v + done, before);
+		text_end(&out->text, script->options.json ? put_json_place(at, label, gap) :
+							    put_place(at, label, gap));
+		done = gap->at;
 	}
-	cache->gap_count = 0;
+	text_put(&out->text, text->v + done, text->n - done);
+}
+
+static void locate_slowly(struct script *script, const struct line *line, struct location *place)
+{
+	struct resolver *resolver = script->session->resolver;
+
+	relay_claim(script);
+	resolver_locate(resolver, line->thread, line->sample->cpumode, line->sample->ip, place);
+	/* A module may need the kernel's symbols, and only this thread can start to load them. */
+	if ((line->fields & SHOW_SYM) && place->dso && place->dso->kind == DSO_MODULE)
+		resolver_provenance(resolver, place->dso);
 }
 
 void text_sampled_place(struct script *script, const struct line *line)
 {
 	const struct sample *sample = line->sample;
-	struct label_cache *cache = &script->labels;
 	struct location place;
-	u32 *recent;
 
 	if (unlikely(line->fields &
 		     (script->options.json ? SHOW_SRCLINE : SHOW_SRCLINE | SHOW_DSOFF))) {
 		text_place_slowly(script, line);
 		return;
 	}
-	if (unlikely(!cache->recent))
-		cache->recent = xcalloc(RECENT_SETS, RECENT_WAYS * sizeof(*cache->recent));
-	resolver_locate(script->session->resolver, line->thread, sample->cpumode, sample->ip,
-			&place);
-	recent = cache->recent +
-		 ((place.addr >> GRANULE_SHIFT) + hash_mix(0, (uintptr_t)place.dso)) % RECENT_SETS *
-			 RECENT_WAYS;
-	__builtin_prefetch(recent);
-	cache->gaps[cache->gap_count++] = (struct gap){ script->out->n, place.dso,    place.addr,
-							sample->ip,	line->fields, recent };
-	if (cache->gap_count == ARRAY_SIZE(cache->gaps))
-		fill_gaps(script);
+	if (unlikely(!resolver_try_locate(script->session->resolver, line->thread, sample->cpumode,
+					  sample->ip, &place)))
+		locate_slowly(script, line, &place);
+	vec_push(&script->gaps,
+		 ((struct gap){ script->out->n, place.dso, place.addr, sample->ip, line->fields }));
 }
 
 void labels_free(struct label_cache *cache)
@@ -203,5 +228,5 @@ void labels_free(struct label_cache *cache)
 	interner_free(&cache->keys);
 	vec_free(&cache->places);
 	text_free(&cache->entries);
-	text_free(&cache->around);
+	text_free(&cache->scratch);
 }

@@ -35,17 +35,26 @@ struct gap {
 	size_t at;
 	struct dso *dso;
 	u64 addr, ip, fields;
-	u32 *recent;
+};
+
+struct gaps {
+	struct gap *v;
+	size_t n, cap;
+};
+
+/* The block of output that was last sent to another thread. */
+struct relay {
+	struct task task;
+	struct text text;
+	struct gaps gaps;
+	struct sink sink;
 };
 
 struct label_cache {
-	struct gap gaps[32];
-	size_t gap_count;
-	struct text around; /* the output from the first gap on, while they are filled */
 	u32 *recent; /* places in ->entries, by address; 0 is free */
 	struct interner keys;
 	VEC(u32) places; /* by the key's number */
-	struct text entries;
+	struct text entries, scratch;
 };
 
 /* The text of a number that seldom changes from one line to the next. */
@@ -71,6 +80,7 @@ struct event_plan {
 	bool stacked; /* stacks lie between its lines, so they need not line up */
 	bool wanted, switches_on, switches_off;
 	bool is_branch_trace, is_bpf_output, has_code_address;
+	bool plain; /* without a stack, its lines need symbols for their gaps alone */
 	struct text name; /* as printed */
 	struct known_number period;
 };
@@ -82,7 +92,7 @@ struct script {
 	struct interner stop_at, wanted_events;
 	VEC(struct event_plan) plans;
 	struct frame_cache frames;
-	struct label_cache labels;
+	struct gaps gaps; /* in ->out */
 	struct opening openings[OPENINGS];
 	struct known_number millisecond;
 	struct count_table counts;
@@ -93,13 +103,16 @@ struct script {
 	})
 	lookups; /* one for each link */
 	size_t events_met, name_width, data_source_width;
-	bool started, filters_samples, filters_places, switched_off;
+	bool started, filters_samples, filters_places, switched_off, relaying;
 	u64 generation; /* counts what may outdate a plan */
 	u64 time_base;
 	struct register_names registers;
 	struct source_lines *sources;
 	struct dumper dumper;
 	struct text scratch;
+	/* The other thread writes these, so they share no cache line with the rest. */
+	struct relay relay __aligned(CACHE_LINE);
+	struct label_cache labels;
 };
 
 /* One sample, or the trailer of another record, on its way out. */
@@ -197,10 +210,24 @@ void text_stack(struct script *script, const struct line *line);
 void frames_forget(struct frame_cache *cache);
 
 /* script-labels.c */
-/* This may leave a gap: call fill_gaps() before the output is written, or symbols change. */
+/* This may leave a gap: call relay_flush() before symbols change. */
 void text_sampled_place(struct script *script, const struct line *line);
-void fill_gaps(struct script *script);
+void fill_gaps(struct script *script, struct text *text, const struct gaps *gaps, struct sink *out);
 void labels_free(struct label_cache *cache);
+
+/* script-relay.c: the only way out for the text of "script". */
+void relay_send(struct script *script);
+void relay_wait(struct script *script);
+/* Sends, and waits until all is written. */
+void relay_flush(struct script *script);
+void relay_free(struct relay *relay);
+
+/* Call it before any use of the resolver other than resolver_try_locate(). */
+static inline void relay_claim(struct script *script)
+{
+	if (unlikely(script->relaying))
+		relay_wait(script);
+}
 
 /* script-text.c */
 void text_line_start(struct script *script, const struct line *line);

@@ -5,6 +5,11 @@
 #include "output/dump-parts.h"
 #include "output/script-parts.h"
 
+#define GAPS_PER_BLOCK 4096
+#define PLAIN_FIELDS                                                                     \
+	(SHOW_COMM | SHOW_PID | SHOW_TID | SHOW_CPU | SHOW_MISC | SHOW_TOD | SHOW_TIME | \
+	 SHOW_PERIOD | SHOW_EVENT | SHOW_IP | SHOW_SYM | SHOW_SYMOFF | SHOW_DSO | SHOW_BPF_OUTPUT)
+
 static bool is_software(const struct event *event, u64 config)
 {
 	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == config;
@@ -37,6 +42,8 @@ static void plan_event(struct script *script, struct event *event, struct event_
 				 is_software(event, PERF_COUNT_SW_PAGE_FAULTS) ||
 				 is_software(event, PERF_COUNT_SW_PAGE_FAULTS_MIN) ||
 				 is_software(event, PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+	plan->plain = !(plan->fields & ~(u64)PLAIN_FIELDS) && !plan->is_branch_trace &&
+		      !script->filters_places;
 	plan->name.n = 0;
 	text_pad(&plan->name, event_name(event), (int)script->name_width);
 	text_puts(&plan->name, ": ");
@@ -125,7 +132,7 @@ static bool is_elsewhere(const struct session *session, const struct line *line)
 	if (session->options.filters.symbols)
 		symbol = resolver_symbol(session->resolver, place.dso, place.addr);
 	return filter_rejects_place(session->filter, session->resolver, place.dso, symbol,
-				    place.addr, sample->ip);
+				    sample->ip);
 }
 
 static bool is_filtered(struct script *script, const struct line *line)
@@ -145,6 +152,8 @@ static void print_sample(struct script *script, const struct sample *sample)
 	line.thread = machine_thread(&session->machine, sample->pid, sample->tid);
 	line.plan = plan_of(script, sample->event);
 	line.fields = line.plan->fields;
+	if (!line.plan->plain || line_has_stack(script, &line))
+		relay_claim(script);
 	if (unlikely(script->options.dump))
 		dump_place(&script->dumper, line.thread, sample);
 	if ((unlikely(script->filters_samples) && is_filtered(script, &line)) || !line.fields)
@@ -223,11 +232,30 @@ static void print_record(struct script *script, const struct sample *record)
 	free(symbol);
 }
 
+/* Whether the gaps so far are filled the same after the record, and it can be shown meanwhile. */
+static bool leaves_symbols_alone(const struct sample *record)
+{
+	switch (record->type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		return record->cpumode == PERF_RECORD_MISC_USER;
+	case PERF_RECORD_KSYMBOL:
+	case PERF_RECORD_TEXT_POKE:
+		return false;
+	default:
+		return record->type < RECORD_TOOL_START || record->type == RECORD_FINISHED_ROUND;
+	}
+}
+
 static int take_record(struct script *script, const struct sample *record, struct error *err)
 {
 	bool shown = script->options.shown_records[record->type];
 
-	fill_gaps(script);
+	if (!leaves_symbols_alone(record)) {
+		if (script->gaps.n)
+			relay_send(script);
+		relay_claim(script);
+	}
 	/* A line shows the thread as the record leaves it, unless that is gone. */
 	if (shown && record->type == PERF_RECORD_EXIT)
 		print_record(script, record);
@@ -253,24 +281,22 @@ static void dump(struct script *script, const struct sample *record)
 {
 	u32 type = record->type;
 
+	relay_claim(script);
 	dump_record(&script->dumper, record);
 	if (type == RECORD_THREAD_MAP || type == RECORD_CPU_MAP || type == PERF_RECORD_THROTTLE ||
 	    type == PERF_RECORD_UNTHROTTLE)
 		script->out->n -= strlen(DUMP_UNHANDLED);
 }
 
-static void flush(void *context)
+static void flush(void *script)
 {
-	struct script *script = context;
-
-	fill_gaps(script);
-	sink_flush(&script->session->out);
+	relay_flush(script);
 }
 
 static inline bool drain(struct script *script)
 {
-	if (unlikely(script->out->n >= SINK_BATCH))
-		flush(script);
+	if (unlikely(script->out->n >= SINK_BATCH || script->gaps.n >= GAPS_PER_BLOCK))
+		relay_send(script);
 	return !script->session->out.errnum;
 }
 
@@ -308,6 +334,8 @@ static void script_free(struct script *script)
 	for (size_t i = 0; i < OPENINGS; i++)
 		text_free(&script->openings[i].text);
 	labels_free(&script->labels);
+	relay_free(&script->relay);
+	vec_free(&script->gaps);
 	free(script->frames.slots);
 	text_free(&script->frames.entries);
 	text_free(&script->scratch);
@@ -328,9 +356,9 @@ int print_script(struct session *session, const struct script_options *options, 
 	};
 	int failed;
 
-	script.filters_samples = script.filters_places || filters->time || filters->cpus ||
-				 filters->pids || filters->tids || filters->comms ||
-				 options->events || options->switch_on || options->switch_off;
+	script.filters_samples = script.filters_places ||
+				 filter_looks_at_samples(session->filter) || options->events ||
+				 options->switch_on || options->switch_off;
 	session->rec.before_wait = flush;
 	session->rec.wait_context = &script;
 	if (options->dump)
@@ -338,7 +366,7 @@ int print_script(struct session *session, const struct script_options *options, 
 	failed = names_parse(&script.stop_at, options->stop_at, err) ||
 		 names_parse(&script.wanted_events, options->events, err) ||
 		 print_all(&script, err);
-	flush(&script);
+	relay_flush(&script);
 	session->rec.before_wait = NULL;
 	script_free(&script);
 	return failed ? -1 : 0;

@@ -149,6 +149,13 @@ const struct time_ranges *filter_times(const struct filter *filter)
 	return &filter->times;
 }
 
+bool filter_looks_at_samples(const struct filter *filter)
+{
+	const struct filter_options *options = &filter->options;
+
+	return options->time || options->cpus || options->pids || options->tids || options->comms;
+}
+
 bool filter_skips_time(const struct filter *filter, u64 time)
 {
 	vec_for_each(range, &filter->times) {
@@ -185,8 +192,7 @@ static bool wants_address(const struct filter *filter, u64 ip)
 }
 
 unsigned int filter_rejects_place(const struct filter *filter, struct resolver *resolver,
-				  const struct dso *dso, struct symbol *symbol,
-				  u64 addr __maybe_unused, u64 ip)
+				  const struct dso *dso, struct symbol *symbol, u64 ip)
 {
 	unsigned int reasons = 0;
 

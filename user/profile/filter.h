@@ -30,6 +30,8 @@ void filter_free(struct filter *filter);
 int filter_check_events(const struct filter *filter, const struct events *events,
 			struct error *err);
 
+/* Whether filter_skips_sample() or filter_rejects_thread() can ever be true. */
+bool filter_looks_at_samples(const struct filter *filter);
 /* --time and -C: perf acts as if the other samples had not been recorded. */
 bool filter_skips_sample(const struct filter *filter, const struct sample *sample);
 bool filter_skips_time(const struct filter *filter, u64 time);
@@ -42,7 +44,7 @@ bool filter_rejects_thread(const struct filter *filter, const struct thread *thr
  * --dsos and -S, as enum filtered bits. @dso and @symbol may be NULL; @ip is the sampled address.
  */
 unsigned int filter_rejects_place(const struct filter *filter, struct resolver *resolver,
-				  const struct dso *dso, struct symbol *symbol, u64 addr, u64 ip);
+				  const struct dso *dso, struct symbol *symbol, u64 ip);
 
 struct numbers {
 	struct number_range {

@@ -101,7 +101,7 @@ static bool name_row(struct filling *fill, const struct tally_row *row, struct s
 	u8 mode = row->key.cpumode;
 
 	*subject = (struct subject){
-		.place = naming_place(&fill->naming, row->key.dso, row->key.addr, row->key.level),
+		.place = naming_place(&fill->naming, row->key.dso, row->addr, row->key.level),
 		.thread = row->thread,
 		.comm = naming_share(&fill->naming, tally_comm(row)),
 		.trace = naming_share(&fill->naming, detail->trace),

@@ -2,10 +2,12 @@
 /* The order of rows. */
 #include "profile/hist.h"
 
+#include "base/radix.h"
 #include "base/tree-sort.h"
 
 #define RANK_BITS 21
 #define RANKS	  3
+#define FEW_ROWS  64
 
 static int order_fully(const void *a, const void *b, void *context)
 {
@@ -85,39 +87,35 @@ static int order_rows(const void *left, const void *right, void *context)
  * cache miss each time. So the leading columns are boiled down to words that order as they do.
  */
 struct digest {
-	u64 amount, ranks, address;
-	struct entry *entry;
+	u64 words[3]; /* by enum digest_word */
+	const char *names[RANKS];
 };
 
-static int order_digests(const void *left, const void *right, void *context)
-{
-	const struct digest *a = left, *b = right;
-
-	return compare(b->amount, a->amount)	       ?:
-		       compare(a->ranks, b->ranks)     ?:
-		       compare(a->address, b->address) ?:
-							 order_rows(&a->entry, &b->entry, context);
-}
+enum digest_word {
+	BY_AMOUNT,
+	BY_RANKS,
+	BY_ADDRESS
+};
 
 static int order_strings(const void *a, const void *b)
 {
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* Appends the rank of each row's name in a column to its ->ranks. False if they do not fit. */
-static bool rank_names(struct digest *digests, size_t count, enum column_id id)
+/* Appends the rank of each row's name in a column to its ranks. False if they do not fit. */
+static bool rank_names(struct digest *digests, size_t count, size_t column)
 {
-	const u64 nameless = BIT_ULL(RANK_BITS) - 1;
 	VEC(const char *) names = {};
 	struct table ranks = {};
 	bool fits;
 
 	for (size_t i = 0; i < count; i++) {
-		const char *name = subject_name(id, &digests[i].entry->subject);
+		const char *name = digests[i].names[column];
 
-		digests[i].address = (uintptr_t)name;
-		if (name && !table_put(&ranks, (uintptr_t)name, (void *)name))
+		if (name && !table_get(&ranks, (uintptr_t)name)) {
+			table_put(&ranks, (uintptr_t)name, (void *)name);
 			vec_push(&names, name);
+		}
 	}
 	vec_sort(&names, order_strings);
 	/* Each name now leads to the first of those that are spelled alike. */
@@ -125,55 +123,77 @@ static bool rank_names(struct digest *digests, size_t count, enum column_id id)
 		first = strcmp(names.v[i], names.v[first]) ? i : first;
 		table_put(&ranks, (uintptr_t)names.v[i], &names.v[first]);
 	}
-	fits = names.n < nameless;
-	for (size_t i = 0; i < count; i++) {
-		const char **first = table_get(&ranks, digests[i].address);
+	fits = names.n < BIT_ULL(RANK_BITS);
+	for (size_t i = 0; fits && i < count; i++) {
+		const char **first = table_get(&ranks, (uintptr_t)digests[i].names[column]);
+		u64 *word = &digests[i].words[BY_RANKS];
 
-		if (fits)
-			digests[i].ranks = digests[i].ranks << RANK_BITS |
-					   (first ? (u64)(first - names.v) : nameless);
-		digests[i].address = 0;
+		*word = *word << RANK_BITS | (first ? (u64)(first - names.v) : names.n);
 	}
 	vec_free(&names);
 	table_free(&ranks);
 	return fits;
 }
 
-static void digest_rows(struct digest *digests, size_t count, const struct sorting *by)
+static void digest_rows(struct digest *digests, const struct entry *parent,
+			const struct sorting *by)
 {
 	const struct columns *order = &by->view->order;
-	size_t next = 1;
+	size_t count = parent->children.n, names = 0, ranked = 0;
 
 	if (!order->n || column_is_key(order->v->id) || by->view->group_sort_index ||
 	    (order->v->id == COLUMN_CHILDREN && !by->view->children))
 		return;
-	for (size_t i = 0; i < count; i++)
-		digests[i].amount = entry_amount(digests[i].entry, order->v->id);
-	while (by->members == 1 && next < order->n && next <= RANKS &&
-	       column_is_name(order->v[next].id) && rank_names(digests, count, order->v[next].id))
-		next++;
-	if (next < order->n || !columns_find(order, COLUMN_SYMBOL))
-		return;
-	/* Rows that agree in every name and have no symbol go by their addresses, as signed. */
+	while (by->members == 1 && names + 1 < order->n && names < RANKS &&
+	       column_is_name(order->v[names + 1].id))
+		names++;
 	for (size_t i = 0; i < count; i++) {
-		const struct place *place = &digests[i].entry->subject.place;
+		const struct entry *row = entry_child(parent, i);
+		const struct place *place = &row->subject.place;
 
-		digests[i].address = place->symbol ? 0 : place->addr ^ BIT_ULL(63);
+		digests[i].words[BY_AMOUNT] = ~entry_amount(row, order->v->id);
+		digests[i].words[BY_ADDRESS] = place->symbol ? 0 : place->addr ^ BIT_ULL(63);
+		for (size_t k = 0; k < names; k++)
+			digests[i].names[k] = subject_name(order->v[k + 1].id, &row->subject);
 	}
+	while (ranked < names && rank_names(digests, count, ranked))
+		ranked++;
+	/* Rows that agree in every name and have no symbol go by their addresses, as signed. */
+	if (ranked + 1 == order->n && columns_find(order, COLUMN_SYMBOL))
+		return;
+	for (size_t i = 0; i < count; i++)
+		digests[i].words[BY_ADDRESS] = 0;
 }
 
 static void sort_by_digest(struct entry *parent, struct sorting *by)
 {
-	size_t count = parent->children.n;
+	size_t count = parent->children.n, first = 0;
+	struct entry **rows = parent->children.v, **old = xmemdup(rows, count * sizeof(*rows));
 	struct digest *digests = xcalloc(count, sizeof(*digests));
+	struct keyed *order = xcalloc(count, sizeof(*order));
 
+	digest_rows(digests, parent, by);
 	for (size_t i = 0; i < count; i++)
-		digests[i].entry = parent->children.v[i];
-	digest_rows(digests, count, by);
-	qsort_r(digests, count, sizeof(*digests), order_digests, by);
-	for (size_t i = 0; i < count; i++)
-		parent->children.v[i] = digests[i].entry;
+		order[i].index = i;
+	for (int word = BY_ADDRESS; word >= BY_AMOUNT; word--) {
+		for (size_t i = 0; i < count; i++)
+			order[i].key = digests[order[i].index].words[word];
+		sort_by_key(order, count);
+	}
+	for (size_t i = 0; i < count; i++) {
+		const u64 *words = digests[order[i].index].words;
+
+		rows[i] = old[order[i].index];
+		if (i + 1 < count &&
+		    !memcmp(words, digests[order[i + 1].index].words, sizeof(digests->words)))
+			continue;
+		if (first < i)
+			qsort_r(rows + first, i + 1 - first, sizeof(*rows), order_rows, by);
+		first = i + 1;
+	}
+	free(order);
 	free(digests);
+	free(old);
 }
 
 void rows_sort(struct entry *parent, const struct view *view, u32 members)
@@ -188,6 +208,9 @@ void rows_sort(struct entry *parent, const struct view *view, u32 members)
 	if (view->children && view->graph.mode != GRAPH_NONE) {
 		rows_sort_by_subject(parent, view);
 		sort_by_tree((void **)parent->children.v, parent->children.n, order_rows, &by);
+	} else if (parent->children.n <= FEW_ROWS) {
+		qsort_r(parent->children.v, parent->children.n, sizeof(*parent->children.v),
+			order_rows, &by);
 	} else {
 		sort_by_digest(parent, &by);
 	}

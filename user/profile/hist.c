@@ -7,24 +7,40 @@ static struct entry *entry_new(struct profile *profile)
 	return arena_alloc(&profile->arena, sizeof(struct entry));
 }
 
+static bool has_identity(const struct entry *entry, const struct columns *columns, const u64 *words,
+			 size_t count)
+{
+	u64 own[SUBJECT_WORDS_MAX];
+
+	return subject_identify(&entry->subject, columns, entry->parent->by_name, own) == count &&
+	       !memcmp(own, words, count * sizeof(*words));
+}
+
 struct entry *entry_of(struct profile *profile, struct entry *parent, const struct subject *subject,
 		       const struct columns *columns, u8 filtered)
 {
-	u64 words[1 + SUBJECT_WORDS_MAX];
-	size_t count = 1 + subject_identify(subject, columns, parent->by_name, words + 1);
+	u64 words[SUBJECT_WORDS_MAX];
+	size_t count = subject_identify(subject, columns, parent->by_name, words);
+	u32 hash = hash_mix(hash_bytes(words, count * sizeof(*words)), (uintptr_t)parent);
+	struct index_slot *slot;
 	struct entry *entry;
-	u32 id;
 
-	words[0] = (uintptr_t)parent;
-	id = intern(&profile->identities, words, count * sizeof(*words));
-	if (id < profile->entries.n)
-		return profile->entries.v[id];
+	index_make_room(&profile->index, profile->entries.n);
+	for (slot = index_first(&profile->index, hash); slot->id_plus_one;
+	     slot = index_next(&profile->index, slot)) {
+		if (slot->hash != hash)
+			continue;
+		entry = profile->entries.v[slot->id_plus_one - 1];
+		if (entry->parent == parent && has_identity(entry, columns, words, count))
+			return entry;
+	}
 	entry = entry_new(profile);
 	entry->subject = *subject;
 	entry->filtered = filtered;
 	entry->parent = parent;
 	vec_push(&parent->children, entry);
 	vec_push(&profile->entries, entry);
+	*slot = (struct index_slot){ hash, profile->entries.n };
 	return entry;
 }
 
@@ -261,6 +277,6 @@ void profile_free(struct profile *profile)
 	vec_free(&profile->walks);
 	interner_free(&profile->nodes);
 	interner_free(&profile->names);
-	interner_free(&profile->identities);
+	free(profile->index.slots);
 	arena_free(&profile->arena);
 }

@@ -71,8 +71,8 @@ struct profile {
 	VEC(struct site) sites;
 	VEC(struct walk) walks;
 	struct interner nodes, names;
-	struct interner identities;
-	VEC(struct entry *) entries; /* by identity */
+	VEC(struct entry *) entries;
+	struct index index; /* of those, by their parents and subject_identify() */
 	VEC(struct hists) recordings;
 	u64 samples, unnamed_samples;
 	struct arena arena;

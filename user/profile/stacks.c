@@ -15,8 +15,7 @@ struct frame_memo {
 static inline u32 context_of(const struct machine *machine, const struct thread *thread,
 			     const struct link *link)
 {
-	const struct space *space =
-		link->cpumode == PERF_RECORD_MISC_KERNEL ? machine->kernel.space : thread->space;
+	const struct space *space = machine_space(machine, thread, link->cpumode);
 	u64 context = (space->version + 1) << 4 | link->cpumode << 1 | link->unwound;
 
 	return context <= UINT32_MAX ? context : 0;

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "profile/tally.h"
 
+#include "profile/anchors.h"
+
 #define TALLY_DETAILS (TALLY_THREAD | TALLY_CPU | TALLY_TIME | TALLY_TRACE | TALLY_CAUSE)
 #define BATCH_SAMPLES 4096
 
 _Static_assert(sizeof(struct tally_key) == 5 * sizeof(u64), "keys are hashed as five words");
 
-static u32 hash_key(const struct tally_key *key)
+static inline u32 hash_key(const struct tally_key *key)
 {
 	const u8 *bytes = (const u8 *)key;
 
@@ -14,8 +16,8 @@ static u32 hash_key(const struct tally_key *key)
 			hash_mix(load_u64(bytes + 16), load_u64(bytes + 32)));
 }
 
-static inline struct tally_row *row_of(struct tally *tally, u32 hash, const struct tally_key *key,
-				       const struct thread *thread, u64 ip)
+/* @first is what the row starts as, if it is new. */
+static inline struct tally_row *row_of(struct tally *tally, u32 hash, const struct tally_row *first)
 {
 	struct index_slot *slot;
 
@@ -25,10 +27,12 @@ static inline struct tally_row *row_of(struct tally *tally, u32 hash, const stru
 		struct tally_row *row = &tally->rows.v[slot->id_plus_one - 1];
 
 		if (slot->hash == hash &&
-		    !memcmp((const u8 *)&row->key, (const u8 *)key, sizeof(*key)))
+		    !memcmp((const u8 *)&row->key, (const u8 *)&first->key, sizeof(row->key)))
 			return row;
 	}
-	vec_push(&tally->rows, ((struct tally_row){ .key = *key, .thread = thread, .ip = ip }));
+	vec_push(&tally->rows, *first);
+	tally->rows.v[tally->rows.n - 1].period = 0;
+	tally->rows.v[tally->rows.n - 1].count = 0;
 	*slot = (struct index_slot){ hash, tally->rows.n };
 	return &tally->rows.v[tally->rows.n - 1];
 }
@@ -36,7 +40,9 @@ static inline struct tally_row *row_of(struct tally *tally, u32 hash, const stru
 struct tally_row *tally_row_of(struct tally *tally, const struct tally_key *key,
 			       const struct thread *thread, u64 ip)
 {
-	return row_of(tally, hash_key(key), key, thread, ip);
+	const struct tally_row row = { .key = *key, .thread = thread, .ip = ip, .addr = key->addr };
+
+	return row_of(tally, hash_key(key), &row);
 }
 
 static const char *trace_of(struct tally *tally, const struct sample *sample)
@@ -68,8 +74,8 @@ static u32 detail_of(struct tally *tally, const struct sample *sample, const str
 }
 
 /* All but the stack. */
-static inline void fill_key(struct tally *tally, const struct sample *sample,
-			    const struct thread *thread, struct tally_key *key)
+static __always_inline void fill_key(struct tally *tally, const struct sample *sample,
+				     const struct thread *thread, struct tally_key *key)
 {
 	struct session *session = tally->session;
 	unsigned int by = tally->options.by;
@@ -83,7 +89,8 @@ static inline void fill_key(struct tally *tally, const struct sample *sample,
 		.stack = NO_STACK,
 		.cpumode = sample->cpumode,
 		.level = location.level,
-		.thread_filtered = filter_rejects_thread(session->filter, thread),
+		.thread_filtered = unlikely(tally->filters_samples) &&
+				   filter_rejects_thread(session->filter, thread),
 	};
 	if (by & TALLY_COMM) {
 		key->unnamed = !thread->named;
@@ -151,11 +158,12 @@ static void count_branches(struct tally *tally, const struct sample *sample,
 
 /*
  * Samples wait in a batch, which another thread counts while the next one fills. That thread owns
- * the rows, their index and the table of whole stacks; the reading thread, everything else.
+ * the rows, their index, the anchors and the table of whole stacks; the reading thread, the rest.
  */
 struct batch {
 	struct task task;
 	struct tally *tally;
+	struct anchors *anchors; /* NULL without TALLY_FUNCTION */
 	VEC(u32) frames;
 	size_t count;
 	struct waiting {
@@ -182,6 +190,23 @@ static void number_stacks(struct batch *batch, struct waiting *samples, size_t c
 	}
 }
 
+/* A stack tells the addresses apart anyway. */
+static void anchor_samples(struct anchors *anchors, struct waiting *samples, size_t count)
+{
+	struct anchor_set *sets[LOOKUP_BATCH];
+
+	for (size_t i = 0; i < count; i++) {
+		sets[i] = anchor_set_of(anchors, samples[i].row.key.dso, samples[i].row.addr);
+		__builtin_prefetch(sets[i]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		struct tally_key *key = &samples[i].row.key;
+
+		if (likely(key->dso) && key->stack == NO_STACK)
+			key->addr = anchor_of(anchors, sets[i], key->dso, key->addr);
+	}
+}
+
 /* A row is two cache misses away, so fetch those of several samples at once. */
 static void count_samples(struct tally *tally, const struct waiting *samples, size_t count)
 {
@@ -202,8 +227,7 @@ static void count_samples(struct tally *tally, const struct waiting *samples, si
 	}
 	for (size_t i = 0; i < count; i++) {
 		const struct tally_row *sample = &samples[i].row;
-		struct tally_row *row =
-			row_of(tally, hashes[i], &sample->key, sample->thread, sample->ip);
+		struct tally_row *row = row_of(tally, hashes[i], sample);
 
 		row->period += sample->period;
 		row->count++;
@@ -217,6 +241,8 @@ static void count_batch(struct task *task)
 	for (size_t at = 0; at < batch->count; at += LOOKUP_BATCH) {
 		size_t count = min_t(size_t, batch->count - at, LOOKUP_BATCH);
 
+		if (batch->anchors)
+			anchor_samples(batch->anchors, batch->samples + at, count);
 		if (batch->frames.v)
 			number_stacks(batch, batch->samples + at, count);
 		count_samples(batch->tally, batch->samples + at, count);
@@ -236,6 +262,7 @@ static void add_to_batch(struct batch *batch, const struct sample *sample,
 	waiting->row.period = sample->period;
 	waiting->row.thread = thread;
 	waiting->row.ip = sample->ip;
+	waiting->row.addr = waiting->row.key.addr;
 	if (!wants_stack(tally, sample))
 		return;
 	stack = stacks_walk(&tally->stacks, &tally->session->machine, thread, sample);
@@ -253,13 +280,18 @@ void tally_read(struct tally *tally)
 		     *counted = batches + 1;
 	struct session *session = tally->session;
 	const struct sample *sample;
+	struct anchors anchors;
 
-	filling->tally = tally;
-	counted->tally = tally;
+	anchors_init(&anchors, session->resolver);
+	for (int i = 0; i < 2; i++) {
+		batches[i].tally = tally;
+		batches[i].anchors = tally->options.by & TALLY_FUNCTION ? &anchors : NULL;
+	}
 	while ((sample = session_next_sample(session))) {
 		const struct thread *thread;
 
-		if (filter_skips_sample(session->filter, sample))
+		if (unlikely(tally->filters_samples) &&
+		    filter_skips_sample(session->filter, sample))
 			continue;
 		thread = machine_thread(&session->machine, sample->pid, sample->tid);
 		if (unlikely(tally->options.by & TALLY_BRANCH)) {
@@ -278,6 +310,7 @@ void tally_read(struct tally *tally)
 	vec_free(&filling->frames);
 	vec_free(&counted->frames);
 	free(batches);
+	anchors_free(&anchors);
 }
 
 unsigned int tally_filtered(const struct tally *tally, const struct tally_row *row,
@@ -287,7 +320,7 @@ unsigned int tally_filtered(const struct tally *tally, const struct tally_row *r
 
 	return (row->key.thread_filtered ? FILTERED_THREAD : 0) |
 	       filter_rejects_place(session->filter, session->resolver, row->key.dso, symbol,
-				    row->key.addr, row->ip);
+				    row->ip);
 }
 
 void tally_init(struct tally *tally, struct session *session, const struct tally_options *options)
@@ -295,6 +328,7 @@ void tally_init(struct tally *tally, struct session *session, const struct tally
 	static const struct tally_detail none;
 
 	*tally = (struct tally){ .session = session, .options = *options };
+	tally->filters_samples = filter_looks_at_samples(session->filter);
 	tally->stacks = (struct stacks){ .resolver = session->resolver,
 					 .max_stack = options->max_stack,
 					 .keep_outer = options->keep_outer };

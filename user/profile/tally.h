@@ -21,6 +21,7 @@ enum tally_by {
 	TALLY_STACK = 1 << 5,
 	TALLY_BRANCH = 1 << 6, /* count each branch of a sample once, in place of the sample */
 	TALLY_CAUSE = 1 << 7, /* of a wait, in an off-CPU session */
+	TALLY_FUNCTION = 1 << 8, /* lets addresses share a row if they share a symbol */
 };
 
 #define NO_STACK UINT32_MAX
@@ -49,7 +50,7 @@ struct tally_detail {
 };
 
 struct tally_key {
-	u64 addr; /* as in struct location */
+	u64 addr; /* as in struct location; with TALLY_FUNCTION, any of its symbol */
 	struct dso *dso;
 	const void *name; /* see tally_comm() */
 	u32 event, stack, detail;
@@ -64,12 +65,13 @@ struct tally_row {
 	u64 period, count; /* pass over a row whose count is 0 */
 	/* Of its first sample. */
 	const struct thread *thread;
-	u64 ip;
+	u64 ip, addr;
 };
 
 struct tally {
 	struct session *session;
 	struct tally_options options;
+	bool filters_samples;
 	VEC(struct tally_row) rows; /* in the order they were first seen */
 	struct stacks stacks;
 	struct interner details, texts, branches;

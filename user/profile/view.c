@@ -196,6 +196,9 @@ unsigned int view_needs(const struct view *view)
 		needs |= column_kinds[view->order.v[i].id].needs;
 	if (view->children || (view->graph.mode != GRAPH_NONE && !view->branches))
 		needs |= TALLY_STACK;
+	if (!columns_find(&view->order, COLUMN_SRCLINE) &&
+	    !columns_find(&view->order, COLUMN_SRCFILE))
+		needs |= TALLY_FUNCTION;
 	return needs;
 }
 

@@ -88,25 +88,48 @@ static const struct map *find_in_kernel(struct resolver *resolver, u64 ip)
 	return map;
 }
 
+static inline void set_location(struct location *location, const struct map *map, u8 cpumode,
+				u64 ip)
+{
+	static const char levels[] = "Hk.HHHHH"; /* by mode */
+
+	*location = (struct location){ .map = map, .addr = ip, .level = levels[cpumode] };
+	if (likely(map)) {
+		location->dso = map->dso;
+		location->addr = map_offset(map, ip);
+	}
+}
+
+static inline const struct map *find_map(const struct resolver *resolver,
+					 const struct thread *thread, u8 cpumode, u64 ip)
+{
+	if (unlikely(cpumode != PERF_RECORD_MISC_USER && cpumode != PERF_RECORD_MISC_KERNEL))
+		return NULL;
+	return space_find(machine_space(resolver->machine, thread, cpumode), ip);
+}
+
+bool resolver_try_locate(const struct resolver *resolver, const struct thread *thread, u8 cpumode,
+			 u64 ip, struct location *location)
+{
+	const struct map *map = find_map(resolver, thread, cpumode, ip);
+
+	set_location(location, map, cpumode, ip);
+	if (likely(map))
+		return map->dso->binary &&
+		       (map->dso->kind != DSO_MODULE || map->dso->binary->ready);
+	return cpumode != PERF_RECORD_MISC_KERNEL || resolver->kernel.maps_adjusted;
+}
+
 void resolver_locate(struct resolver *resolver, const struct thread *thread, u8 cpumode, u64 ip,
 		     struct location *location)
 {
-	const struct map *map = NULL;
+	const struct map *map;
 
-	*location = (struct location){ .addr = ip, .level = 'H' };
-	if (cpumode == PERF_RECORD_MISC_USER) {
-		location->level = '.';
-		map = space_find(thread->space, ip);
-	} else if (cpumode == PERF_RECORD_MISC_KERNEL) {
-		location->level = 'k';
-		map = find_in_kernel(resolver, ip);
-	}
-	if (!map)
+	if (likely(resolver_try_locate(resolver, thread, cpumode, ip, location)))
 		return;
-	location->map = map;
-	location->dso = map->dso;
-	location->addr = map_offset(map, ip);
-	if (unlikely(!map->dso->binary))
+	map = cpumode == PERF_RECORD_MISC_KERNEL ? find_in_kernel(resolver, ip) : location->map;
+	set_location(location, map, cpumode, ip);
+	if (map)
 		binary_start(resolver, map->dso, map);
 }
 
@@ -184,6 +207,26 @@ struct symbol *resolver_symbol(struct resolver *resolver, struct dso *dso, u64 a
 	struct span span;
 
 	return resolver_symbol_span(resolver, dso, addr, &span);
+}
+
+bool resolver_function_span(const struct resolver *resolver, const struct dso *dso, u64 addr,
+			    struct span *span)
+{
+	struct binary *binary = dso->binary;
+	const struct symbol_table *table = &binary->table;
+	const struct symbol *symbol;
+
+	/* A module may get its symbols later, on the resolver's thread. */
+	if (binary->kind == DSO_MODULE)
+		return false;
+	if (!pool_help(resolver->pool, &binary->load)) {
+		*span = (struct span){ addr, addr };
+		return false;
+	}
+	if (binary->kernel && !table->symbols.n)
+		table = &binary->kernel->kallsyms.table;
+	symbol = symbols_find_sole(table, addr, span);
+	return symbol && !symbol->module;
 }
 
 const char *symbol_name(struct resolver *resolver, struct symbol *symbol)

@@ -2,7 +2,7 @@
 /*
  * From addresses to binaries, symbols, source lines and stacks. Locating an address is cheap and
  * does not wait for symbols, which load on the pool meanwhile; naming it waits. Call from one
- * thread.
+ * thread at a time.
  */
 #ifndef PERFX_SYMBOLS_RESOLVER_H
 #define PERFX_SYMBOLS_RESOLVER_H
@@ -74,6 +74,12 @@ struct resolver *resolver_new(struct machine *machine, struct pool *pool,
 void resolver_free(struct resolver *resolver);
 
 /*
+ * As resolver_locate(), but changes nothing. If it returns true, the location can be named on
+ * another thread while this one goes on calling it. Otherwise call resolver_locate().
+ */
+bool resolver_try_locate(const struct resolver *resolver, const struct thread *thread, u8 cpumode,
+			 u64 ip, struct location *location);
+/*
  * Finds the map of @ip. The first hit in a binary starts loading its symbols. The answer holds for
  * as long as the version of the thread's space (or the kernel's, for a kernel @cpumode) stays the
  * same.
@@ -88,6 +94,13 @@ struct symbol *resolver_symbol(struct resolver *resolver, struct dso *dso, u64 a
 /* The same, with a range around @addr in which the answer holds until the next KSYMBOL record. */
 struct symbol *resolver_symbol_span(struct resolver *resolver, struct dso *dso, u64 addr,
 				    struct span *span);
+/*
+ * Narrows @span to addresses around @addr that all have one function (true), or of which that is
+ * not known (false). It does not wait for symbols that another thread is loading: @span is then
+ * @addr alone. Unlike the rest, this may be called on any thread, for a @dso from a location.
+ */
+bool resolver_function_span(const struct resolver *resolver, const struct dso *dso, u64 addr,
+			    struct span *span);
 /* Demangles on first use. */
 const char *symbol_name(struct resolver *resolver, struct symbol *symbol);
 

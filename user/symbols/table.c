@@ -3,17 +3,12 @@
 
 #include <elf.h>
 
+#include "base/radix.h"
 #include "symbols/demangle.h"
 
-#define RADIX_BITS 11
-#define RADIX	   (1 << RADIX_BITS)
+#define FENCE_GAP 8
 /* The last symbol of a binary or module gets the rest of its page, and one more. */
 #define PAGE 4096ULL
-
-struct sort_key {
-	u64 start;
-	size_t index;
-};
 
 void symbols_pick_as_perf(struct symbol_table *table)
 {
@@ -38,48 +33,21 @@ struct symbol *symbols_add(struct symbol_table *table, u64 start, u64 size, cons
 	return symbol;
 }
 
-static void sort_by_digit(const struct sort_key *from, struct sort_key *to, size_t count, int shift)
-{
-	size_t next[RADIX] = {}, total = 0;
-
-	for (size_t i = 0; i < count; i++)
-		next[(from[i].start >> shift) % RADIX]++;
-	for (size_t digit = 0; digit < RADIX; digit++) {
-		size_t share = next[digit];
-
-		next[digit] = total;
-		total += share;
-	}
-	for (size_t i = 0; i < count; i++)
-		to[next[(from[i].start >> shift) % RADIX]++] = from[i];
-}
-
 /* Stable, since the order of aliases decides between equally good ones. */
 static void sort_symbols(struct symbol_table *table)
 {
 	struct symbol *old = table->symbols.v, *sorted;
-	size_t count = table->symbols.n;
-	struct sort_key *keys, *spare;
-	bool in_order = true;
-	u64 varying = 0;
+	size_t count = table->symbols.n, ordered = 1;
+	struct keyed *keys;
 
-	for (size_t i = 1; i < count; i++) {
-		in_order &= old[i - 1].start <= old[i].start;
-		varying |= old[i].start ^ old[0].start;
-	}
-	if (in_order)
+	while (ordered < count && old[ordered - 1].start <= old[ordered].start)
+		ordered++;
+	if (ordered >= count)
 		return;
-	keys = xcalloc(count, sizeof(*keys));
-	spare = xcalloc(count, sizeof(*spare));
+	keys = xreallocarray(NULL, count, sizeof(*keys));
 	for (size_t i = 0; i < count; i++)
-		keys[i] = (struct sort_key){ old[i].start, i };
-	for (int shift = 0; shift < 64; shift += RADIX_BITS) {
-		if ((varying >> shift) % RADIX) {
-			sort_by_digit(keys, spare, count, shift);
-			swap(keys, spare);
-		}
-	}
-	free(spare);
+		keys[i] = (struct keyed){ old[i].start, i };
+	sort_by_key(keys, count);
 	sorted = xreallocarray(NULL, count, sizeof(*sorted));
 	for (size_t i = 0; i < count; i++)
 		sorted[i] = old[keys[i].index];
@@ -180,6 +148,9 @@ void symbols_index(struct symbol_table *table)
 
 	sort_symbols(table);
 	all = table->symbols.v;
+	table->fences.n = 0;
+	for (size_t at = 0; at < count; at += FENCE_GAP)
+		vec_push(&table->fences, all[at].start);
 	free(table->reach);
 	table->reach = NULL;
 	while (i < count && covered_end(&all[i - 1]) <= all[i].start)
@@ -193,18 +164,19 @@ void symbols_index(struct symbol_table *table)
 	}
 }
 
+/* The comparisons cannot be predicted, so this makes no branch of them. */
 static size_t count_up_to(const struct symbol_table *table, u64 addr)
 {
-	size_t low = 0;
+	size_t low = 0, end;
 
-	/* The comparisons cannot be predicted, so make no branch of them, and fetch both ways. */
-	for (size_t count = table->symbols.n; count; count /= 2) {
-		const struct symbol *middle = &table->symbols.v[low + count / 2];
-
-		__builtin_prefetch(middle - (count + 3) / 4);
-		__builtin_prefetch(middle + count / 4);
-		low += -(size_t)(middle->start <= addr) & (count - count / 2);
-	}
+	for (size_t count = table->fences.n; count; count /= 2)
+		low += -(size_t)(table->fences.v[low + count / 2] <= addr) & (count - count / 2);
+	if (!low)
+		return 0;
+	end = min(low * FENCE_GAP, table->symbols.n);
+	low = (low - 1) * FENCE_GAP + 1;
+	for (size_t i = low; i < end; i++)
+		low += table->symbols.v[i].start <= addr;
 	return low;
 }
 
@@ -252,6 +224,22 @@ struct symbol *symbols_find_span(const struct symbol_table *table, u64 addr, str
 	return NULL;
 }
 
+const struct symbol *symbols_find_sole(const struct symbol_table *table, u64 addr,
+				       struct span *span)
+{
+	size_t low = count_up_to(table, addr);
+	const struct symbol *symbol;
+
+	if (low < table->symbols.n)
+		span->last = min(span->last, table->symbols.v[low].start - 1);
+	if (!low)
+		return NULL;
+	symbol = &table->symbols.v[low - 1];
+	if (!span_cut(span, addr, symbol->start, covered_end(symbol)))
+		return NULL;
+	return table->reach && low > 1 && table->reach[low - 2] > symbol->start ? NULL : symbol;
+}
+
 struct symbol *symbols_find(const struct symbol_table *table, u64 addr)
 {
 	return symbols_find_span(table, addr, &WHOLE_SPAN);
@@ -260,6 +248,7 @@ struct symbol *symbols_find(const struct symbol_table *table, u64 addr)
 void symbols_free(struct symbol_table *table)
 {
 	vec_free(&table->symbols);
+	vec_free(&table->fences);
 	arena_free(&table->names);
 	if (table->precedence)
 		precedence_free(table->precedence);

@@ -9,6 +9,7 @@
 
 struct symbol_table {
 	VEC(struct symbol) symbols;
+	VEC(u64) fences; /* the start of every few symbols; a search of them stays in the cache */
 	u64 *reach; /* the highest end up to each symbol; NULL if none overlap */
 	struct precedence *precedence; /* NULL unless symbols_pick_as_perf() was called */
 	bool demangles; /* its names are shown demangled */
@@ -32,6 +33,12 @@ void symbols_index(struct symbol_table *table);
 struct symbol *symbols_find(const struct symbol_table *table, u64 addr);
 /* The same, and narrows @span to addresses that have the same answer. */
 struct symbol *symbols_find_span(const struct symbol_table *table, u64 addr, struct span *span);
+/*
+ * The symbol at @addr, if no other overlaps it there. Narrows @span as above. It changes nothing,
+ * so any thread may call it.
+ */
+const struct symbol *symbols_find_sole(const struct symbol_table *table, u64 addr,
+				       struct span *span);
 void symbols_free(struct symbol_table *table);
 
 #endif

@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Recordings that are long enough for several threads to share the work."""
+
+import random
+
+import pytest
+
+from binaries import BASE, KERNEL_TEXT, MODULE_TEXT, PID, code_offsets, put, save
+from compare import READ
+from perfdata import KERNEL, Attr, Recording, S
+
+BPF_TEXT = 0xFFFFFFFFC0800000
+KERNEL_CODE = [(KERNEL_TEXT, 0xF00), (MODULE_TEXT, 0xC00), (BPF_TEXT, 0x100)]
+SAMPLES = 30000
+KALLSYMS = "".join(
+    [f"{KERNEL_TEXT:x} T _text\n"]
+    + [f"{KERNEL_TEXT + 48 * i:x} T kernel_{i}\n" for i in range(1, 80)]
+    + [f"{MODULE_TEXT + 80 * i:x} t module_{i}\t[my_mod]\n" for i in range(40)]
+)
+
+
+@pytest.fixture(scope="module")
+def busy(shared_lab):
+    """Samples all over two programs, the kernel and a module, while maps and symbols change."""
+    rng = random.Random(1)
+    programs = [shared_lab.compile("mix.c", f"mix{o}", f"-O{o} -g -pthread") for o in (0, 2)]
+    offsets = [code_offsets(shared_lab, program) for program in programs]
+    fields = S.IDENTIFIER | S.IP | S.TID | S.TIME | S.PERIOD
+    rec = Recording(Attr(fields, ids=[1]), Attr(fields, config=2, ids=[2]))
+    rec.mmap(-1, KERNEL_TEXT, 0x1000, "[kernel.kallsyms]_text", pgoff=KERNEL_TEXT, time=1)
+    rec.mmap(-1, MODULE_TEXT, 0x1000, "/none/my-mod.ko", time=1)
+    rec.comm(PID, "busy", time=1)
+    # perf names a module's samples only once it has met one of the kernel's.
+    rec.sample(pid=PID, ip=KERNEL_TEXT, time=2, period=1, misc=KERNEL)
+    for i in range(SAMPLES):
+        time, era = 10 + 10 * i, i // 7000
+        if i % 7000 == 0:
+            rec.mmap2(PID, BASE, 1 << 20, str(programs[era % 2]), time=time)
+            if era:
+                rec.ksymbol(BPF_TEXT, 0x100, f"bpf_prog_{era - 1}", flags=1, time=time)
+            rec.ksymbol(BPF_TEXT, 0x100, f"bpf_prog_{era}", time=time)
+        given = {"ip": BASE + rng.choice(offsets[era % 2])}
+        if rng.random() < 0.4:
+            start, size = rng.choice(KERNEL_CODE)
+            given = {"ip": start + rng.randrange(size), "misc": KERNEL}
+        rec.sample(i % 5 == 0, pid=PID, time=time + rng.choice([1] * 20 + [25]), period=1, **given)
+        if i % 4000 == 3999:
+            rec.round()
+    put(shared_lab.folder / "busy.kallsyms", KALLSYMS)
+    return save(shared_lab, rec, "busy.data")
+
+
+def with_any_threads(lab, command, recording):
+    outputs = {lab.read(command, recording, PERFX_THREADS=n)[:2] for n in "128"}
+    assert [status for status, _ in outputs] == [0]
+    return outputs.pop()[1]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "script",
+        "script --show-mmap-events",
+        "script -F tid,ip,dso",
+        "report --stdio -n",
+        "report --stdio -n --sort dso",
+    ],
+)
+def test_equals_perf(shared_lab, busy, command):
+    command += " --kallsyms busy.kallsyms"
+    assert with_any_threads(shared_lab, command, busy) == shared_lab.same(command, busy)
+
+
+@pytest.mark.parametrize("command", ["script --json", "report --json", "report -v"])
+def test_threads_change_nothing(shared_lab, busy, command):
+    assert "module_7" in with_any_threads(shared_lab, command + " --kallsyms busy.kallsyms", busy)
+
+
+def test_lines_of_one_function_stay_apart(shared_lab, busy):
+    rows = with_any_threads(shared_lab, "report -q --sort sym,srcline --dsos mix0", busy)
+    assert len({row.split()[-1] for row in rows.splitlines() if " main " in row}) > 3
+
+
+def test_failed_write_ends_a_long_script(shared_lab, busy):
+    result = shared_lab.run("sh", "-c", '"$0" script -i "$1" >/dev/full', READ, busy)
+    assert result.status == 1 and "No space left" in result.err
