@@ -106,6 +106,15 @@ def test_earlier_file_becomes_old(lab):
     assert len(list(lab.folder.glob("perf.data*"))) == 2
 
 
+def test_command_does_not_start_if_the_earlier_file_cannot_be_kept(lab):
+    (lab.folder / "perf.data").write_text("earlier")
+    (lab.folder / "perf.data.old").mkdir()
+    result = lab.run(RECORD, "--backend=kernel", "-e", "faults:u", "--", "touch", "started")
+    assert result.status == 1 and "perf.data.old: Is a directory" in result.err
+    assert (lab.folder / "perf.data").read_text() == "earlier"
+    assert not (lab.folder / "started").exists() and len(list(lab.folder.glob("perf.*"))) == 2
+
+
 @pytest.mark.parametrize(
     ("args", "complaint"),
     [

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/destination.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -26,6 +27,32 @@ static int open_stream(struct destination *to, int fd, const char *name, struct 
 	return 0;
 }
 
+static int cannot_keep(const char *path, struct error *err)
+{
+	error_set_errno(err, "cannot keep the earlier %s as %s.old", path, path);
+	error_append(err, "; choose another file with -o");
+	return -1;
+}
+
+static bool is_worth_keeping(const char *path)
+{
+	struct stat st;
+
+	return !stat(path, &st) && st.st_size;
+}
+
+/* The earlier file moves only once the command runs, which is late to learn that it cannot. */
+static int check_old_name(const char *path, struct error *err)
+{
+	char *old = xasprintf("%s.old", path);
+	struct stat st;
+	bool is_folder = is_worth_keeping(path) && !lstat(old, &st) && S_ISDIR(st.st_mode);
+
+	free(old);
+	errno = EISDIR;
+	return is_folder ? cannot_keep(path, err) : 0;
+}
+
 int destination_open(struct destination *to, const char *name, struct error *err)
 {
 	struct stat st;
@@ -38,21 +65,19 @@ int destination_open(struct destination *to, const char *name, struct error *err
 	to->path = realpath(name, NULL) ?: xstrdup(name);
 	to->draft = xasprintf("%s.XXXXXX", to->path);
 	to->fd = *name ? mkostemp(to->draft, O_CLOEXEC) : open(name, O_WRONLY | O_CLOEXEC);
-	return to->fd < 0 ? cannot_create(name, err) : 0;
+	return to->fd < 0 ? cannot_create(name, err) : check_old_name(to->path, err);
 }
 
 int destination_claim(struct destination *to, struct error *err)
 {
-	struct stat st;
 	char *old;
 	int ret = 0;
 
 	if (!to->draft)
 		return 0;
 	old = xasprintf("%s.old", to->path);
-	if (!stat(to->path, &st) && st.st_size && rename(to->path, old)) {
-		ret = fail_errno(err, "cannot keep the earlier %s as %s", to->path, old);
-		error_append(err, "; choose another file with -o");
+	if (is_worth_keeping(to->path) && rename(to->path, old)) {
+		ret = cannot_keep(to->path, err);
 	} else if (rename(to->draft, to->path)) {
 		ret = cannot_create(to->path, err);
 	} else {
