@@ -3,7 +3,7 @@
 
 import pytest
 
-pytest.register_assert_rewrite("compare")
+pytest.register_assert_rewrite("compare", "guests")
 
 from compare import Lab  # noqa: E402
 

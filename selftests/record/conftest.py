@@ -7,12 +7,12 @@ that folder, and a later run examines them again without a guest.
 
 import os
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
-from compare import BUILD, TOP, Lab
+from compare import Lab
 from guest_results import Guest
+from guests import run_in_guest
 
 HERE = Path(__file__).parent
 FLAGS = "-D_GNU_SOURCE -O0 -g -pthread -fno-omit-frame-pointer -fno-optimize-sibling-calls"
@@ -33,21 +33,14 @@ def build_jobs(lab: Lab) -> Path:
 
 
 def run_guest(jobs: Path, out: Path) -> None:
-    settings = {
-        "SCRIPT": HERE / "scenarios.sh",
-        "KERNEL": os.environ.get("KERNEL", "6.1"),
-        "BUILD": os.path.relpath(BUILD, TOP),
-        "OUT": out,
-        "FILES": f"{jobs}:{jobs}",
-        "VARS": f"JOBS={jobs} SCENARIOS={os.environ.get('SCENARIOS', '')}",
-        "TIMEOUT": 1500,
-    }
-    command = ["make", "-s", "-C", str(TOP), "vm-run", *(f"{k}={v}" for k, v in settings.items())]
-    console = out.with_name("console")
-    with console.open("w") as log:
-        done = subprocess.run(command, stdout=log, stderr=log, timeout=3000, check=False)
-    assert done.returncode == 0, console.read_text()
-    assert "all scenarios ran" in console.read_text()
+    run_in_guest(
+        HERE / "scenarios.sh",
+        "all scenarios ran",
+        OUT=out,
+        FILES=f"{jobs}:{jobs}",
+        VARS=f"JOBS={jobs} SCENARIOS={os.environ.get('SCENARIOS', '')}",
+        TIMEOUT=1500,
+    )
 
 
 @pytest.fixture(scope="session")

@@ -1,12 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """--off-cpu and sched on recordings through the module, against the program's own clocks."""
 
-import os
 import re
-import subprocess
 
 import pytest
-from compare import BUILD, TOP, WORKLOADS, Lab
+from compare import WORKLOADS, Lab
+from guests import run_in_guest
 from tracing import waits
 
 FLAGS = "-D_GNU_SOURCE -O1 -fno-omit-frame-pointer -fno-optimize-sibling-calls -pthread"
@@ -17,19 +16,15 @@ KALLSYMS = "--kallsyms kallsyms"
 def guest(tmp_path_factory):
     lab = Lab(tmp_path_factory.mktemp("waits"))
     program = lab.compile("waits.c", "waits", FLAGS)
-    settings = {
-        "SCRIPT": WORKLOADS / "waits.sh",
-        "KERNEL": os.environ.get("KERNEL", "6.1"),
-        "BUILD": os.path.relpath(BUILD, TOP),
-        "OUT": lab.folder,
-        "FILES": f"{program}:{program}",
-        "VARS": f"WAITS={program}",
-        "CPUS": 2,
-        "WITH_PERF": 0,
-    }
-    command = ["make", "-s", "-C", TOP, "vm-run", *(f"{k}={v}" for k, v in settings.items())]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=3000, check=False)
-    assert done.returncode == 0 and "all recorded" in done.stdout, done.stdout + done.stderr
+    run_in_guest(
+        WORKLOADS / "waits.sh",
+        "all recorded",
+        OUT=lab.folder,
+        FILES=f"{program}:{program}",
+        VARS=f"WAITS={program}",
+        CPUS=2,
+        WITH_PERF=0,
+    )
     return lab
 
 
