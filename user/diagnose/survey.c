@@ -55,7 +55,7 @@ static void count_samples(struct survey *survey, struct tally *tally)
 		thread = machine_thread(&session->machine, sample->pid, sample->tid);
 		key = tally_key_of(tally, sample, thread);
 		if (key.stack != NO_STACK)
-			key.wait = tally->stacks.chain.end;
+			key.kind = tally->stacks.chain.end;
 		tally_row_of(tally, &key, thread, sample->ip)->count++;
 		if (!key.thread_filtered)
 			use_other_fields(survey, sample, thread);
@@ -105,13 +105,13 @@ static void judge_stack_end(struct survey *survey, struct tally *tally, const st
 	u32 limit = event->attr.sample_max_stack ?: DEFAULT_MAX_STACK;
 	struct dso *culprit;
 
-	if (row->key.wait == CHAIN_DUMP_TOO_SMALL) {
+	if (row->key.kind == CHAIN_DUMP_TOO_SMALL) {
 		survey->dump_too_small += row->count;
 		survey->dump_size = event->attr.sample_stack_user;
-	} else if (row->key.wait == CHAIN_NO_UNWIND_DATA) {
+	} else if (row->key.kind == CHAIN_NO_UNWIND_DATA) {
 		culprit = stacks_frame(&tally->stacks, stack.frames[stack.depth - 1])->dso;
 		counts_of(survey, culprit)->no_unwind_data += row->count;
-	} else if (row->key.wait != CHAIN_AS_RECORDED ||
+	} else if (row->key.kind != CHAIN_AS_RECORDED ||
 		   event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) {
 		return;
 	} else if (stack.depth >= limit) {

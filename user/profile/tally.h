@@ -57,7 +57,7 @@ struct tally_key {
 	u8 cpumode;
 	char level;
 	u8 unnamed : 1, thread_filtered : 7;
-	u8 wait; /* free for the caller to tell kinds of sample apart by */
+	u8 kind; /* free for the caller to tell kinds of sample apart by */
 };
 
 struct tally_row {
