@@ -58,8 +58,8 @@ static int width_of(const struct printer *p, const struct column *column)
 
 	if (column_is_key(column->id))
 		return column->width ?: p->widths.of[column->id];
-	return max_t(int, max(column->width ?: each, together),
-		     strlen(title_of(p->view, column->id)));
+	together = max(together, column->width ?: each);
+	return max_t(int, together, strlen(title_of(p->view, column->id)));
 }
 
 static void put_amount(const struct printer *p, const struct column *column,
