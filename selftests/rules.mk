@@ -88,7 +88,7 @@ test:
 	+@$(RUN_TESTS) pytest:$(KERNEL) kselftest:$(KERNEL)
 
 test-all:
-	+@PARALLEL=$(or $(PARALLEL),1) $(RUN_TESTS) $(foreach kernel,$(KERNELS),kselftest:$(kernel))
+	+@$(RUN_TESTS) $(foreach kernel,$(KERNELS),kselftest:$(kernel))
 
 # A ThreadSanitizer report changes the exit status, which fails the test.
 check-threads:

@@ -19,5 +19,5 @@ stress:
 	+@$(SUBMAKE) vm-run KERNEL=debug SCRIPT=selftests/stress/guest.sh FILES=$(STRESS) \
 		VARS="DURATION=$(DURATION) SEED=$(or $(SEED),$$(date +%s))" MEMORY=3072 \
 		TIMEOUT=$$(($(DURATION) * 2 + 1200)) LOG=$(BUILD)/stress.log \
-		PARALLEL=$(or $(PARALLEL),1) ALLOW='$(STRESS_WARNINGS)'
+		ALLOW='$(STRESS_WARNINGS)'
 	@echo "stress: passed, with a clean kernel log and every record accounted for"
