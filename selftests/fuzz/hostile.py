@@ -87,12 +87,11 @@ def mutated(data: bytes, rng: random.Random) -> bytes:
     return bytes(out)
 
 
-def try_mutant(lab: Lab, number: int, originals: list[bytes]) -> tuple[int, str]:
-    """The number decides the copy and the command. Returns the status, and what went wrong."""
-    rng = random.Random(number)
-    path = lab.folder / f"mutant-{number}.data"
-    path.write_bytes(mutated(rng.choice(originals), rng))
-    words = COMMANDS[number % len(COMMANDS)].replace("@", path.name).split()
+def try_file(lab: Lab, name: str, data: bytes, command: str) -> tuple[int, str]:
+    """Returns the status, and what went wrong; in that case the file stays."""
+    path = lab.folder / name
+    path.write_bytes(data)
+    words = command.replace("@", name).split()
     done = subprocess.run(
         ["prlimit", f"--cpu={CPU_SECONDS}", PROGRAMS / "perfx-read", *words],
         cwd=lab.folder,
@@ -107,6 +106,13 @@ def try_mutant(lab: Lab, number: int, originals: list[bytes]) -> tuple[int, str]
         path.unlink()
         return done.returncode, ""
     return done.returncode, f"status {done.returncode}: {' '.join(words)}\n{done.stderr[-4000:]}"
+
+
+def try_mutant(lab: Lab, number: int, originals: list[bytes]) -> tuple[int, str]:
+    """The number decides the copy and the command."""
+    rng = random.Random(number)
+    data = mutated(rng.choice(originals), rng)
+    return try_file(lab, f"mutant-{number}.data", data, COMMANDS[number % len(COMMANDS)])
 
 
 def mutate(lab: Lab, numbers: range, recordings: list[bytes]) -> tuple[Counter[int], int]:

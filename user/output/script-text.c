@@ -114,7 +114,7 @@ static void text_who(struct script *script, const struct line *line)
 static inline void text_opening(struct script *script, const struct line *line)
 {
 	const struct sample *sample = line->sample;
-	struct opening *known = &script->openings[(u32)(sample->tid + sample->cpu) % OPENINGS];
+	struct opening *known = &script->openings[((u32)sample->tid + sample->cpu) % OPENINGS];
 	u32 style = (line->fields & SHOW_WHO) << 4 | line->plan->stacked << 3 |
 		    (line->fields & SHOW_MISC ? sample->cpumode : 0);
 	struct text *out = script->out;
