@@ -6,8 +6,8 @@ DURATION ?= 600
 STRESS_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard selftests/stress/*.c) \
 	selftests/format/ring.c)
 STRESS := $(BUILD)/selftests/stress/stress
-# How the kernel announces the failures that are injected into its own allocations.
-STRESS_WARNINGS := stress: (vmalloc error|page allocation failure)|warn_alloc: .* suppressed
+# How the kernel announces injected failures, and that it has left out further such messages.
+STRESS_WARNINGS := stress: (vmalloc error|page allocation failure)|[0-9]+ callbacks suppressed
 
 $(STRESS): $(STRESS_OBJECTS)
 	$(CC) $^ -o $@
