@@ -9,13 +9,15 @@ _perfx_commands() {
 }
 
 _perfx_options() {
+	# What is on by default is of use only with "no-".
 	"$@" --help 2>/dev/null |
-		sed -n '/^Options:/,/^$/s/^ \{2,6\}\(-[^-],\?\)\? \?\(--[[:alnum:]_-]*\)\?.*/\1 \2/p' |
+		sed -n -e '/^Options:/,/^$/!d' -e '/(the default/{h;s/^[^-]*\(-., \)\?--\([^ []*\).*/--no-\2/p;g}' \
+			-e 's/^ \{2,6\}\(-[^-],\?\)\? \?\(--[[:alnum:]_-]*\)\?.*/\1 \2/p' |
 		tr -d ,
 }
 
 _perfx() {
-	local tool=$1 word=$2 words='' command=() i
+	local tool=$1 word=$2 words='' first='' command=() i
 
 	COMPREPLY=()
 	# After "--" stands the command to record, which has completions of its own.
@@ -33,8 +35,9 @@ _perfx() {
 		done
 		((i < COMP_CWORD)) || words=$(_perfx_commands "$tool" "${command[@]}")
 		((${#command[@]})) || command=(report)
+		((COMP_CWORD > 1)) || first=--version
 	fi
-	[[ $word == -* ]] && words=$(_perfx_options "$tool" "${command[@]}")
+	[[ $word == -* ]] && words="$first $(_perfx_options "$tool" "${command[@]}")"
 	mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
 }
 

@@ -6,11 +6,13 @@ PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 INCLUDEDIR ?= $(PREFIX)/include
 MANDIR ?= $(PREFIX)/share/man
+DOCDIR ?= $(PREFIX)/share/doc/perfx
 COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
 RST2MAN ?= $(firstword $(shell command -v rst2man; command -v rst2man.py))
 
 INSTALL_TOOLS := perfx-read perfx-record
 INSTALL_HEADERS := uapi/perfx.h kmod/perfx_driver.h
+INSTALL_DOCS := README $(wildcard Documentation/*.rst)
 MAN_PAGES := $(patsubst Documentation/man/%.rst,$(BUILD)/man/%.1, \
 	$(wildcard Documentation/man/*.rst))
 DKMS_DIR = $(DESTDIR)/usr/src/perfx-$(VERSION)
@@ -29,6 +31,7 @@ install-man: $(MAN_PAGES)
 install: user $(if $(RST2MAN),install-man)
 	install -D -m 755 -t "$(DESTDIR)$(BINDIR)" $(addprefix $(BUILD)/,$(INSTALL_TOOLS))
 	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)/perfx" $(INSTALL_HEADERS)
+	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" $(INSTALL_DOCS)
 	install -D -m 644 packaging/completion.bash "$(DESTDIR)$(COMPLETIONDIR)/perfx-read"
 	ln -sf perfx-read "$(DESTDIR)$(COMPLETIONDIR)/perfx-record"
 	$(if $(RST2MAN),,@echo "perfx: the man pages were left out: install python3-docutils" >&2)
@@ -41,7 +44,8 @@ uninstall:
 	$(call remove_from,$(COMPLETIONDIR),$(INSTALL_TOOLS))
 	$(call remove_from,$(MANDIR)/man1,$(MAN_PAGES))
 	$(call remove_from,$(INCLUDEDIR)/perfx,$(INSTALL_HEADERS))
-	rmdir "$(DESTDIR)$(INCLUDEDIR)/perfx" 2>/dev/null || true
+	$(call remove_from,$(DOCDIR),$(INSTALL_DOCS))
+	rmdir "$(DESTDIR)$(DOCDIR)" "$(DESTDIR)$(INCLUDEDIR)/perfx" 2>/dev/null || true
 
 # The module's source, where DKMS looks for it. The package build adds dkms.conf.
 install-dkms:

@@ -42,6 +42,9 @@ def test_uapi_header_stands_alone(prefix):
     [
         ("perfx-read rep", "report"),
         ("perfx-read --sor", "--sort"),
+        ("perfx-read --vers", "--version"),
+        ("perfx-read report --no-ch", "--no-children"),
+        ("perfx-read sched time", "timehist"),
         ("perfx-read script -i x --fie", "--fields"),
         ("perfx-record -a --back", "--backend"),
         ("perfx-record -", "-g"),

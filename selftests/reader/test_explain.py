@@ -70,7 +70,6 @@ def test_shares_agree_with_script(lab):
     text = lab.output("explain", recording)
     assert f"Symbols: {unknown} of {len(lines)} samples" in text
     assert f"{100 * unknown / len(lines):.2f}%  {program}: {unknown} of its {len(lines)}" in text
-    assert "Symbols: 0 of 0 samples" in lab.output("explain --comms other", recording)
     assert lab.output("explain -e cpu-clock:HG", recording) == text
     result = lab.read("explain -e cycles", recording)
     assert result.status == 1 and "no event 'cycles'" in result.err
@@ -197,3 +196,22 @@ def test_archive_failures_lose_nothing(lab):
         result = lab.read(f"archive -o {output}", recording)
         assert result.status == 1 and why in result.err
     assert recording.read_bytes() == before
+
+
+def test_rebuilt_binary_without_a_recorded_build_id(lab):
+    program = lab.compile("mix.c", "mix", "-O1 -pthread")
+    recording = lab.record("mix.pipe", f"-e cpu-clock:u -F 1000 {program}")
+    assert str(program) not in causes(lab, recording)
+    assert "has changed" not in lab.read("report", recording).err
+    lab.compile("mix.c", "rebuilt", "-O2 -pthread").replace(program)
+    assert "cause:  replaced" in lab.output("explain", recording)
+    assert f"{program} has changed since the recording" in lab.read("report", recording).err
+
+
+def test_damage_is_not_called_gapless(lab):
+    rec = mapped("/none")
+    for _ in range(4):
+        rec.sample(pid=PID, ip=BASE, time=3)
+    (lab.folder / "cut.pipe").write_bytes(rec.pipe()[:-9])
+    result = lab.read("explain", "cut.pipe")
+    assert result.status == 3 and "1  damaged places" in result.out and "no gaps" not in result.out

@@ -60,7 +60,7 @@ def test_a_pipe_brings_its_own_formats(lab):
 def test_json_fields_are_typed(lab, order):
     (sample,) = json_lines(lab.output("script --json", save(lab, traced(order=order).file())))
     assert sample["fields"] == {
-        "site": address("pipe_read"),
+        "site": hex(address("pipe_read")),
         "object": "0xfffffffffffffff0",
         "label": hex(LABEL),
         "delta": -5,

@@ -13,6 +13,7 @@ struct sink {
 	int errnum; /* why writing failed (EPIPE: the reader left); later output is dropped */
 	bool terminal; /* control characters other than newline and tab are escaped */
 	bool colour;
+	void (*before_output)(void); /* if set, called once */
 };
 
 enum colour {
@@ -22,6 +23,8 @@ enum colour {
 	COLOUR_BLUE,
 };
 
+/* For a caller that writes through a copy of the sink. */
+void sink_begin(struct sink *sink);
 /* Both return false once there is no point in producing more. */
 bool sink_flush(struct sink *sink);
 

@@ -39,7 +39,7 @@ static void report_summary(const char *path, struct archive_summary summary)
 	message("wrote %s: %zu files, %.1f MB unpacked; unpack it into a folder and pass that with --symfs",
 		path, summary.files, (double)summary.bytes / 1e6);
 	if (summary.incomplete)
-		message("%zu sampled binaries are not in it; 'perfx-read explain' says why",
+		message("it lacks %zu of the sampled binaries; 'perfx-read explain' says why",
 			summary.incomplete);
 }
 
@@ -79,13 +79,23 @@ static char *default_output(const char *input)
 	return path;
 }
 
+static int require_samples(const struct survey *survey, struct error *err)
+{
+	const struct recording *rec = &survey->session->rec;
+
+	if (survey->samples || !rec->counts[PERF_RECORD_SAMPLE])
+		return 0;
+	return fail(err, "%s has no samples that pass the filters", rec->path);
+}
+
 static void run(struct input *input, struct survey *survey, const char *output, struct error *err)
 {
 	char *path = output ? xstrdup(output) : default_output(input->options.path);
 
 	if (is_same_file(path, input->options.path))
 		error_set(err, "%s is the recording itself; name another file with -o", path);
-	else if (!survey_read(survey, err) && !error_is_set(&input->session.rec.failure))
+	else if (!survey_read(survey, err) && !error_is_set(&input->session.rec.failure) &&
+		 !require_samples(survey, err))
 		write_archive(survey, path, input->quiet, err);
 	free(path);
 }

@@ -46,8 +46,11 @@ int cmd_check(int argc, char **argv)
 	int status = EXIT_UNUSABLE;
 
 	options_parse(argc, argv, options, &usage);
-	if (!recording_open(rec, input_path(&input), &err))
+	if (!recording_open(rec, input_path(&input), &err)) {
+		progress_start(rec);
 		check_recording(rec);
+		progress_stop();
+	}
 	if (error_is_set(&err) && !recording_is_damaged(rec))
 		message_error(NULL, &err);
 	else

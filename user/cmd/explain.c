@@ -14,7 +14,7 @@ int cmd_explain(int argc, char **argv)
 		.examples = "  perfx-read explain\n"
 			    "  perfx-read explain -i run.data --comms server -v\n",
 	};
-	struct input input = { .options.keep_threads = true, .quiet = true };
+	struct input input = { .options.keep_threads = true, .tells_losses = true };
 	struct survey survey = { .session = &input.session };
 	struct error err = {};
 	bool verbose = false;

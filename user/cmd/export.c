@@ -11,7 +11,8 @@
 static bool wants_pprof(const char *format, const char *output)
 {
 	if (!format)
-		return ends_with(output, ".pb.gz") || ends_with(output, ".pprof");
+		return ends_with(output, ".pb.gz") || ends_with(output, ".pb") ||
+		       ends_with(output, ".pprof");
 	if (strcmp(format, "pprof") != 0 && strcmp(format, "folded") != 0)
 		usage_error("unknown format '%s'; --format takes folded or pprof", format);
 	return !strcmp(format, "pprof");
@@ -30,7 +31,7 @@ int cmd_export(int argc, char **argv)
 	struct path_input in = {};
 	const struct opt options[] = {
 		OPT_STRING(0, "format", &format, "FORMAT",
-			   "folded or pprof (default: pprof for *.pb.gz and *.pprof)"),
+			   "folded or pprof (default: pprof for *.pb.gz, *.pb and *.pprof)"),
 		OPT_STRING('o', "output", &output, "FILE",
 			   "where to write (default: standard output)"),
 		PATH_OPTIONS(&in),

@@ -129,6 +129,9 @@ int cmd_flamegraph(int argc, char **argv)
 
 	options_parse(argc, argv, options, &usage);
 	choose_format(&cmd);
+	if (cmd.old_path && !cmd.in.input.quiet &&
+	    (cmd.in.options.split == SPLIT_PID || cmd.in.options.split == SPLIT_TID))
+		message("a task whose id differs between the recordings shows as new; --split comm matches by name");
 	result_check_name(cmd.output, cmd.in.input.options.path);
 	if (cmd.old_path)
 		result_check_name(cmd.output, cmd.old_path);

@@ -32,17 +32,6 @@ static unsigned int thread_count(void)
 	return count;
 }
 
-static void show_progress(struct session *session)
-{
-	struct input *input = container_of(session, struct input, session);
-
-	/* Once text is on its way to the terminal, a bar would only garble it. */
-	if (!session->out.terminal || !session->out.text.cap)
-		progress_show(&input->progress, session->rec.bytes_read, session->rec.file_size);
-	else
-		progress_clear(&input->progress);
-}
-
 int input_open(struct input *input)
 {
 	struct session *session = &input->session;
@@ -60,8 +49,11 @@ int input_open(struct input *input)
 							     input->colour == COLOUR_ALWAYS;
 	if (session->out.terminal && !input->no_pager && !session->rec.is_live)
 		input->pager = pager_start(&session->out.fd);
-	if (!input->quiet && session->rec.file_size && progress_start(&input->progress))
-		session->progress = show_progress;
+	/* Once text is on its way to the terminal, a bar would only garble it. */
+	if (session->out.terminal)
+		session->out.before_output = progress_stop;
+	if (!input->quiet)
+		progress_start(&session->rec);
 	return 0;
 }
 
@@ -107,7 +99,7 @@ static int verdict(struct input *input, const struct error *err)
 		message_error(NULL, err);
 		return EXIT_UNUSABLE;
 	}
-	if (!input->quiet)
+	if (!input->quiet && !input->tells_losses)
 		report_losses(&input->session);
 	return recording_is_damaged(rec) ? EXIT_DAMAGED : EXIT_COMPLETE;
 }
@@ -116,7 +108,7 @@ int input_close(struct input *input, const struct error *err)
 {
 	int status;
 
-	progress_clear(&input->progress);
+	progress_stop();
 	sink_flush(&input->session.out);
 	if (input->pager)
 		pager_finish(input->pager, input->session.out.fd);

@@ -10,6 +10,7 @@
 struct input {
 	struct session_options options;
 	bool force, quiet;
+	bool tells_losses; /* the command does, so input_close() need not */
 	bool no_pager; /* also for a command that prints no text */
 	enum {
 		COLOUR_AUTO,
@@ -18,7 +19,6 @@ struct input {
 	} colour;
 	struct session session;
 	pid_t pager;
-	struct progress progress;
 };
 
 #define INPUT_OPTIONS(in)                                                      \

@@ -7,6 +7,9 @@
 
 #include "base/sink.h"
 #include "cmd/options.h"
+#include "cmd/terminal.h"
+
+#define UNNAMED_PERCENT_NOTICED 5
 
 static __printf(1, 0) void print_line(const char *format, va_list args)
 {
@@ -17,6 +20,7 @@ static __printf(1, 0) void print_line(const char *format, va_list args)
 	if (len < 0)
 		return;
 	text_escape_controls(&line, raw, len);
+	progress_clear();
 	fprintf(stderr, "%s: %s\n", program_invocation_short_name, text_string(&line));
 	text_free(&line);
 	free(raw);
@@ -48,4 +52,11 @@ void usage_error(const char *format, ...)
 	print_line(format, args);
 	va_end(args);
 	exit(EXIT_USAGE);
+}
+
+void message_unnamed(u64 unnamed, u64 samples)
+{
+	if (unnamed * 100 > samples * UNNAMED_PERCENT_NOTICED)
+		message("%.0f%% of the samples have no symbol; 'perfx-read explain' says why",
+			100.0 * unnamed / samples);
 }

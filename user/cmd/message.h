@@ -10,5 +10,7 @@ __printf(1, 2) void message(const char *format, ...);
 void message_error(const char *subject, const struct error *err);
 /* Exits with EXIT_USAGE. */
 __noreturn __printf(1, 2) void usage_error(const char *format, ...);
+/* Points to explain if many of the samples have no symbol. */
+void message_unnamed(u64 unnamed, u64 samples);
 
 #endif

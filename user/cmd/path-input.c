@@ -33,6 +33,20 @@ int path_parse_max_stack(void *target, const char *value, bool negated, struct e
 	return 0;
 }
 
+static void notice_unnamed(const struct paths *paths)
+{
+	struct resolver *resolver = paths->tally.session->resolver;
+	u64 samples = 0, unnamed = 0;
+
+	vec_for_each(row, &paths->tally.rows) {
+		if (row->key.event != paths->event->index)
+			continue;
+		samples += row->count;
+		unnamed += resolver_symbol(resolver, row->key.dso, row->key.addr) ? 0 : row->count;
+	}
+	message_unnamed(unnamed, samples);
+}
+
 int path_input_open(struct path_input *in)
 {
 	struct paths *paths = &in->paths;
@@ -49,10 +63,12 @@ int path_input_open(struct path_input *in)
 		return status;
 	if (paths_read(paths, &in->input.session, &in->options, &in->err))
 		return path_input_close(in);
-	progress_clear(&in->input.progress);
+	progress_stop();
 	if (paths->other_events && !in->options.event && !in->input.quiet)
 		message("showing %s; -e chooses another event, and evlist names them",
 			event_name(paths->event));
+	if (!in->input.quiet)
+		notice_unnamed(paths);
 	return 0;
 }
 

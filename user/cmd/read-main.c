@@ -27,13 +27,18 @@ static const struct command {
 	{ "archive", cmd_archive, "pack the files that another machine needs to report" },
 };
 
+static const char *const perf_only[] = { "annotate", "c2c", "data", "inject",	 "kmem", "kvm",
+					 "lock",     "mem", "stat", "timechart", "top",	 "trace" };
+
 static int help(void)
 {
 	puts("Usage: perfx-read [COMMAND] [OPTION]...\n\n"
 	     "Reads any perf.data, and prints what perf prints.\n\nCommands:");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		printf("  %-14s%s\n", commands[i].name, commands[i].summary);
-	puts("\nExamples:\n"
+	puts("\nOptions:\n"
+	     "      --version print the version\n"
+	     "\nExamples:\n"
 	     "  perfx-read                       report on ./perf.data\n"
 	     "  perfx-read script -i run.data    list its samples in time order\n"
 	     "  perfx-read report --help         the options of one command");
@@ -58,6 +63,13 @@ int main(int argc, char **argv)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		if (!strcmp(word, commands[i].name))
 			return commands[i].run(argc - 1, argv + 1);
+	}
+	if (!strcmp(word, "record"))
+		usage_error("perfx-record does that, with the same options");
+	for (size_t i = 0; i < ARRAY_SIZE(perf_only); i++) {
+		if (!strcmp(word, perf_only[i]))
+			usage_error("there is no '%s'; use perf %s, which reads our recordings",
+				    word, word);
 	}
 	usage_error("unknown command '%s'; --help lists the commands, and -i names a recording",
 		    word);

@@ -95,6 +95,8 @@ static void check_options(const struct report_command *cmd)
 					   view->branches || (view->force_group && view->group)))
 		usage_error(
 			"--off-cpu cannot be used with -D, --stats, --tasks, --mmaps, -b or --group");
+	if (cmd->input.options.off_cpu && cmd->event)
+		usage_error("--off-cpu finds its events itself; leave out -e");
 	if (view->separator && !*view->separator)
 		usage_error("-t needs a separator that is not empty");
 	if (view->separator && view->separator[0] == '.')
@@ -116,6 +118,7 @@ static void notice_idle_options(const struct report_command *cmd)
 	} options[] = {
 		{ "--time", filters->time && lists },
 		{ "--cpu", filters->cpus && lists },
+		{ "--event", cmd->event },
 		{ "--pid", filters->pids },
 		{ "--tid", filters->tids },
 		{ "--comms", filters->comms },
@@ -195,9 +198,10 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 			 "always, never or auto"),
 		OPT_BOOL(0, "skip-empty", &view->skip_empty,
 			 "leave out events without samples (the default)"),
-		OPT_BOOL(0, "children", &view->children,
-			 "add callees' samples to their callers (the default)",
-			 .given = &cmd->children_given),
+		OPT_BOOL(
+			0, "children", &view->children,
+			"add callees' samples to their callers (the default; --no-children does not)",
+			.given = &cmd->children_given),
 		OPT_CALL('g', "call-graph", OPTIONAL, parse_graph, &view->graph, "STYLE",
 			 "TYPE,THRESHOLD,LIMIT,ORDER,KEY,VALUE (default: " DEFAULT_GRAPH ")",
 			 .given = &cmd->graph_given),
@@ -219,6 +223,7 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 		OPT_BOOL('b', "branch-stack", &view->branches,
 			 "count branches (the default where there are any)",
 			 .given = &cmd->branches_given),
+		OPT_STRING('e', "event", &cmd->event, "NAME", "only the table of this event"),
 		FILTER_OPTIONS(&cmd->input, 'd'),
 		OPT_STRING(0, "symbol-filter", &view->symbol_filter, "TEXT",
 			   "only symbols that contain TEXT"),
@@ -266,5 +271,6 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 	if (cmd->header.full && !cmd->show_header && !cmd->header.only && !view->quiet)
 		message("-I has no effect without --header or --header-only");
 	view->filters = filters_given(&cmd->input.options.filters);
+	view->filters_exactly = cmd->json || cmd->input.options.off_cpu;
 	cmd->input.quiet = view->quiet;
 }

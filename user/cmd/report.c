@@ -4,13 +4,13 @@
 
 #include "cmd/commands.h"
 #include "cmd/message.h"
+#include "format/event-choice.h"
 #include "format/features.h"
 #include "output/report.h"
 #include "output/table.h"
 
 #define HEADER_HINT \
 	"# To display the perf.data header info, please use --header/--header-only options.\n#\n"
-#define UNNAMED_PERCENT_NOTICED 5
 
 static bool only_tracepoints(const struct events *events)
 {
@@ -59,11 +59,11 @@ static int fit_view(struct report_command *cmd, const struct recording *rec, str
 	return 0;
 }
 
-static void notice_unnamed(const struct profile *profile)
+static void notice_misfiltered(const struct profile *profile)
 {
-	if (profile->unnamed_samples * 100 > profile->samples * UNNAMED_PERCENT_NOTICED)
-		message("%.0f%% of the samples have no symbol; 'perfx-read explain' says why",
-			100.0 * profile->unnamed_samples / profile->samples);
+	if (profile->misfiltered_samples)
+		message("as in perf, a row passes a filter if its first sample does, which is wrong for %llu samples here; sort by what you filter by, or use --json",
+			profile->misfiltered_samples);
 }
 
 /* perf shows nothing of such a group, and says nothing either. */
@@ -91,6 +91,18 @@ static void fit_group(struct view *view, const struct recording *rec)
 		message("a pipe without header features is not grouped, as in perf; 'perfx-read repair' makes a file of it");
 }
 
+static void keep_event(const struct hists *hists, const struct events *events, const char *name)
+{
+	vec_for_each(hist, hists) {
+		bool meant = false;
+
+		vec_for_each(member, &hist->members)
+			meant |= event_is_meant(events, (*member)->event, name);
+		if (!meant)
+			hist->members.n = 0;
+	}
+}
+
 static void show(struct report_command *cmd, struct profile *profile, const struct hists *hists,
 		 const struct tally *tally)
 {
@@ -98,6 +110,7 @@ static void show(struct report_command *cmd, struct profile *profile, const stru
 
 	fit_group(&cmd->view, &session->rec);
 	profile_arrange(profile, hists);
+	keep_event(hists, &session->rec.events, cmd->event);
 	if (cmd->json)
 		print_report_json(session, profile, hists);
 	else if (profile->samples)
@@ -109,7 +122,8 @@ static void show(struct report_command *cmd, struct profile *profile, const stru
 		message("%s has no samples%s", session->rec.path,
 			session->rec.counts[PERF_RECORD_SAMPLE] ? " that the options select" : "");
 	notice_skipped_groups(&cmd->view, hists);
-	notice_unnamed(profile);
+	notice_misfiltered(profile);
+	message_unnamed(profile->unnamed_samples, profile->samples);
 }
 
 static void report_histogram(struct report_command *cmd, struct error *err)
@@ -132,7 +146,7 @@ static void report_histogram(struct report_command *cmd, struct error *err)
 		if (cmd->view.group_sort_index &&
 		    !(cmd->view.group && (cmd->view.force_group || hists_have_groups(&hists))))
 			error_set(err, "--group-sort-idx needs a group; add --group");
-		else
+		else if (!require_event(&session->rec, cmd->event, err))
 			show(cmd, &profile, &hists, &tally);
 	}
 	profile_free(&profile);

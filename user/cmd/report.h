@@ -13,6 +13,7 @@ struct report_command {
 	struct header_options header;
 	bool show_header, dump, stats, tasks, mmaps, json;
 	bool graph_given, children_given, branches_given;
+	const char *event;
 	int max_stack;
 	u64 time_quantum;
 };

@@ -127,7 +127,9 @@ int cmd_sched(int argc, char **argv)
 {
 	static const struct usage usage = {
 		.synopsis = "perfx-read sched [OPTION]... timehist|latency [OPTION]...",
-		.summary = "Shows who ran when (timehist), or who was kept from a CPU (latency).",
+		.summary = "Shows what the scheduler did.\n\nCommands:\n"
+			   "  timehist      who ran when\n"
+			   "  latency       who was kept from a CPU",
 		.examples =
 			"  perfx-read sched timehist --help\n  perfx-read sched latency -i sched.data\n",
 		.takes_words = true,

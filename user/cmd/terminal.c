@@ -10,9 +10,16 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "format/recording.h"
+
 #define PROGRESS_DELAY_MS 500
 #define PROGRESS_STEP_MS  100
 #define PROGRESS_BAR	  "########################################"
+
+static struct {
+	u64 next_ms;
+	bool shown;
+} progress;
 
 bool terminal_has_colour(void)
 {
@@ -63,29 +70,36 @@ static u64 now_ms(void)
 	return now.tv_sec * 1000ULL + now.tv_nsec / NSEC_PER_MSEC;
 }
 
-bool progress_start(struct progress *progress)
+static void progress_show(const struct recording *rec)
 {
-	*progress = (struct progress){ .next_ms = now_ms() + PROGRESS_DELAY_MS };
-	return isatty(STDERR_FILENO);
-}
-
-void progress_show(struct progress *progress, u64 done, u64 total)
-{
-	int width = sizeof(PROGRESS_BAR) - 1, percent = (int)(min(done, total) * 100 / total);
+	int percent = (int)(min(rec->bytes_read, rec->file_size - 1) * 100 / rec->file_size);
+	int width = sizeof(PROGRESS_BAR) - 1;
 	u64 now = now_ms();
 
-	if (done >= total) {
-		progress_clear(progress);
-	} else if (now >= progress->next_ms) {
-		fprintf(stderr, "\rReading [%-*.*s] %2d%%", width, percent * width / 100,
-			PROGRESS_BAR, percent);
-		*progress = (struct progress){ now + PROGRESS_STEP_MS, true };
-	}
+	if (now < progress.next_ms)
+		return;
+	fprintf(stderr, "\rReading [%-*.*s] %2d%%", width, percent * width / 100, PROGRESS_BAR,
+		percent);
+	progress.next_ms = now + PROGRESS_STEP_MS;
+	progress.shown = true;
 }
 
-void progress_clear(struct progress *progress)
+void progress_start(struct recording *rec)
 {
-	if (progress->shown)
+	progress.next_ms = now_ms() + PROGRESS_DELAY_MS;
+	if (rec->file_size && isatty(STDERR_FILENO))
+		rec->after_read = progress_show;
+}
+
+void progress_clear(void)
+{
+	if (progress.shown)
 		fputs("\r\033[K", stderr);
-	progress->shown = false;
+	progress.shown = false;
+}
+
+void progress_stop(void)
+{
+	progress_clear();
+	progress.next_ms = UINT64_MAX;
 }

@@ -7,18 +7,16 @@
 
 #include "base/types.h"
 
-struct progress {
-	u64 next_ms;
-	bool shown;
-};
+struct recording;
 
 bool terminal_has_colour(void);
 /* Starts $PERF_PAGER, $PAGER or less, and sets @fd to its input. Returns 0 if there is none. */
 pid_t pager_start(int *fd);
 void pager_finish(pid_t pager, int fd);
-/* Returns whether standard error is a terminal. Nothing is drawn for a short read. */
-bool progress_start(struct progress *progress);
-void progress_show(struct progress *progress, u64 done, u64 total);
-void progress_clear(struct progress *progress);
+/* Draws a bar while @rec is read, if standard error is a terminal and the read is long. */
+void progress_start(struct recording *rec);
+/* Both wipe the bar; after the first it comes back. */
+void progress_clear(void);
+void progress_stop(void);
 
 #endif

@@ -60,11 +60,27 @@ static void explain_binary(const struct survey *survey, const struct binary_coun
 	text_free(&cause);
 }
 
+static void explain_replaced(const struct survey *survey, const struct binary_counts *counts,
+			     struct text *out)
+{
+	if (!counts->dso || !resolver_provenance(survey->session->resolver, counts->dso)->replaced)
+		return;
+	put_heading(out, counts->samples, survey->samples, name_of(counts));
+	text_putc(out, '\n');
+	put_advice(
+		out,
+		"replaced: the file has changed and the recording has no build id for it, so its names may be wrong",
+		"record again, to a file and without -B; or put the recorded build under a folder and pass that with --symfs");
+}
+
 static void explain_symbols(const struct survey *survey, bool all, struct text *out)
 {
 	text_printf(out, "Symbols: %llu of %llu samples (%.2f%%) have none.\n", survey->unnamed,
 		    survey->samples, percent(survey->unnamed, survey->samples));
+	if (resolver_symfs_is_bad(survey->session->resolver))
+		text_printf(out, "%s " BAD_SYMFS ".\n", survey->session->options.symbols.symfs);
 	vec_for_each(counts, &survey->binaries) {
+		explain_replaced(survey, counts, out);
 		if (counts->unnamed || is_notable(survey, counts->unnamed_callers, all) ||
 		    (all && counts->dso))
 			explain_binary(survey, counts, all, out);
@@ -104,7 +120,9 @@ static void explain_limits(const struct survey *survey, bool all, struct text *o
 		text_printf(out, "deeper than %u frames\n", survey->depth_limit);
 		put_advice(
 			out, "cut off: the kernel stops there, so the outer callers are absent",
-			"raise kernel.perf_event_max_stack, record again, and report with a larger --max-stack");
+			survey->depth_limit < DEFAULT_MAX_STACK ?
+				"record with a larger depth, as in --call-graph fp,127" :
+				"raise kernel.perf_event_max_stack, record again, and report with a larger --max-stack");
 	}
 	if (is_notable(survey, survey->dump_too_small, all)) {
 		put_heading(out, survey->dump_too_small, survey->stacks, "");
@@ -117,6 +135,7 @@ static void explain_limits(const struct survey *survey, bool all, struct text *o
 static void explain_stacks(const struct survey *survey, bool all, struct text *out)
 {
 	u64 faulty = survey->too_deep + survey->dump_too_small;
+	size_t listed;
 
 	if (!survey->stacks) {
 		text_puts(out, "\nStacks: none were recorded; -g records them.\n");
@@ -126,9 +145,12 @@ static void explain_stacks(const struct survey *survey, bool all, struct text *o
 		faulty += counts->no_frame_pointer + counts->no_unwind_data;
 	text_printf(out, "\nStacks: %llu of %llu (%.2f%%) are incomplete.\n", faulty,
 		    survey->stacks, percent(faulty, survey->stacks));
+	listed = out->n;
 	explain_limits(survey, all, out);
 	vec_for_each(counts, &survey->binaries)
 		explain_walks(survey, counts, all, out);
+	if (faulty && out->n == listed)
+		text_puts(out, "No one cause is common; -v lists them.\n");
 }
 
 static void put_count(struct text *out, u64 count, const char *what, const char *cause,
@@ -147,11 +169,15 @@ static void explain_records(const struct session *session, struct text *out)
 	 * perf record counts the same losses twice: as they happen, and for each event at the end.
 	 */
 	u64 lost = max(session->lost_records, session->lost_samples);
+	u64 damaged = rec->faults.by_severity[SEVERITY_ERROR];
 	u64 throttled = rec->counts[PERF_RECORD_THROTTLE];
 	u64 late = rec->events.first->attr.write_backward ? 0 : session->timeline.late_records;
 
 	text_printf(out, "\nRecords: %llu were read%s.\n", rec->counts[0],
-		    lost || throttled || late ? "" : ", with no gaps and in order");
+		    lost || throttled || late || damaged ? "" : ", with no gaps and in order");
+	put_count(out, damaged, "damaged places",
+		  "part of the file is missing or cannot be decoded",
+		  "'perfx-read check' lists them; record again if the rest is not enough");
 	put_count(
 		out, lost, "lost",
 		"a ring filled up before the recorder emptied it, so busy moments count for too little",
@@ -177,7 +203,13 @@ void explain(struct survey *survey, bool all, struct text *out)
 {
 	sort_stable(survey->binaries.v, survey->binaries.n, sizeof(*survey->binaries.v),
 		    worst_first, NULL);
-	explain_symbols(survey, all, out);
-	explain_stacks(survey, all, out);
+	if (survey->samples) {
+		explain_symbols(survey, all, out);
+		explain_stacks(survey, all, out);
+	} else {
+		text_printf(out, "Samples: none %s.\n",
+			    survey->session->rec.counts[PERF_RECORD_SAMPLE] ? "pass the filters" :
+									      "were recorded");
+	}
 	explain_records(survey->session, out);
 }

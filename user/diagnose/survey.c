@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "diagnose/survey.h"
 
+#include "format/event-choice.h"
+
 /* As many links as a record has room for. */
 #define WHOLE_STACK (UINT16_MAX / sizeof(u64))
 
@@ -35,9 +37,17 @@ static void use_other_fields(struct survey *survey, const struct sample *sample,
 		counts_of(survey, survey->session->machine.kernel.dso);
 }
 
-static bool is_chosen(const struct survey *survey, struct event *event)
+static bool is_chosen(struct survey *survey, const struct event *event)
 {
-	return !survey->event || !strcmp(event_name(event), survey->event);
+	const struct events *events = &survey->session->rec.events;
+
+	while (survey->chosen.n <= event->index) {
+		bool meant =
+			event_is_meant(events, events->list.v[survey->chosen.n], survey->event);
+
+		vec_push(&survey->chosen, meant);
+	}
+	return survey->chosen.v[event->index];
 }
 
 static void count_samples(struct survey *survey, struct tally *tally)
@@ -173,17 +183,11 @@ int survey_read(struct survey *survey, struct error *err)
 	vec_for_each(row, &tally.rows)
 		judge_row(survey, &tally, row);
 	tally_free(&tally);
-	vec_for_each(event, &survey->session->rec.events.list) {
-		if (is_chosen(survey, *event))
-			return 0;
-	}
-	if (!survey->event)
-		return 0;
-	return fail(err, "the recording has no event '%s'; 'perfx-read evlist' lists them",
-		    survey->event);
+	return require_event(&survey->session->rec, survey->event, err);
 }
 
 void survey_free(struct survey *survey)
 {
 	vec_free(&survey->binaries);
+	vec_free(&survey->chosen);
 }

@@ -19,6 +19,7 @@ struct survey {
 	struct session *session;
 	const char *event; /* set by the caller: the name of the one to look at, or NULL for all */
 
+	VEC(bool) chosen; /* by event */
 	VEC(struct binary_counts) binaries; /* [0] is for no map; then by dso index */
 	u64 samples, unnamed;
 	u64 outside; /* samples in a hypervisor or guest */

@@ -25,6 +25,8 @@ static ssize_t read_member(struct member *member, void *to, size_t size)
 	if (got > 0) {
 		member->position += got;
 		rec->bytes_read += got;
+		if (rec->after_read)
+			rec->after_read(rec);
 	}
 	return got;
 }

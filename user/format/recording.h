@@ -57,6 +57,8 @@ struct recording {
 	/* Called before each read that may wait, so that output need not. */
 	void (*before_wait)(void *context);
 	void *wait_context;
+	/* If set, called whenever ->bytes_read has grown. */
+	void (*after_read)(const struct recording *rec);
 	/* If set, the trace that follows an AUXTRACE record is appended here. */
 	struct text *aux_trace;
 

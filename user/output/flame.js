@@ -307,7 +307,9 @@ function toggleSide() {
 }
 
 function onKey(event) {
-	if (event.target === element("search") || event.ctrlKey || event.metaKey || event.altKey)
+	if (event.key === "Escape")
+		element("search").blur();
+	else if (event.target === element("search") || event.ctrlKey || event.metaKey || event.altKey)
 		return;
 	const action = {
 		"/": () => element("search").focus(),

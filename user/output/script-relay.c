@@ -34,12 +34,12 @@ void relay_send(struct script *script)
 		sink_flush(&session->out);
 		return;
 	}
+	sink_begin(&session->out);
 	spare = relay->sink.text;
 	relay->sink = session->out;
 	relay->sink.text = spare;
 	swap(relay->text, session->out.text);
 	swap(relay->gaps, script->gaps);
-	text_room(&session->out.text, 0);
 	session->out.text.n = 0;
 	script->gaps.n = 0;
 	script->relaying = true;

@@ -2,6 +2,7 @@
 /* Reading the records, and deciding which to print. */
 #include <limits.h>
 
+#include "format/event-choice.h"
 #include "output/dump-parts.h"
 #include "output/script-parts.h"
 
@@ -15,9 +16,9 @@ static bool is_software(const struct event *event, u64 config)
 	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == config;
 }
 
-static bool has_name(struct event *event, const char *name)
+static bool is_meant(const struct script *script, struct event *event, const char *name)
 {
-	return name && !strcmp(event_name(event), name);
+	return name && event_is_meant(&script->session->rec.events, event, name);
 }
 
 static void plan_event(struct script *script, struct event *event, struct event_plan *plan)
@@ -31,9 +32,11 @@ static void plan_event(struct script *script, struct event *event, struct event_
 		plan->fields &= fields_possible(event);
 	plan->stacked = (plan->fields & SHOW_IP) && event_has(event, PERF_SAMPLE_CALLCHAIN) &&
 			!options->hide_stacks;
-	plan->wanted = !options->events || names_have(&script->wanted_events, event_name(event));
-	plan->switches_on = has_name(event, options->switch_on);
-	plan->switches_off = has_name(event, options->switch_off);
+	plan->wanted = !options->events;
+	vec_for_each(name, &script->wanted_events.items)
+		plan->wanted |= is_meant(script, event, name->key);
+	plan->switches_on = is_meant(script, event, options->switch_on);
+	plan->switches_off = is_meant(script, event, options->switch_off);
 	plan->is_branch_trace = attr->type == PERF_TYPE_HARDWARE && attr->sample_period == 1 &&
 				(attr->config & PERF_COUNT_HW_BRANCH_INSTRUCTIONS);
 	plan->is_bpf_output =
@@ -80,17 +83,6 @@ static int meet_events(struct script *script, struct error *err)
 	return 0;
 }
 
-static int require_event(const struct events *events, const char *name, struct error *err)
-{
-	vec_for_each(event, &events->list) {
-		if (has_name(*event, name))
-			return 0;
-	}
-	return name ? fail(err, "the recording has no event '%s'; evlist shows those it has",
-			   name) :
-		      0;
-}
-
 /* A pipe has described itself by the time of its first sample. */
 static int start(struct script *script, struct error *err)
 {
@@ -103,11 +95,11 @@ static int start(struct script *script, struct error *err)
 	vec_for_each(event, &events->list)
 		script->name_width = max(script->name_width, strnlen(event_name(*event), NAME_MAX));
 	vec_for_each(name, &script->wanted_events.items) {
-		if (require_event(events, name->key, err))
+		if (require_event(&session->rec, name->key, err))
 			return -1;
 	}
-	if (require_event(events, script->options.switch_on, err) ||
-	    require_event(events, script->options.switch_off, err) ||
+	if (require_event(&session->rec, script->options.switch_on, err) ||
+	    require_event(&session->rec, script->options.switch_off, err) ||
 	    filter_check_events(session->filter, events, err))
 		return -1;
 	return fields_check(&script->options.fields, &session->rec, err);

@@ -135,6 +135,12 @@ static void add_row(struct filling *fill, struct hist *hist, const struct tally_
 
 	if (!row->count || !name_row(fill, row, &subject, &filtered))
 		return;
+	fill->profile->samples += row->count;
+	hist->all.count += row->count;
+	if (fill->view->filters_exactly && (filtered & fill->view->filters)) {
+		hist->rowless_period += row->period;
+		return;
+	}
 	if (has_stacks)
 		path = naming_path(&fill->naming, row->key.stack);
 	subject.parent = path.parent;
@@ -148,9 +154,9 @@ static void add_row(struct filling *fill, struct hist *hist, const struct tally_
 	entry->count += row->count;
 	entry->sys += row->key.cpumode == PERF_RECORD_MISC_KERNEL ? row->period : 0;
 	entry->user += row->key.cpumode == PERF_RECORD_MISC_USER ? row->period : 0;
-	fill->profile->samples += row->count;
 	fill->profile->unnamed_samples += subject.place.symbol ? 0 : row->count;
-	hist->all.count += row->count;
+	if (!(entry->filtered & fill->view->filters) != !(filtered & fill->view->filters))
+		fill->profile->misfiltered_samples += row->count;
 	hist->unfiltered.count += entry->filtered ? 0 : row->count;
 	if (has_stacks && !subject.branch) {
 		struct walk walk = { path.sites, path.length, row->period, row->count };

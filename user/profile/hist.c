@@ -85,7 +85,7 @@ static struct entry *uproot(struct profile *profile, struct hist *hist)
 
 static void sum_periods(struct hist *hist)
 {
-	hist->all.period = 0;
+	hist->all.period = hist->rowless_period;
 	hist->unfiltered.period = 0;
 	vec_for_each(row, &hist->root->children) {
 		hist->all.period += (*row)->period;

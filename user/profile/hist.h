@@ -55,6 +55,7 @@ struct hist {
 	struct event *event;
 	struct entry *root; /* its children are the rows */
 	struct totals all, unfiltered;
+	u64 rowless_period; /* of the samples that exact filters kept out of the rows */
 	VEC(struct hist *)
 	members; /* shown side by side, itself first; empty if it is shown in another */
 };
@@ -75,6 +76,7 @@ struct profile {
 	struct index index; /* of those, by their parents and subject_identify() */
 	VEC(struct hists) recordings;
 	u64 samples, unnamed_samples;
+	u64 misfiltered_samples; /* which the filters treat otherwise than their row */
 	struct arena arena;
 };
 

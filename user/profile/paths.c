@@ -1,36 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "profile/paths.h"
 
+#include "format/event-choice.h"
+
 /* A site's number is that of its frame, doubled, and with this bit for a return address. */
 #define SITE_RETURNS 1
-
-static bool event_is_called(struct event *event, const char *wanted)
-{
-	const char *name = event_name(event);
-	size_t len = strlen(wanted);
-
-	return !strncmp(name, wanted, len) && (!name[len] || name[len] == ':' || name[len] == '/');
-}
-
-/* An exact name wins over one that goes on with modifiers; among equals, having samples wins. */
-static int event_rank(struct event *event, const char *wanted, bool has_samples)
-{
-	if (!wanted)
-		return has_samples;
-	if (!event_is_called(event, wanted))
-		return 0;
-	return strcmp(event_name(event), wanted) ? 1 + has_samples : 3 + has_samples;
-}
-
-static int no_such_event(const struct paths *paths, struct error *err)
-{
-	const struct recording *rec = &paths->tally.session->rec;
-
-	error_set(err, "%s has no event '%s'; it has", rec->path, paths->options.event);
-	vec_for_each(event, &rec->events.list)
-		error_append(err, "%s %s", (*event)->index ? "," : "", event_name(*event));
-	return -1;
-}
 
 static int choose_event(struct paths *paths, struct error *err)
 {
@@ -41,8 +15,12 @@ static int choose_event(struct paths *paths, struct error *err)
 	vec_for_each(row, &paths->tally.rows)
 		has_samples[row->key.event] |= row->count != 0;
 	vec_for_each(event, &rec->events.list) {
-		int rank = event_rank(*event, paths->options.event, has_samples[(*event)->index]);
+		int rank = has_samples[(*event)->index];
 
+		/* An event that was asked for is chosen even if it has none. */
+		if (paths->options.event)
+			rank = event_is_meant(&rec->events, *event, paths->options.event) *
+			       (1 + rank);
 		paths->other_events += has_samples[(*event)->index];
 		if (rank > best) {
 			best = rank;
@@ -52,7 +30,7 @@ static int choose_event(struct paths *paths, struct error *err)
 	if (paths->event)
 		paths->other_events -= has_samples[paths->event->index];
 	free(has_samples);
-	return paths->event || !paths->options.event ? 0 : no_such_event(paths, err);
+	return require_event(rec, paths->options.event, err);
 }
 
 int paths_read(struct paths *paths, struct session *session, const struct path_options *options,

@@ -77,10 +77,6 @@ void session_note(struct session *session, const struct sample *record)
 			session->on_feature(session,
 					    ((const struct feature_record *)body)->feature);
 		break;
-	case RECORD_FINISHED_ROUND:
-		if (session->progress)
-			session->progress(session);
-		break;
 	default:
 		break;
 	}

@@ -31,8 +31,6 @@ struct session {
 	struct off_cpu *off_cpu; /* NULL unless it was asked for */
 	struct sink out;
 	u64 lost_records, lost_samples; /* as LOST and LOST_SAMPLES records report them */
-	/* If set, called now and then while records are being read. */
-	void (*progress)(struct session *session);
 	/* If set, called for each header feature that a pipe brings. */
 	void (*on_feature)(struct session *session, u64 feature);
 	struct sample *splitting;

@@ -108,6 +108,7 @@ struct view {
 	float percent_limit;
 	int group_sort_index;
 	unsigned int filters; /* the enum filtered bits of the filters in force */
+	bool filters_exactly; /* by sample; perf goes by a row's first */
 	bool children, hierarchy, branches, inlines, group, force_group, relative;
 	bool show_samples, show_period, show_modes;
 	bool hide_unresolved, exclude_other, skip_empty, nanoseconds, verbose, quiet;

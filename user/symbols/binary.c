@@ -1,6 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/binary.h"
 
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
 #include "base/file.h"
 #include "symbols/cfi.h"
 #include "symbols/symtab.h"
@@ -49,6 +55,26 @@ static void read_jit_map(struct binary *binary)
 	free(rooted);
 }
 
+/* Only a file on the recorded device tells: elsewhere, it may be a faithful copy. */
+static bool was_replaced(const struct binary *binary)
+{
+	const struct dso_identity *was = &binary->identity;
+	time_t recorded_by = binary->resolver->recorded_by;
+	int fd = was->ino ? open_regular(binary->name) : -1;
+	bool replaced = false;
+	long generation = 0;
+	struct stat st;
+
+	if (fd < 0)
+		return false;
+	if (!fstat(fd, &st) && st.st_dev == makedev(was->maj, was->min))
+		replaced = st.st_ino != was->ino || (recorded_by && st.st_mtime > recorded_by) ||
+			   (was->generation && !ioctl(fd, FS_IOC_GETVERSION, &generation) &&
+			    (u32)generation != (u32)was->generation);
+	close(fd);
+	return replaced;
+}
+
 static void load(struct task *task)
 {
 	struct binary *binary = container_of(task, struct binary, load);
@@ -56,6 +82,8 @@ static void load(struct task *task)
 
 	switch (binary->kind) {
 	case DSO_USER:
+		binary->provenance.replaced =
+			!binary->provenance.id.size && !*places->root && was_replaced(binary);
 		search_program(places, binary->name, &binary->provenance);
 		read_program(binary);
 		break;
@@ -89,6 +117,7 @@ static struct binary *binary_new(struct resolver *resolver, const struct dso *ds
 	binary->resolver = resolver;
 	binary->name = dso->name;
 	binary->kind = dso->kind;
+	binary->identity = dso->identity;
 	binary->provenance.id = dso->build_id;
 	binary->provenance.origin = ORIGIN_NONE;
 	binary->table.demangles =

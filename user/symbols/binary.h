@@ -18,6 +18,7 @@ struct binary {
 	const struct resolver *resolver;
 	const char *name;
 	enum dso_kind kind;
+	struct dso_identity identity;
 	bool ready;
 
 	struct provenance provenance;
@@ -63,6 +64,7 @@ struct resolver {
 	struct pool *pool;
 	struct symbol_options options;
 	struct places places;
+	time_t recorded_by; /* when the recording was last written; 0 if that is not known */
 
 	VEC(struct binary *) binaries;
 	struct interner files; /* a path and build id; dsos of one file share a binary */

@@ -43,6 +43,7 @@ struct provenance {
 	char *path; /* the file that the problem is about, or the listing that was read; or NULL */
 	struct build_id id; /* from the recording, or else from the file at the recorded path */
 	struct build_id found_id;
+	bool replaced; /* it has no recorded id, and ->path is not the file that ran */
 	/* The files in use. Either may be NULL, and they may be the same. */
 	struct image *code, *debug;
 };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -32,6 +33,7 @@ struct resolver *resolver_new(struct machine *machine, struct pool *pool,
 			      const struct symbol_options *options, struct error *err)
 {
 	struct resolver *resolver;
+	struct stat st;
 
 	if (check_readable("--kallsyms", options->kallsyms, err) ||
 	    check_readable("--vmlinux", options->vmlinux, err))
@@ -41,6 +43,8 @@ struct resolver *resolver_new(struct machine *machine, struct pool *pool,
 	resolver->machine = machine;
 	resolver->pool = pool;
 	resolver->options = *options;
+	if (!machine->rec->is_live && !fstat(machine->rec->members.v[0]->fd, &st))
+		resolver->recorded_by = st.st_mtime;
 	places_init(&resolver->places, options->symfs);
 	return resolver;
 }
@@ -271,8 +275,31 @@ const char *resolver_long_name(struct resolver *resolver, struct dso *dso)
 	return found->origin == ORIGIN_KALLSYMS ? KERNEL_NAME : dso->name;
 }
 
+static void notice_of(void (*notice)(const char *line), const char *subject, const char *text)
+{
+	char *line = xasprintf("%s %s", subject, text);
+
+	notice(line);
+	free(line);
+}
+
+bool resolver_symfs_is_bad(const struct resolver *resolver)
+{
+	struct stat st;
+
+	return *resolver->places.root && (stat(resolver->places.root, &st) || !S_ISDIR(st.st_mode));
+}
+
 void resolver_notices(struct resolver *resolver, void (*notice)(const char *line))
 {
+	if (resolver_symfs_is_bad(resolver))
+		notice_of(notice, resolver->places.root, BAD_SYMFS);
+	vec_for_each(binary, &resolver->binaries) {
+		if ((*binary)->ready && (*binary)->provenance.replaced)
+			notice_of(
+				notice, (*binary)->name,
+				"has changed since the recording, which has no build id for it; its names may be wrong");
+	}
 	kernel_symbols_notices(resolver, notice);
 	if (remote_library_missing())
 		notice("DEBUGINFOD_URLS is set, but libdebuginfod is not installed; nothing was fetched");

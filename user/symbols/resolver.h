@@ -133,6 +133,8 @@ const struct provenance *resolver_provenance(struct resolver *resolver, struct d
 struct debug_files resolver_debug_files(struct resolver *resolver, struct dso *dso);
 /* Whether the unwind data shows that the function has a stack frame here, but no frame pointer. */
 bool resolver_omits_frame_pointer(struct resolver *resolver, struct dso *dso, u64 addr);
+#define BAD_SYMFS "is not a folder; --symfs takes one, so unpack an archive first"
+bool resolver_symfs_is_bad(const struct resolver *resolver);
 /* Calls @notice with each line that the user should hear, such as that kallsyms was all zeros. */
 void resolver_notices(struct resolver *resolver, void (*notice)(const char *line));
 

@@ -86,11 +86,36 @@ static bool is_word_size(unsigned int size)
 	       size == sizeof(u64);
 }
 
-static enum trace_field_kind kind_of(const struct tep_format_field *field)
+static bool is_field(const struct tep_print_arg *arg, const char *name)
+{
+	while (arg && arg->type == TEP_PRINT_TYPE)
+		arg = arg->typecast.item;
+	return arg && arg->type == TEP_PRINT_FIELD && arg->field.name &&
+	       !strcmp(arg->field.name, name);
+}
+
+/* The kernel keeps many addresses in an unsigned long, and only their conversion tells. */
+static bool is_printed_as_pointer(const struct tep_event *event, const char *name)
+{
+	const struct tep_print_arg *arg = event->print_fmt.args;
+	const char *at = event->flags & TEP_EVENT_FL_FAILED ? NULL : event->print_fmt.format;
+
+	while (at && (at = strchr(at, '%'))) {
+		if (at[1] == 'p' && is_field(arg, name))
+			return true;
+		at = skip_conversion(at + 1, &arg);
+	}
+	return false;
+}
+
+static enum trace_field_kind kind_of(const struct tep_event *event,
+				     const struct tep_format_field *field)
 {
 	if (!(field->flags & TEP_FIELD_IS_ARRAY) && is_word_size(field->size))
-		return field->flags & TEP_FIELD_IS_POINTER ? TRACE_FIELD_POINTER :
-							     TRACE_FIELD_NUMBER;
+		return (field->flags & TEP_FIELD_IS_POINTER) ||
+				       is_printed_as_pointer(event, field->name) ?
+			       TRACE_FIELD_POINTER :
+			       TRACE_FIELD_NUMBER;
 	/* The library also takes arrays of u8 for strings. */
 	if (strstr(field->type, "char") && !strstr(field->type, "unsigned") &&
 	    !(field->flags & TEP_FIELD_IS_POINTER))
@@ -105,7 +130,7 @@ static void list_fields(struct trace_format *format)
 		struct trace_field *field = vec_add(&format->fields);
 
 		field->name = from->name;
-		field->kind = kind_of(from);
+		field->kind = kind_of(format->parsed, from);
 		field->offset = from->offset;
 		field->size = from->size;
 		field->item_size = is_word_size(from->elementsize) ? from->elementsize : 1;
