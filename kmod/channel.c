@@ -243,3 +243,8 @@ void perfx_channel_pause(struct perfx_channel *channel, bool paused)
 	if (paused)
 		synchronize_rcu();
 }
+
+int perfx_channels_in_use(void)
+{
+	return atomic_read(&nr_channels);
+}

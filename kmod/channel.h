@@ -79,6 +79,7 @@ static inline struct perfx_ring *perfx_channel_next_ring(const struct perfx_chan
 }
 
 struct perfx_channel *perfx_channel_create(void);
+int perfx_channels_in_use(void);
 /* May sleep. */
 void perfx_channel_put(struct perfx_channel *channel);
 

@@ -312,3 +312,8 @@ void perfx_hotplug_exit(void)
 {
 	cpuhp_remove_multi_state(hotplug_state);
 }
+
+int perfx_counters_in_use(void)
+{
+	return atomic_read(&nr_counters);
+}

@@ -7,6 +7,7 @@
 
 int perfx_hotplug_init(void);
 void perfx_hotplug_exit(void);
+int perfx_counters_in_use(void);
 /* Gives the channel's events new counters on each CPU that comes online. */
 int perfx_hotplug_watch(struct perfx_channel *channel);
 /* Waits for that work, so the caller must not hold the channel's lock. */

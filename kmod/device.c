@@ -325,6 +325,7 @@ static void __exit perfx_exit(void)
 	tracepoint_synchronize_unregister();
 	perfx_hotplug_exit();
 	perfx_scratch_exit();
+	WARN_ON(perfx_channels_in_use() || perfx_counters_in_use() || perfx_ring_pages_in_use());
 }
 module_exit(perfx_exit);
 

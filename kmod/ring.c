@@ -101,3 +101,8 @@ void perfx_ring_destroy(struct perfx_ring *ring)
 	kvfree(ring->pages);
 	kfree(ring);
 }
+
+long perfx_ring_pages_in_use(void)
+{
+	return atomic_long_read(&pages_in_use);
+}

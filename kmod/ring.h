@@ -52,6 +52,7 @@ struct perfx_ring {
 struct perfx_ring *perfx_ring_create(unsigned int cpu, unsigned int nr_data_pages, bool overwrite);
 /* No writer may be able to reach @ring any more. Accepts NULL. */
 void perfx_ring_destroy(struct perfx_ring *ring);
+long perfx_ring_pages_in_use(void);
 /* Wake the reader at least every @bytes. */
 void perfx_ring_lower_watermark(struct perfx_ring *ring, unsigned long bytes);
 /* Any context. */

@@ -2,15 +2,12 @@
 /* Actors that know how many records they cause, and demand that each is delivered or reported. */
 #include <sched.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "stress.h"
-
-#define DRIVER_MODULE "perfx_example"
 
 /* In words: the header, then the id or the LOST record's id, then the task or the count. */
 #define AFTER_ID 2
@@ -40,10 +37,11 @@ static void drain(struct ledger *ledger)
 }
 
 /* One page for each CPU, so that some records are lost. */
-static void open_ledger(struct ledger *ledger, const struct perf_event_attr *attr, __u32 flags)
+static void open_ledger(struct ledger *ledger, const struct perf_event_attr *attr, __u32 flags,
+			bool own_thread)
 {
 	*ledger = (struct ledger){ 0 };
-	require(!channel_open(&ledger->channel, true, 1));
+	require(!channel_open(&ledger->channel, own_thread, 1));
 	require(!channel_add(&ledger->channel, attr, flags));
 }
 
@@ -73,21 +71,31 @@ static void hop_cpu(const struct ledger *ledger)
 	sched_setaffinity(0, sizeof(cpus), &cpus);
 }
 
-bool count_syscalls(void)
+static bool count_calls(const char *tracepoint, long number, bool own_thread)
 {
-	struct perf_event_attr attr =
-		event_attr(PERF_TYPE_TRACEPOINT, tracepoint_id("syscalls/sys_enter_getpgid"));
+	struct perf_event_attr attr = event_attr(PERF_TYPE_TRACEPOINT, tracepoint_id(tracepoint));
 	struct ledger ledger;
 
 	attr.sample_type |= PERF_SAMPLE_RAW;
-	open_ledger(&ledger, &attr, 0);
+	open_ledger(&ledger, &attr, 0, own_thread);
 	for (int burst = 0; burst < 20; burst++) {
 		drain(&ledger);
 		hop_cpu(&ledger);
 		for (unsigned int calls = random_below(150); calls; calls--, ledger.caused++)
-			syscall(SYS_getpgid, 0);
+			syscall(number, 0);
 	}
 	return settle(&ledger);
+}
+
+bool count_syscalls(void)
+{
+	return count_calls("syscalls/sys_enter_getpgid", SYS_getpgid, true);
+}
+
+/* No other task makes this call. The counters are made anew as their CPUs come back. */
+bool count_syscalls_by_cpu(void)
+{
+	return count_calls("syscalls/sys_enter_sched_getscheduler", SYS_sched_getscheduler, false);
 }
 
 /* Also the storm of forks and execs that all other channels have to follow. */
@@ -99,7 +107,7 @@ bool count_tasks(void)
 
 	attr.inherit = 1;
 	attr.task = 1;
-	open_ledger(&ledger, &attr, 0);
+	open_ledger(&ledger, &attr, 0, true);
 	for (unsigned int children = 1 + random_below(40); children; children--) {
 		const bool exec = random_below(4) == 0;
 		const pid_t child = fork();
@@ -116,21 +124,6 @@ bool count_tasks(void)
 	return settle(&ledger);
 }
 
-static __u32 driver_event_id(const char *name)
-{
-	struct perfx_driver_schema schema = { .size = sizeof(schema) };
-	struct channel channel;
-
-	require(!channel_open(&channel, false, 1));
-	for (;; schema.id++) {
-		require(!ioctl(channel.fd, PERFX_IOC_GET_DRIVER_EVENT, &schema));
-		if (!strcmp(schema.name, name))
-			break;
-	}
-	channel_close(&channel);
-	return schema.id;
-}
-
 static void load_driver(void)
 {
 	require(run_shell("insmod /" DRIVER_MODULE ".ko", true));
@@ -144,8 +137,9 @@ bool count_driver_events(void)
 
 	load_driver();
 	attr = event_attr(PERF_TYPE_TRACEPOINT, driver_event_id("rx"));
+	require(attr.config != NO_DRIVER_EVENT);
 	attr.sample_type |= PERF_SAMPLE_RAW;
-	open_ledger(&ledger, &attr, PERFX_EVENT_DRIVER);
+	open_ledger(&ledger, &attr, PERFX_EVENT_DRIVER, true);
 	for (int life = 0; life < 2; life++) {
 		const unsigned int count = 1 + random_below(200);
 		char text[16];
@@ -153,7 +147,7 @@ bool count_driver_events(void)
 		if (life)
 			load_driver();
 		snprintf(text, sizeof(text), "%u", count);
-		require(write_file("/sys/module/" DRIVER_MODULE "/parameters/emit", text));
+		require(write_file(DRIVER_EMIT, text));
 		ledger.caused += count;
 		require(!syscall(SYS_delete_module, DRIVER_MODULE, 0));
 		drain(&ledger);

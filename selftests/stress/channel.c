@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -122,4 +123,18 @@ __u64 tracepoint_id(const char *name)
 		id = strtoull(text, NULL, 10);
 	fclose(file);
 	return id;
+}
+
+__u32 driver_event_id(const char *name)
+{
+	struct perfx_driver_schema schema = { .size = sizeof(schema) };
+	const int fd = open(PERFX_DEVICE, O_RDWR);
+	bool exists;
+
+	require(fd >= 0);
+	while ((exists = !ioctl(fd, PERFX_IOC_GET_DRIVER_EVENT, &schema)) &&
+	       strcmp(schema.name, name))
+		schema.id++;
+	close(fd);
+	return exists ? schema.id : NO_DRIVER_EVENT;
 }

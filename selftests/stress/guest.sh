@@ -23,9 +23,11 @@ cd /work
 
 echo "# Stage 1: fail each allocation of each kind of set-up, in turn"
 ./stress 0 "$SEED" fail_each_allocation
+./stress 0 "$SEED" free_ring_pages
 
 echo "# Stage 2: everything at once for $DURATION s"
-./stress "$DURATION" "$SEED" count_syscalls count_tasks count_driver_events \
+./stress "$DURATION" "$SEED" count_syscalls count_syscalls_by_cpu count_tasks \
+	count_driver_events emit_driver_events listen_to_driver \
 	open_and_close open_and_close open_and_close kill_reader keep_mappings \
 	spoil_control_page trigger_self random_ioctls fail_one_allocation unplug_cpu \
 	refuse_unload run_stock_perf run_recorder

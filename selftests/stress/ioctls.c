@@ -91,7 +91,7 @@ static void random_inject(struct perfx_inject *inject)
 static void fill_request(unsigned long command, union request *request)
 {
 	static struct perf_event_attr attr;
-	static __u32 pids[2];
+	static __u32 pids[2], cpus[2];
 
 	switch (command) {
 	case PERFX_IOC_SET_SCOPE:
@@ -100,6 +100,10 @@ static void fill_request(unsigned long command, union request *request)
 		request->scope.kind = 1 + random_below(2);
 		request->scope.nr_pids = 1 + random_below(2);
 		request->scope.pids = (uintptr_t)pids;
+		cpus[0] = random_below(4);
+		cpus[1] = random_below(4);
+		request->scope.nr_cpus = random_below(3);
+		request->scope.cpus = request->scope.nr_cpus ? (uintptr_t)cpus : 0;
 		break;
 	case PERFX_IOC_OPEN_RING:
 		request->ring.flags = random_below(2);

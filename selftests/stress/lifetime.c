@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/sysinfo.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -69,17 +70,21 @@ bool kill_reader(void)
 	return true;
 }
 
-static void drain(const struct channel *channel)
+/* Returns whether there was any record. */
+static bool drain(const struct channel *channel)
 {
+	bool any = false;
+
 	for (unsigned int i = 0; i < channel->nr_rings; i++) {
 		const __u64 head = ring_head(&channel->rings[i]);
 
-		while (channel->rings[i].control->data_tail < head)
+		for (; channel->rings[i].control->data_tail < head; any = true)
 			require(ring_next(&channel->rings[i]));
 	}
+	return any;
 }
 
-/* In the end only a child's copy of the mappings keeps the channel alive. */
+/* Only the mappings keep the channel alive, while it records a fork. */
 bool keep_mappings(void)
 {
 	struct channel channel;
@@ -98,6 +103,56 @@ bool keep_mappings(void)
 	channel_close(&channel);
 	require(waitpid(child, &status, 0) == child && !status);
 	return true;
+}
+
+static unsigned long free_memory(void)
+{
+	struct sysinfo info;
+
+	require(!sysinfo(&info));
+	return info.freeram * info.mem_unit;
+}
+
+/* kmemleak does not watch whole pages. This must run alone. */
+bool free_ring_pages(void)
+{
+	const unsigned int pages = 1024, rounds = 16;
+	const unsigned long before = free_memory();
+	unsigned long used = 0;
+	struct channel channel;
+
+	for (unsigned int i = 0; i < rounds; i++) {
+		require(!channel_open(&channel, false, pages));
+		used += (unsigned long)channel.nr_rings * pages * getpagesize();
+		channel_close(&channel);
+	}
+	require(free_memory() + used / 2 > before);
+	return true;
+}
+
+/* Another actor loads and unloads the driver, so this often finds none. */
+bool emit_driver_events(void)
+{
+	random_pause(300);
+	return write_file(DRIVER_EMIT, "100");
+}
+
+bool listen_to_driver(void)
+{
+	struct perf_event_attr attr = event_attr(PERF_TYPE_TRACEPOINT, driver_event_id("rx"));
+	struct channel channel;
+	bool heard;
+
+	random_pause(100);
+	if (attr.config == NO_DRIVER_EVENT)
+		return false;
+	attr.sample_type |= PERF_SAMPLE_RAW | (random_below(2) ? PERF_SAMPLE_CALLCHAIN : 0);
+	require(!channel_open(&channel, false, 2));
+	heard = !channel_add(&channel, &attr, PERFX_EVENT_DRIVER);
+	random_pause(1000);
+	heard &= drain(&channel);
+	channel_close(&channel);
+	return heard;
 }
 
 static void poll_rings(const struct channel *channel)
@@ -141,6 +196,7 @@ bool trigger_self(void)
 	const __u64 id = tracepoint_id(names[random_below(ARRAY_SIZE(names))]);
 	struct perf_event_attr attr = event_attr(PERF_TYPE_TRACEPOINT, id);
 	struct channel channel;
+	bool fired = false;
 
 	if (!id)
 		return false;
@@ -150,22 +206,25 @@ bool trigger_self(void)
 	require(!channel_add(&channel, &attr, 0));
 	for (int round = 0; round < 20; round++) {
 		poll_rings(&channel);
-		drain(&channel);
+		fired |= drain(&channel);
 	}
 	channel_close(&channel);
-	return true;
+	return fired;
 }
 
 enum setup {
 	SETUP_SYSTEM,
 	SETUP_THREAD,
 	SETUP_READ,
+	SETUP_TRACEPOINT,
 	NR_SETUPS
 };
 
 /* Set a channel up while the @nth allocation fails. Returns false if there were fewer. */
 static bool set_up_failing(enum setup setup, unsigned int nth)
 {
+	const struct perf_event_attr traced =
+		event_attr(PERF_TYPE_TRACEPOINT, tracepoint_id("sched/sched_process_exit"));
 	const int control = open(FAIL_NTH, O_RDWR);
 	struct channel channel = { 0 };
 	char text[16] = "", byte;
@@ -178,6 +237,8 @@ static bool set_up_failing(enum setup setup, unsigned int nth)
 	if (setup == SETUP_READ) {
 		channel.fd = open(PERFX_DEVICE, O_RDONLY);
 		err = channel.fd < 0 || read(channel.fd, &byte, 1) < 0 ? -errno : 0;
+	} else if (setup == SETUP_TRACEPOINT) {
+		err = channel_open(&channel, false, 1) ?: channel_add(&channel, &traced, 0);
 	} else {
 		err = open_busy(&channel, setup == SETUP_THREAD);
 	}

@@ -96,14 +96,18 @@ static bool reload_module(void)
 /* perf gives up if a CPU goes away while it starts. */
 static bool run_stock_perf(void)
 {
-	return run_shell("perf record -a -g -F 49 -N -B --synth=no -o /tmp/stock.data sleep 3",
-			 false);
+	if (!run_shell("perf record -a -g -F 49 -N -B --synth=no -o /tmp/stock.data sleep 3",
+		       false))
+		return false;
+	require(run_shell("perfx-read check -i /tmp/stock.data", true));
+	return true;
 }
 
 static bool run_recorder(void)
 {
 	require(run_shell("perfx-record --backend=module -a -g -F 49 -o /tmp/own.data -- sleep 3",
 			  true));
+	require(run_shell("perfx-read check -i /tmp/own.data", true));
 	return true;
 }
 
@@ -112,6 +116,7 @@ static const struct actor {
 	bool (*turn)(void);
 } actors[] = {
 	{ "count_syscalls", count_syscalls },
+	{ "count_syscalls_by_cpu", count_syscalls_by_cpu },
 	{ "count_tasks", count_tasks },
 	{ "count_driver_events", count_driver_events },
 	{ "open_and_close", open_and_close },
@@ -119,6 +124,9 @@ static const struct actor {
 	{ "keep_mappings", keep_mappings },
 	{ "spoil_control_page", spoil_control_page },
 	{ "trigger_self", trigger_self },
+	{ "emit_driver_events", emit_driver_events },
+	{ "listen_to_driver", listen_to_driver },
+	{ "free_ring_pages", free_ring_pages },
 	{ "random_ioctls", random_ioctls },
 	{ "fail_one_allocation", fail_one_allocation },
 	{ "fail_each_allocation", fail_each_allocation },

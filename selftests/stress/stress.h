@@ -9,6 +9,10 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define MAX_CPUS	  64
 
+#define DRIVER_MODULE	"perfx_example"
+#define DRIVER_EMIT	"/sys/module/" DRIVER_MODULE "/parameters/emit"
+#define NO_DRIVER_EVENT 0xffffffffU
+
 #define CLOCK_PERIOD_NS 20000000 /* a faster timer starves an emulated debug kernel */
 
 /* End the actor, and fail the run, unless @condition holds. */
@@ -44,9 +48,11 @@ void channel_close(struct channel *channel);
 struct perf_event_attr event_attr(__u32 type, __u64 config);
 /* @name is "system/event". Returns 0 if this kernel has no such tracepoint. */
 __u64 tracepoint_id(const char *name);
+__u32 driver_event_id(const char *name);
 
 /* One turn of each actor. It returns whether it got to do its thing. */
 bool count_syscalls(void);
+bool count_syscalls_by_cpu(void);
 bool count_tasks(void);
 bool count_driver_events(void);
 bool open_and_close(void);
@@ -54,6 +60,9 @@ bool kill_reader(void);
 bool keep_mappings(void);
 bool spoil_control_page(void);
 bool trigger_self(void);
+bool emit_driver_events(void);
+bool listen_to_driver(void);
+bool free_ring_pages(void);
 bool random_ioctls(void);
 bool fail_one_allocation(void);
 bool fail_each_allocation(void);
