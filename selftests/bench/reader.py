@@ -2,6 +2,7 @@
 """reader.py DIR [CASES]: times perfx-read beside perf 6.12 and the latest perf."""
 
 import hashlib
+import os
 import re
 import statistics
 import struct
@@ -14,11 +15,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from compare import READ, Lab, settled, stock_perf
+from perfdata import R, S, walk_range
 
 TIME_LIMIT = 1800
 # A command runs until it has taken this long in all, within the limits on the number of runs.
-SECONDS_PER_COMMAND, MOST_RUNS = 10, 9
-SCALE, SCALED_TIME_LIMIT, SCALED_MEMORY_LIMIT = 10, 11, 1.5
+SECONDS_PER_COMMAND, MOST_RUNS = 15, 9
+CORES = 2
+SCALE, SCALED_TIME_LIMIT, SCALED_MEMORY_LIMIT = 10, 11, 1.25
+SAMPLE_TYPE_AT, TIME, HOUR = 24, struct.Struct("<Q"), 3600 * 10**9
 # Unwinders may differ at the outer end of a few stacks.
 STACKS_THAT_MUST_AGREE = 0.99
 
@@ -74,12 +78,14 @@ class Bench:
                 sys.exit(f"bench: {' '.join(argv)} ended with status {status}")
             return Cost(seconds, int(peak.read()) / 1024)
 
-    def cost(self, argv: list[str]) -> Cost:
-        """The median of several runs, the page cache being warm."""
-        runs = [self.once(argv)]
-        while len(runs) < MOST_RUNS and sum(run.seconds for run in runs) < SECONDS_PER_COMMAND:
-            runs.append(self.once(argv))
-        return Cost(*(statistics.median(values) for values in zip(*runs)))
+    def costs(self, *commands: list[str]) -> list[Cost]:
+        """The median of each. They take turns, so that a slow spell of the machine hits all."""
+        runs: list[list[Cost]] = [[] for _ in commands]
+        for _ in range(MOST_RUNS):
+            for argv, own in zip(commands, runs):
+                if sum(run.seconds for run in own) < SECONDS_PER_COMMAND:
+                    own.append(self.once(argv))
+        return [Cost(*(statistics.median(values) for values in zip(*own))) for own in runs]
 
     def blocks(self, argv: list[str], **env: str) -> Iterator[bytes]:
         with self.start(argv, subprocess.PIPE, **env) as process:
@@ -116,7 +122,7 @@ class Bench:
         args = [*case.command.split(), "-i", f"{case.file}.data"]
         ours, old, new = ([tool, *args] for tool in (str(READ), stock_perf(), stock_perf("latest")))
         same = self.agrees(case, ours, old)
-        mine, peers = self.cost(ours), [self.cost(old), self.cost(new)]
+        mine, *peers = self.costs(ours, old, new)
         speedup = min(peer.seconds for peer in peers) / mine.seconds
         share = mine.megabytes / min(peer.megabytes for peer in peers)
         met = same and speedup >= case.speedup and share <= (case.memory_share or share)
@@ -129,20 +135,41 @@ class Bench:
 
     def scale(self, name: str, command: str, as_pipe: bool) -> None:
         """Repeats a recording's records: more samples, and no more distinct keys."""
-        costs = []
-        for times in (1, SCALE):
-            with tempfile.NamedTemporaryFile(dir=self.folder) as copy:
-                copy.writelines(repeated((self.folder / f"{name}.data").read_bytes(), times, as_pipe))
-                copy.flush()
-                feed = 'cat "$1" | "$0" $2 -i -' if as_pipe else 'exec "$0" $2 -i "$1"'
-                costs.append(self.cost(["sh", "-c", feed, str(READ), copy.name, command]))
-        seconds, memory = (large / small for small, large in zip(*costs))
+        data = (self.folder / f"{name}.data").read_bytes()
+        feed = 'cat "$1" | "$0" $2 -i -' if as_pipe else 'exec "$0" $2 -i "$1"'
+        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+            commands = []
+            for times in (1, SCALE):
+                with open(f"{scratch}/{times}.data", "wb") as copy:
+                    copy.writelines(repeated(data, times, as_pipe))
+                commands.append(["sh", "-c", feed, str(READ), copy.name, command])
+            seconds, memory = (large / small for small, large in zip(*self.costs(*commands)))
         met = seconds <= SCALED_TIME_LIMIT and memory <= SCALED_MEMORY_LIMIT
         print(
             f"{name:7}{command + ', from a pipe' * as_pipe:29}{SCALE} times the samples: "
             f"{seconds:.1f}x the time, {memory:.2f}x the memory  {self.verdict(met)}",
             flush=True,
         )
+
+
+def load(data: bytes, at: int) -> int:
+    return int.from_bytes(data[at : at + 8], "little")
+
+
+def later_and_later(records: bytes, fields: int, times: int) -> Iterator[bytes]:
+    """Copies of the records, each an hour after the last. All events have these `fields`."""
+    in_sample = 1 + (fields & (S.IDENTIFIER | S.IP | S.TID)).bit_count()
+    in_trailer = 1 + (fields & (S.IDENTIFIER | S.ID | S.STREAM_ID | S.CPU)).bit_count()
+    places = [
+        start + 8 * in_sample if kind == R.SAMPLE else end - 8 * in_trailer
+        for kind, start, end in walk_range(records, 0, len(records))
+        if kind < R.ATTR
+    ]
+    copy = bytearray(records)
+    for _ in range(times):
+        yield bytes(copy)
+        for at in places:
+            TIME.pack_into(copy, at, TIME.unpack_from(copy, at)[0] + HOUR)
 
 
 def repeated(file: bytes, times: int, as_pipe: bool) -> Iterator[bytes]:
@@ -156,7 +183,7 @@ def repeated(file: bytes, times: int, as_pipe: bool) -> Iterator[bytes]:
             yield struct.pack("<IHH", 64, 0, 8 + len(body)) + body
     else:
         yield file[:48] + struct.pack("<Q", size + grown) + file[56:start]
-    yield from [file[start:end]] * times
+    yield from later_and_later(file[start:end], load(file, attrs + SAMPLE_TYPE_AT), times)
     if not as_pipe:
         table = 16 * int.from_bytes(file[72:104], "little").bit_count()
         for offset, length in struct.iter_unpack("<2Q", file[end : end + table]):
@@ -165,11 +192,12 @@ def repeated(file: bytes, times: int, as_pipe: bool) -> Iterator[bytes]:
 
 
 def main() -> int:
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
     bench = Bench(Path(sys.argv[1]).resolve())
     wanted = re.compile(sys.argv[2] if len(sys.argv) > 2 else "")
     version = subprocess.check_output([stock_perf("latest"), "version"], text=True).split()[-1]
     print(
-        f"{'':36}{'perfx-read':>17}{'perf 6.12':>17}{'perf ' + version[:6]:>17}"
+        f"{f'On {len(os.sched_getaffinity(0))} cores':36}{'perfx-read':>17}{'perf 6.12':>17}{'perf ' + version[:6]:>17}"
         f"{'speed (goal)':>13}{'memory':>13}  output"
     )
     for case in CASES:
@@ -178,6 +206,7 @@ def main() -> int:
     if wanted.search("scale"):
         bench.scale("flat", "report --stdio", as_pipe=False)
         bench.scale("stacks", "report --stdio", as_pipe=False)
+        bench.scale("stacks", "script", as_pipe=False)
         bench.scale("flat", "script", as_pipe=True)
     return 1 if bench.missed else 0
 
