@@ -6,13 +6,14 @@ import gzip
 import io
 import lzma
 import os
+import struct
 import subprocess
 import tarfile
 import zipfile
 
 import pytest
 from compare import READ
-from perfdata import ZSTD_FRAME, Attr, R, Recording
+from perfdata import ZSTD_FRAME, Attr, R, Recording, S
 from streams import BASE, LIST_IPS, PID, WITH_ID, job, numbers, save
 
 
@@ -21,6 +22,7 @@ def zstd(data):
 
 
 PACKERS = {"gzip": gzip.compress, "xz": lzma.compress, "zstd": zstd, "plain": bytes}
+SKIPPED_FRAME = struct.pack("<II", 0x184D2A50, 1000) + bytes(1000)
 COUNT = 9000  # more than one read brings
 
 
@@ -103,6 +105,9 @@ def zipped():
         (tar, "tar archive", "unpack"),
         (lambda: lzma.compress(tar()), "tar archive", "unpack"),
         (lambda: bz2.compress(tar()), "bzip2 archive", "unpack"),
+        (lambda: lzma.compress(lzma.compress(job().file())), "compressed twice", "unpack"),
+        (lambda: zstd(zstd(job().file())), "compressed twice", "unpack"),
+        (lambda: "# Samples: 1K\n".encode("utf-16"), "UTF-16 text", "-i"),
         (zipped, "zip archive", "unpack"),
         (lambda: READ.read_bytes()[:9000], "ELF", "perfx-record"),
         (lambda: bytes(range(256)), "not a perf recording", "-i"),
@@ -133,6 +138,30 @@ def test_expansion_is_limited(lab):
     result = lab.read(LIST_IPS, save(lab, rec.file()))
     assert (result.status, numbers(result)) == (3, list(range(6)))
     assert "beyond the limit" in result.err
+
+
+def test_layers_share_the_limit_of_expansion(lab):
+    """Each frame expands 3,000 times, and the copy of all of them over 100 times."""
+    rec = job(samples=0)
+    rec.sample(pid=PID, ip=BASE, time=0)
+    frame = zstd(rec.records.pop() * 100_000)
+    for _ in range(100):
+        rec.add(R.COMPRESSED, frame + SKIPPED_FRAME)
+    assert "SAMPLE events:   10000000" in lab.output("report --stats", save(lab, rec.pipe()))
+    result = lab.read("report --stats", save(lab, lzma.compress(rec.pipe())))
+    assert result.status == 3 and "beyond the limit" in result.err
+
+
+def test_records_without_rounds_are_not_held_beyond_the_limit(lab):
+    """800 MB of samples in a file of 300 KB, read with less memory than that."""
+    rec = job(Attr(S.IP | S.TID | S.TIME | S.RAW), samples=0)
+    rec.sample(pid=PID, ip=BASE, time=5, raw=bytes(4004))
+    frame = zstd(rec.records.pop() * 1000)
+    for _ in range(200):
+        rec.add(R.COMPRESSED, frame + SKIPPED_FRAME)
+    command = ["prlimit", f"--data={500 << 20}", READ, "report", "-nq", "-i", save(lab, rec.pipe())]
+    result = lab.run(*command)
+    assert result.status == 0 and result.out.split()[1] == "200000"
 
 
 def test_expansion_of_a_copy_is_limited(lab):

@@ -198,6 +198,28 @@ def directory(lab):
     return save(lab, rec.file(), "threads/data").parent
 
 
+@pytest.mark.parametrize("packer", ["gzip", "gzip -k", "xz", "zstd --rm"])
+def test_compressed_members(lab, packer):
+    path = directory(lab)
+    assert lab.run(*packer.split(), path / "data", path / "data.1").status == 0
+    result = lab.read(LIST_IPS, path)
+    assert (result.status, numbers(result)) == (0, list(range(12)))
+
+
+def test_member_by_itself_points_to_its_folder(lab):
+    assert "name its folder" in lab.read(LIST_IPS, directory(lab) / "data.1").err
+
+
+def test_zeros_over_the_last_features(lab):
+    rec = job()
+    rec.compress()
+    data = rec.file()
+    assert data.endswith(rec.features[F.COMPRESSED])
+    result = lab.read(LIST_IPS, save(lab, data[:-20] + bytes(20)))
+    assert (result.status, numbers(result)) == (3, list(range(6)))
+    assert "COMPRESSED is malformed" in result.err
+
+
 def test_cut_members(lab):
     path = directory(lab)
     os.truncate(path / "data.0", 100)
@@ -331,6 +353,19 @@ def test_repair_never_changes_its_input(lab, output):
     save(lab, b"something else", "in")
     assert lab.read(f"repair -o {output}", path).status == 2
     assert path.read_bytes() == data
+
+
+def test_repair_adds_no_member_to_its_input(lab):
+    path = directory(lab)
+    assert lab.read(f"repair -o {path}/data.3", path).status == 2
+    assert not (path / "data.3").exists()
+
+
+def test_repair_beyond_the_file_size_limit_leaves_nothing(lab):
+    path = save(lab, job(samples=100).file())
+    result = lab.run("prlimit", "--fsize=1000", READ, "repair", "-i", path, "-o", "out")
+    assert result.status == 1 and "File too large" in result.err
+    assert not list(lab.folder.glob("out*"))
 
 
 def test_repair_keeps_what_was_at_the_output(lab):

@@ -410,6 +410,20 @@ def test_module_file(lab, packer):
     assert "kernel.c:5" in lab.output(f"{PLACES},srcline", recording)
 
 
+@pytest.mark.parametrize("size", [0x1000, 2**64 - 1 - KERNEL_TEXT])
+def test_kernel_map_is_fitted_though_a_module_came_first(lab, size):
+    rec = Recording()
+    rec.mmap(-1, KERNEL_TEXT, size, "[kernel.kallsyms]_text", pgoff=KERNEL_TEXT, time=1)
+    rec.mmap(-1, MODULE_TEXT, 0x1000, "/none/my-mod.ko", time=1)
+    for ip in MODULE_TEXT, KERNEL_TEXT + 8, KERNEL_TEXT + 0x1008, KERNEL_TEXT + (1 << 20):
+        rec.sample(pid=PID, ip=ip, time=2, misc=KERNEL)
+    put(lab.folder / "kallsyms", kallsyms())
+    args = f"{PLACES} --kallsyms kallsyms", save(lab, rec)
+    # perf has no name for the first.
+    ours, theirs = (text.splitlines()[1:] for text in (lab.output(*args), lab.perf(*args).out))
+    assert ours == theirs and "([unknown])" in ours[-1]
+
+
 def test_ksymbol(lab):
     rec, start = Recording(), 0xFFFFFFFFC0200000
     rec.mmap(-1, KERNEL_TEXT, 0x1000, "[kernel.kallsyms]_text", pgoff=KERNEL_TEXT, time=1)

@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define ARENA_FIRST_BLOCK   1024
@@ -42,8 +43,13 @@ void heap_prefer_huge_pages(void)
 {
 #ifdef M_TOP_PAD
 	char *start = sbrk(0);
+	struct rlimit space, data;
 	void *volatile first;
 
+	/* The reserve would count against these. */
+	if (getrlimit(RLIMIT_AS, &space) || space.rlim_cur != RLIM_INFINITY ||
+	    getrlimit(RLIMIT_DATA, &data) || data.rlim_cur != RLIM_INFINITY)
+		return;
 	mallopt(M_ARENA_MAX, 1);
 	mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_FROM);
 	mallopt(M_TRIM_THRESHOLD, 2 * HEAP_RESERVE);

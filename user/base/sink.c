@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "base/file.h"
+#include "base/utf8.h"
 
 /* No name holds a NUL, so a name cannot forge a colour change. */
 #define COLOUR_MARK '\0'
@@ -40,17 +41,31 @@ void text_escape_controls(struct text *text, const char *data, size_t size)
 {
 	const u8 *bytes = (const u8 *)data;
 
-	for (size_t i = 0; i < size; i++) {
+	for (size_t i = 0, len; i < size; i += len) {
 		u8 c = bytes[i];
 
-		/* U+0080 to U+009F are controls too. */
-		if (c == 0xc2 && i + 1 < size && (bytes[i + 1] & 0xe0) == 0x80)
-			text_printf(text, "\\xc2\\x%02x", bytes[++i]);
-		else if ((c < ' ' && c != '\n' && c != '\t') || c == 0x7f)
+		len = c < 0x80 ? 1 : utf8_length(bytes + i, size - i) ?: 1;
+		/* U+0080 to U+009F are controls too, and so are those bytes by themselves. */
+		if (c == 0xc2 && len == 2 && bytes[i + 1] < 0xa0)
+			text_printf(text, "\\xc2\\x%02x", bytes[i + 1]);
+		else if ((c < ' ' && c != '\n' && c != '\t') || (c >= 0x7f && c < 0xa0))
 			text_printf(text, "\\x%02x", c);
 		else
-			text_putc(text, (char)c);
+			text_put(text, bytes + i, len);
 	}
+}
+
+const char *escape_layout(struct interner *strings, const char *name)
+{
+	struct text escaped = {};
+
+	if (!strpbrk(name, "\n\t"))
+		return name;
+	for (; *name; name++)
+		text_printf(&escaped, strchr("\n\t", *name) ? "\\x%02x" : "%c", *name);
+	name = intern_string(strings, text_string(&escaped));
+	text_free(&escaped);
+	return name;
 }
 
 static void render(struct sink *sink)

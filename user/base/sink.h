@@ -3,6 +3,7 @@
 #ifndef PERFX_BASE_SINK_H
 #define PERFX_BASE_SINK_H
 
+#include "base/hash.h"
 #include "base/text.h"
 
 #define SINK_BATCH (128 << 10)
@@ -39,5 +40,7 @@ void sink_colour(struct sink *sink, enum colour colour);
 size_t sink_shown_since(const struct sink *sink, size_t start);
 /* Appends @size bytes in the form that is safe to show on a terminal. */
 void text_escape_controls(struct text *text, const char *data, size_t size);
+/* Escapes what a sink must take for layout: newlines and tabs. A new string goes in @strings. */
+const char *escape_layout(struct interner *strings, const char *name);
 
 #endif

@@ -97,6 +97,7 @@ static int read_side(const struct diff_command *cmd, struct side *side, size_t i
 	side->input.options.keep_threads = true;
 	side->input.quiet = cmd->view.quiet;
 	side->input.no_pager = index;
+	side->input.prints_names = true;
 	status = input_open(&side->input);
 	if (status)
 		return status;

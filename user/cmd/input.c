@@ -47,6 +47,7 @@ int input_open(struct input *input)
 	session->out.terminal = isatty(STDOUT_FILENO);
 	session->out.colour = input->colour == COLOUR_AUTO ? terminal_has_colour() :
 							     input->colour == COLOUR_ALWAYS;
+	session->machine.escapes_names = session->out.terminal && input->prints_names;
 	if (session->out.terminal && !input->no_pager && !session->rec.is_live)
 		input->pager = pager_start(&session->out.fd);
 	/* Once text is on its way to the terminal, a bar would only garble it. */

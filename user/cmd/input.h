@@ -10,6 +10,7 @@
 struct input {
 	struct session_options options;
 	bool force, quiet;
+	bool prints_names; /* as plain text, on standard output */
 	bool tells_losses; /* the command does, so input_close() need not */
 	bool no_pager; /* also for a command that prints no text */
 	enum {

@@ -30,10 +30,28 @@ static bool is_part_of(const struct recording *rec, const char *path)
 	return false;
 }
 
+/* Whether a file at @path would be read as one more member. */
+static bool would_join(const struct recording *rec, const char *path)
+{
+	const char *name = basename(path);
+	char *folder = xasprintf("%.*s.", (int)(name - path), path);
+	struct stat input, output;
+	bool joins = rec->is_directory && (member_number(name) >= 0 || !strcmp(name, "data")) &&
+		     !stat(rec->path, &input) && !stat(folder, &output) &&
+		     input.st_dev == output.st_dev && input.st_ino == output.st_ino;
+
+	free(folder);
+	return joins;
+}
+
 static void refuse_harmful(const struct recording *rec, const struct destination *to)
 {
 	struct stat st;
 
+	if (would_join(rec, to->path))
+		usage_error(
+			"%s would be part of the input, which is never changed; give -o another name",
+			to->path);
 	if (stat(to->path, &st))
 		return;
 	if (is_part_of(rec, to->path))
@@ -83,6 +101,7 @@ static int run(struct recording *rec, const char *path, const struct destination
 
 	if (!recording_open(rec, path, &err)) {
 		refuse_harmful(rec, to);
+		progress_start(rec);
 		save(rec, to, &result, &err);
 	}
 	if (error_is_set(&err)) {

@@ -186,6 +186,7 @@ static int run(struct report_command *cmd, int argc, char **argv)
 	report_parse(cmd, argc, argv);
 	cmd->input.options.keep_threads = true;
 	cmd->input.options.file_order |= cmd->stats;
+	cmd->input.prints_names = !cmd->json;
 	status = input_open(&cmd->input);
 	if (status)
 		return status;

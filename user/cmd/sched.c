@@ -135,7 +135,7 @@ int cmd_sched(int argc, char **argv)
 		.takes_words = true,
 		.stops_at_word = true,
 	};
-	struct input input = {};
+	struct input input = { .prints_names = true };
 	const struct opt options[] = { COMMON_OPTIONS(&input), OPT_END() };
 	int words = options_parse(argc, argv, options, &usage);
 

@@ -171,6 +171,7 @@ int cmd_script(int argc, char **argv)
 
 	parse(&cmd, argc, argv);
 	settle(&cmd);
+	cmd.input.prints_names = !cmd.script.json;
 	status = input_open(&cmd.input);
 	if (status)
 		return status;

@@ -14,9 +14,26 @@
 #define LIMIT_EXPANSION_FREE (32ULL << 20)
 #define LIMIT_EXPANSION_TEXT "it expands more than 4096 times, which is beyond the limit"
 
-static inline bool expands_too_far(u64 packed, u64 plain)
+/* Records that wait to be put in order, when they outgrow what was read, are released early. */
+#define LIMIT_WAITING	   64
+#define LIMIT_WAITING_FREE (256ULL << 20)
+
+/* One for a recording, so that neither layers of compression nor members multiply the limit. */
+struct expansion {
+	u64 stored; /* bytes read from its files */
+	u64 unpacked;
+};
+
+/* Counts @size more unpacked bytes. */
+static inline bool expands_too_far(struct expansion *expansion, size_t size)
 {
-	return plain > LIMIT_EXPANSION_FREE + LIMIT_EXPANSION * packed;
+	expansion->unpacked += size;
+	return expansion->unpacked > LIMIT_EXPANSION_FREE + LIMIT_EXPANSION * expansion->stored;
+}
+
+static inline bool waits_too_much(const struct expansion *expansion, u64 size)
+{
+	return size > LIMIT_WAITING_FREE + LIMIT_WAITING * expansion->stored;
 }
 
 #endif

@@ -109,6 +109,29 @@ static const char *layout_of(const struct recording *rec, u32 feature)
 	return shapes[feature].layout;
 }
 
+/* Whether it opens with a count, a length or a version that is never 0. */
+static bool is_never_zeros(const struct recording *rec, u32 feature)
+{
+	switch (feature) {
+	case FEATURE_CACHE:
+	case FEATURE_MEM_TOPOLOGY:
+	case FEATURE_DIR_FORMAT:
+	case FEATURE_COMPRESSED:
+	case FEATURE_CLOCK_DATA:
+		return true;
+	case FEATURE_NUMA_TOPOLOGY:
+	case FEATURE_PMU_MAPPINGS:
+	case FEATURE_GROUP_DESC:
+	case FEATURE_CPU_PMU_CAPS:
+	case FEATURE_HYBRID_TOPOLOGY:
+	case FEATURE_PMU_CAPS:
+		/* An empty list takes four bytes, but a pipe may pad it. */
+		return !rec->is_pipe;
+	default:
+		return feature <= FEATURE_CPU_TOPOLOGY && feature != FEATURE_TOTAL_MEM;
+	}
+}
+
 bool feature_fits_layout(const struct recording *rec, u32 feature)
 {
 	struct cursor c = feature_cursor(rec, feature);
@@ -117,9 +140,9 @@ bool feature_fits_layout(const struct recording *rec, u32 feature)
 	/* perf leaves a feature empty when it cannot find the value. */
 	if (!c.size)
 		return true;
-	/* These open with a count or a length that is never 0, unless a lost tail has wiped it. */
-	if (feature <= FEATURE_CPU_TOPOLOGY && feature != FEATURE_TOTAL_MEM &&
-	    c.size >= sizeof(u64) && !c.data[0] && !memcmp(c.data, c.data + 1, c.size - 1))
+	/* A lost tail has wiped it. */
+	if (is_never_zeros(rec, feature) && c.size >= sizeof(u64) && !c.data[0] &&
+	    !memcmp(c.data, c.data + 1, c.size - 1))
 		return false;
 	return !layout || follow_layout(c, layout, NULL);
 }

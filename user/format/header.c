@@ -152,7 +152,7 @@ static void read_features(struct recording *rec, struct member *member, const st
 	if (all_ahead)
 		recording_fault(
 			rec, RULE_UNFINISHED, table_at,
-			"the recorder was killed or is still running; the records end here");
+			"the recorder was killed, ran out of space or is still running; the records end here");
 	text_free(&body);
 	text_free(&missing);
 }
@@ -226,7 +226,7 @@ static void recover_data_size(struct recording *rec, struct member *member, stru
 	if (!end) {
 		recording_fault(
 			rec, RULE_UNFINISHED, max(member->size, data->offset),
-			"the data size is 0: the recorder was killed or is still running, so the header features that belong here are missing");
+			"the data size is 0: the recorder was killed, ran out of space or is still running, so the header features that belong here are missing");
 		member_seek(member, data->offset, max(member->size, data->offset));
 		return;
 	}
@@ -299,7 +299,8 @@ static int refuse(struct recording *rec, struct member *member, struct error *er
 	struct stream *stream = &member->stream;
 
 	if (!stream_need(stream, SNIFF_SIZE) && member_check_source(member))
-		return fail(err, "%s: %s", member->path, rec->faults.list.v[0].text);
+		return fail(err, "%s: %s; nothing before that is usable, so copy it again",
+			    member->path, rec->faults.list.v[0].text);
 	return fail(err, "%s is %s", strcmp(member->path, "-") ? member->path : "standard input",
 		    sniff(stream->at, min_t(size_t, stream_ready(stream), SNIFF_SIZE)));
 }

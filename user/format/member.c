@@ -25,6 +25,7 @@ static ssize_t read_member(struct member *member, void *to, size_t size)
 	if (got > 0) {
 		member->position += got;
 		rec->bytes_read += got;
+		rec->expansion.stored += member->is_copy ? 0 : got;
 		if (rec->after_read)
 			rec->after_read(rec);
 	}
@@ -56,7 +57,7 @@ struct member *member_add(struct recording *rec, const char *path, int fd)
 	member->path = arena_strdup(&rec->arena, path);
 	member->fd = fd;
 	member->end = MEMBER_OPEN_END;
-	member->stream = (struct stream){ .fill = fill_plain, .free_list = &rec->free_chunks };
+	member->stream = (struct stream){ .fill = fill_plain, .chunks = &rec->chunks };
 	member->seekable = !fstat(fd, &st) && S_ISREG(st.st_mode);
 	member->device = st.st_dev;
 	member->inode = st.st_ino;
@@ -71,10 +72,10 @@ void member_unwrap(struct member *member)
 {
 	swap(member->stream, member->packed);
 	member->packed.fill = fill_packed;
-	member->unwrapper = unwrapper_new(&member->packed);
+	member->unwrapper = unwrapper_new(&member->packed, &member->rec->expansion);
 	if (member->unwrapper) {
 		member->stream.fill = fill_unwrapped;
-		member->stream.free_list = member->packed.free_list;
+		member->stream.chunks = member->packed.chunks;
 	} else {
 		swap(member->stream, member->packed);
 		member->stream.fill = fill_plain;
@@ -146,6 +147,7 @@ int member_make_seekable(struct member *member, struct error *err)
 	close_source(member);
 	member->fd = fd;
 	member->seekable = true;
+	member->is_copy = true;
 	member->size = member->stream.offset - start;
 	member->stream.fill = fill_plain;
 	member_seek(member, 0, MEMBER_OPEN_END);

@@ -20,7 +20,7 @@ struct member {
 	int fd;
 	dev_t device; /* of what was opened, even if ->fd is now a copy */
 	ino_t inode;
-	bool seekable;
+	bool seekable, is_copy;
 	u64 size; /* when it was opened; 0 if it is not seekable */
 	u64 position, end; /* the part of the file still to be read */
 	struct unwrapper *unwrapper; /* fills ->stream from ->packed */
@@ -30,6 +30,8 @@ struct member {
 	bool finished;
 };
 
+/* The N of "data.N" or of a compressed copy such as "data.N.gz"; otherwise -1. */
+long member_number(const char *name);
 /* Takes over @fd, and appends to @rec->members. */
 struct member *member_add(struct recording *rec, const char *path, int fd);
 /* If the member is a gzip, xz or zstd copy, makes its stream yield the original. */

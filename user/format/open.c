@@ -2,6 +2,7 @@
 /* Finding the files of a recording, and letting go of them. */
 #include "format/recording.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -38,26 +39,54 @@ static void allow_many_files(void)
 	setrlimit(RLIMIT_NOFILE, &files);
 }
 
+static const char *const copy_suffixes[] = { "", ".gz", ".xz", ".zst" };
+
+/* Opens @name, or else a compressed copy of it. */
 static int open_member(struct recording *rec, const char *name)
 {
-	char *path = xasprintf("%s/%s", rec->path, name);
-	int fd = open_regular(path), errnum = errno;
+	int fd = -1, errnum = ENOENT;
 
-	if (fd >= 0)
-		member_add(rec, path, fd);
-	free(path);
+	for (size_t i = 0; i < ARRAY_SIZE(copy_suffixes) && fd < 0 && errnum == ENOENT; i++) {
+		char *path = xasprintf("%s/%s%s", rec->path, name, copy_suffixes[i]);
+
+		fd = open_regular(path);
+		errnum = errno;
+		if (fd >= 0)
+			member_unwrap(member_add(rec, path, fd));
+		free(path);
+	}
 	errno = errnum;
 	return fd < 0 ? -1 : 0;
 }
 
-/* The N of "data.N", or -1. */
-static long member_number(const char *name)
+long member_number(const char *name)
 {
 	const char *digits = name + strlen(MEMBER_PREFIX);
+	char *suffix;
+	long number;
 
-	if (!starts_with(name, MEMBER_PREFIX) || !*digits || digits[strspn(digits, "0123456789")])
+	if (!starts_with(name, MEMBER_PREFIX) || !isdigit(*digits))
 		return -1;
-	return strtol(digits, NULL, 10);
+	number = strtol(digits, &suffix, 10);
+	for (size_t i = 0; i < ARRAY_SIZE(copy_suffixes); i++) {
+		if (!strcmp(suffix, copy_suffixes[i]))
+			return number;
+	}
+	return -1;
+}
+
+/* A member and its compressed copies count once. Returns whether @name is the first of them. */
+static bool open_numbered_member(struct recording *rec, struct interner *seen, const char *name)
+{
+	size_t known = seen->items.n;
+	u32 id = intern(seen, name,
+			strlen(MEMBER_PREFIX) + strcspn(name + strlen(MEMBER_PREFIX), "."));
+
+	if (id == known && open_member(rec, seen->items.v[id].key))
+		recording_fault(rec, RULE_MEMBER, FAULT_NO_OFFSET,
+				"the records of %s are missing: %s", name,
+				errno == EINVAL ? "it is no regular file" : strerror(errno));
+	return id == known;
 }
 
 /* perf takes the members in the order of the directory, which decides ties. */
@@ -65,6 +94,7 @@ static int open_numbered_members(struct recording *rec, struct error *err)
 {
 	DIR *dir = opendir(rec->path);
 	const struct dirent *entry;
+	struct interner seen = {};
 	long count = 0, last = -1;
 
 	if (!dir)
@@ -75,15 +105,11 @@ static int open_numbered_members(struct recording *rec, struct error *err)
 
 		if (number < 0)
 			continue;
-		count++;
+		count += open_numbered_member(rec, &seen, entry->d_name);
 		last = max(last, number);
-		if (open_member(rec, entry->d_name))
-			recording_fault(rec, RULE_MEMBER, FAULT_NO_OFFSET,
-					"the records of %s are missing: %s", entry->d_name,
-					errno == EINVAL ? "it is no regular file" :
-							  strerror(errno));
 	}
 	closedir(dir);
+	interner_free(&seen);
 	if (count > LIMIT_MEMBERS)
 		return fail(err, "%s has more than %d members, which is beyond the limit",
 			    rec->path, LIMIT_MEMBERS);
@@ -125,7 +151,7 @@ static int open_first_member(struct recording *rec, struct error *err)
 		close(fd);
 		return open_directory(rec, err);
 	}
-	member_add(rec, rec->path, fd);
+	member_unwrap(member_add(rec, rec->path, fd));
 	return 0;
 }
 
@@ -136,9 +162,11 @@ int recording_open(struct recording *rec, const char *path, struct error *err)
 	if (open_first_member(rec, err))
 		return -1;
 	rec->current = rec->members.v[0];
-	member_unwrap(rec->current);
-	if (header_read(rec, rec->current, err))
+	if (header_read(rec, rec->current, err)) {
+		if (member_number(basename(path)) >= 0)
+			error_append(err, "; for a --threads recording, name its folder");
 		return -1;
+	}
 	if (rec->is_directory && open_numbered_members(rec, err))
 		return -1;
 	if (feature_present(rec, FEATURE_DIR_FORMAT) && rec->members.n == 1)
@@ -156,7 +184,7 @@ void recording_close(struct recording *rec)
 	vec_free(&rec->members);
 	chunk_put(rec->spill);
 	chunk_put(rec->held);
-	chunks_free(&rec->free_chunks);
+	chunks_free(&rec->chunks);
 	for (size_t i = 0; i < ARRAY_SIZE(rec->features); i++)
 		text_free(&rec->features[i].bytes);
 	text_free(&rec->joined);

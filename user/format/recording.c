@@ -22,7 +22,7 @@ static void *spill(struct recording *rec, const void *data, size_t size)
 
 	if (!rec->spill || size > CHUNK_SIZE - rec->spill_used) {
 		chunk_put(rec->spill);
-		rec->spill = chunk_new(&rec->free_chunks);
+		rec->spill = chunk_new(&rec->chunks);
 		rec->spill_used = 0;
 	}
 	copy = memcpy(rec->spill->data + rec->spill_used, data, size);
@@ -172,7 +172,7 @@ static void take_compressed(struct member *member, const struct record *record)
 		return;
 	}
 	if (!member->unpacker)
-		member->unpacker = unpacker_new(&rec->free_chunks);
+		member->unpacker = unpacker_new(&rec->chunks, &rec->expansion);
 	unpacker_feed(member->unpacker, record);
 }
 

@@ -6,6 +6,7 @@
 #include "base/cursor.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "format/bounds.h"
 #include "format/event.h"
 #include "format/fault.h"
 #include "format/member.h"
@@ -67,7 +68,9 @@ struct recording {
 	size_t turn; /* its index */
 	u64 turn_end;
 	struct text joined; /* the pieces of a split record so far */
-	struct chunk *free_chunks, *spill, *held;
+	struct chunks chunks;
+	struct expansion expansion;
+	struct chunk *spill, *held;
 	size_t spill_used;
 	struct arena arena;
 };

@@ -140,7 +140,7 @@ static void unpack_remains(struct member *member)
 	if (stream_ready(stream) <= skip)
 		return;
 	if (!member->unpacker)
-		member->unpacker = unpacker_new(stream->free_list);
+		member->unpacker = unpacker_new(stream->chunks, &member->rec->expansion);
 	unpacker_feed_bytes(member->unpacker, stream->chunk, stream->at + skip,
 			    stream_ready(stream) - skip, stream->offset);
 }
@@ -160,6 +160,10 @@ void salvage_end(struct member *member)
 			rec, RULE_CUT, stream->offset,
 			"the file is cut off: %llu bytes of records are missing from here on",
 			expected - stream->offset);
+	} else if (rec->is_pipe && stream_ready(stream) == 1 && *stream->at == '\n') {
+		recording_fault(
+			rec, RULE_CUT, stream->offset,
+			"a record is cut off after its first byte, unless a newline was added");
 	} else if (stream_ready(stream)) {
 		recording_fault(
 			rec, RULE_CUT, stream->offset,

@@ -4,6 +4,7 @@
 #define NOT_IT		 ", not a perf recording; "
 #define UNPACK_IT	 NOT_IT "unpack it, and name the perf.data inside with -i"
 #define NAME_THE_SOURCE	 NOT_IT "name the perf.data that it was made from with -i"
+#define TWICE		 "compressed twice; unpack it first"
 #define MAGIC(at, bytes) at, bytes, sizeof(bytes) - 1
 
 static const struct kind {
@@ -22,7 +23,10 @@ static const struct kind {
 	  "unpack it first (what 'perf archive' makes holds only binaries: unpack that into ~/.debug)" },
 	{ MAGIC(0, "\x04\x22\x4d\x18"),
 	  "compressed with lz4; unpack it first, or pipe 'lz4 -dc' into -i -" },
-	{ MAGIC(0, "\x1f\x8b"), "compressed twice; unpack it first" },
+	{ MAGIC(0, "!<arch>\n"), "an ar archive" UNPACK_IT },
+	{ MAGIC(0, "\x1f\x8b"), TWICE },
+	{ MAGIC(0, "\xfd\x37zXZ"), TWICE },
+	{ MAGIC(0, "\x28\xb5\x2f\xfd"), TWICE },
 	{ MAGIC(0, "\177ELF"), "an ELF program or core file" NOT_IT
 			       "record with 'perfx-record PROGRAM', then read perf.data" },
 	{ MAGIC(0, "\x17\x08\x44tracing"),
@@ -31,6 +35,7 @@ static const struct kind {
 	{ MAGIC(0, "DTiJ"), "a jitdump file" NOT_IT "merge it into one with 'perf inject --jit'" },
 	{ MAGIC(0, "\xff\xfeP\0E\0R\0F"),
 	  "a recording that was converted to UTF-16 text; copy it again as binary data" },
+	{ MAGIC(0, "\xff\xfe"), "UTF-16 text" NAME_THE_SOURCE },
 };
 
 static bool is_text(const u8 *start, size_t size)

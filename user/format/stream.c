@@ -5,15 +5,16 @@
 
 #include "base/text.h"
 
-struct chunk *chunk_new(struct chunk **free_list)
+struct chunk *chunk_new(struct chunks *chunks)
 {
-	struct chunk *chunk = *free_list;
+	struct chunk *chunk = chunks->spare;
 
 	if (chunk)
-		*free_list = chunk->next;
+		chunks->spare = chunk->next;
 	else
 		chunk = xmalloc(sizeof(*chunk));
-	chunk->free_list = free_list;
+	chunks->in_use++;
+	chunk->owner = chunks;
 	chunk->users = 1;
 	return chunk;
 }
@@ -22,23 +23,24 @@ void chunk_put(struct chunk *chunk)
 {
 	if (!chunk || --chunk->users)
 		return;
-	chunk->next = *chunk->free_list;
-	*chunk->free_list = chunk;
+	chunk->next = chunk->owner->spare;
+	chunk->owner->spare = chunk;
+	chunk->owner->in_use--;
 }
 
-void chunks_free(struct chunk **free_list)
+void chunks_free(struct chunks *chunks)
 {
-	while (*free_list) {
-		struct chunk *chunk = *free_list;
+	while (chunks->spare) {
+		struct chunk *chunk = chunks->spare;
 
-		*free_list = chunk->next;
+		chunks->spare = chunk->next;
 		free(chunk);
 	}
 }
 
 static void move_to_new_chunk(struct stream *stream)
 {
-	struct chunk *chunk = chunk_new(stream->free_list);
+	struct chunk *chunk = chunk_new(stream->chunks);
 	size_t ready = stream_ready(stream);
 
 	if (ready)

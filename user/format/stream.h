@@ -13,15 +13,22 @@
 
 #define CHUNK_SIZE (256 << 10)
 
+struct chunks {
+	struct chunk *spare;
+	size_t in_use;
+};
+
 struct chunk {
-	struct chunk **free_list, *next;
+	struct chunks *owner;
+	struct chunk *next;
 	size_t users;
 	u8 data[CHUNK_SIZE];
 };
 
-struct chunk *chunk_new(struct chunk **free_list);
+struct chunk *chunk_new(struct chunks *chunks);
 void chunk_put(struct chunk *chunk);
-void chunks_free(struct chunk **free_list);
+/* Frees the spare ones. */
+void chunks_free(struct chunks *chunks);
 
 static inline struct chunk *chunk_get(struct chunk *chunk)
 {
@@ -32,7 +39,7 @@ static inline struct chunk *chunk_get(struct chunk *chunk)
 struct stream {
 	/* Supplies up to @size bytes: 0 when it has none, -1 with errno set when it fails. */
 	ssize_t (*fill)(struct stream *stream, void *to, size_t size);
-	struct chunk **free_list;
+	struct chunks *chunks;
 	struct chunk *chunk;
 	u8 *at, *end;
 	u64 offset; /* of ->at */

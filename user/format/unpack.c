@@ -3,7 +3,6 @@
 
 #include "base/alloc.h"
 #include "base/cursor.h"
-#include "format/bounds.h"
 
 #define ZSTD_BLOCK_HEADER_SIZE 3
 
@@ -26,18 +25,18 @@ static ssize_t fill_from_payload(struct stream *stream, void *to, size_t size)
 		if (output.pos || unpacker->input.pos == unpacker->input.size)
 			break;
 	}
-	unpacker->plain_bytes += output.pos;
-	if (expands_too_far(unpacker->packed_bytes, unpacker->plain_bytes))
+	if (output.pos && expands_too_far(unpacker->expansion, output.pos))
 		unpacker->problem = LIMIT_EXPANSION_TEXT;
 	return (ssize_t)output.pos;
 }
 
-struct unpacker *unpacker_new(struct chunk **free_list)
+struct unpacker *unpacker_new(struct chunks *chunks, struct expansion *expansion)
 {
 	struct unpacker *unpacker = xcalloc(1, sizeof(*unpacker));
 
 	unpacker->stream.fill = fill_from_payload;
-	unpacker->stream.free_list = free_list;
+	unpacker->stream.chunks = chunks;
+	unpacker->expansion = expansion;
 	unpacker->zstd = ZSTD_createDStream();
 	if (!unpacker->zstd)
 		unpacker->problem = "out of memory";
@@ -51,7 +50,6 @@ void unpacker_feed_bytes(struct unpacker *unpacker, struct chunk *chunk, const v
 	chunk_put(unpacker->input_chunk);
 	unpacker->input_chunk = chunk;
 	unpacker->input = (ZSTD_inBuffer){ data, size, 0 };
-	unpacker->packed_bytes += size;
 	unpacker->offset = offset;
 	unpacker->busy = true;
 }

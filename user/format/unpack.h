@@ -5,6 +5,7 @@
 
 #include <zstd.h>
 
+#include "format/bounds.h"
 #include "format/record.h"
 #include "format/stream.h"
 
@@ -15,14 +16,14 @@ struct unpacker {
 	struct chunk *input_chunk;
 	u64 offset; /* of the record that is being unpacked */
 	const char *problem; /* why nothing more can be unpacked */
-	u64 packed_bytes, plain_bytes;
+	struct expansion *expansion;
 	bool problem_told;
 	bool output_waits; /* zstd may hold more than there was room for */
 	bool inside_block; /* zstd needs more before it can yield anything */
 	bool busy; /* the payload has not run dry yet */
 };
 
-struct unpacker *unpacker_new(struct chunk **free_list);
+struct unpacker *unpacker_new(struct chunks *chunks, struct expansion *expansion);
 void unpacker_feed(struct unpacker *unpacker, const struct record *record);
 /* @data lies in @chunk, and is what there is of the payload of the record at @offset. */
 void unpacker_feed_bytes(struct unpacker *unpacker, struct chunk *chunk, const void *data,

@@ -6,7 +6,6 @@
 #include <zstd.h>
 
 #include "base/alloc.h"
-#include "format/bounds.h"
 
 #define MAGIC_MAX	 6
 #define GZIP_WINDOW_BITS (16 + MAX_WBITS)
@@ -22,7 +21,7 @@ struct buffers {
 struct unwrapper {
 	const struct codec *codec;
 	struct stream *packed;
-	u64 plain_bytes;
+	struct expansion *expansion;
 	const char *problem;
 	bool between_parts; /* a copy may be several complete ones in a row */
 	z_stream gzip;
@@ -112,13 +111,14 @@ static const struct codec codecs[] = {
 	{ "zstd", "\x50\x2a\x4d\x18", 4, start_zstd, step_zstd }, /* pzstd opens with an index */
 };
 
-struct unwrapper *unwrapper_new(struct stream *packed)
+struct unwrapper *unwrapper_new(struct stream *packed, struct expansion *expansion)
 {
 	if (!stream_need(packed, MAGIC_MAX))
 		return NULL;
 	for (const struct codec *codec = codecs; codec < codecs + ARRAY_SIZE(codecs); codec++) {
 		struct unwrapper fresh = { .codec = codec,
 					   .packed = packed,
+					   .expansion = expansion,
 					   .between_parts = true };
 
 		if (!memcmp(packed->at, codec->magic, codec->magic_size))
@@ -157,8 +157,8 @@ size_t unwrapper_read(struct unwrapper *unwrapper, void *to, size_t size)
 		    !stream_need(packed, 1))
 			unwrapper->problem = "it is cut off";
 	}
-	unwrapper->plain_bytes += size - buffers.out_left;
-	if (expands_too_far(packed->offset, unwrapper->plain_bytes))
+	if (buffers.out_left < size &&
+	    expands_too_far(unwrapper->expansion, size - buffers.out_left))
 		unwrapper->problem = LIMIT_EXPANSION_TEXT;
 	return size - buffers.out_left;
 }

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "base/sink.h"
+
 /*
  * Each fork copies its parent's maps, so a small file could otherwise ask for any amount of memory.
  */
@@ -72,6 +74,8 @@ struct thread *machine_thread_slow(struct machine *machine, s32 pid, s32 tid)
 
 void machine_name_thread(struct machine *machine, struct thread *thread, const char *comm)
 {
+	if (machine->escapes_names)
+		comm = escape_layout(&machine->comms, comm);
 	thread->comm = intern_string(&machine->comms, comm);
 	if (!thread->named)
 		thread->first_comm = thread->comm;

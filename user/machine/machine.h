@@ -24,6 +24,7 @@ struct machine {
 	struct recording *rec;
 	/* Exited threads stay, and no struct thread is freed before the machine is. */
 	bool keep_threads;
+	bool escapes_names; /* they are for a terminal: see escape_layout() */
 	struct table threads; /* by tid, as a u32 */
 	VEC(struct thread *) replaced;
 	struct thread *recent;

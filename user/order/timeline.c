@@ -188,6 +188,16 @@ static void release(struct timeline *timeline, u64 limit)
 	timeline->releasing = true;
 }
 
+/* Each member is read through a few chunks of its own. */
+static bool is_overfull(const struct timeline *timeline)
+{
+	const struct recording *rec = timeline->rec;
+	u64 chunks = rec->chunks.in_use - min(rec->chunks.in_use, 4 * rec->members.n);
+
+	return waits_too_much(&rec->expansion,
+			      chunks * CHUNK_SIZE + timeline->heap.n * sizeof(struct run));
+}
+
 /* Side band without a time could not be sorted in among the samples that it explains. */
 static void choose_order(struct timeline *timeline)
 {
@@ -232,6 +242,10 @@ static void read_ahead(struct timeline *timeline)
 		enqueue(timeline, record, event, time);
 		if (type == PERF_RECORD_SAMPLE && !timeline->on_read && time >= timeline->last_time)
 			extend_run(timeline, record);
+		if (unlikely(is_overfull(timeline))) {
+			release(timeline, UINT64_MAX);
+			return;
+		}
 	}
 	timeline->ended = true;
 	release(timeline, UINT64_MAX);
@@ -248,7 +262,7 @@ bool timeline_refill(struct timeline *timeline)
 		} else if (!timeline->ended) {
 			read_ahead(timeline);
 		} else {
-			chunks_free(&timeline->rec->free_chunks);
+			chunks_free(&timeline->rec->chunks);
 			return false;
 		}
 	}

@@ -66,7 +66,8 @@ void text_binary(struct script *script, struct text *out, const struct spot *spo
 	if (!(fields & SHOW_DSO))
 		return;
 	text_puts(out, " (");
-	text_puts(out, spot_binary(script, spot, with_offset) ?: UNKNOWN);
+	text_puts(out, resolver_shown(script->session->resolver,
+				      spot_binary(script, spot, with_offset) ?: UNKNOWN));
 	if (with_offset) {
 		text_puts(out, "+0x");
 		text_hex(out, spot->location.addr, 0);

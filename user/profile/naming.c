@@ -48,7 +48,9 @@ struct place naming_place(struct naming *naming, struct dso *dso, u64 addr, char
 	if (place.symbol)
 		place.symbol_offset = addr - place.symbol->start;
 	if (dso)
-		place.dso_name = naming_share(naming, view->verbose ? dso->name : dso->short_name);
+		place.dso_name = naming_share(
+			naming, resolver_shown(naming->resolver,
+					       view->verbose ? dso->name : dso->short_name));
 	if (dso && view->verbose)
 		place.origin = resolver_origin(naming->resolver, dso);
 	if (naming->wants_srcline)

@@ -380,8 +380,9 @@ static char *kernel_notice(const struct resolver *resolver)
 			"%s is not the recorded kernel, whose build id is %s; not using it",
 			found->path, build_id_name(&found->id).hex);
 	return xasprintf("%s has no kernel symbols; %s", found->path,
-			 options->kallsyms ? "--kallsyms takes a copy of /proc/kallsyms" :
-					     "-k takes an unstripped vmlinux");
+			 options->kallsyms ?
+				 "--kallsyms takes a plain, unpacked copy of /proc/kallsyms" :
+				 "-k takes an unstripped vmlinux");
 }
 
 void kernel_symbols_notices(const struct resolver *resolver, void (*notice)(const char *line))

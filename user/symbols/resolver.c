@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/sink.h"
 #include "symbols/binary.h"
 #include "symbols/debuginfod.h"
 #include "symbols/demangle.h"
@@ -83,7 +84,7 @@ static const struct map *find_in_kernel(struct resolver *resolver, u64 ip)
 	const struct map *map = space_find(kernel->space, ip);
 	bool adjust = !map;
 
-	if (unlikely(map && map->dso == kernel->dso && !map->dso->binary)) {
+	if (map && map->dso == kernel->dso) {
 		binary_start(resolver, map->dso, map);
 		adjust = resolver->kernel.maps_unsettled;
 	}
@@ -118,6 +119,9 @@ bool resolver_try_locate(const struct resolver *resolver, const struct thread *t
 	const struct map *map = find_map(resolver, thread, cpumode, ip);
 
 	set_location(location, map, cpumode, ip);
+	if (unlikely(resolver->kernel.maps_unsettled && !resolver->kernel.maps_adjusted) &&
+	    cpumode == PERF_RECORD_MISC_KERNEL)
+		return false;
 	if (likely(map))
 		return map->dso->binary &&
 		       (map->dso->kind != DSO_MODULE || map->dso->binary->ready);
@@ -233,7 +237,7 @@ bool resolver_function_span(const struct resolver *resolver, const struct dso *d
 	return symbol && !symbol->module;
 }
 
-const char *symbol_name(struct resolver *resolver, struct symbol *symbol)
+static const char *demangled_name(struct resolver *resolver, struct symbol *symbol)
 {
 	char *plain, *stub = NULL;
 
@@ -249,6 +253,16 @@ const char *symbol_name(struct resolver *resolver, struct symbol *symbol)
 	free(plain);
 	free(stub);
 	return symbol->shown_name;
+}
+
+const char *resolver_shown(struct resolver *resolver, const char *name)
+{
+	return resolver->machine->escapes_names ? escape_layout(&resolver->strings, name) : name;
+}
+
+const char *symbol_name(struct resolver *resolver, struct symbol *symbol)
+{
+	return resolver_shown(resolver, demangled_name(resolver, symbol));
 }
 
 const struct provenance *resolver_provenance(struct resolver *resolver, struct dso *dso)

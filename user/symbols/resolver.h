@@ -101,6 +101,8 @@ struct symbol *resolver_symbol_span(struct resolver *resolver, struct dso *dso, 
  */
 bool resolver_function_span(const struct resolver *resolver, const struct dso *dso, u64 addr,
 			    struct span *span);
+/* The name of a binary or symbol, escaped if the machine says so. */
+const char *resolver_shown(struct resolver *resolver, const char *name);
 /* Demangles on first use. */
 const char *symbol_name(struct resolver *resolver, struct symbol *symbol);
 
