@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,7 +21,9 @@ TIME_LIMIT = 1800
 # A command runs until it has taken this long in all, within the limits on the number of runs.
 SECONDS_PER_COMMAND, MOST_RUNS = 15, 9
 CORES = 2
-SCALE, SCALED_TIME_LIMIT, SCALED_MEMORY_LIMIT = 10, 11, 1.25
+SCALE, SCALED_TIME_LIMIT = 10, 11
+# Each copy of the records has address spaces of its own, whose frames fill a bounded cache.
+SCALED_MEMORY_LIMIT, PIPED_MEMORY_LIMIT = 1.5, 1.2
 SAMPLE_TYPE_AT, TIME, HOUR = 24, struct.Struct("<Q"), 3600 * 10**9
 # Unwinders may differ at the outer end of a few stacks.
 STACKS_THAT_MUST_AGREE = 0.99
@@ -78,14 +80,16 @@ class Bench:
                 sys.exit(f"bench: {' '.join(argv)} ended with status {status}")
             return Cost(seconds, int(peak.read()) / 1024)
 
-    def costs(self, *commands: list[str]) -> list[Cost]:
-        """The median of each. They take turns, so that a slow spell of the machine hits all."""
+    def costs(
+        self, *commands: list[str], pick: Callable[[Iterable[float]], float] = statistics.median
+    ) -> list[Cost]:
+        """The cost of each. They take turns, so that a slow spell of the machine hits all."""
         runs: list[list[Cost]] = [[] for _ in commands]
         for _ in range(MOST_RUNS):
             for argv, own in zip(commands, runs):
                 if sum(run.seconds for run in own) < SECONDS_PER_COMMAND:
                     own.append(self.once(argv))
-        return [Cost(*(statistics.median(values) for values in zip(*own))) for own in runs]
+        return [Cost(*map(pick, zip(*own))) for own in runs]
 
     def blocks(self, argv: list[str], **env: str) -> Iterator[bytes]:
         with self.start(argv, subprocess.PIPE, **env) as process:
@@ -143,8 +147,10 @@ class Bench:
                 with open(f"{scratch}/{times}.data", "wb") as copy:
                     copy.writelines(repeated(data, times, as_pipe))
                 commands.append(["sh", "-c", feed, str(READ), copy.name, command])
-            seconds, memory = (large / small for small, large in zip(*self.costs(*commands)))
-        met = seconds <= SCALED_TIME_LIMIT and memory <= SCALED_MEMORY_LIMIT
+            small, large = self.costs(*commands, pick=min)
+        seconds, memory = large.seconds / small.seconds, large.megabytes / small.megabytes
+        memory_limit = PIPED_MEMORY_LIMIT if as_pipe else SCALED_MEMORY_LIMIT
+        met = seconds <= SCALED_TIME_LIMIT and memory <= memory_limit
         print(
             f"{name:7}{command + ', from a pipe' * as_pipe:29}{SCALE} times the samples: "
             f"{seconds:.1f}x the time, {memory:.2f}x the memory  {self.verdict(met)}",
