@@ -2,12 +2,14 @@
 """Recordings that are long enough for several threads to share the work."""
 
 import random
+import subprocess
 
 import pytest
 
 from binaries import BASE, KERNEL_TEXT, MODULE_TEXT, PID, code_offsets, put, save
 from compare import READ
-from perfdata import KERNEL, Attr, Recording, S
+from perfdata import KERNEL, Attr, R, Recording, S, walk
+from streams import job
 
 BPF_TEXT = 0xFFFFFFFFC0800000
 KERNEL_CODE = [(KERNEL_TEXT, 0xF00), (MODULE_TEXT, 0xC00), (BPF_TEXT, 0x100)]
@@ -84,3 +86,39 @@ def test_lines_of_one_function_stay_apart(shared_lab, busy):
 def test_failed_write_ends_a_long_script(shared_lab, busy):
     result = shared_lab.run("sh", "-c", '"$0" script -i "$1" >/dev/full', READ, busy)
     assert result.status == 1 and "No space left" in result.err
+
+
+def in_rounds(counts):
+    """Each round has two payloads, and enough runs for a second thread to unpack ahead."""
+    rec = job(samples=0)
+    for number, count in enumerate(counts):
+        for time in range(8, 0, -1):
+            rec.sample(pid=PID, ip=BASE + number, time=10 * (number + 1) + time, period=1)
+        runs = b"".join(rec.records.pop(-n) * count for n in range(8, 0, -1))
+        packed = subprocess.run(["zstd"], input=runs, capture_output=True, check=True).stdout
+        rec.add(R.COMPRESSED, packed[: len(packed) // 2])
+        rec.add(R.COMPRESSED, packed[len(packed) // 2 :])
+        rec.round()
+    return rec
+
+
+ROUNDS = [3, 2, 5000, 1, 40000, 7, 3000, 2000]  # the fifth is too large to finish ahead
+
+
+def samples_by_round(report):
+    rows = sorted((row.split()[-1], int(row.split()[1])) for row in report.splitlines() if row)
+    return [count // 8 for _, count in rows]
+
+
+def test_compressed_rounds(lab):
+    report = with_any_threads(lab, "report -nq", save(lab, in_rounds(ROUNDS)))
+    assert samples_by_round(report) == ROUNDS
+
+
+@pytest.mark.parametrize("damage", ["cut", "spoiled"])
+def test_damage_in_rounds_that_are_unpacked_ahead(lab, damage):
+    data = in_rounds(ROUNDS).file()
+    _, start, _ = [span for span in walk(data) if span.kind == R.COMPRESSED][6]
+    put(lab.folder / "bad", data[: start + 9] + (b"\xff" + data[start + 10 :]) * (damage != "cut"))
+    (result,) = {lab.read("report -nq", "bad", PERFX_THREADS=n) for n in "128"}
+    assert result.status == 3 and samples_by_round(result.out) == ROUNDS[:3]

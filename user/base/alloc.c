@@ -12,7 +12,7 @@
 #define ARENA_FIRST_BLOCK   1024
 #define ARENA_LARGEST_BLOCK (240 << 10) /* fits where a chunk of input was */
 #define HEAP_RESERVE	    (128 << 20) /* of addresses; only what is used takes memory */
-#define OWN_MAPPING_FROM    (8 << 20) /* so that it can grow without being copied */
+#define OWN_MAPPING_FROM    (16 << 20) /* so that it can grow without being copied */
 #define HUGE_PAGE	    (2UL << 20)
 
 struct arena_block {

@@ -278,6 +278,16 @@ void recording_skip_undecodable(struct recording *rec, const struct record *reco
 			  header->size, is_sample ? "its event's fields" : "a trailer");
 }
 
+/* Gives back memory that naming the samples can use. */
+static bool end_reading(struct recording *rec)
+{
+	vec_for_each(member, &rec->members) {
+		if ((*member)->unpacker)
+			unpacker_stop_ahead((*member)->unpacker);
+	}
+	return false;
+}
+
 bool recording_next(struct recording *rec, struct record *record)
 {
 	while (!error_is_set(&rec->failure)) {
@@ -288,7 +298,7 @@ bool recording_next(struct recording *rec, struct record *record)
 		if (!record->was_compressed) {
 			if (unlikely(member->finished || member->stream.offset >= rec->turn_end)) {
 				if (!next_member(rec))
-					return false;
+					return end_reading(rec);
 				continue;
 			}
 			if (unlikely(!next_plain(member, record)))
@@ -323,4 +333,14 @@ void recording_pass_samples(struct recording *rec, const struct record *last, u6
 	stream_advance(stream_of(rec->current, last), size);
 	rec->counts[0] += count;
 	rec->counts[PERF_RECORD_SAMPLE] += count;
+}
+
+void recording_look_ahead(struct recording *rec)
+{
+	struct member *member = rec->current;
+
+	if (member->unpacker && rec->pool && member->seekable && !member->unwrapper &&
+	    !rec->swapped && !member->finished && rec->members.n == 1)
+		unpacker_look_ahead(member->unpacker, rec->pool, member->fd, member->stream.offset,
+				    member->end);
 }

@@ -60,6 +60,8 @@ struct recording {
 	void *wait_context;
 	/* If set, called whenever ->bytes_read has grown. */
 	void (*after_read)(const struct recording *rec);
+	/* If set, compressed records are unpacked there. It must outlast the recording. */
+	struct pool *pool;
 	/* If set, the trace that follows an AUXTRACE record is appended here. */
 	struct text *aux_trace;
 
@@ -84,6 +86,9 @@ void recording_close(struct recording *rec);
  * @rec, and a COMPRESSED record is followed by those inside it.
  */
 bool recording_next(struct recording *rec, struct record *record);
+
+/* Says that the next call will be a while, so that the pool can prepare for it. */
+void recording_look_ahead(struct recording *rec);
 
 /*
  * For taking the samples that follow the sample @last without a call for each. They may be sought

@@ -2,6 +2,7 @@
 #include "order/timeline.h"
 
 #define READ_AHEAD 1024
+#define MANY_RUNS  4
 
 static bool earlier(const struct run *a, const struct run *b)
 {
@@ -178,6 +179,16 @@ static void take_released(struct timeline *timeline)
 	sift_down(timeline);
 }
 
+/* Whether a few of the earliest runs are released, which is likely to be much. */
+static bool releases_much(const struct timeline *timeline)
+{
+	size_t runs = 0;
+
+	for (size_t i = 0; i < min_t(size_t, timeline->heap.n, 4 * MANY_RUNS); i++)
+		runs += timeline->heap.v[i].time <= timeline->limit;
+	return runs >= MANY_RUNS;
+}
+
 static void release(struct timeline *timeline, u64 limit)
 {
 	close_run(timeline);
@@ -186,6 +197,8 @@ static void release(struct timeline *timeline, u64 limit)
 	timeline->limit = limit;
 	timeline->next_limit = timeline->newest;
 	timeline->releasing = true;
+	if (releases_much(timeline))
+		recording_look_ahead(timeline->rec);
 }
 
 /* Each member is read through a few chunks of its own. */

@@ -87,9 +87,11 @@ static void sum_periods(struct hist *hist)
 {
 	hist->all.period = hist->rowless_period;
 	hist->unfiltered.period = 0;
-	vec_for_each(row, &hist->root->children) {
-		hist->all.period += (*row)->period;
-		hist->unfiltered.period += (*row)->filtered ? 0 : (*row)->period;
+	for (size_t i = 0; i < hist->root->children.n; i++) {
+		const struct entry *row = entry_child(hist->root, i);
+
+		hist->all.period += row->period;
+		hist->unfiltered.period += row->filtered ? 0 : row->period;
 	}
 }
 
@@ -267,9 +269,11 @@ void profile_free(struct profile *profile)
 			vec_free(&hist->members);
 		}
 	}
-	vec_for_each(entry, &profile->entries) {
-		vec_free(&(*entry)->children);
-		vec_free(&(*entry)->parts);
+	/* The rows of a flat table own nothing, and visiting them all takes a while. */
+	for (size_t i = 0; i < profile->entries.n && (profile->walks.n || profile->view->hierarchy);
+	     i++) {
+		vec_free(&profile->entries.v[i]->children);
+		vec_free(&profile->entries.v[i]->parts);
 	}
 	vec_free(&profile->recordings);
 	vec_free(&profile->entries);

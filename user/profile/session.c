@@ -39,6 +39,8 @@ int session_open(struct session *session, const struct session_options *options,
 	session->rec.before_wait = flush_output;
 	session->rec.wait_context = session;
 	session->pool = pool_new(options->threads);
+	if (pool_threads(session->pool) > 1)
+		session->rec.pool = session->pool;
 	tracepoints_update(&session->tracepoints, &session->rec);
 	timeline_init(&session->timeline, &session->rec, options->file_order);
 	machine_init(&session->machine, &session->rec, options->keep_threads);
@@ -92,9 +94,9 @@ void session_close(struct session *session)
 		resolver_free(session->resolver);
 	if (session->tracepoints)
 		tracepoints_free(session->tracepoints);
-	pool_free(session->pool);
 	machine_free(&session->machine);
 	timeline_free(&session->timeline);
 	recording_close(&session->rec);
+	pool_free(session->pool);
 	text_free(&session->out.text);
 }

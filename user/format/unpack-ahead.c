@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Unpacking the payloads of the next round on the pool, while the last one is being delivered. */
+#include <unistd.h>
+
+#include "format/unpack.h"
+
+#define PACKED_MAX	(2 << 20)
+#define UNPACKED_MAX	(8 << 20)
+#define UNPACKED_ENOUGH (1 << 20)
+#define READ_STEP	(128 << 10)
+
+/* Makes ->packed hold @size bytes, if they fit and the file has them. */
+static bool read_up_to(struct unpack_ahead *ahead, size_t size)
+{
+	u64 limit = min_t(u64, ahead->end - ahead->offset, PACKED_MAX);
+
+	while (ahead->packed_size < size) {
+		ssize_t got = pread(ahead->fd, ahead->packed + ahead->packed_size,
+				    min_t(u64, limit - ahead->packed_size, READ_STEP),
+				    (off_t)(ahead->offset + ahead->packed_size));
+
+		if (got <= 0)
+			return false;
+		ahead->packed_size += got;
+	}
+	return true;
+}
+
+/* Steps to the end of the next whole COMPRESSED record; with @past_rounds, over rounds too. */
+static bool next_payload(struct unpack_ahead *ahead, size_t *at, bool past_rounds,
+			 ZSTD_inBuffer *input)
+{
+	struct perf_event_header header;
+	const u8 *record;
+
+	do {
+		record = ahead->packed + *at;
+		if (!read_up_to(ahead, *at + sizeof(header)))
+			return false;
+		header = record_header_at(record, false);
+		*at += header.size;
+	} while (past_rounds && header.type == RECORD_FINISHED_ROUND &&
+		 header.size == sizeof(header));
+	return record_type_compressed(header.type) && header.size >= sizeof(header) &&
+	       read_up_to(ahead, *at) && payload_of(record, input) && input->size;
+}
+
+static void unpack_payloads(struct task *task)
+{
+	struct unpacker *unpacker = container_of(task, struct unpacker, ahead.task);
+	struct unpack_ahead *ahead = &unpacker->ahead;
+	ZSTD_outBuffer output = { ahead->bytes, UNPACKED_MAX, 0 };
+	struct unpacked payload = {};
+	size_t at = 0;
+
+	while (output.pos < output.size && !payload.state.problem &&
+	       next_payload(ahead, &at, output.pos < UNPACKED_ENOUGH, &payload.state.input)) {
+		payload.start = output.pos;
+		while (output.pos < output.size && payload_has_more(&payload.state))
+			payload_step(unpacker->zstd, &payload.state, &output);
+		payload.end = output.pos;
+		vec_push(&ahead->payloads, payload);
+	}
+}
+
+void unpacker_look_ahead(struct unpacker *unpacker, struct pool *pool, int fd, u64 offset, u64 end)
+{
+	struct unpack_ahead *ahead = &unpacker->ahead;
+
+	if (unpacker->problem || unpacker->busy || ahead->pool)
+		return;
+	if (!ahead->bytes) {
+		ahead->packed = xmalloc(PACKED_MAX);
+		ahead->bytes = xmalloc(UNPACKED_MAX);
+	}
+	ahead->pool = pool;
+	ahead->fd = fd;
+	ahead->offset = offset;
+	ahead->end = end;
+	ahead->packed_size = 0;
+	ahead->payloads.n = 0;
+	ahead->next = 0;
+	pool_submit(pool, &ahead->task, unpack_payloads);
+}
+
+const struct unpacked *unpacker_take_ahead(struct unpacker *unpacker)
+{
+	struct unpack_ahead *ahead = &unpacker->ahead;
+
+	if (!ahead->pool)
+		return NULL;
+	pool_wait(ahead->pool, &ahead->task);
+	if (ahead->next + 1 >= ahead->payloads.n)
+		ahead->pool = NULL;
+	return ahead->payloads.n ? &ahead->payloads.v[ahead->next++] : NULL;
+}
+
+void unpacker_stop_ahead(struct unpacker *unpacker)
+{
+	struct unpack_ahead *ahead = &unpacker->ahead;
+
+	if (ahead->pool)
+		pool_cancel(ahead->pool, &ahead->task);
+	free(ahead->packed);
+	free(ahead->bytes);
+	vec_free(&ahead->payloads);
+	*ahead = (struct unpack_ahead){};
+}
