@@ -61,14 +61,26 @@ static bool settle(struct ledger *ledger)
 	return true;
 }
 
-/* This fails, harmlessly, for a CPU that is offline just now. */
-static void hop_cpu(const struct ledger *ledger)
+/* Returns the CPU, or -1 if the one picked is offline just now. */
+static int hop_cpu(const struct ledger *ledger)
 {
+	const int cpu = (int)random_below(ledger->channel.nr_rings);
 	cpu_set_t cpus;
 
 	CPU_ZERO(&cpus);
-	CPU_SET(random_below(ledger->channel.nr_rings), &cpus);
-	sched_setaffinity(0, sizeof(cpus), &cpus);
+	CPU_SET(cpu, &cpus);
+	return sched_setaffinity(0, sizeof(cpus), &cpus) ? -1 : cpu;
+}
+
+/* A CPU that has come online gets its counter a moment later. Causes one record. */
+static void await_counter(struct ledger *ledger, int cpu, long number)
+{
+	const struct ring *ring = &ledger->channel.rings[cpu];
+	const __u64 head = ring_head(ring);
+
+	for (int tries = 600; syscall(number, 0), ring_head(ring) == head; usleep(100000))
+		require(tries--);
+	ledger->caused++;
 }
 
 static bool count_calls(const char *tracepoint, long number, bool own_thread)
@@ -79,10 +91,19 @@ static bool count_calls(const char *tracepoint, long number, bool own_thread)
 	attr.sample_type |= PERF_SAMPLE_RAW;
 	open_ledger(&ledger, &attr, 0, own_thread);
 	for (int burst = 0; burst < 20; burst++) {
+		const int hold = own_thread ? -1 : hold_off_hotplug();
+		const int cpu = hop_cpu(&ledger);
+
 		drain(&ledger);
-		hop_cpu(&ledger);
-		for (unsigned int calls = random_below(150); calls; calls--, ledger.caused++)
+		if (!own_thread && cpu >= 0)
+			await_counter(&ledger, cpu, number);
+		for (unsigned int calls = own_thread || cpu >= 0 ? random_below(150) : 0; calls;
+		     calls--, ledger.caused++)
 			syscall(number, 0);
+		if (!own_thread) {
+			close(hold);
+			random_pause(500);
+		}
 	}
 	return settle(&ledger);
 }
@@ -92,7 +113,7 @@ bool count_syscalls(void)
 	return count_calls("syscalls/sys_enter_getpgid", SYS_getpgid, true);
 }
 
-/* No other task makes this call. The counters are made anew as their CPUs come back. */
+/* No other task makes this call. CPUs go and come back between its bursts. */
 bool count_syscalls_by_cpu(void)
 {
 	return count_calls("syscalls/sys_enter_sched_getscheduler", SYS_sched_getscheduler, false);

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -56,16 +57,33 @@ bool run_shell(const char *command, bool must_work)
 	return shell > 0 && waitpid(shell, &status, 0) == shell && !status;
 }
 
+int hold_off_hotplug(void)
+{
+	const int fd = open("/tmp/hotplug.lock", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+	require(fd >= 0 && !flock(fd, LOCK_EX));
+	return fd;
+}
+
+static bool set_online(const char *path, const char *state)
+{
+	const int hold = hold_off_hotplug();
+	const bool done = write_file(path, state);
+
+	close(hold);
+	return done;
+}
+
 static bool unplug_cpu(void)
 {
 	char path[64];
 
 	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%u/online",
 		 1 + random_below(sysconf(_SC_NPROCESSORS_CONF) - 1));
-	if (!write_file(path, "0"))
+	if (!set_online(path, "0"))
 		return false;
 	random_pause(1000);
-	require(write_file(path, "1"));
+	require(set_online(path, "1"));
 	random_pause(3000);
 	return true;
 }

@@ -25,6 +25,8 @@ void random_pause(unsigned int most_ms);
 bool write_file(const char *path, const char *text);
 /* Returns whether @command succeeded. Its output is shown only if it fails and @must_work. */
 bool run_shell(const char *command, bool must_work);
+/* No CPU goes or comes until the result is closed. */
+int hold_off_hotplug(void);
 
 struct channel {
 	int fd;
