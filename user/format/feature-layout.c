@@ -116,9 +116,11 @@ static bool is_never_zeros(const struct recording *rec, u32 feature)
 	case FEATURE_CACHE:
 	case FEATURE_MEM_TOPOLOGY:
 	case FEATURE_DIR_FORMAT:
-	case FEATURE_COMPRESSED:
 	case FEATURE_CLOCK_DATA:
 		return true;
+	case FEATURE_COMPRESSED:
+		/* "perf stat record" writes it as zeros, and compresses nothing. */
+		return rec->counts[RECORD_COMPRESSED] || rec->counts[RECORD_COMPRESSED2];
 	case FEATURE_NUMA_TOPOLOGY:
 	case FEATURE_PMU_MAPPINGS:
 	case FEATURE_GROUP_DESC:

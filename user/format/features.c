@@ -166,10 +166,26 @@ static bool take_effect(struct recording *rec, u32 feature, u64 offset)
 	return !c.failed;
 }
 
+static void drop_malformed(struct recording *rec, u32 feature)
+{
+	struct text name = {};
+
+	rec->features[feature].present = false;
+	feature_put_name(&name, feature);
+	recording_fault(rec, RULE_FEATURE, rec->features[feature].offset,
+			"the header feature %s is malformed", text_string(&name));
+	text_free(&name);
+}
+
+void feature_check_again(struct recording *rec, u32 feature)
+{
+	if (feature_present(rec, feature) && !feature_fits_layout(rec, feature))
+		drop_malformed(rec, feature);
+}
+
 void feature_add(struct recording *rec, u64 feature, const void *data, size_t size, u64 offset)
 {
 	struct feature_data *kept;
-	struct text name = {};
 
 	/* In a pipe, the first number that the recorder does not know marks the end. */
 	if (feature >= FEATURE_BITS || (rec->is_pipe && feature >= FEATURE_END && !size))
@@ -180,13 +196,8 @@ void feature_add(struct recording *rec, u64 feature, const void *data, size_t si
 	kept->bytes.n = 0;
 	text_room(&kept->bytes, size);
 	text_put(&kept->bytes, data, size);
-	if (!size || (feature_fits_layout(rec, feature) && take_effect(rec, feature, offset)))
-		return;
-	kept->present = false;
-	feature_put_name(&name, feature);
-	recording_fault(rec, RULE_FEATURE, offset, "the header feature %s is malformed",
-			text_string(&name));
-	text_free(&name);
+	if (size && !(feature_fits_layout(rec, feature) && take_effect(rec, feature, offset)))
+		drop_malformed(rec, feature);
 }
 
 void recording_add_attr(struct recording *rec, u64 offset, const void *attr, size_t size,

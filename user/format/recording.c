@@ -171,8 +171,10 @@ static void take_compressed(struct member *member, const struct record *record)
 				"compressed data holds a COMPRESSED record");
 		return;
 	}
-	if (!member->unpacker)
+	if (!member->unpacker) {
 		member->unpacker = unpacker_new(&rec->chunks, &rec->expansion);
+		feature_check_again(rec, FEATURE_COMPRESSED);
+	}
 	unpacker_feed(member->unpacker, record);
 }
 
