@@ -9,9 +9,9 @@
 void feature_add(struct recording *rec, u64 feature, const void *data, size_t size, u64 offset);
 void recording_add_attr(struct recording *rec, u64 offset, const void *attr, size_t size,
 			struct cursor ids);
-/* Takes in the tool records that stand for a file's header. Others are left alone. */
 /* For a feature that the records since have made wrong. */
 void feature_check_again(struct recording *rec, u32 feature);
+/* Takes in the tool records that stand for a file's header. Others are left alone. */
 void feature_add_record(struct recording *rec, const struct record *record);
 
 static inline bool feature_present(const struct recording *rec, enum feature feature)
