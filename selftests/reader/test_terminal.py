@@ -4,25 +4,23 @@
 import os
 import pty
 import re
-import signal
 import subprocess
-import time
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 from compare import READ, TIME_LIMIT
 from streams import BASE, PID, job, save
 
 BAR = rb"\rReading \[#* *\] +\d+%"
-
-
-@pytest.fixture(scope="module")
-def long_recording(shared_lab):
-    """Without rounds, so that nothing is printed before all is read."""
-    rec = job(samples=1)
-    rec.records += rec.records[-1:] * 1_000_000
-    return save(shared_lab, rec.file(), "long.data")
+RUSHING_CLOCK = """
+#include <time.h>
+int clock_gettime(clockid_t clock, struct timespec *now)
+{
+	static long seconds;
+	*now = (struct timespec){ ++seconds };
+	return 0;
+}
+"""
 
 
 def drained(master):
@@ -33,36 +31,27 @@ def drained(master):
     return shown
 
 
-def has_read(pid, size):
-    return int(Path(f"/proc/{pid}/io").read_text().split()[1]) > size
-
-
-def paused_run(lab, command, recording, stdout):
-    """What the terminal shows of a run that is held up early on, until a bar is due."""
-    master, slave = pty.openpty()
-    argv = [READ, *command.split(), "-i", recording]
-    env = lab.env | {"PAGER": ""}
-    with subprocess.Popen(argv, cwd=lab.folder, env=env, stdout=stdout or slave, stderr=slave) as run:
-        os.close(slave)
-        deadline = time.monotonic() + TIME_LIMIT
-        # It runs only in short steps, so that it cannot finish unseen.
-        while not has_read(run.pid, 1 << 20) and time.monotonic() < deadline:
-            os.kill(run.pid, signal.SIGCONT)
-            time.sleep(0.001)
-            os.kill(run.pid, signal.SIGSTOP)
-        missed = has_read(run.pid, recording.stat().st_size - (1 << 20))
-        time.sleep(0.6)
-        os.kill(run.pid, signal.SIGCONT)
-        shown = drained(master)
-    return None if missed else shown
-
-
 @pytest.mark.parametrize("stdout", [None, subprocess.DEVNULL])
 @pytest.mark.parametrize("command", ["report", "explain", "check", "archive -o long.tar.gz"])
-def test_progress_bar_shows_and_is_wiped(shared_lab, long_recording, command, stdout):
-    runs = (paused_run(shared_lab, command, long_recording, stdout) for _ in range(10))
-    shown = next(run for run in runs if run is not None)
-    assert re.match(rb"(%s)+\r\x1b\[K" % BAR, shown) and shown.count(b"\x1b[K") == 1
+def test_progress_bar_shows_and_is_wiped(lab, command, stdout):
+    """With that clock, any read is a long one. The recording has no rounds."""
+    (lab.folder / "clock.c").write_text(RUSHING_CLOCK)
+    clock = lab.compile(lab.folder / "clock.c", "clock.so", "-shared -fPIC")
+    rec = job(samples=1)
+    rec.records += rec.records[-1:] * 30000
+    master, slave = pty.openpty()
+    subprocess.run(
+        [READ, *command.split(), "-i", save(lab, rec.file())],
+        cwd=lab.folder,
+        env=lab.env | {"PAGER": "", "LD_PRELOAD": str(clock)},
+        stdout=stdout or slave,
+        stderr=slave,
+        timeout=TIME_LIMIT,
+        check=True,
+    )
+    os.close(slave)
+    shown = drained(master)
+    assert re.match(rb"(%s){2,}\r\x1b\[K" % BAR, shown) and shown.count(b"\x1b[K") == 1
 
 
 @pytest.mark.parametrize("command", ["report", "script", "diff test.data test.data"])
