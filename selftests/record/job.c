@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +18,7 @@
 #define NR_CPUS	     4
 #define SPIN_STEPS   100000L
 #define MS_PER_ROUND 2 /* roughly, under emulation */
+#define MS_PER_TICK  4
 #define NOBODY	     65534
 #define PAGE	     4096
 
@@ -72,11 +74,25 @@ static __distinct void one_quarter(void)
 	spin(SPIN_STEPS);
 }
 
-/* A guest's CPU time runs on while a busy host keeps it waiting, so the work has a minimum too. */
+/* Whether the kernel's tick has come since the last call. */
+static bool ticked(struct timespec *last)
+{
+	const long before = last->tv_nsec;
+
+	clock_gettime(CLOCK_MONOTONIC_COARSE, last);
+	return last->tv_nsec != before;
+}
+
+/*
+ * On a busy host, a guest's CPU time runs on while it waits, and its timers may stand still while
+ * it runs. So the work has a minimum too, and so has the number of ticks.
+ */
 static __distinct void burn(long ms)
 {
-	for (long end = cpu_ms() + ms, rounds = ms / MS_PER_ROUND;
-	     rounds-- > 0 || cpu_ms() < end;) {
+	struct timespec tick = {};
+
+	for (long end = cpu_ms() + ms, rounds = ms / MS_PER_ROUND, ticks = ms / MS_PER_TICK;
+	     rounds-- > 0 || cpu_ms() < end || ticks > 0; ticks -= ticked(&tick)) {
 		three_quarters();
 		one_quarter();
 	}
@@ -126,7 +142,7 @@ static void *exec_from_thread(void *unused)
 	prctl(PR_SET_NAME, "execer");
 	announce("execer");
 	burn(30);
-	execl("./after-exec", "after-exec", "burn", "30", "20", NULL);
+	execl("./after-exec", "after-exec", "burn", "60", "20", NULL);
 	err(1, "exec");
 	return unused;
 }
