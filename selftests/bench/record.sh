@@ -18,15 +18,8 @@ record() {
 }
 
 # Short-lived compilers: many processes, and a large binary with few hot spots.
-compile() {
-	local end=$((SECONDS + $1))
-
-	while ((SECONDS < end)); do
-		gcc -O2 -c "$2" -o /dev/null
-	done
-}
-export -f compile
-job=(bash -c 'compile "$@"' -)
+# shellcheck disable=SC2016 # the inner shell takes the seconds and the source as arguments
+job=(bash -c 'while ((SECONDS < $1)); do gcc -O2 -c "$2" -o /dev/null; done' -)
 source=$top/selftests/workloads/mix.c
 
 /usr/bin/python3 "$here/maze.py" >maze.c
