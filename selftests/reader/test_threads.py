@@ -83,6 +83,20 @@ def test_lines_of_one_function_stay_apart(shared_lab, busy):
     assert len({row.split()[-1] for row in rows.splitlines() if " main " in row}) > 3
 
 
+@pytest.mark.parametrize("options, rows", [("", 20000), ("-t ;", 20000), ("-w 9,9,900", 3000)])
+def test_long_tables(lab, options, rows):
+    """Threads format a table in slices. The longest name is last; wide rows overfill a slice."""
+    rec = job(samples=0)
+    rec.comm(PID + 1, "a_much_longer_1", time=1)
+    for i in range(rows):
+        rec.sample(pid=PID + (i == rows - 1), ip=0x10000 + i, time=10 + i, period=rows - i)
+    command = f"report --stdio --show-total-period --sort comm,sym {options}"
+    recording = save(lab, rec)
+    table = with_any_threads(lab, command, recording)
+    assert table.count(" 0x00000") == rows
+    assert table == lab.same(command, recording)
+
+
 def test_failed_write_ends_a_long_script(shared_lab, busy):
     result = shared_lab.run("sh", "-c", '"$0" script -i "$1" >/dev/full', READ, busy)
     assert result.status == 1 and "No space left" in result.err

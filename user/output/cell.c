@@ -7,6 +7,7 @@
 #define LEVEL_WIDTH    4 /* "[k] " */
 #define ADDRESS_WIDTH  (2 + ADDRESS_DIGITS)
 #define PID_WIDTH      8 /* "%7d:" */
+#define ROWS_PER_SHARE 4096
 #define RED_FROM       5.0
 #define GREEN_ABOVE    0.5
 
@@ -62,24 +63,47 @@ static void widen_for_subject(struct widths *widths, const struct view *view,
 }
 
 static void widen_for_rows(struct widths *widths, const struct view *view,
-			   const struct entry *parent)
+			   const struct entry *parent, size_t first, size_t end)
 {
-	for (size_t i = 0; i < parent->children.n; i++) {
+	for (size_t i = first; i < end; i++) {
 		const struct entry *row = entry_child(parent, i);
 
 		if (!row->filtered)
 			widen_for_subject(widths, view, &row->subject);
-		widen_for_rows(widths, view, row);
+		widen_for_rows(widths, view, row, 0, row->children.n);
 	}
 }
 
-struct widths cell_widths(const struct hist *hist, const struct view *view)
+struct measuring {
+	const struct view *view;
+	const struct entry *root;
+	struct widths *shares;
+};
+
+static void measure_share(size_t index, void *context)
 {
+	const struct measuring *job = context;
+	size_t first = index * ROWS_PER_SHARE;
 	struct widths widths = {};
 
-	for (enum column_id id = 0; column_is_key(id); id++)
+	widen_for_rows(&widths, job->view, job->root, first,
+		       min(first + ROWS_PER_SHARE, job->root->children.n));
+	job->shares[index] = widths;
+}
+
+struct widths cell_widths(const struct profile *profile, const struct hist *hist)
+{
+	size_t count = (hist->root->children.n + ROWS_PER_SHARE - 1) / ROWS_PER_SHARE;
+	struct measuring job = { profile->view, hist->root, xcalloc(count, sizeof(*job.shares)) };
+	struct widths widths = {};
+
+	pool_for(profile->pool, count, measure_share, &job);
+	for (enum column_id id = 0; column_is_key(id); id++) {
 		widen_for_text(&widths, id, column_kinds[id].title);
-	widen_for_rows(&widths, view, hist->root);
+		for (size_t i = 0; i < count; i++)
+			widen(&widths, id, job.shares[i].of[id]);
+	}
+	free(job.shares);
 	return widths;
 }
 

@@ -12,7 +12,7 @@ struct widths {
 };
 
 /* Wide enough for the titles and for every row that no filter rejects. */
-struct widths cell_widths(const struct hist *hist, const struct view *view);
+struct widths cell_widths(const struct profile *profile, const struct hist *hist);
 /* A key column's text, padded or cut as perf does it for @width. */
 void cell_key(struct text *out, const struct view *view, enum column_id id,
 	      const struct subject *subject, int width);

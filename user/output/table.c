@@ -6,6 +6,9 @@
 #define INDENT		3
 #define TITLE_MAX	1023 /* perf pads a title no further */
 #define NESTED_RULE_MAX 207 /* perf's rule of dots ends here */
+#define SLICE_ROWS	1024
+#define SLICE_BYTES	(512 << 10) /* a slice leaves the rows beyond this to the writer */
+#define SLICES		16 /* held at once */
 
 struct printer {
 	struct sink *out;
@@ -257,6 +260,73 @@ static void note_hidden_children(const struct printer *p, const struct entry *en
 	text_printf(p->text, "%*sno entry >= %.2f%%\n", indent, "", p->view->percent_limit);
 }
 
+struct slice {
+	size_t next, end; /* the rows that are still to print */
+	struct text text;
+};
+
+struct slices {
+	const struct printer *printer;
+	struct slice v[SLICES];
+};
+
+static void put_plain_row(const struct printer *p, size_t index)
+{
+	const struct entry *entry = entry_child(p->hist->root, index);
+
+	if (entry_is_shown(entry, p->hist, p->view)) {
+		put_cells(p, entry);
+		text_putc(p->text, '\n');
+	}
+}
+
+static void fill_slice(size_t index, void *context)
+{
+	struct slices *slices = context;
+	/* Copies share no cache line with another thread. The sink is never flushed. */
+	struct slice slice = slices->v[index];
+	struct printer p = *slices->printer;
+	struct sink out = { .text = slice.text, .colour = p.out->colour };
+
+	p.out = &out;
+	p.text = &out.text;
+	while (slice.next < slice.end && out.text.n < SLICE_BYTES)
+		put_plain_row(&p, slice.next++);
+	slice.text = out.text;
+	slices->v[index] = slice;
+}
+
+static void write_slice(const struct printer *p, struct slice *slice)
+{
+	if (slice->text.n)
+		text_put(p->text, slice->text.v, slice->text.n);
+	slice->text.n = 0;
+	while (sink_drain(p->out) && slice->next < slice->end)
+		put_plain_row(p, slice->next++);
+}
+
+/* Rows with nothing under them do not depend on each other, so all threads format them. */
+static void put_plain_rows(const struct printer *p, struct pool *pool)
+{
+	size_t rows = p->hist->root->children.n, row = 0;
+	struct slices slices = { .printer = p };
+
+	while (row < rows && !p->out->errnum) {
+		size_t count;
+
+		for (count = 0; count < SLICES && row < rows; count++) {
+			slices.v[count].next = row;
+			row = min(row + SLICE_ROWS, rows);
+			slices.v[count].end = row;
+		}
+		pool_for(pool, count, fill_slice, &slices);
+		for (size_t i = 0; i < count; i++)
+			write_slice(p, &slices.v[i]);
+	}
+	for (size_t i = 0; i < SLICES; i++)
+		text_free(&slices.v[i].text);
+}
+
 static void put_rows(struct printer *p, const struct entry *parent, u32 depth)
 {
 	for (size_t i = 0; i < parent->children.n && sink_drain(p->out); i++) {
@@ -288,7 +358,7 @@ void print_table(struct sink *out, const struct profile *profile, const struct h
 		.hist = hist,
 		.extra = extra ?: &none,
 		.gap = view->separator ?: "  ",
-		.widths = cell_widths(hist, view),
+		.widths = cell_widths(profile, hist),
 		.tree.profile = profile,
 	};
 	struct columns level;
@@ -305,6 +375,9 @@ void print_table(struct sink *out, const struct profile *profile, const struct h
 		put_nested_headings(&p);
 	else if (!view->quiet)
 		put_flat_headings(&p);
-	put_rows(&p, hist->root, 0);
+	if (view->hierarchy || (profile->walks.n && view->graph.mode != GRAPH_NONE))
+		put_rows(&p, hist->root, 0);
+	else
+		put_plain_rows(&p, profile->pool);
 	calltree_free(&p.tree);
 }

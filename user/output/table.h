@@ -6,7 +6,7 @@
 #include "output/cell.h"
 #include "profile/calltree.h"
 
-/* A column whose text comes from the caller, shown before the view's. */
+/* A column whose text comes from the caller, shown before the view's. Any thread may call ->put. */
 struct extra_column {
 	const char *title;
 	int width;

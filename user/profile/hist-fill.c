@@ -176,6 +176,7 @@ int profile_add(struct profile *profile, struct tally *tally, struct hists *hist
 	struct filling fill = { .profile = profile, .view = profile->view };
 	int ret = naming_init(&fill.naming, profile, tally, err);
 
+	profile->pool = tally->session->pool;
 	hists->n = events->list.n;
 	hists->v = arena_alloc(&profile->arena, hists->n * sizeof(*hists->v));
 	for (size_t i = 0; i < hists->n; i++) {

@@ -69,6 +69,7 @@ struct hists {
 /* Holds the rows of one or more recordings. Zero it and set ->view. */
 struct profile {
 	const struct view *view;
+	struct pool *pool; /* of the last tally's session */
 	VEC(struct site) sites;
 	VEC(struct walk) walks;
 	struct interner nodes, names;
