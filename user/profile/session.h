@@ -62,8 +62,10 @@ static inline struct sample *session_next_sample(struct session *session)
 	struct sample *sample = session->splitting;
 
 	while (!sample || !sample_next_value(sample, &session->rec.events)) {
-		while ((sample = session_next(session)) && sample->type != PERF_RECORD_SAMPLE)
+		while ((sample = session_next(session)) && sample->type != PERF_RECORD_SAMPLE) {
 			machine_apply(&session->machine, sample);
+			resolver_expect_kernel(session->resolver);
+		}
 		session->splitting = sample;
 		if (!sample)
 			return NULL;

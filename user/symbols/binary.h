@@ -3,7 +3,7 @@
 #ifndef PERFX_SYMBOLS_BINARY_H
 #define PERFX_SYMBOLS_BINARY_H
 
-#include "symbols/listing.h"
+#include "symbols/kallsyms-file.h"
 #include "symbols/resolver.h"
 #include "symbols/search.h"
 
@@ -49,8 +49,10 @@ struct kernel_symbols {
 	char *anchor_name, *release;
 	u64 anchor_address;
 	struct build_id cache_id; /* the recording's, or else the running kernel's */
+	struct kallsyms_ahead ahead;
 	struct text text;
 	struct kallsyms kallsyms;
+	bool expected; /* resolver_expect_kernel() has made its guess */
 	bool is_running; /* the recording is taken to be of the running kernel */
 	bool is_stand_in; /* kallsyms is a cached copy, whose modules may be of another boot */
 	bool is_guess; /* the running kernel's, for a recording with another release */

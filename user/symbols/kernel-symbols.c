@@ -22,12 +22,19 @@ static struct build_id running_kernel_id(void)
 	return id;
 }
 
-static bool may_use_kcore(const struct resolver *resolver)
+static bool is_running(const struct resolver *resolver, const struct build_id *id)
+{
+	struct build_id running = running_kernel_id();
+
+	return !*resolver->places.root && build_id_matches(id, &running);
+}
+
+static bool may_use_kcore(const struct resolver *resolver, bool running)
 {
 	const char *kallsyms = resolver->options.kallsyms;
 	int fd;
 
-	if (kallsyms ? strcmp(kallsyms, LIVE_KALLSYMS) != 0 : !resolver->kernel.is_running)
+	if (kallsyms ? strcmp(kallsyms, LIVE_KALLSYMS) != 0 : !running)
 		return false;
 	fd = open_regular(KCORE);
 	if (fd >= 0)
@@ -45,23 +52,64 @@ static bool image_map_is_vague(const struct kernel *recorded)
 	       (map + 1 < space->maps.v + space->maps.n && map[1].start < map->end);
 }
 
+static char *cached_kallsyms(const struct resolver *resolver, const struct build_id *id)
+{
+	return xasprintf("%s/" KERNEL_NAME "/%s/kallsyms", resolver->places.cache,
+			 build_id_name(id).hex);
+}
+
+/* If the header lists binaries at all, it lists those that have samples. */
+static bool kernel_samples_are_likely(const struct machine *machine)
+{
+	struct cursor listed = feature_cursor(machine->rec, FEATURE_BUILD_ID);
+
+	if (cursor_left(&listed))
+		return machine->kernel.dso->build_id_in_header;
+	vec_for_each(event, &machine->rec->events.list) {
+		if (!(*event)->attr.exclude_kernel)
+			return true;
+	}
+	return false;
+}
+
+void resolver_expect_kernel(struct resolver *resolver)
+{
+	const struct kernel *recorded = &resolver->machine->kernel;
+	const struct symbol_options *options = &resolver->options;
+	struct kernel_symbols *kernel = &resolver->kernel;
+	const char *path = options->kallsyms;
+	struct build_id id;
+	char *cached;
+
+	if (kernel->expected || !recorded->anchor_name || !recorded->dso)
+		return;
+	kernel->expected = true;
+	if (kernel->image || options->vmlinux || *resolver->places.root ||
+	    !kernel_samples_are_likely(resolver->machine))
+		return;
+	id = recorded->dso->build_id.size ? recorded->dso->build_id : running_kernel_id();
+	cached = cached_kallsyms(resolver, &id);
+	if (may_use_kcore(resolver, is_running(resolver, &id)))
+		path = LIVE_KALLSYMS;
+	kallsyms_read_ahead(&kernel->ahead, resolver->pool, path ?: cached, recorded->anchor_name);
+	free(cached);
+}
+
 void kernel_symbols_prepare(struct resolver *resolver, struct binary *image)
 {
 	struct cursor release = feature_cursor(resolver->machine->rec, FEATURE_OSRELEASE);
 	const struct kernel *recorded = &resolver->machine->kernel;
 	const struct build_id *id = &image->provenance.id;
 	struct kernel_symbols *kernel = &resolver->kernel;
-	struct build_id running = running_kernel_id();
 
 	image->kernel = kernel;
 	kernel->image = image;
 	kernel->release = xstrdup(feature_string(&release));
 	kernel->anchor_name = xstrdup(recorded->anchor_name ?: "");
 	kernel->anchor_address = recorded->anchor_address;
-	kernel->cache_id = id->size ? *id : running;
-	kernel->is_running =
-		!*resolver->places.root && build_id_matches(&kernel->cache_id, &running);
-	kernel->may_use_kcore = may_use_kcore(resolver);
+	kernel->cache_id = id->size ? *id : running_kernel_id();
+	kernel->is_running = is_running(resolver, &kernel->cache_id);
+	kernel->may_use_kcore = may_use_kcore(resolver, kernel->is_running);
 	image->provenance.problem = PROBLEM_MISSING;
 	/* Not left to the task, since the very next look-up depends on whether there is one. */
 	if (!resolver->options.kallsyms && !resolver->options.ignore_vmlinux)
@@ -93,14 +141,12 @@ static bool read_kallsyms(struct kernel_symbols *kernel, const char *path)
 {
 	struct provenance *found = &kernel->image->provenance;
 
-	kallsyms_free(&kernel->kallsyms);
-	kernel->text.n = 0;
-	if (read_file(path, &kernel->text)) {
+	if (kallsyms_read(&kernel->ahead, path, kernel->anchor_name, &kernel->text,
+			  &kernel->kallsyms)) {
 		if (found->problem != PROBLEM_HIDDEN)
 			provenance_fail(found, path);
 		return false;
 	}
-	kallsyms_parse(&kernel->kallsyms, &kernel->text, kernel->anchor_name);
 	if (!kernel->kallsyms.table.symbols.n) {
 		provenance_set(found, kernel->kallsyms.hidden ? PROBLEM_HIDDEN : PROBLEM_FORMAT,
 			       path);
@@ -115,8 +161,7 @@ static bool read_kallsyms(struct kernel_symbols *kernel, const char *path)
 static bool read_cached_kallsyms(struct kernel_symbols *kernel)
 {
 	const struct build_id *id = &kernel->cache_id;
-	char *path = xasprintf("%s/" KERNEL_NAME "/%s/kallsyms",
-			       kernel->image->resolver->places.cache, build_id_name(id).hex);
+	char *path = cached_kallsyms(kernel->image->resolver, id);
 	bool done = id->size && read_kallsyms(kernel, path);
 
 	/* In old caches the folder is the file itself. */
@@ -398,6 +443,7 @@ void kernel_symbols_notices(const struct resolver *resolver, void (*notice)(cons
 void kernel_symbols_free(struct kernel_symbols *kernel)
 {
 	kallsyms_free(&kernel->kallsyms);
+	kallsyms_ahead_free(&kernel->ahead);
 	kallsyms_free(&kernel->live);
 	text_free(&kernel->text);
 	text_free(&kernel->live_text);

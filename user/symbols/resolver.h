@@ -72,6 +72,8 @@ struct debug_files {
 struct resolver *resolver_new(struct machine *machine, struct pool *pool,
 			      const struct symbol_options *options, struct error *err);
 void resolver_free(struct resolver *resolver);
+/* Once the kernel is mapped, starts reading its symbols if samples are likely to need them. */
+void resolver_expect_kernel(struct resolver *resolver);
 
 /*
  * As resolver_locate(), but changes nothing. If it returns true, the location can be named on
