@@ -11,7 +11,7 @@ runs=3
 total=$((calls * $(nproc)))
 status=0
 
-# lost PAGES RECORDER...
+# lost PAGES RECORDER...: negative if the file has more samples than there were calls.
 lost() {
 	pages=$1
 	shift
@@ -29,8 +29,16 @@ for pages in 16 128; do
 	theirs=0 ours=0
 	for _ in $(seq $runs); do
 		count=$(lost $pages perf record --no-buildid --no-bpf-event)
+		if [ "$count" -lt 0 ]; then
+			echo "perf saved $((-count)) samples too many; that run counts as no loss"
+			count=0
+		fi
 		theirs=$((theirs + count))
 		count=$(lost $pages perfx-record --backend=module)
+		if [ "$count" -lt 0 ]; then
+			echo "perfx-record saved $((-count)) samples too many" >&2
+			exit 1
+		fi
 		ours=$((ours + count))
 	done
 	verdict=met
