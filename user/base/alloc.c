@@ -6,14 +6,14 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #define ARENA_FIRST_BLOCK   1024
 #define ARENA_LARGEST_BLOCK (240 << 10) /* fits where a chunk of input was */
-#define HEAP_RESERVE	    (128 << 20) /* of addresses; only what is used takes memory */
+#define HEAP_STEP	    (2 << 20)
+#define HEAP_KEPT	    (256 << 20) /* of what is freed */
 #define OWN_MAPPING_FROM    (16 << 20) /* so that it can grow without being copied */
-#define HUGE_PAGE	    (2UL << 20)
+#define HUGE_PAGES_FROM	    OWN_MAPPING_FROM
 
 struct arena_block {
 	struct arena_block *next;
@@ -28,36 +28,28 @@ static void *checked(void *memory)
 	_exit(1);
 }
 
-/* Large tables are read at random, and with small pages most of that time goes to TLB misses. */
+/*
+ * Large tables are read at random, and with small pages most of that time goes to TLB misses.
+ * Smaller ones lose by huge pages in a virtual machine that hands free ones back to its host: the
+ * first touch of each then takes milliseconds.
+ */
 static void *prefer_huge_pages(void *memory, size_t size)
 {
 	size_t skew = (uintptr_t)memory % (size_t)getpagesize();
 
-	if (unlikely(size >= HUGE_PAGE))
+	if (unlikely(size >= HUGE_PAGES_FROM))
 		madvise((char *)memory - skew, size + skew, MADV_HUGEPAGE);
 	return memory;
 }
 
-/* Faulting the heap in by small pages takes a fifth of a report's time. This needs glibc. */
-void heap_prefer_huge_pages(void)
+/* Memory that is used again need not be faulted in again. This needs glibc. */
+void heap_keep_freed_memory(void)
 {
 #ifdef M_TOP_PAD
-	char *start = sbrk(0);
-	struct rlimit space, data;
-	void *volatile first;
-
-	/* The reserve would count against these. */
-	if (getrlimit(RLIMIT_AS, &space) || space.rlim_cur != RLIM_INFINITY ||
-	    getrlimit(RLIMIT_DATA, &data) || data.rlim_cur != RLIM_INFINITY)
-		return;
 	mallopt(M_ARENA_MAX, 1);
 	mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_FROM);
-	mallopt(M_TRIM_THRESHOLD, 2 * HEAP_RESERVE);
-	mallopt(M_TOP_PAD, HEAP_RESERVE);
-	first = malloc(OWN_MAPPING_FROM / 2);
-	mallopt(M_TOP_PAD, HUGE_PAGE);
-	prefer_huge_pages(start, (char *)sbrk(0) - start);
-	free(first);
+	mallopt(M_TRIM_THRESHOLD, HEAP_KEPT);
+	mallopt(M_TOP_PAD, HEAP_STEP);
 #endif
 }
 

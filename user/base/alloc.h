@@ -21,7 +21,7 @@ __allocates char *xstrndup(const char *string, size_t limit);
 __allocates __printf(1, 2) char *xasprintf(const char *format, ...);
 
 /* For a program that will build large tables. Call it once, before there are threads. */
-void heap_prefer_huge_pages(void);
+void heap_keep_freed_memory(void);
 
 /* Many small objects that die together. A zeroed arena is ready for use. */
 struct arena {

@@ -52,7 +52,7 @@ int main(int argc, char **argv)
 	/* A reader that leaves is seen as EPIPE, and ends the output quietly. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN); /* a write then fails, and its draft is removed */
-	heap_prefer_huge_pages();
+	heap_keep_freed_memory();
 	if (!strcmp(word, "--version") || !strcmp(word, "version")) {
 		puts("perfx-read " PERFX_VERSION);
 		return EXIT_COMPLETE;
