@@ -4,8 +4,11 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <time.h>
 
 #include "base/alloc.h"
+
+#define POLL_NS 300000
 
 struct pool {
 	pthread_mutex_t lock; /* guards the rest, and the state of every task */
@@ -14,7 +17,33 @@ struct pool {
 	pthread_t workers[POOL_MAX_THREADS];
 	unsigned int threads, started;
 	bool closing;
+	atomic_uint changes; /* counts the signals to both conditions; read without the lock */
 };
+
+static u64 now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
+}
+
+/*
+ * Waits for @condition, or any other change. Most waits are shorter than a CPU takes to go idle and
+ * be woken, above all a virtual one, so it polls first.
+ */
+static void await(struct pool *pool, pthread_cond_t *condition)
+{
+	const unsigned int seen = pool->changes;
+	const u64 deadline = now() + POLL_NS;
+
+	pthread_mutex_unlock(&pool->lock);
+	while (pool->changes == seen && now() < deadline)
+		sched_yield();
+	pthread_mutex_lock(&pool->lock);
+	if (pool->changes == seen)
+		pthread_cond_wait(condition, &pool->lock);
+}
 
 static void unqueue(struct pool *pool, struct task *task)
 {
@@ -37,6 +66,7 @@ static void run_queued(struct pool *pool, struct task *task)
 	task->run(task);
 	pthread_mutex_lock(&pool->lock);
 	task->state = TASK_IDLE;
+	pool->changes++;
 	pthread_cond_broadcast(&pool->finished);
 }
 
@@ -49,7 +79,7 @@ static void *work(void *context)
 		if (pool->head)
 			run_queued(pool, pool->head);
 		else
-			pthread_cond_wait(&pool->queued, &pool->lock);
+			await(pool, &pool->queued);
 	}
 	pthread_mutex_unlock(&pool->lock);
 	return NULL;
@@ -76,6 +106,7 @@ void pool_free(struct pool *pool)
 		return;
 	pthread_mutex_lock(&pool->lock);
 	pool->closing = true;
+	pool->changes++;
 	pthread_cond_broadcast(&pool->queued);
 	pthread_mutex_unlock(&pool->lock);
 	for (unsigned int i = 0; i < pool->started; i++)
@@ -98,6 +129,7 @@ void pool_submit(struct pool *pool, struct task *task, void (*run)(struct task *
 	if (pool->started + 1 < pool->threads &&
 	    !pthread_create(&pool->workers[pool->started], NULL, work, pool))
 		pool->started++;
+	pool->changes++;
 	pthread_cond_signal(&pool->queued);
 	pthread_mutex_unlock(&pool->lock);
 }
@@ -109,7 +141,7 @@ void pool_wait(struct pool *pool, struct task *task)
 		if (pool->head)
 			run_queued(pool, task->state == TASK_QUEUED ? task : pool->head);
 		else
-			pthread_cond_wait(&pool->finished, &pool->lock);
+			await(pool, &pool->finished);
 	}
 	pthread_mutex_unlock(&pool->lock);
 }
@@ -132,7 +164,7 @@ void pool_cancel(struct pool *pool, struct task *task)
 	if (task->state == TASK_QUEUED)
 		unqueue(pool, task);
 	while (task->state != TASK_IDLE)
-		pthread_cond_wait(&pool->finished, &pool->lock);
+		await(pool, &pool->finished);
 	pthread_mutex_unlock(&pool->lock);
 }
 
