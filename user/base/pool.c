@@ -15,6 +15,7 @@ struct pool {
 	pthread_cond_t queued, finished;
 	struct task *head, **tail;
 	pthread_t workers[POOL_MAX_THREADS];
+	cpu_set_t cpus; /* those that we may use; empty if unknown */
 	unsigned int threads, started;
 	bool closing;
 	atomic_uint changes; /* counts the signals to both conditions; read without the lock */
@@ -88,10 +89,11 @@ static void *work(void *context)
 struct pool *pool_new(unsigned int threads)
 {
 	struct pool *pool = xcalloc(1, sizeof(*pool));
-	cpu_set_t cpus;
 
+	if (sched_getaffinity(0, sizeof(pool->cpus), &pool->cpus))
+		CPU_ZERO(&pool->cpus);
 	if (!threads)
-		threads = sched_getaffinity(0, sizeof(cpus), &cpus) ? 1 : CPU_COUNT(&cpus);
+		threads = CPU_COUNT(&pool->cpus) ?: 1;
 	pool->threads = min_t(unsigned int, threads, POOL_MAX_THREADS);
 	pool->tail = &pool->head;
 	pthread_mutex_init(&pool->lock, NULL);
@@ -119,16 +121,31 @@ unsigned int pool_threads(const struct pool *pool)
 	return pool->threads;
 }
 
+/*
+ * The scheduler may leave a new thread on its creator's CPU for much of a short run, so move it
+ * off. If no thread can be had, the waiter does the work.
+ */
+static void start_worker(struct pool *pool)
+{
+	pthread_t *worker = &pool->workers[pool->started];
+	cpu_set_t others = pool->cpus;
+
+	if (pthread_create(worker, NULL, work, pool))
+		return;
+	pool->started++;
+	CPU_CLR(sched_getcpu(), &others);
+	if (!pthread_setaffinity_np(*worker, sizeof(others), &others))
+		pthread_setaffinity_np(*worker, sizeof(pool->cpus), &pool->cpus);
+}
+
 void pool_submit(struct pool *pool, struct task *task, void (*run)(struct task *task))
 {
 	pthread_mutex_lock(&pool->lock);
 	*task = (struct task){ .run = run, .state = TASK_QUEUED };
 	*pool->tail = task;
 	pool->tail = &task->next;
-	/* If no thread can be had, the waiter does the work. */
-	if (pool->started + 1 < pool->threads &&
-	    !pthread_create(&pool->workers[pool->started], NULL, work, pool))
-		pool->started++;
+	if (pool->started + 1 < pool->threads)
+		start_worker(pool);
 	pool->changes++;
 	pthread_cond_signal(&pool->queued);
 	pthread_mutex_unlock(&pool->lock);
