@@ -4,9 +4,9 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <time.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 
 #define POLL_NS 300000
 
@@ -21,14 +21,6 @@ struct pool {
 	atomic_uint changes; /* counts the signals to both conditions; read without the lock */
 };
 
-static u64 now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
-}
-
 /*
  * Waits for @condition, or any other change. Most waits are shorter than a CPU takes to go idle and
  * be woken, above all a virtual one, so it polls first.
@@ -36,10 +28,10 @@ static u64 now(void)
 static void await(struct pool *pool, pthread_cond_t *condition)
 {
 	const unsigned int seen = pool->changes;
-	const u64 deadline = now() + POLL_NS;
+	const u64 deadline = clock_ns(CLOCK_MONOTONIC) + POLL_NS;
 
 	pthread_mutex_unlock(&pool->lock);
-	while (pool->changes == seen && now() < deadline)
+	while (pool->changes == seen && clock_ns(CLOCK_MONOTONIC) < deadline)
 		sched_yield();
 	pthread_mutex_lock(&pool->lock);
 	if (pool->changes == seen)

@@ -8,7 +8,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "capture/clock.h"
+#include "base/clock.h"
 #include "capture/job.h"
 #include "capture/spool.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <time.h>
 
-#include "capture/clock.h"
+#include "base/clock.h"
 #include "capture/describe.h"
 #include "capture/tracepoints.h"
 

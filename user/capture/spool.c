@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/spool.h"
 
-#include "capture/clock.h"
+#include "base/clock.h"
 #include "capture/job.h"
 
 /* Small enough that the rings do not fill during the write. */

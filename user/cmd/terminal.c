@@ -7,9 +7,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "format/recording.h"
 
 #define PROGRESS_DELAY_MS 500
@@ -64,10 +64,7 @@ void pager_finish(pid_t pager, int fd)
 
 static u64 now_ms(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000ULL + now.tv_nsec / NSEC_PER_MSEC;
+	return clock_ns(CLOCK_MONOTONIC) / NSEC_PER_MSEC;
 }
 
 static void progress_show(const struct recording *rec)

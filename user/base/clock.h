@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PERFX_CAPTURE_CLOCK_H
-#define PERFX_CAPTURE_CLOCK_H
+#ifndef PERFX_BASE_CLOCK_H
+#define PERFX_BASE_CLOCK_H
 
 #include <time.h>
 
