@@ -2,7 +2,9 @@
 """The harness must not call a bad run good."""
 
 import runpy
+import select
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -50,10 +52,24 @@ def test_tap_totals(tap, expected):
     assert (totals.passed, len(totals.failed), len(totals.skipped)) == expected
 
 
-def boot(tmp_path, script, *options):
+def boot_command(tmp_path, script, *options):
     (tmp_path / "script").write_text(script)
     command = [HERE / "run", "--load", "0", "--perf", "0", "--cpus", "1", *options]
-    return subprocess.run([*command, tmp_path / "script"], capture_output=True, text=True)
+    return [*command, tmp_path / "script"]
+
+
+def boot(tmp_path, script, *options):
+    return subprocess.run(boot_command(tmp_path, script, *options), capture_output=True, text=True)
+
+
+def test_slow_host_gets_the_last_lines(tmp_path):
+    """The output overfills the pipe, so its end is still in the guest when the script exits."""
+    command = boot_command(tmp_path, "seq 1500")
+    with subprocess.Popen(command, stdout=subprocess.PIPE, pipesize=4096, text=True) as guest:
+        select.select([guest.stdout], [], [])
+        time.sleep(2)
+        assert guest.stdout.read().split() == [str(n) for n in range(1, 1501)]
+    assert guest.returncode == 0
 
 
 def test_failing_script_still_gives_its_files(tmp_path):
