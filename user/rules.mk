@@ -16,7 +16,7 @@ ifdef SANITIZE
 USER_CFLAGS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer
 endif
 
-USER_SOURCES := $(sort $(wildcard user/*/*.c))
+USER_SOURCES := $(sort $(wildcard user/*/*.c user/*/*/*.c))
 USER_OBJECTS := $(USER_SOURCES:%.c=$(BUILD)/%.o)
 USER_MAINS := $(filter %-main.o,$(USER_OBJECTS))
 USER_TOOLS := $(USER_MAINS:$(BUILD)/user/cmd/%-main.o=$(BUILD)/perfx-%)
@@ -38,7 +38,7 @@ $(BUILD)/user/%.o: user/%.c user/rules.mk | user-libraries
 	@echo "  CC      $<"
 	@$(CC) $(USER_CPPFLAGS) $(CPPFLAGS) $(USER_CFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/user/output/flame.o: user/output/flame.html user/output/flame.js
+$(BUILD)/user/views/page/flame.o: user/views/page/flame.html user/views/page/flame.js
 
 $(USER_ARCHIVE): $(filter-out $(USER_MAINS),$(USER_OBJECTS))
 	@rm -f $@

@@ -10,7 +10,7 @@
 
 #include "base/clock.h"
 #include "capture/job.h"
-#include "capture/spool.h"
+#include "capture/output.h"
 
 /* A recorder that waits its turn behind the tasks it records loses their records. */
 #define RECORDER_NICENESS (-20)
@@ -20,7 +20,7 @@ struct capture {
 	struct job job;
 	struct destination destination;
 	struct channel channel;
-	struct spool spool;
+	struct output output;
 
 	sigset_t signals;
 	int signal_fd;
@@ -99,8 +99,8 @@ static int start_events(struct capture *capture, struct error *err)
 
 	if (starts_now && !tracking && set_running(capture, true, err))
 		return -1;
-	spool_add_tasks(&capture->spool, request->follow_command ? capture->job.pid : 0);
-	if (writer_flush(&capture->spool.writer, err))
+	output_add_tasks(&capture->output, request->follow_command ? capture->job.pid : 0);
+	if (writer_flush(&capture->output.writer, err))
 		return -1;
 	if (starts_now && tracking && set_running(capture, true, err))
 		return -1;
@@ -123,7 +123,7 @@ static int start(struct capture *capture, struct error *err)
 	if (request->follow_command)
 		vec_push(&request->scope.pids, capture->job.pid);
 	if (take_over_process(capture, err) || channel_open(&capture->channel, request, err) ||
-	    spool_start(&capture->spool, &capture->channel, &capture->destination, err))
+	    output_start(&capture->output, &capture->channel, &capture->destination, err))
 		return -1;
 	/* A priority that the user chose stands, as does one that we have no right to raise. */
 	if (!getpriority(PRIO_PROCESS, 0))
@@ -137,10 +137,10 @@ static int start(struct capture *capture, struct error *err)
 
 static int save_snapshot(struct capture *capture, struct error *err)
 {
-	if (spool_snapshot(&capture->spool, err))
+	if (output_snapshot(&capture->output, err))
 		return -1;
 	capture->request->note("saved the newest records: %llu samples in all",
-			       capture->spool.census.samples);
+			       capture->output.summary.samples);
 	return 0;
 }
 
@@ -179,7 +179,7 @@ static void handle_hangups(struct capture *capture)
 
 static int wait_and_drain(struct capture *capture, struct error *err)
 {
-	u64 now = clock_ns(CLOCK_MONOTONIC), timeout = SPOOL_ROUND_MS;
+	u64 now = clock_ns(CLOCK_MONOTONIC), timeout = OUTPUT_ROUND_MS;
 
 	if (capture->start_time && now >= capture->start_time) {
 		capture->start_time = 0;
@@ -190,7 +190,7 @@ static int wait_and_drain(struct capture *capture, struct error *err)
 		timeout = min(timeout, (capture->start_time - now) / NSEC_PER_MSEC + 1);
 	if (poll(capture->polled.v, capture->polled.n, (int)timeout) < 0 && errno != EINTR)
 		return fail_errno(err, "cannot wait for records");
-	if (spool_drain(&capture->spool, err))
+	if (output_drain(&capture->output, err))
 		return -1;
 	handle_hangups(capture);
 	return capture->polled.v[POLLED_SIGNALS].revents ? handle_signals(capture, err) : 0;
@@ -215,16 +215,16 @@ static int record(struct capture *capture, struct error *err)
 	}
 	if (set_running(capture, false, err))
 		return -1;
-	return spool_finish(&capture->spool, err);
+	return output_finish(&capture->output, err);
 }
 
 static void sum_up(const struct capture *capture, struct capture_outcome *outcome)
 {
 	*outcome = (struct capture_outcome){
-		.samples = capture->spool.census.samples,
-		.bytes = capture->spool.writer.written,
-		.plain_bytes = capture->spool.writer.plain_bytes,
-		.packed_bytes = capture->spool.writer.packed_bytes,
+		.samples = capture->output.summary.samples,
+		.bytes = capture->output.writer.written,
+		.plain_bytes = capture->output.writer.plain_bytes,
+		.packed_bytes = capture->output.writer.packed_bytes,
 		.ring_pages = capture->channel.ring_pages,
 		.loss = capture->channel.backend->loss(&capture->channel, PERFX_ALL, PERFX_ALL),
 	};
@@ -250,11 +250,11 @@ int capture_run(struct capture_request *request, struct capture_outcome *outcome
 	/* A reader that has seen enough is no failure. */
 	if (ret && capture.started && err->errnum == EPIPE)
 		ret = 0;
-	if (ret && capture.spool.channel)
+	if (ret && capture.output.channel)
 		advise(&capture, err);
 	if (!ret)
 		sum_up(&capture, outcome);
-	spool_free(&capture.spool);
+	output_free(&capture.output);
 	channel_close(&capture.channel);
 	vec_free(&capture.polled);
 	if (destination_close(&capture.destination, ret ? &closing : err))

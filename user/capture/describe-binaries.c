@@ -14,7 +14,7 @@
 
 #include "base/file.h"
 #include "capture/describe.h"
-#include "symbols/image.h"
+#include "symbols/elf/image.h"
 #include "symbols/search.h"
 
 #define VDSO_NAME	     "[vdso]"
@@ -22,7 +22,7 @@
 
 struct id_list {
 	struct text *out;
-	struct census *census;
+	struct summary *summary;
 	const char *cache; /* NULL to leave it alone */
 	bool everything; /* not just what was sampled */
 };
@@ -129,11 +129,11 @@ static void add_user_binaries(const struct id_list *list)
 {
 	struct interner done = {};
 
-	vec_for_each(item, &list->census->maps.items) {
-		const struct census_map *map = item->key;
+	vec_for_each(item, &list->summary->maps.items) {
+		const struct summary_map *map = item->key;
 		size_t known = done.items.n;
 
-		if ((list->everything || census_was_hit(list->census, map->start, map->len)) &&
+		if ((list->everything || summary_was_hit(list->summary, map->start, map->len)) &&
 		    intern(&done, map->path, strlen(map->path)) == known)
 			add_user_binary(list, map->path);
 	}
@@ -164,7 +164,7 @@ static void add_kernel_binaries(const struct id_list *list, const struct running
 		char *notes = xasprintf("/sys/module/%s/notes/.note.gnu.build-id", module->name);
 
 		/* The installed file may not be the loaded one; kallsyms has the symbols anyway. */
-		if (list->everything || census_was_hit(list->census, module->start, module->len))
+		if (list->everything || summary_was_hit(list->summary, module->start, module->len))
 			add_kernel_binary(list, notes,
 					  (struct cache_entry){ .name = module->path });
 		free(notes);
@@ -172,14 +172,14 @@ static void add_kernel_binaries(const struct id_list *list, const struct running
 }
 
 void describe_build_ids(struct write_features *features, const struct capture_request *request,
-			struct census *census, const struct running_kernel *kernel)
+			struct summary *summary, const struct running_kernel *kernel)
 {
 	struct id_list list = {
 		.out = &features->body[FEATURE_BUILD_ID],
-		.census = census,
+		.summary = summary,
 		/* What a stack dump runs through is known only to the unwinder. */
 		.everything = request->all_build_ids ||
-			      events_have(&census->events, PERF_SAMPLE_STACK_USER),
+			      events_have(&summary->events, PERF_SAMPLE_STACK_USER),
 	};
 	struct places places;
 

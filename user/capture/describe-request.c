@@ -63,11 +63,11 @@ void describe_request(struct write_features *features, const struct capture_requ
 		describe_clock(features, request->clock);
 }
 
-void describe_sample_times(struct write_features *features, const struct census *census)
+void describe_sample_times(struct write_features *features, const struct summary *summary)
 {
 	struct text *out = &features->body[FEATURE_SAMPLE_TIME];
 
 	out->n = 0;
-	emit_u64(out, census->first_time);
-	emit_u64(out, census->last_time);
+	emit_u64(out, summary->first_time);
+	emit_u64(out, summary->last_time);
 }

@@ -4,7 +4,7 @@
 #define PERFX_CAPTURE_DESCRIBE_H
 
 #include "capture/synth.h"
-#include "capture/census.h"
+#include "capture/summary.h"
 #include "format/write.h"
 
 /* These two give what is known at the start. */
@@ -13,9 +13,9 @@ void describe_request(struct write_features *features, const struct capture_requ
 		      const struct write_plan *plan);
 
 /* These two replace what an earlier call gave. */
-void describe_sample_times(struct write_features *features, const struct census *census);
+void describe_sample_times(struct write_features *features, const struct summary *summary);
 /* Also keeps the binaries in perf's build-id cache, so that a later rebuild loses no symbols. */
 void describe_build_ids(struct write_features *features, const struct capture_request *request,
-			struct census *census, const struct running_kernel *kernel);
+			struct summary *summary, const struct running_kernel *kernel);
 
 #endif

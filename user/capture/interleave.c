@@ -4,7 +4,7 @@
  * sooner than its task's FORK. Placing it at the later of those puts it ahead of every sample
  * that needs it.
  */
-#include "capture/census.h"
+#include "capture/summary.h"
 
 struct placed {
 	u64 time;

@@ -43,7 +43,7 @@ static void report_summary(const char *path, struct archive_summary summary)
 			summary.incomplete);
 }
 
-static void write_archive(const struct survey *survey, const char *path, bool quiet,
+static void write_archive(const struct coverage *coverage, const char *path, bool quiet,
 			  struct error *err)
 {
 	struct archive_summary summary = {};
@@ -53,7 +53,7 @@ static void write_archive(const struct survey *survey, const char *path, bool qu
 
 	if (fd >= 0) {
 		tar_start(&tar, fd);
-		summary = archive_pack(survey, &tar);
+		summary = archive_pack(coverage, &tar);
 	}
 	if (fd < 0 || tar_finish(&tar) || (draft && rename(draft, path))) {
 		error_set_errno(err, "cannot write %s", path);
@@ -79,24 +79,25 @@ static char *default_output(const char *input)
 	return path;
 }
 
-static int require_samples(const struct survey *survey, struct error *err)
+static int require_samples(const struct coverage *coverage, struct error *err)
 {
-	const struct recording *rec = &survey->session->rec;
+	const struct recording *rec = &coverage->session->rec;
 
-	if (survey->samples || !rec->counts[PERF_RECORD_SAMPLE])
+	if (coverage->samples || !rec->counts[PERF_RECORD_SAMPLE])
 		return 0;
 	return fail(err, "%s has no samples that pass the filters", rec->path);
 }
 
-static void run(struct input *input, struct survey *survey, const char *output, struct error *err)
+static void run(struct input *input, struct coverage *coverage, const char *output,
+		struct error *err)
 {
 	char *path = output ? xstrdup(output) : default_output(input->options.path);
 
 	if (is_same_file(path, input->options.path))
 		error_set(err, "%s is the recording itself; name another file with -o", path);
-	else if (!survey_read(survey, err) && !error_is_set(&input->session.rec.failure) &&
-		 !require_samples(survey, err))
-		write_archive(survey, path, input->quiet, err);
+	else if (!coverage_read(coverage, err) && !error_is_set(&input->session.rec.failure) &&
+		 !require_samples(coverage, err))
+		write_archive(coverage, path, input->quiet, err);
 	free(path);
 }
 
@@ -112,7 +113,7 @@ int cmd_archive(int argc, char **argv)
 			    "  perfx-read report -i run.data --symfs syms\n",
 	};
 	struct input input = { .options.keep_threads = true, .no_pager = true };
-	struct survey survey = { .session = &input.session };
+	struct coverage coverage = { .session = &input.session };
 	const char *output = NULL;
 	struct error err = {};
 	const struct opt options[] = {
@@ -120,7 +121,7 @@ int cmd_archive(int argc, char **argv)
 		OPT_STRING('o', "output", &output, "FILE",
 			   "the archive; - is standard output (default: the recording's name" SUFFIX
 			   ")"),
-		OPT_STRING('e', "event", &survey.event, "NAME", "only this event (default: all)"),
+		OPT_STRING('e', "event", &coverage.event, "NAME", "only this event (default: all)"),
 		OPT_BOOL('q', "quiet", &input.quiet, "print nothing but errors"),
 		FILTER_OPTIONS(&input, 'd'),
 		SYMBOL_OPTIONS(&input),
@@ -135,7 +136,7 @@ int cmd_archive(int argc, char **argv)
 	status = input_open(&input);
 	if (status)
 		return status;
-	run(&input, &survey, output, &err);
-	survey_free(&survey);
+	run(&input, &coverage, output, &err);
+	coverage_free(&coverage);
 	return input_close(&input, &err);
 }

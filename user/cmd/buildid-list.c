@@ -8,7 +8,7 @@
 #include "cmd/input.h"
 #include "cmd/message.h"
 #include "format/features.h"
-#include "symbols/image.h"
+#include "symbols/elf/image.h"
 
 #define KERNEL_NOTES "/sys/kernel/notes"
 
@@ -74,7 +74,7 @@ static void add_binary(struct listing *listing, const struct dso *dso)
 /* Notes each binary that a sample falls in, by its index. */
 static void find_hits(struct session *session, struct table *hits)
 {
-	const struct sample *sample;
+	const struct record *sample;
 
 	/* For this list, perf sorts samples even where the side band has no times. */
 	session->timeline.file_order = false;

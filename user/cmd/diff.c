@@ -3,8 +3,8 @@
 #include "cmd/commands.h"
 #include "cmd/message.h"
 #include "cmd/report.h"
-#include "output/diff.h"
-#include "output/table.h"
+#include "views/diff/diff.h"
+#include "views/report/table.h"
 
 struct diff_command {
 	struct input common;

@@ -4,7 +4,7 @@
 #include "cmd/input.h"
 #include "cmd/message.h"
 #include "format/pmus.h"
-#include "output/attr-text.h"
+#include "views/header/attr-text.h"
 #include "trace/fields.h"
 
 struct evlist_command {
@@ -18,7 +18,7 @@ struct evlist_command {
  */
 static void read_attrs(struct session *session, bool with_formats)
 {
-	const struct sample *record;
+	const struct record *record;
 
 	do {
 		record = session_next(session);

@@ -15,12 +15,12 @@ int cmd_explain(int argc, char **argv)
 			    "  perfx-read explain -i run.data --comms server -v\n",
 	};
 	struct input input = { .options.keep_threads = true, .tells_losses = true };
-	struct survey survey = { .session = &input.session };
+	struct coverage coverage = { .session = &input.session };
 	struct error err = {};
 	bool verbose = false;
 	const struct opt options[] = {
 		INPUT_OPTIONS(&input),
-		OPT_STRING('e', "event", &survey.event, "NAME", "only this event (default: all)"),
+		OPT_STRING('e', "event", &coverage.event, "NAME", "only this event (default: all)"),
 		OPT_BOOL('v', "verbose", &verbose,
 			 "list every binary with the file that was read, and rare stack faults"),
 		FILTER_OPTIONS(&input, 'd'),
@@ -33,8 +33,8 @@ int cmd_explain(int argc, char **argv)
 	status = input_open(&input);
 	if (status)
 		return status;
-	if (!survey_read(&survey, &err) && !error_is_set(&input.session.rec.failure))
-		explain(&survey, verbose, &input.session.out.text);
-	survey_free(&survey);
+	if (!coverage_read(&coverage, &err) && !error_is_set(&input.session.rec.failure))
+		explain(&coverage, verbose, &input.session.out.text);
+	coverage_free(&coverage);
 	return input_close(&input, &err);
 }

@@ -6,7 +6,7 @@
 #include "cmd/message.h"
 #include "cmd/path-input.h"
 #include "cmd/result-file.h"
-#include "output/export.h"
+#include "views/export/export.h"
 
 static bool wants_pprof(const char *format, const char *output)
 {

@@ -4,7 +4,7 @@
 #include "cmd/message.h"
 #include "cmd/path-input.h"
 #include "cmd/result-file.h"
-#include "output/flame.h"
+#include "views/page/flame.h"
 
 struct flame_command {
 	struct path_input in; /* holds the options; each recording is read through a copy */

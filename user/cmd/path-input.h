@@ -4,7 +4,7 @@
 #define PERFX_CMD_PATH_INPUT_H
 
 #include "cmd/input.h"
-#include "profile/paths.h"
+#include "aggregate/paths.h"
 
 struct path_input {
 	struct input input;

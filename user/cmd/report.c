@@ -6,8 +6,8 @@
 #include "cmd/message.h"
 #include "format/event-choice.h"
 #include "format/features.h"
-#include "output/report.h"
-#include "output/table.h"
+#include "views/report/report.h"
+#include "views/report/table.h"
 
 #define HEADER_HINT \
 	"# To display the perf.data header info, please use --header/--header-only options.\n#\n"

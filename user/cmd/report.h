@@ -4,7 +4,7 @@
 #define PERFX_CMD_REPORT_H
 
 #include "cmd/input.h"
-#include "output/dump.h"
+#include "views/dump/dump.h"
 #include "profile/view.h"
 
 struct report_command {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perfx-read sched. */
-#include "output/sched.h"
+#include "views/sched/sched.h"
 
 #include "cmd/commands.h"
 #include "cmd/input.h"

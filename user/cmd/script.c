@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perfx-read script. */
-#include "output/script.h"
+#include "views/script/script.h"
 
 #include "cmd/commands.h"
 #include "cmd/input.h"
 #include "cmd/message.h"
-#include "output/dump.h"
+#include "views/dump/dump.h"
 #include "profile/stacks.h"
 
 struct shown_records {

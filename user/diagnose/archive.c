@@ -110,11 +110,11 @@ static bool add_binary(struct packing *packing, struct dso *dso)
 	return added;
 }
 
-struct archive_summary archive_pack(const struct survey *survey, struct tar *tar)
+struct archive_summary archive_pack(const struct coverage *coverage, struct tar *tar)
 {
-	struct packing packing = { .resolver = survey->session->resolver, .tar = tar };
+	struct packing packing = { .resolver = coverage->session->resolver, .tar = tar };
 
-	vec_for_each(counts, &survey->binaries) {
+	vec_for_each(counts, &coverage->binaries) {
 		struct dso *dso = counts->dso;
 
 		if (!dso || dso->kind == DSO_ANON || dso->kind == DSO_KSYMBOL ||

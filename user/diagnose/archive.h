@@ -3,7 +3,7 @@
 #ifndef PERFX_DIAGNOSE_ARCHIVE_H
 #define PERFX_DIAGNOSE_ARCHIVE_H
 
-#include "diagnose/survey.h"
+#include "diagnose/coverage.h"
 #include "diagnose/tar.h"
 
 struct archive_summary {
@@ -12,6 +12,6 @@ struct archive_summary {
 	size_t incomplete; /* binaries for which nothing could be packed */
 };
 
-struct archive_summary archive_pack(const struct survey *survey, struct tar *tar);
+struct archive_summary archive_pack(const struct coverage *coverage, struct tar *tar);
 
 #endif

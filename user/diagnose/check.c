@@ -10,7 +10,7 @@
 #define FEATURE_HIPERF_LAST  199
 
 #define record_fault(rec, rule, sample, ...) \
-	fault_add(&(rec)->faults, rule, (sample)->record.path, (sample)->record.offset, __VA_ARGS__)
+	fault_add(&(rec)->faults, rule, (sample)->stored.path, (sample)->stored.offset, __VA_ARGS__)
 
 static bool is_from_hiperf(const struct recording *rec)
 {
@@ -21,9 +21,9 @@ static bool is_from_hiperf(const struct recording *rec)
 	return false;
 }
 
-static void check_alignment(struct recording *rec, const struct sample *sample)
+static void check_alignment(struct recording *rec, const struct record *sample)
 {
-	u16 size = sample->record.header->size;
+	u16 size = sample->stored.header->size;
 
 	if (size % sizeof(u64) == 0)
 		return;
@@ -36,10 +36,10 @@ static void check_alignment(struct recording *rec, const struct sample *sample)
 			     record_type_name(sample->type), size);
 }
 
-static void check_sample(struct recording *rec, const struct sample *sample)
+static void check_sample(struct recording *rec, const struct record *sample)
 {
 	u32 used = sample->has_tail ? sample->tail.end : sample->event->layout.fixed_size;
-	u16 size = sample->record.header->size;
+	u16 size = sample->stored.header->size;
 
 	if (ALIGN(used, sizeof(u64)) < size && !event_has_unknown_fields(sample->event))
 		record_fault(rec, RULE_SAMPLE_SIZE, sample,
@@ -69,9 +69,9 @@ static bool is_zero(const u8 *bytes, size_t size)
 /*
  * Between the body and the trailer there may only be padding. perf's own records have lots of it.
  */
-static void check_trailer(struct recording *rec, const struct sample *sample)
+static void check_trailer(struct recording *rec, const struct record *sample)
 {
-	const struct perf_event_header *header = sample->record.header;
+	const struct perf_event_header *header = sample->stored.header;
 	u32 trailer = sample->event->layout.trailer_size, room = header->size - trailer;
 	u32 body = record_body_size(header), padded = ALIGN(body, sizeof(u64));
 	const char *name = record_type_name(sample->type);
@@ -87,9 +87,9 @@ static void check_trailer(struct recording *rec, const struct sample *sample)
 			     header->size - padded, name, trailer);
 }
 
-static void check_id_index(struct recording *rec, const struct sample *sample)
+static void check_id_index(struct recording *rec, const struct record *sample)
 {
-	const struct id_index_record *index = (const void *)sample->record.header;
+	const struct id_index_record *index = (const void *)sample->stored.header;
 
 	for (u64 i = 0; i < index->count; i++) {
 		if (!table_get(&rec->events.by_id, index->entries[i].id))
@@ -99,7 +99,7 @@ static void check_id_index(struct recording *rec, const struct sample *sample)
 	}
 }
 
-static void check_record(struct recording *rec, const struct sample *sample)
+static void check_record(struct recording *rec, const struct record *sample)
 {
 	if (sample->type == RECORD_ID_INDEX)
 		check_id_index(rec, sample);
@@ -118,7 +118,7 @@ static void check_record(struct recording *rec, const struct sample *sample)
 void check_recording(struct recording *rec)
 {
 	struct tracepoints *tracepoints = NULL;
-	const struct sample *sample;
+	const struct record *sample;
 	struct timeline timeline;
 
 	if (!rec->is_pipe)

@@ -25,9 +25,9 @@ static const char *name_of(const struct binary_counts *counts)
 	return counts->dso ? counts->dso->name : "[unknown]";
 }
 
-static bool is_notable(const struct survey *survey, u64 stacks, bool all)
+static bool is_notable(const struct coverage *coverage, u64 stacks, bool all)
 {
-	return stacks && (all || percent(stacks, survey->stacks) >= EXPLAIN_STACK_PERCENT);
+	return stacks && (all || percent(stacks, coverage->stacks) >= EXPLAIN_STACK_PERCENT);
 }
 
 static void put_files(struct text *out, const struct provenance *found)
@@ -39,13 +39,13 @@ static void put_files(struct text *out, const struct provenance *found)
 		text_printf(out, INDENT "read:   %s\n", path);
 }
 
-static void explain_binary(const struct survey *survey, const struct binary_counts *counts,
+static void explain_binary(const struct coverage *coverage, const struct binary_counts *counts,
 			   bool all, struct text *out)
 {
-	struct resolver *resolver = survey->session->resolver;
+	struct resolver *resolver = coverage->session->resolver;
 	struct text cause = {};
 
-	put_heading(out, counts->unnamed, survey->samples, name_of(counts));
+	put_heading(out, counts->unnamed, coverage->samples, name_of(counts));
 	text_printf(out, ": %llu of its %llu samples", counts->unnamed, counts->samples);
 	if (counts->unnamed_callers)
 		text_printf(out, ", and callers in %llu stacks", counts->unnamed_callers);
@@ -60,12 +60,13 @@ static void explain_binary(const struct survey *survey, const struct binary_coun
 	text_free(&cause);
 }
 
-static void explain_replaced(const struct survey *survey, const struct binary_counts *counts,
+static void explain_replaced(const struct coverage *coverage, const struct binary_counts *counts,
 			     struct text *out)
 {
-	if (!counts->dso || !resolver_provenance(survey->session->resolver, counts->dso)->replaced)
+	if (!counts->dso ||
+	    !resolver_provenance(coverage->session->resolver, counts->dso)->replaced)
 		return;
-	put_heading(out, counts->samples, survey->samples, name_of(counts));
+	put_heading(out, counts->samples, coverage->samples, name_of(counts));
 	text_putc(out, '\n');
 	put_advice(
 		out,
@@ -73,37 +74,37 @@ static void explain_replaced(const struct survey *survey, const struct binary_co
 		"record again, to a file and without -B; or put the recorded build under a folder and pass that with --symfs");
 }
 
-static void explain_symbols(const struct survey *survey, bool all, struct text *out)
+static void explain_symbols(const struct coverage *coverage, bool all, struct text *out)
 {
-	text_printf(out, "Symbols: %llu of %llu samples (%.2f%%) have none.\n", survey->unnamed,
-		    survey->samples, percent(survey->unnamed, survey->samples));
-	if (resolver_symfs_is_bad(survey->session->resolver))
-		text_printf(out, "%s " BAD_SYMFS ".\n", survey->session->options.symbols.symfs);
-	vec_for_each(counts, &survey->binaries) {
-		explain_replaced(survey, counts, out);
-		if (counts->unnamed || is_notable(survey, counts->unnamed_callers, all) ||
+	text_printf(out, "Symbols: %llu of %llu samples (%.2f%%) have none.\n", coverage->unnamed,
+		    coverage->samples, percent(coverage->unnamed, coverage->samples));
+	if (resolver_symfs_is_bad(coverage->session->resolver))
+		text_printf(out, "%s " BAD_SYMFS ".\n", coverage->session->options.symbols.symfs);
+	vec_for_each(counts, &coverage->binaries) {
+		explain_replaced(coverage, counts, out);
+		if (counts->unnamed || is_notable(coverage, counts->unnamed_callers, all) ||
 		    (all && counts->dso))
-			explain_binary(survey, counts, all, out);
+			explain_binary(coverage, counts, all, out);
 	}
-	if (!survey->outside)
+	if (!coverage->outside)
 		return;
-	put_heading(out, survey->outside, survey->samples, "[hypervisor]\n");
+	put_heading(out, coverage->outside, coverage->samples, "[hypervisor]\n");
 	put_advice(out, "another machine: these samples were taken in a guest or a hypervisor",
 		   "record inside the guest");
 }
 
-static void explain_walks(const struct survey *survey, const struct binary_counts *counts, bool all,
-			  struct text *out)
+static void explain_walks(const struct coverage *coverage, const struct binary_counts *counts,
+			  bool all, struct text *out)
 {
-	if (is_notable(survey, counts->no_frame_pointer, all)) {
-		put_heading(out, counts->no_frame_pointer, survey->stacks, name_of(counts));
+	if (is_notable(coverage, counts->no_frame_pointer, all)) {
+		put_heading(out, counts->no_frame_pointer, coverage->stacks, name_of(counts));
 		text_putc(out, '\n');
 		put_advice(
 			out, "no frame pointers: callers of this code are skipped or wrong",
 			"build it with -fno-omit-frame-pointer, or record with --call-graph dwarf");
 	}
-	if (is_notable(survey, counts->no_unwind_data, all)) {
-		put_heading(out, counts->no_unwind_data, survey->stacks, name_of(counts));
+	if (is_notable(coverage, counts->no_unwind_data, all)) {
+		put_heading(out, counts->no_unwind_data, coverage->stacks, name_of(counts));
 		text_putc(out, '\n');
 		put_advice(
 			out, "cut off: there is no unwind data for this code",
@@ -113,42 +114,42 @@ static void explain_walks(const struct survey *survey, const struct binary_count
 	}
 }
 
-static void explain_limits(const struct survey *survey, bool all, struct text *out)
+static void explain_limits(const struct coverage *coverage, bool all, struct text *out)
 {
-	if (is_notable(survey, survey->too_deep, all)) {
-		put_heading(out, survey->too_deep, survey->stacks, "");
-		text_printf(out, "deeper than %u frames\n", survey->depth_limit);
+	if (is_notable(coverage, coverage->too_deep, all)) {
+		put_heading(out, coverage->too_deep, coverage->stacks, "");
+		text_printf(out, "deeper than %u frames\n", coverage->depth_limit);
 		put_advice(
 			out, "cut off: the kernel stops there, so the outer callers are absent",
-			survey->depth_limit < DEFAULT_MAX_STACK ?
+			coverage->depth_limit < DEFAULT_MAX_STACK ?
 				"record with a larger depth, as in --call-graph fp,127" :
 				"raise kernel.perf_event_max_stack, record again, and report with a larger --max-stack");
 	}
-	if (is_notable(survey, survey->dump_too_small, all)) {
-		put_heading(out, survey->dump_too_small, survey->stacks, "");
-		text_printf(out, "larger than the %u bytes that were saved\n", survey->dump_size);
+	if (is_notable(coverage, coverage->dump_too_small, all)) {
+		put_heading(out, coverage->dump_too_small, coverage->stacks, "");
+		text_printf(out, "larger than the %u bytes that were saved\n", coverage->dump_size);
 		put_advice(out, "cut off: the outer callers are beyond the stack dump",
 			   "record with --call-graph dwarf,65528");
 	}
 }
 
-static void explain_stacks(const struct survey *survey, bool all, struct text *out)
+static void explain_stacks(const struct coverage *coverage, bool all, struct text *out)
 {
-	u64 faulty = survey->too_deep + survey->dump_too_small;
+	u64 faulty = coverage->too_deep + coverage->dump_too_small;
 	size_t listed;
 
-	if (!survey->stacks) {
+	if (!coverage->stacks) {
 		text_puts(out, "\nStacks: none were recorded; -g records them.\n");
 		return;
 	}
-	vec_for_each(counts, &survey->binaries)
+	vec_for_each(counts, &coverage->binaries)
 		faulty += counts->no_frame_pointer + counts->no_unwind_data;
 	text_printf(out, "\nStacks: %llu of %llu (%.2f%%) are incomplete.\n", faulty,
-		    survey->stacks, percent(faulty, survey->stacks));
+		    coverage->stacks, percent(faulty, coverage->stacks));
 	listed = out->n;
-	explain_limits(survey, all, out);
-	vec_for_each(counts, &survey->binaries)
-		explain_walks(survey, counts, all, out);
+	explain_limits(coverage, all, out);
+	vec_for_each(counts, &coverage->binaries)
+		explain_walks(coverage, counts, all, out);
 	if (faulty && out->n == listed)
 		text_puts(out, "No one cause is common; -v lists them.\n");
 }
@@ -199,17 +200,17 @@ static int worst_first(const void *a, const void *b, void *context __maybe_unuse
 	return compare(y->unnamed, x->unnamed) ?: compare(y->samples, x->samples);
 }
 
-void explain(struct survey *survey, bool all, struct text *out)
+void explain(struct coverage *coverage, bool all, struct text *out)
 {
-	sort_stable(survey->binaries.v, survey->binaries.n, sizeof(*survey->binaries.v),
+	sort_stable(coverage->binaries.v, coverage->binaries.n, sizeof(*coverage->binaries.v),
 		    worst_first, NULL);
-	if (survey->samples) {
-		explain_symbols(survey, all, out);
-		explain_stacks(survey, all, out);
+	if (coverage->samples) {
+		explain_symbols(coverage, all, out);
+		explain_stacks(coverage, all, out);
 	} else {
 		text_printf(out, "Samples: none %s.\n",
-			    survey->session->rec.counts[PERF_RECORD_SAMPLE] ? "pass the filters" :
-									      "were recorded");
+			    coverage->session->rec.counts[PERF_RECORD_SAMPLE] ? "pass the filters" :
+										"were recorded");
 	}
-	explain_records(survey->session, out);
+	explain_records(coverage->session, out);
 }

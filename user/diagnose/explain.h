@@ -3,7 +3,7 @@
 #ifndef PERFX_DIAGNOSE_EXPLAIN_H
 #define PERFX_DIAGNOSE_EXPLAIN_H
 
-#include "diagnose/survey.h"
+#include "diagnose/coverage.h"
 
 /* Stack faults rarer than this many in 100 are left out, unless all is asked for. */
 #define EXPLAIN_STACK_PERCENT 5
@@ -12,6 +12,6 @@
  * With @all, also lists the binaries that are in order, and the files that each one's symbols are
  * from.
  */
-void explain(struct survey *survey, bool all, struct text *out);
+void explain(struct coverage *coverage, bool all, struct text *out);
 
 #endif

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "format/sample.h"
+#include "format/decode.h"
 
 #define BATCH_SIZE (1 << 20)
 
@@ -133,27 +133,27 @@ static bool keeps_tool_record(const struct repair *repair, const struct perf_eve
 	}
 }
 
-static bool keeps_record(struct repair *repair, struct sample *sample)
+static bool keeps_record(struct repair *repair, struct record *sample)
 {
 	struct recording *rec = repair->rec;
 	struct event *event;
 
-	if (sample->record.header->type >= RECORD_TOOL_START)
-		return keeps_tool_record(repair, sample->record.header);
-	event = events_by_record(&rec->events, sample->record.header);
-	if (event && sample_decode(sample, event))
+	if (sample->stored.header->type >= RECORD_TOOL_START)
+		return keeps_tool_record(repair, sample->stored.header);
+	event = events_by_record(&rec->events, sample->stored.header);
+	if (event && record_decode(sample, event))
 		return true;
-	recording_skip_undecodable(rec, &sample->record);
+	recording_skip_undecodable(rec, &sample->stored);
 	return false;
 }
 
 static int copy_records(struct repair *repair, struct error *err)
 {
 	struct recording *rec = repair->rec;
-	struct sample sample = {};
+	struct record sample = {};
 
-	for (; recording_next(rec, &sample.record); repair->aux_trace.n = 0) {
-		const struct perf_event_header *header = sample.record.header;
+	for (; recording_next(rec, &sample.stored); repair->aux_trace.n = 0) {
+		const struct perf_event_header *header = sample.stored.header;
 
 		if (!keeps_record(repair, &sample))
 			continue;

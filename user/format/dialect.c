@@ -63,7 +63,7 @@ static enum dialect take_joined(struct recording *rec, u64 offset)
 	return take_simpleperf(rec, type, c, offset);
 }
 
-enum dialect dialect_take(struct recording *rec, const struct record *record)
+enum dialect dialect_take(struct recording *rec, const struct stored_record *record)
 {
 	const struct perf_event_header *header = record->header;
 	u32 feature = header->type - RECORD_ID_INDEX + FEATURE_HOSTNAME;

@@ -12,6 +12,6 @@ enum dialect {
 };
 
 /* If the record is one of those, takes it into @rec. */
-enum dialect dialect_take(struct recording *rec, const struct record *record);
+enum dialect dialect_take(struct recording *rec, const struct stored_record *record);
 
 #endif

@@ -6,7 +6,7 @@
 /* One 64-bit word of a sample. */
 static const struct {
 	u64 bit;
-	enum field field;
+	enum fixed_field field;
 } sample_words[] = {
 	{ PERF_SAMPLE_IDENTIFIER, FIELD_ID },
 	{ PERF_SAMPLE_IP, FIELD_IP },

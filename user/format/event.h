@@ -13,7 +13,7 @@
 #define ATTR_CONFIG3_AT 128
 
 /* The fields of fixed size. */
-enum field {
+enum fixed_field {
 	FIELD_ID,
 	FIELD_IP,
 	FIELD_TID,

@@ -216,7 +216,7 @@ void recording_add_attr(struct recording *rec, u64 offset, const void *attr, siz
 		events_add_id(&rec->events, event, cursor_u64(&ids));
 }
 
-static void take_attr(struct recording *rec, const struct record *record)
+static void take_attr(struct recording *rec, const struct stored_record *record)
 {
 	const struct perf_event_attr *attr = (const void *)(record->header + 1);
 	struct cursor c = cursor_over(attr, record->header->size - sizeof(*record->header), false);
@@ -239,7 +239,7 @@ static void take_event_update(struct recording *rec, const struct event_update_r
 	event->name = xstrndup(update->data, update->header.size - sizeof(*update));
 }
 
-void feature_add_record(struct recording *rec, const struct record *record)
+void feature_add_record(struct recording *rec, const struct stored_record *record)
 {
 	const struct perf_event_header *header = record->header;
 	const struct feature_record *feature = (const void *)header;

@@ -12,7 +12,7 @@ void recording_add_attr(struct recording *rec, u64 offset, const void *attr, siz
 /* For a feature that the records since have made wrong. */
 void feature_check_again(struct recording *rec, u32 feature);
 /* Takes in the tool records that stand for a file's header. Others are left alone. */
-void feature_add_record(struct recording *rec, const struct record *record);
+void feature_add_record(struct recording *rec, const struct stored_record *record);
 
 static inline bool feature_present(const struct recording *rec, enum feature feature)
 {

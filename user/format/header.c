@@ -278,17 +278,17 @@ static u64 header_size(struct recording *rec, const u8 *at)
 }
 
 /* A login banner, or what a wrapper script printed, may precede a pipe. */
-static bool skip_leading_text(struct recording *rec, struct stream *stream)
+static bool skip_leading_text(struct recording *rec, struct buffer *buffer)
 {
 	const size_t size = sizeof(struct pipe_header);
 
-	for (size_t at = 1; at < SNIFF_SIZE && stream_need(stream, at + size) && stream->at[at - 1];
+	for (size_t at = 1; at < SNIFF_SIZE && buffer_need(buffer, at + size) && buffer->at[at - 1];
 	     at++) {
-		if (header_size(rec, stream->at + at) != size)
+		if (header_size(rec, buffer->at + at) != size)
 			continue;
 		recording_fault(rec, RULE_STRAY_TEXT, 0,
 				"skipped %zu bytes of text before the recording", at);
-		stream_advance(stream, at);
+		buffer_advance(buffer, at);
 		return true;
 	}
 	return false;
@@ -296,29 +296,29 @@ static bool skip_leading_text(struct recording *rec, struct stream *stream)
 
 static int refuse(struct recording *rec, struct member *member, struct error *err)
 {
-	struct stream *stream = &member->stream;
+	struct buffer *buffer = &member->buffer;
 
-	if (!stream_need(stream, SNIFF_SIZE) && member_check_source(member))
+	if (!buffer_need(buffer, SNIFF_SIZE) && member_check_source(member))
 		return fail(err, "%s: %s; nothing before that is usable, so copy it again",
 			    member->path, rec->faults.list.v[0].text);
 	return fail(err, "%s is %s", strcmp(member->path, "-") ? member->path : "standard input",
-		    sniff(stream->at, min_t(size_t, stream_ready(stream), SNIFF_SIZE)));
+		    sniff(buffer->at, min_t(size_t, buffer_ready(buffer), SNIFF_SIZE)));
 }
 
 int header_read(struct recording *rec, struct member *member, struct error *err)
 {
-	struct stream *stream = &member->stream;
+	struct buffer *buffer = &member->buffer;
 	u64 size = sizeof(struct pipe_header);
 	struct text table = {};
 	int ret;
 
-	if (!stream_need(stream, size) ||
-	    (!header_size(rec, stream->at) && !skip_leading_text(rec, stream)))
+	if (!buffer_need(buffer, size) ||
+	    (!header_size(rec, buffer->at) && !skip_leading_text(rec, buffer)))
 		return refuse(rec, member, err);
-	size = header_size(rec, stream->at);
+	size = header_size(rec, buffer->at);
 	if (size == sizeof(struct pipe_header)) {
 		rec->is_pipe = true;
-		stream_advance(stream, size);
+		buffer_advance(buffer, size);
 		return 0;
 	}
 	if (size != sizeof(struct file_header) && size != OLD_HEADER_SIZE)

@@ -32,19 +32,19 @@ static ssize_t read_member(struct member *member, void *to, size_t size)
 	return got;
 }
 
-static ssize_t fill_plain(struct stream *stream, void *to, size_t size)
+static ssize_t fill_plain(struct buffer *buffer, void *to, size_t size)
 {
-	return read_member(container_of(stream, struct member, stream), to, size);
+	return read_member(container_of(buffer, struct member, buffer), to, size);
 }
 
-static ssize_t fill_packed(struct stream *stream, void *to, size_t size)
+static ssize_t fill_packed(struct buffer *buffer, void *to, size_t size)
 {
-	return read_member(container_of(stream, struct member, packed), to, size);
+	return read_member(container_of(buffer, struct member, packed), to, size);
 }
 
-static ssize_t fill_unwrapped(struct stream *stream, void *to, size_t size)
+static ssize_t fill_unwrapped(struct buffer *buffer, void *to, size_t size)
 {
-	return (ssize_t)unwrapper_read(container_of(stream, struct member, stream)->unwrapper, to,
+	return (ssize_t)unwrapper_read(container_of(buffer, struct member, buffer)->unwrapper, to,
 				       size);
 }
 
@@ -57,7 +57,7 @@ struct member *member_add(struct recording *rec, const char *path, int fd)
 	member->path = arena_strdup(&rec->arena, path);
 	member->fd = fd;
 	member->end = MEMBER_OPEN_END;
-	member->stream = (struct stream){ .fill = fill_plain, .chunks = &rec->chunks };
+	member->buffer = (struct buffer){ .fill = fill_plain, .chunks = &rec->chunks };
 	member->seekable = !fstat(fd, &st) && S_ISREG(st.st_mode);
 	member->device = st.st_dev;
 	member->inode = st.st_ino;
@@ -70,23 +70,23 @@ struct member *member_add(struct recording *rec, const char *path, int fd)
 
 void member_unwrap(struct member *member)
 {
-	swap(member->stream, member->packed);
+	swap(member->buffer, member->packed);
 	member->packed.fill = fill_packed;
 	member->unwrapper = unwrapper_new(&member->packed, &member->rec->expansion);
 	if (member->unwrapper) {
-		member->stream.fill = fill_unwrapped;
-		member->stream.chunks = member->packed.chunks;
+		member->buffer.fill = fill_unwrapped;
+		member->buffer.chunks = member->packed.chunks;
 	} else {
-		swap(member->stream, member->packed);
-		member->stream.fill = fill_plain;
+		swap(member->buffer, member->packed);
+		member->buffer.fill = fill_plain;
 	}
 }
 
 bool member_check_source(struct member *member)
 {
 	const char *problem = member->unwrapper ? unwrapper_problem(member->unwrapper) : NULL;
-	u64 offset = member->stream.offset + stream_ready(&member->stream);
-	int errnum = member->stream.errnum ?: member->packed.errnum;
+	u64 offset = member->buffer.offset + buffer_ready(&member->buffer);
+	int errnum = member->buffer.errnum ?: member->packed.errnum;
 
 	if (errnum)
 		recording_fault(member->rec, RULE_CUT, offset, "reading failed: %s",
@@ -102,17 +102,17 @@ static void close_source(struct member *member)
 {
 	unwrapper_free(member->unwrapper);
 	member->unwrapper = NULL;
-	stream_close(&member->packed);
-	stream_close(&member->stream);
+	buffer_close(&member->packed);
+	buffer_close(&member->buffer);
 	close(member->fd);
 }
 
-static int copy_rest(struct stream *stream, int fd)
+static int copy_rest(struct buffer *buffer, int fd)
 {
-	while (stream_need(stream, 1)) {
-		if (write_all(fd, stream->at, stream_ready(stream)))
+	while (buffer_need(buffer, 1)) {
+		if (write_all(fd, buffer->at, buffer_ready(buffer)))
 			return -1;
-		stream_advance(stream, stream_ready(stream));
+		buffer_advance(buffer, buffer_ready(buffer));
 	}
 	return 0;
 }
@@ -129,13 +129,13 @@ static void copy_time(int from, int to)
 int member_make_seekable(struct member *member, struct error *err)
 {
 	struct recording *rec = member->rec;
-	u64 start = member->stream.offset;
+	u64 start = member->buffer.offset;
 	int fd;
 
 	if (member->seekable && !member->unwrapper)
 		return 0;
 	fd = open_scratch();
-	if (fd < 0 || copy_rest(&member->stream, fd)) {
+	if (fd < 0 || copy_rest(&member->buffer, fd)) {
 		error_set_errno(err, "cannot make a temporary copy of %s", member->path);
 		error_append(err, "; set TMPDIR to a folder with enough space");
 		if (fd >= 0)
@@ -148,8 +148,8 @@ int member_make_seekable(struct member *member, struct error *err)
 	member->fd = fd;
 	member->seekable = true;
 	member->is_copy = true;
-	member->size = member->stream.offset - start;
-	member->stream.fill = fill_plain;
+	member->size = member->buffer.offset - start;
+	member->buffer.fill = fill_plain;
 	member_seek(member, 0, MEMBER_OPEN_END);
 	rec->file_size = member->size;
 	rec->is_live = false;
@@ -158,9 +158,9 @@ int member_make_seekable(struct member *member, struct error *err)
 
 void member_seek(struct member *member, u64 offset, u64 end)
 {
-	stream_close(&member->stream);
-	member->stream.offset = offset;
-	member->stream.errnum = 0;
+	buffer_close(&member->buffer);
+	member->buffer.offset = offset;
+	member->buffer.errnum = 0;
 	member->packed.errnum = 0;
 	member->position = offset;
 	member->end = end;

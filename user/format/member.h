@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "format/abi.h"
-#include "format/stream.h"
+#include "format/buffer.h"
 
 /* As a member's ->end: wherever the input ends. */
 #define MEMBER_OPEN_END INT64_MAX
@@ -15,7 +15,7 @@ struct recording;
 
 struct member {
 	struct recording *rec;
-	struct stream stream;
+	struct buffer buffer;
 	char *path;
 	int fd;
 	dev_t device; /* of what was opened, even if ->fd is now a copy */
@@ -23,8 +23,8 @@ struct member {
 	bool seekable, is_copy;
 	u64 size; /* when it was opened; 0 if it is not seekable */
 	u64 position, end; /* the part of the file still to be read */
-	struct unwrapper *unwrapper; /* fills ->stream from ->packed */
-	struct stream packed;
+	struct unwrapper *unwrapper; /* fills ->buffer from ->packed */
+	struct buffer packed;
 	struct unpacker *unpacker; /* from the first COMPRESSED record on */
 	bool zeros_follow; /* what lies beyond ->end has been wiped */
 	bool finished;
@@ -34,16 +34,16 @@ struct member {
 long member_number(const char *name);
 /* Takes over @fd, and appends to @rec->members. */
 struct member *member_add(struct recording *rec, const char *path, int fd);
-/* If the member is a gzip, xz or zstd copy, makes its stream yield the original. */
+/* If the member is a gzip, xz or zstd copy, makes its buffer yield the original. */
 void member_unwrap(struct member *member);
 /* Where the member cannot be read at will, goes on with a temporary copy that can. */
 int member_make_seekable(struct member *member, struct error *err);
-/* Restarts the stream of a seekable member. */
+/* Restarts the buffer of a seekable member. */
 void member_seek(struct member *member, u64 offset, u64 end);
 /* Replaces the contents of @into. Returns false if the section is not wholly in the file. */
 bool member_read_section(const struct member *member, struct file_section section,
 			 struct text *into);
-/* Once the stream has run dry: notes a fault and returns true if that was not the input's end. */
+/* Once the buffer has run dry: notes a fault and returns true if that was not the input's end. */
 bool member_check_source(struct member *member);
 void member_close(struct member *member);
 

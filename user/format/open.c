@@ -173,7 +173,7 @@ int recording_open(struct recording *rec, const char *path, struct error *err)
 		recording_fault(
 			rec, RULE_MEMBER, FAULT_NO_OFFSET,
 			"the samples of this --threads recording are in data.0 and so on; name the folder that holds them all with -i");
-	rec->turn_end = rec->current->stream.offset + MEMBER_TURN;
+	rec->turn_end = rec->current->buffer.offset + MEMBER_TURN;
 	return 0;
 }
 

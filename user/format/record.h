@@ -7,7 +7,7 @@
 
 struct chunk;
 
-struct record {
+struct stored_record {
 	/*
 	 * Aligned to 8 and in this machine's byte order. For a type with a struct in abi.h, the
 	 * fixed part is all there, and so is a name (with its NUL) or an array that follows it.

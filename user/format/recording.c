@@ -31,42 +31,42 @@ static void *spill(struct recording *rec, const void *data, size_t size)
 }
 
 /* Makes sure of a record of @size bytes, and looks past it unless that could mean waiting. */
-static enum cut fetch(const struct member *member, struct stream *stream, size_t size)
+static enum cut fetch(const struct member *member, struct buffer *buffer, size_t size)
 {
 	size_t with_next = size + sizeof(struct perf_event_header);
 
-	if (unlikely(stream_ready(stream) < with_next)) {
-		stream_need(stream, member->seekable ? with_next : size);
-		if (stream_ready(stream) < size)
+	if (unlikely(buffer_ready(buffer) < with_next)) {
+		buffer_need(buffer, member->seekable ? with_next : size);
+		if (buffer_ready(buffer) < size)
 			return CUT_DRY;
-		if (stream_ready(stream) < with_next)
+		if (buffer_ready(buffer) < with_next)
 			return member->zeros_follow ? CUT_BEFORE_ZEROS : CUT_RECORD;
 	}
-	return likely(load_u64(stream->at + size)) ? CUT_RECORD : CUT_BEFORE_ZEROS;
+	return likely(load_u64(buffer->at + size)) ? CUT_RECORD : CUT_BEFORE_ZEROS;
 }
 
-static inline enum cut cut_record(struct member *member, struct stream *stream,
-				  struct record *record)
+static inline enum cut cut_record(struct member *member, struct buffer *buffer,
+				  struct stored_record *record)
 {
 	struct recording *rec = member->rec;
 	struct perf_event_header header, *place;
 	enum cut cut;
 
-	if (!stream_need(stream, sizeof(header)))
+	if (!buffer_need(buffer, sizeof(header)))
 		return CUT_DRY;
-	header = record_header_at(stream->at, rec->swapped);
+	header = record_header_at(buffer->at, rec->swapped);
 	if (unlikely(header.size < sizeof(header)) ||
-	    (unlikely(!record_type_known(header.type)) && !salvage_is_record(rec, stream)))
+	    (unlikely(!record_type_known(header.type)) && !salvage_is_record(rec, buffer)))
 		return CUT_NO_RECORD;
-	cut = fetch(member, stream, header.size);
+	cut = fetch(member, buffer, header.size);
 	if (unlikely(cut == CUT_DRY))
 		return cut;
 
-	if (likely((uintptr_t)stream->at % sizeof(u64) == 0)) {
-		place = (void *)stream->at;
-		record->chunk = stream->chunk;
+	if (likely((uintptr_t)buffer->at % sizeof(u64) == 0)) {
+		place = (void *)buffer->at;
+		record->chunk = buffer->chunk;
 	} else {
-		place = spill(rec, stream->at, header.size);
+		place = spill(rec, buffer->at, header.size);
 		record->chunk = rec->spill;
 	}
 	if (unlikely(rec->swapped)) {
@@ -74,15 +74,15 @@ static inline enum cut cut_record(struct member *member, struct stream *stream,
 		swap_record(place, &rec->events);
 	}
 	record->header = place;
-	record->offset = stream->offset;
-	stream_advance(stream, header.size);
+	record->offset = buffer->offset;
+	buffer_advance(buffer, header.size);
 	return cut;
 }
 
-static bool next_unpacked(struct member *member, struct record *record)
+static bool next_unpacked(struct member *member, struct stored_record *record)
 {
 	struct unpacker *unpacker = member->unpacker;
-	enum cut cut = cut_record(member, &unpacker->stream, record);
+	enum cut cut = cut_record(member, &unpacker->buffer, record);
 
 	if (likely(cut == CUT_RECORD || cut == CUT_BEFORE_ZEROS)) {
 		record->offset = unpacker->offset;
@@ -99,9 +99,9 @@ static bool next_unpacked(struct member *member, struct record *record)
 	return false;
 }
 
-static bool next_plain(struct member *member, struct record *record)
+static bool next_plain(struct member *member, struct stored_record *record)
 {
-	enum cut cut = cut_record(member, &member->stream, record);
+	enum cut cut = cut_record(member, &member->buffer, record);
 
 	if (likely(cut == CUT_RECORD))
 		return true;
@@ -125,34 +125,34 @@ static bool next_member(struct recording *rec)
 	for (size_t i = 0; i < rec->members.n; i++) {
 		rec->turn = (rec->turn + 1) % rec->members.n;
 		rec->current = rec->members.v[rec->turn];
-		rec->turn_end = rec->current->stream.offset + MEMBER_TURN;
+		rec->turn_end = rec->current->buffer.offset + MEMBER_TURN;
 		if (!rec->current->finished)
 			return true;
 	}
 	return false;
 }
 
-static struct stream *stream_of(struct member *member, const struct record *record)
+static struct buffer *buffer_of(struct member *member, const struct stored_record *record)
 {
-	return record->was_compressed ? &member->unpacker->stream : &member->stream;
+	return record->was_compressed ? &member->unpacker->buffer : &member->buffer;
 }
 
 /* Some records are followed by bytes that their size does not count. */
-static bool take_payload(struct member *member, const struct record *record, u64 size,
+static bool take_payload(struct member *member, const struct stored_record *record, u64 size,
 			 struct text *keep)
 {
 	struct recording *rec = member->rec;
 
 	chunk_put(rec->held);
 	rec->held = chunk_get(record->chunk);
-	if (stream_take(stream_of(member, record), size, keep))
+	if (buffer_take(buffer_of(member, record), size, keep))
 		return true;
 	recording_fault(rec, RULE_CUT, record->offset, "the data after a %s record is cut off",
 			record_type_name(record->header->type));
 	return false;
 }
 
-static void take_tracing_data(struct member *member, const struct record *record)
+static void take_tracing_data(struct member *member, const struct stored_record *record)
 {
 	const struct tracing_data_record *tracing = (const void *)record->header;
 	struct text data = {};
@@ -162,7 +162,7 @@ static void take_tracing_data(struct member *member, const struct record *record
 	text_free(&data);
 }
 
-static void take_compressed(struct member *member, const struct record *record)
+static void take_compressed(struct member *member, const struct stored_record *record)
 {
 	struct recording *rec = member->rec;
 
@@ -178,7 +178,7 @@ static void take_compressed(struct member *member, const struct record *record)
 	unpacker_feed(member->unpacker, record);
 }
 
-static void take_tool_record(struct member *member, const struct record *record)
+static void take_tool_record(struct member *member, const struct stored_record *record)
 {
 	const struct auxtrace_record *auxtrace = (const void *)record->header;
 	u32 type = record->header->type;
@@ -193,7 +193,7 @@ static void take_tool_record(struct member *member, const struct record *record)
 		feature_add_record(member->rec, record);
 }
 
-static void take_unknown(struct recording *rec, const struct record *record)
+static void take_unknown(struct recording *rec, const struct stored_record *record)
 {
 	if (!rec->unknown_records++)
 		rec->first_unknown_type = record->header->type;
@@ -202,7 +202,7 @@ static void take_unknown(struct recording *rec, const struct record *record)
 }
 
 /* Callers learn of new formats from a TRACING_DATA record, so show them one of perf's. */
-static void announce_tracing_data(struct recording *rec, struct record *record)
+static void announce_tracing_data(struct recording *rec, struct stored_record *record)
 {
 	const struct tracing_data_record standard = {
 		.header = { .type = RECORD_TRACING_DATA, .size = sizeof(standard) },
@@ -216,7 +216,7 @@ static void announce_tracing_data(struct recording *rec, struct record *record)
 }
 
 /* Returns whether the record is fit to hand out. */
-static bool take_other(struct member *member, struct record *record)
+static bool take_other(struct member *member, struct stored_record *record)
 {
 	struct recording *rec = member->rec;
 	u32 type = record->header->type;
@@ -243,7 +243,7 @@ static bool take_other(struct member *member, struct record *record)
 	return true;
 }
 
-static bool take_sample(struct recording *rec, const struct record *record)
+static bool take_sample(struct recording *rec, const struct stored_record *record)
 {
 	if (unlikely(!rec->events.list.n)) {
 		recording_fail(
@@ -262,7 +262,7 @@ static bool take_sample(struct recording *rec, const struct record *record)
 	return true;
 }
 
-void recording_skip_undecodable(struct recording *rec, const struct record *record)
+void recording_skip_undecodable(struct recording *rec, const struct stored_record *record)
 {
 	const struct perf_event_header *header = record->header;
 	size_t at = events_id_offset(&rec->events, header);
@@ -290,7 +290,7 @@ static bool end_reading(struct recording *rec)
 	return false;
 }
 
-bool recording_next(struct recording *rec, struct record *record)
+bool recording_next(struct recording *rec, struct stored_record *record)
 {
 	while (!error_is_set(&rec->failure)) {
 		struct member *member = rec->current;
@@ -298,7 +298,7 @@ bool recording_next(struct recording *rec, struct record *record)
 		record->was_compressed =
 			member->unpacker && member->unpacker->busy && next_unpacked(member, record);
 		if (!record->was_compressed) {
-			if (unlikely(member->finished || member->stream.offset >= rec->turn_end)) {
+			if (unlikely(member->finished || member->buffer.offset >= rec->turn_end)) {
 				if (!next_member(rec))
 					return end_reading(rec);
 				continue;
@@ -315,24 +315,24 @@ bool recording_next(struct recording *rec, struct record *record)
 	return false;
 }
 
-const u8 *recording_window(const struct recording *rec, const struct record *last)
+const u8 *recording_window(const struct recording *rec, const struct stored_record *last)
 {
-	const struct stream *stream = stream_of(rec->current, last);
+	const struct buffer *buffer = buffer_of(rec->current, last);
 	const u8 *start = (const u8 *)last->header + last->header->size;
-	u64 size = stream_ready(stream);
+	u64 size = buffer_ready(buffer);
 
-	if (rec->swapped || start != stream->at || last->header->size % sizeof(u64))
+	if (rec->swapped || start != buffer->at || last->header->size % sizeof(u64))
 		return start;
 	if (last->was_compressed)
 		return start + size;
-	return stream->offset < rec->turn_end ? start + min(size, rec->turn_end - stream->offset) :
+	return buffer->offset < rec->turn_end ? start + min(size, rec->turn_end - buffer->offset) :
 						start;
 }
 
-void recording_pass_samples(struct recording *rec, const struct record *last, u64 count,
+void recording_pass_samples(struct recording *rec, const struct stored_record *last, u64 count,
 			    size_t size)
 {
-	stream_advance(stream_of(rec->current, last), size);
+	buffer_advance(buffer_of(rec->current, last), size);
 	rec->counts[0] += count;
 	rec->counts[PERF_RECORD_SAMPLE] += count;
 }
@@ -343,6 +343,6 @@ void recording_look_ahead(struct recording *rec)
 
 	if (member->unpacker && rec->pool && member->seekable && !member->unwrapper &&
 	    !rec->swapped && !member->finished && rec->members.n == 1)
-		unpacker_look_ahead(member->unpacker, rec->pool, member->fd, member->stream.offset,
+		unpacker_look_ahead(member->unpacker, rec->pool, member->fd, member->buffer.offset,
 				    member->end);
 }

@@ -85,7 +85,7 @@ void recording_close(struct recording *rec);
  * as its chunk is held. Attrs, features, build ids and tracing data have already been taken into
  * @rec, and a COMPRESSED record is followed by those inside it.
  */
-bool recording_next(struct recording *rec, struct record *record);
+bool recording_next(struct recording *rec, struct stored_record *record);
 
 /* Says that the next call will be a while, so that the pool can prepare for it. */
 void recording_look_ahead(struct recording *rec);
@@ -94,8 +94,8 @@ void recording_look_ahead(struct recording *rec);
  * For taking the samples that follow the sample @last without a call for each. They may be sought
  * from the end of @last up to the result. recording_pass_samples() steps over those that were taken.
  */
-const u8 *recording_window(const struct recording *rec, const struct record *last);
-void recording_pass_samples(struct recording *rec, const struct record *last, u64 count,
+const u8 *recording_window(const struct recording *rec, const struct stored_record *last);
+void recording_pass_samples(struct recording *rec, const struct stored_record *last, u64 count,
 			    size_t size);
 
 /* Whether recording_next() would hand out what lies at @at in a window as a sample, unchanged. */
@@ -109,7 +109,7 @@ static inline bool window_has_sample(const u8 *at, const u8 *end)
 }
 
 /* Notes why events_by_record() or sample_decode() refused a record. */
-void recording_skip_undecodable(struct recording *rec, const struct record *record);
+void recording_skip_undecodable(struct recording *rec, const struct stored_record *record);
 /* Appends, as words, what was skipped because it is unknown; nothing if there was none. */
 void recording_describe_unknown(const struct recording *rec, struct text *out);
 

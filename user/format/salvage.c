@@ -10,13 +10,13 @@
 #define TYPE_LIMIT 0x10000
 #define DISK_BLOCK 512
 
-/* The header @at bytes into the stream, in this machine's byte order. */
-static bool peek(const struct recording *rec, struct stream *stream, size_t at,
+/* The header @at bytes into the buffer, in this machine's byte order. */
+static bool peek(const struct recording *rec, struct buffer *buffer, size_t at,
 		 struct perf_event_header *header)
 {
-	if (!stream_need(stream, at + HEADER_SIZE))
+	if (!buffer_need(buffer, at + HEADER_SIZE))
 		return false;
-	*header = record_header_at(stream->at + at, rec->swapped);
+	*header = record_header_at(buffer->at + at, rec->swapped);
 	return true;
 }
 
@@ -29,42 +29,42 @@ static bool is_plausible(const struct perf_event_header *header)
 	return header->type >= RECORD_TOOL_START || header->size % sizeof(u64) == 0;
 }
 
-/* Whether @count records, or fewer and then the end, begin @at bytes into the stream. */
-static bool records_at(const struct recording *rec, struct stream *stream, size_t at, int count)
+/* Whether @count records, or fewer and then the end, begin @at bytes into the buffer. */
+static bool records_at(const struct recording *rec, struct buffer *buffer, size_t at, int count)
 {
 	struct perf_event_header header;
 
 	for (; count; count--, at += header.size) {
-		if (!peek(rec, stream, at, &header))
-			return at && stream_ready(stream) == at;
+		if (!peek(rec, buffer, at, &header))
+			return at && buffer_ready(buffer) == at;
 		if (!is_plausible(&header))
 			return false;
 	}
 	return true;
 }
 
-bool salvage_is_record(const struct recording *rec, struct stream *stream)
+bool salvage_is_record(const struct recording *rec, struct buffer *buffer)
 {
-	struct perf_event_header header = record_header_at(stream->at, rec->swapped);
+	struct perf_event_header header = record_header_at(buffer->at, rec->swapped);
 
 	if (!header.type)
 		return false;
 	return header.type < TYPE_LIMIT ||
-	       (header.size % sizeof(u64) == 0 && records_at(rec, stream, header.size, 1));
+	       (header.size % sizeof(u64) == 0 && records_at(rec, buffer, header.size, 1));
 }
 
 void salvage_skip(struct member *member)
 {
-	struct stream *stream = &member->stream;
+	struct buffer *buffer = &member->buffer;
 	struct recording *rec = member->rec;
-	u64 start = stream->offset, zeros = 0, size;
+	u64 start = buffer->offset, zeros = 0, size;
 
 	do {
-		zeros += !*stream->at;
-		stream_advance(stream, 1);
-	} while (stream_need(stream, 1) && !records_at(rec, stream, 0, RESUME_RECORDS));
+		zeros += !*buffer->at;
+		buffer_advance(buffer, 1);
+	} while (buffer_need(buffer, 1) && !records_at(rec, buffer, 0, RESUME_RECORDS));
 
-	size = stream->offset - start;
+	size = buffer->offset - start;
 	if (rec->is_pipe && !zeros) {
 		recording_fault(rec, RULE_STRAY_TEXT, start,
 				"skipped %llu bytes of text, such as a job's own output", size);
@@ -73,8 +73,8 @@ void salvage_skip(struct member *member)
 	recording_fault(rec, RULE_FRAMING, start, "%s for %llu bytes, %s",
 			zeros == size ? "zeros have replaced the records" :
 					"there are no valid records",
-			size, stream_ready(stream) ? "after which they resume" : "up to the end");
-	if (member->unpacker && stream_ready(stream) && !member->unpacker->problem)
+			size, buffer_ready(buffer) ? "after which they resume" : "up to the end");
+	if (member->unpacker && buffer_ready(buffer) && !member->unpacker->problem)
 		unpacker_give_up(member->unpacker, "an earlier part of it is missing");
 }
 
@@ -82,7 +82,7 @@ void salvage_skip(struct member *member)
 static bool has_vital_field(const struct perf_event_header *header, const struct event *event,
 			    size_t from)
 {
-	static const enum field vital[] = { FIELD_ID, FIELD_IP, FIELD_TIME, FIELD_PERIOD };
+	static const enum fixed_field vital[] = { FIELD_ID, FIELD_IP, FIELD_TIME, FIELD_PERIOD };
 
 	for (size_t i = 0; i < ARRAY_SIZE(vital); i++) {
 		size_t back = event->layout.in_trailer[vital[i]];
@@ -98,7 +98,7 @@ static bool has_vital_field(const struct perf_event_header *header, const struct
  * Many records end in zeros of their own, so this takes evidence: the run covers a field that is
  * never 0, the end of a call chain, or the start of a disk block, which is the unit that gets lost.
  */
-bool salvage_is_torn(const struct recording *rec, const struct record *record)
+bool salvage_is_torn(const struct recording *rec, const struct stored_record *record)
 {
 	const struct perf_event_header *header = record->header;
 	const struct event *event = events_by_record(&rec->events, header);
@@ -119,62 +119,62 @@ bool salvage_is_torn(const struct recording *rec, const struct record *record)
 }
 
 /* One byte may as well be the start of a header. */
-static bool is_stray_text(const struct stream *stream)
+static bool is_stray_text(const struct buffer *buffer)
 {
-	size_t left = stream_ready(stream);
+	size_t left = buffer_ready(buffer);
 
-	return left && !memchr(stream->at, 0, left) &&
-	       (left > 1 || !record_type_known(*stream->at));
+	return left && !memchr(buffer->at, 0, left) &&
+	       (left > 1 || !record_type_known(*buffer->at));
 }
 
 /* The part of a COMPRESSED record that is there may hold whole blocks. */
 static void unpack_remains(struct member *member)
 {
-	struct stream *stream = &member->stream;
+	struct buffer *buffer = &member->buffer;
 	struct perf_event_header header;
 	size_t skip;
 
-	if (!peek(member->rec, stream, 0, &header) || !record_type_compressed(header.type))
+	if (!peek(member->rec, buffer, 0, &header) || !record_type_compressed(header.type))
 		return;
 	skip = record_fixed_size(header.type);
-	if (stream_ready(stream) <= skip)
+	if (buffer_ready(buffer) <= skip)
 		return;
 	if (!member->unpacker)
-		member->unpacker = unpacker_new(stream->chunks, &member->rec->expansion);
-	unpacker_feed_bytes(member->unpacker, stream->chunk, stream->at + skip,
-			    stream_ready(stream) - skip, stream->offset);
+		member->unpacker = unpacker_new(buffer->chunks, &member->rec->expansion);
+	unpacker_feed_bytes(member->unpacker, buffer->chunk, buffer->at + skip,
+			    buffer_ready(buffer) - skip, buffer->offset);
 }
 
 void salvage_end(struct member *member)
 {
 	u64 expected = member->end == MEMBER_OPEN_END ? member->size : member->end;
-	struct stream *stream = &member->stream;
+	struct buffer *buffer = &member->buffer;
 	struct recording *rec = member->rec;
 
-	if (rec->is_pipe && is_stray_text(stream))
+	if (rec->is_pipe && is_stray_text(buffer))
 		salvage_skip(member);
 	if (member_check_source(member)) {
 		/* That is the cause of whatever else is missing. */
 	} else if (member->position < expected) {
 		recording_fault(
-			rec, RULE_CUT, stream->offset,
+			rec, RULE_CUT, buffer->offset,
 			"the file is cut off: %llu bytes of records are missing from here on",
-			expected - stream->offset);
-	} else if (rec->is_pipe && stream_ready(stream) == 1 && *stream->at == '\n') {
+			expected - buffer->offset);
+	} else if (rec->is_pipe && buffer_ready(buffer) == 1 && *buffer->at == '\n') {
 		recording_fault(
-			rec, RULE_CUT, stream->offset,
+			rec, RULE_CUT, buffer->offset,
 			"a record is cut off after its first byte, unless a newline was added");
-	} else if (stream_ready(stream)) {
+	} else if (buffer_ready(buffer)) {
 		recording_fault(
-			rec, RULE_CUT, stream->offset,
+			rec, RULE_CUT, buffer->offset,
 			"the last record is cut off after %zu bytes; all that followed it is missing",
-			stream_ready(stream));
+			buffer_ready(buffer));
 	} else if (member->unpacker && unpacker_is_cut(member->unpacker)) {
 		recording_fault(rec, RULE_CUT, member->unpacker->offset,
 				"the compressed stream is cut off after this record");
 	} else if (!rec->events.list.n) {
 		recording_fault(
-			rec, RULE_CUT, stream->offset,
+			rec, RULE_CUT, buffer->offset,
 			"the stream ends before it describes any event; did the recorder fail?");
 	}
 	unpack_remains(member);
@@ -185,8 +185,8 @@ void salvage_end(struct member *member)
  */
 static bool is_feature_table(const struct member *member, u32 count)
 {
-	struct cursor c = cursor_over(member->stream.at, sizeof(u64), member->rec->swapped);
-	u64 distance = cursor_u64(&c) - member->stream.offset;
+	struct cursor c = cursor_over(member->buffer.at, sizeof(u64), member->rec->swapped);
+	u64 distance = cursor_u64(&c) - member->buffer.offset;
 
 	return distance >= count * sizeof(struct file_section) &&
 	       distance <= FEATURE_BITS * sizeof(struct file_section) &&
@@ -195,23 +195,23 @@ static bool is_feature_table(const struct member *member, u32 count)
 
 u64 salvage_find_features(struct member *member, u64 start, u32 count)
 {
-	struct stream *stream = &member->stream;
+	struct buffer *buffer = &member->buffer;
 	struct perf_event_header header;
 
 	member_seek(member, start, max(member->size, start));
-	while (count && peek(member->rec, stream, 0, &header)) {
+	while (count && peek(member->rec, buffer, 0, &header)) {
 		struct cursor body;
 		u64 trace_size;
 
 		if (!record_type_known(header.type) && is_feature_table(member, count))
-			return stream->offset;
-		if (header.size < HEADER_SIZE || !stream_need(stream, header.size))
+			return buffer->offset;
+		if (header.size < HEADER_SIZE || !buffer_need(buffer, header.size))
 			break;
-		body = cursor_over(stream->at + HEADER_SIZE, header.size - HEADER_SIZE,
+		body = cursor_over(buffer->at + HEADER_SIZE, header.size - HEADER_SIZE,
 				   member->rec->swapped);
 		trace_size = header.type == RECORD_AUXTRACE ? cursor_u64(&body) : 0;
-		stream_advance(stream, header.size);
-		stream_take(stream, trace_size, NULL);
+		buffer_advance(buffer, header.size);
+		buffer_take(buffer, trace_size, NULL);
 	}
 	return 0;
 }

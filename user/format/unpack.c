@@ -33,9 +33,9 @@ void payload_step(ZSTD_DStream *zstd, struct payload *payload, ZSTD_outBuffer *o
 	payload->inside_block = ret && ret != ZSTD_BLOCK_HEADER_SIZE;
 }
 
-static ssize_t fill_from_payload(struct stream *stream, void *to, size_t size)
+static ssize_t fill_from_payload(struct buffer *buffer, void *to, size_t size)
 {
-	struct unpacker *unpacker = container_of(stream, struct unpacker, stream);
+	struct unpacker *unpacker = container_of(buffer, struct unpacker, buffer);
 	ZSTD_outBuffer output = { to, size, 0 };
 
 	if (unpacker->problem)
@@ -58,8 +58,8 @@ struct unpacker *unpacker_new(struct chunks *chunks, struct expansion *expansion
 {
 	struct unpacker *unpacker = xcalloc(1, sizeof(*unpacker));
 
-	unpacker->stream.fill = fill_from_payload;
-	unpacker->stream.chunks = chunks;
+	unpacker->buffer.fill = fill_from_payload;
+	unpacker->buffer.chunks = chunks;
 	unpacker->expansion = expansion;
 	unpacker->zstd = ZSTD_createDStream();
 	if (!unpacker->zstd)
@@ -86,7 +86,7 @@ void unpacker_feed_bytes(struct unpacker *unpacker, struct chunk *chunk, const v
 	}
 }
 
-void unpacker_feed(struct unpacker *unpacker, const struct record *record)
+void unpacker_feed(struct unpacker *unpacker, const struct stored_record *record)
 {
 	ZSTD_inBuffer input;
 	bool fits = payload_of(record->header, &input);
@@ -99,20 +99,20 @@ void unpacker_feed(struct unpacker *unpacker, const struct record *record)
 void unpacker_give_up(struct unpacker *unpacker, const char *problem)
 {
 	unpacker->problem = unpacker->problem ?: problem;
-	stream_close(&unpacker->stream);
+	buffer_close(&unpacker->buffer);
 }
 
 bool unpacker_is_cut(const struct unpacker *unpacker)
 {
 	return !unpacker->problem &&
-	       (unpacker->payload.inside_block || stream_ready(&unpacker->stream));
+	       (unpacker->payload.inside_block || buffer_ready(&unpacker->buffer));
 }
 
 void unpacker_free(struct unpacker *unpacker)
 {
 	if (!unpacker)
 		return;
-	stream_close(&unpacker->stream);
+	buffer_close(&unpacker->buffer);
 	chunk_put(unpacker->input_chunk);
 	unpacker_stop_ahead(unpacker);
 	ZSTD_freeDStream(unpacker->zstd);

@@ -9,7 +9,7 @@
 #include "base/vec.h"
 #include "format/bounds.h"
 #include "format/record.h"
-#include "format/stream.h"
+#include "format/buffer.h"
 
 /* How far zstd has come with one payload. */
 struct payload {
@@ -39,7 +39,7 @@ struct unpack_ahead {
 };
 
 struct unpacker {
-	struct stream stream; /* runs dry at the end of each payload */
+	struct buffer buffer; /* runs dry at the end of each payload */
 	ZSTD_DStream *zstd;
 	struct payload payload;
 	const u8 *ready, *ready_end; /* its start, if that was unpacked ahead */
@@ -53,7 +53,7 @@ struct unpacker {
 };
 
 struct unpacker *unpacker_new(struct chunks *chunks, struct expansion *expansion);
-void unpacker_feed(struct unpacker *unpacker, const struct record *record);
+void unpacker_feed(struct unpacker *unpacker, const struct stored_record *record);
 /* @data lies in @chunk, and is what there is of the payload of the record at @offset. */
 void unpacker_feed_bytes(struct unpacker *unpacker, struct chunk *chunk, const void *data,
 			 size_t size, u64 offset);

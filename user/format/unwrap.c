@@ -20,7 +20,7 @@ struct buffers {
 
 struct unwrapper {
 	const struct codec *codec;
-	struct stream *packed;
+	struct buffer *packed;
 	struct expansion *expansion;
 	const char *problem;
 	bool between_parts; /* a copy may be several complete ones in a row */
@@ -111,9 +111,9 @@ static const struct codec codecs[] = {
 	{ "zstd", "\x50\x2a\x4d\x18", 4, start_zstd, step_zstd }, /* pzstd opens with an index */
 };
 
-struct unwrapper *unwrapper_new(struct stream *packed, struct expansion *expansion)
+struct unwrapper *unwrapper_new(struct buffer *packed, struct expansion *expansion)
 {
-	if (!stream_need(packed, MAGIC_MAX))
+	if (!buffer_need(packed, MAGIC_MAX))
 		return NULL;
 	for (const struct codec *codec = codecs; codec < codecs + ARRAY_SIZE(codecs); codec++) {
 		struct unwrapper fresh = { .codec = codec,
@@ -130,11 +130,11 @@ struct unwrapper *unwrapper_new(struct stream *packed, struct expansion *expansi
 /* Zeros may pad a part. Returns false if there is no further one. */
 static bool start_part(struct unwrapper *unwrapper)
 {
-	struct stream *packed = unwrapper->packed;
+	struct buffer *packed = unwrapper->packed;
 
-	while (stream_need(packed, 1) && !*packed->at)
-		stream_advance(packed, 1);
-	if (!stream_ready(packed))
+	while (buffer_need(packed, 1) && !*packed->at)
+		buffer_advance(packed, 1);
+	if (!buffer_ready(packed))
 		return false;
 	if (!unwrapper->codec->start(unwrapper))
 		unwrapper->problem = "out of memory";
@@ -144,17 +144,17 @@ static bool start_part(struct unwrapper *unwrapper)
 size_t unwrapper_read(struct unwrapper *unwrapper, void *to, size_t size)
 {
 	struct buffers buffers = { .out = to, .out_left = size };
-	struct stream *packed = unwrapper->packed;
+	struct buffer *packed = unwrapper->packed;
 
 	while (!unwrapper->problem && buffers.out_left == size) {
 		if (unwrapper->between_parts && !start_part(unwrapper))
 			break;
 		buffers.in = packed->at;
-		buffers.in_left = stream_ready(packed);
+		buffers.in_left = buffer_ready(packed);
 		unwrapper->between_parts = unwrapper->codec->step(unwrapper, &buffers);
-		stream_advance(packed, stream_ready(packed) - buffers.in_left);
+		buffer_advance(packed, buffer_ready(packed) - buffers.in_left);
 		if (buffers.out_left == size && !unwrapper->between_parts && !unwrapper->problem &&
-		    !stream_need(packed, 1))
+		    !buffer_need(packed, 1))
 			unwrapper->problem = "it is cut off";
 	}
 	if (buffers.out_left < size &&

@@ -4,12 +4,12 @@
 #define PERFX_FORMAT_UNWRAP_H
 
 #include "format/bounds.h"
-#include "format/stream.h"
+#include "format/buffer.h"
 
 struct unwrapper;
 
 /* NULL if the bytes at @packed->at do not start such a copy. @packed must outlive the result. */
-struct unwrapper *unwrapper_new(struct stream *packed, struct expansion *expansion);
+struct unwrapper *unwrapper_new(struct buffer *packed, struct expansion *expansion);
 /* Supplies up to @size bytes, and 0 at the end or once something is wrong. */
 size_t unwrapper_read(struct unwrapper *unwrapper, void *to, size_t size);
 /* "gzip" and so on. */

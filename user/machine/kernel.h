@@ -3,7 +3,7 @@
 #ifndef PERFX_MACHINE_KERNEL_H
 #define PERFX_MACHINE_KERNEL_H
 
-#include "format/sample.h"
+#include "format/decode.h"
 #include "machine/space.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"

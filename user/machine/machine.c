@@ -82,9 +82,9 @@ void machine_name_thread(struct machine *machine, struct thread *thread, const c
 	thread->named = true;
 }
 
-static void apply_fork(struct machine *machine, const struct sample *sample)
+static void apply_fork(struct machine *machine, const struct record *sample)
 {
-	const struct task_record *fork = (const void *)sample->record.header;
+	const struct task_record *fork = (const void *)sample->stored.header;
 	s32 pid = (s32)fork->pid, tid = (s32)fork->tid, ppid = (s32)fork->ppid,
 	    ptid = (s32)fork->ptid;
 	struct thread *child = machine_find_thread(machine, pid, tid), *parent;
@@ -107,7 +107,7 @@ static void apply_fork(struct machine *machine, const struct sample *sample)
 		return;
 	if (machine->ledger.maps > MAPS_ALLOWED + MAPS_ALLOWED_PER_RECORD * machine->rec->counts[0])
 		error_set_at(
-			&machine->rec->failure, sample->record.offset,
+			&machine->rec->failure, sample->stored.offset,
 			"forks have copied more than %d million maps, which is beyond the limit",
 			MAPS_ALLOWED >> 20);
 	else
@@ -156,9 +156,9 @@ static struct dso *user_dso(struct machine *machine, const struct thread *thread
 	return dso;
 }
 
-static void apply_mmap(struct machine *machine, const struct sample *sample)
+static void apply_mmap(struct machine *machine, const struct record *sample)
 {
-	const struct mmap_record *old = (const void *)sample->record.header;
+	const struct mmap_record *old = (const void *)sample->stored.header;
 	const struct mmap2_record *new = (const void *)old;
 	struct map map = { .start = old->start, .end = old->start + old->len, .pgoff = old->pgoff };
 	const char *name = old->filename;
@@ -198,9 +198,9 @@ static void take_build_ids(struct machine *machine)
 				  &machine->rec->build_ids.v[machine->build_ids_seen++]);
 }
 
-void machine_apply(struct machine *machine, const struct sample *record)
+void machine_apply(struct machine *machine, const struct record *record)
 {
-	const void *body = record->record.header;
+	const void *body = record->stored.header;
 	const struct namespaces_record *namespaces = body;
 	const struct cgroup_record *cgroup = body;
 	const struct comm_record *comm = body;

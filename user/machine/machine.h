@@ -39,7 +39,7 @@ struct machine {
 void machine_init(struct machine *machine, struct recording *rec, bool keep_threads);
 void machine_free(struct machine *machine);
 /* Takes in a record other than a sample. Types that change nothing are fine. */
-void machine_apply(struct machine *machine, const struct sample *record);
+void machine_apply(struct machine *machine, const struct record *record);
 /*
  * NULL if there is none. As with machine_thread(), a @pid other than -1 is learned if it was
  * unknown.

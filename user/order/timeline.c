@@ -39,7 +39,8 @@ static void close_run(struct timeline *timeline)
 /*
  * A run's records must be found again from its first: they are adjacent in memory and in the file.
  */
-static bool continues_run(const struct timeline *timeline, const struct record *record, u64 time)
+static bool continues_run(const struct timeline *timeline, const struct stored_record *record,
+			  u64 time)
 {
 	const struct run *run = &timeline->open;
 	u64 distance = record->was_compressed ?
@@ -51,7 +52,7 @@ static bool continues_run(const struct timeline *timeline, const struct record *
 	       record->was_compressed == run->first.was_compressed;
 }
 
-static void note_late(struct timeline *timeline, const struct record *record, u64 time)
+static void note_late(struct timeline *timeline, const struct stored_record *record, u64 time)
 {
 	timeline->late_records++;
 	recording_fault(timeline->rec, RULE_ROUND, record->offset,
@@ -59,8 +60,8 @@ static void note_late(struct timeline *timeline, const struct record *record, u6
 			record_type_name(record->header->type), timeline->last_time - time);
 }
 
-static void enqueue(struct timeline *timeline, const struct record *record, struct event *event,
-		    u64 time)
+static void enqueue(struct timeline *timeline, const struct stored_record *record,
+		    struct event *event, u64 time)
 {
 	if (time > timeline->newest || (!timeline->open.end && !timeline->heap.n))
 		timeline->newest = time;
@@ -76,7 +77,7 @@ static void enqueue(struct timeline *timeline, const struct record *record, stru
 }
 
 /* Adds to the open run, which @last ends, the samples that follow in order. Most records are such. */
-static void extend_run(struct timeline *timeline, const struct record *last)
+static void extend_run(struct timeline *timeline, const struct stored_record *last)
 {
 	const u8 *start = timeline->open.end, *at = start;
 	const u8 *end = recording_window(timeline->rec, last);
@@ -99,7 +100,7 @@ static void extend_run(struct timeline *timeline, const struct record *last)
 	timeline->newest = max(timeline->newest, latest);
 }
 
-static inline struct sample *next_place(struct timeline *timeline)
+static inline struct record *next_place(struct timeline *timeline)
 {
 	return &timeline->batch[timeline->decoded];
 }
@@ -107,12 +108,12 @@ static inline struct sample *next_place(struct timeline *timeline)
 /* Adds to the batch the record that has been put in its next place. */
 static __always_inline void decode(struct timeline *timeline, struct event *event)
 {
-	struct sample *sample = next_place(timeline);
+	struct record *record = next_place(timeline);
 
-	if (likely(event && sample_decode(sample, event)))
+	if (likely(event && record_decode(record, event)))
 		timeline->decoded++;
 	else
-		recording_skip_undecodable(timeline->rec, &sample->record);
+		recording_skip_undecodable(timeline->rec, &record->stored);
 }
 
 /* The latest time at which a record of the earliest run is still released before all others. */
@@ -131,14 +132,14 @@ static bool take_from_run(struct timeline *timeline, struct run *run)
 {
 	const struct events *events = &timeline->rec->events;
 	const u64 last = end_of_lead(timeline);
-	struct record record = run->first;
+	struct stored_record record = run->first;
 	struct event *event = run->event;
 	u64 time = run->time;
 
 	do {
 		const u8 *next = (const u8 *)record.header + record.header->size;
 
-		next_place(timeline)->record = record;
+		next_place(timeline)->stored = record;
 		timeline->last_time = time;
 		decode(timeline, event);
 		if (unlikely(next == run->end))
@@ -226,7 +227,7 @@ static void choose_order(struct timeline *timeline)
 /* Queues records up to the first that is not to wait, and makes a batch of that. */
 static void read_ahead(struct timeline *timeline)
 {
-	struct record *record = &next_place(timeline)->record;
+	struct stored_record *record = &next_place(timeline)->stored;
 	struct events *events = &timeline->rec->events;
 
 	while (recording_next(timeline->rec, record)) {

@@ -8,14 +8,14 @@
 #define PERFX_ORDER_TIMELINE_H
 
 #include "format/recording.h"
-#include "format/sample.h"
+#include "format/decode.h"
 
 #define TIMELINE_BATCH 32
 
 struct run {
 	u64 time; /* of its first record */
 	u64 serial;
-	struct record first;
+	struct stored_record first;
 	struct event *event; /* of its first record */
 	const u8 *end;
 };
@@ -31,7 +31,7 @@ struct timeline {
 			const struct perf_event_header *header);
 	void *read_context;
 
-	struct sample batch[TIMELINE_BATCH];
+	struct record batch[TIMELINE_BATCH];
 	size_t decoded, taken; /* how many it holds, and how many of those were handed out */
 	struct chunk *delivered; /* keeps the last record of a run alive */
 	VEC(struct run) heap;
@@ -50,7 +50,7 @@ bool timeline_refill(struct timeline *timeline);
  * The next record of a known type, decoded; NULL at the end. It lasts until the next call. Tool
  * records and records without a time come as they are read; a round comes before those it releases.
  */
-static inline struct sample *timeline_next(struct timeline *timeline)
+static inline struct record *timeline_next(struct timeline *timeline)
 {
 	if (unlikely(timeline->taken == timeline->decoded) && !timeline_refill(timeline))
 		return NULL;

@@ -5,7 +5,7 @@
 
 #include <regex.h>
 
-#include "profile/hist.h"
+#include "aggregate/hist.h"
 
 /* A stack as a report sees it. */
 struct call_path {

@@ -58,9 +58,9 @@ int session_open(struct session *session, const struct session_options *options,
 	return options->off_cpu && !session->off_cpu ? -1 : 0;
 }
 
-void session_note(struct session *session, const struct sample *record)
+void session_note(struct session *session, const struct record *record)
 {
-	const void *body = record->record.header;
+	const void *body = record->stored.header;
 
 	switch (record->type) {
 	case PERF_RECORD_LOST:

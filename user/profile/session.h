@@ -5,8 +5,8 @@
 
 #include "base/sink.h"
 #include "order/timeline.h"
-#include "profile/filter.h"
-#include "profile/off-cpu.h"
+#include "stream/filter.h"
+#include "sched/off-cpu.h"
 #include "trace/tracepoints.h"
 
 struct session_options {
@@ -33,22 +33,22 @@ struct session {
 	u64 lost_records, lost_samples; /* as LOST and LOST_SAMPLES records report them */
 	/* If set, called for each header feature that a pipe brings. */
 	void (*on_feature)(struct session *session, u64 feature);
-	struct sample *splitting;
+	struct record *splitting;
 };
 
 /* @session must not move, and is closed by the caller even if this fails. */
 int session_open(struct session *session, const struct session_options *options, struct error *err);
 void session_close(struct session *session);
 bool session_kernel_symbol(struct session *session, u64 address, struct kernel_symbol *found);
-void session_note(struct session *session, const struct sample *record);
+void session_note(struct session *session, const struct record *record);
 
 /*
  * The next record in delivery order, or NULL. The caller passes those that are not samples to
  * machine_apply(), and visits samples with sample_for_each_value().
  */
-static inline struct sample *session_next(struct session *session)
+static inline struct record *session_next(struct session *session)
 {
-	struct sample *sample = unlikely(session->off_cpu) ? off_cpu_next(session->off_cpu) :
+	struct record *sample = unlikely(session->off_cpu) ? off_cpu_next(session->off_cpu) :
 							     timeline_next(&session->timeline);
 
 	if (unlikely(sample && sample->type != PERF_RECORD_SAMPLE))
@@ -57,9 +57,9 @@ static inline struct sample *session_next(struct session *session)
 }
 
 /* Does both of those, for callers that want samples alone. Filters are not applied. */
-static inline struct sample *session_next_sample(struct session *session)
+static inline struct record *session_next_sample(struct session *session)
 {
-	struct sample *sample = session->splitting;
+	struct record *sample = session->splitting;
 
 	while (!sample || !sample_next_value(sample, &session->rec.events)) {
 		while ((sample = session_next(session)) && sample->type != PERF_RECORD_SAMPLE) {

@@ -33,7 +33,7 @@ static u32 frame_of(struct stacks *stacks, const struct thread *thread, const st
 }
 
 struct stack stacks_walk(struct stacks *stacks, const struct machine *machine,
-			 const struct thread *thread, const struct sample *sample)
+			 const struct thread *thread, const struct record *sample)
 {
 	const struct chain *chain = &stacks->chain;
 
@@ -62,7 +62,7 @@ struct stack stacks_walk(struct stacks *stacks, const struct machine *machine,
 }
 
 u32 stacks_add(struct stacks *stacks, const struct machine *machine, const struct thread *thread,
-	       const struct sample *sample)
+	       const struct record *sample)
 {
 	struct stack stack = stacks_walk(stacks, machine, thread, sample);
 

@@ -34,10 +34,10 @@ struct stacks {
 
 /* The number of the sample's stack. Numbers count from 0 in first-seen order. */
 u32 stacks_add(struct stacks *stacks, const struct machine *machine, const struct thread *thread,
-	       const struct sample *sample);
+	       const struct record *sample);
 /* The same frames in ->scratch, for a caller that need not remember whole stacks. */
 struct stack stacks_walk(struct stacks *stacks, const struct machine *machine,
-			 const struct thread *thread, const struct sample *sample);
+			 const struct thread *thread, const struct record *sample);
 /* Forgets every number; the settings stay, and it can be used again. */
 void stacks_free(struct stacks *stacks);
 

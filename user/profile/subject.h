@@ -3,7 +3,7 @@
 #ifndef PERFX_PROFILE_SUBJECT_H
 #define PERFX_PROFILE_SUBJECT_H
 
-#include "profile/tally.h"
+#include "aggregate/tally.h"
 #include "profile/view.h"
 
 /* An address with its names. Equal strings other than ->name have equal addresses. */

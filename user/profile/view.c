@@ -3,7 +3,7 @@
 
 #include <strings.h>
 
-#include "profile/tally.h"
+#include "aggregate/tally.h"
 
 #define PERCENT_WIDTH 8
 #define NUMBER_WIDTH  12

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "symbols/cfi.h"
-#include "symbols/symtab.h"
+#include "symbols/unwind/cfi.h"
+#include "symbols/elf/symtab.h"
 
 static void read_program(struct binary *binary)
 {

@@ -3,7 +3,7 @@
 #ifndef PERFX_SYMBOLS_DEBUGINFOD_H
 #define PERFX_SYMBOLS_DEBUGINFOD_H
 
-#include "symbols/image.h"
+#include "symbols/elf/image.h"
 
 enum remote_file {
 	REMOTE_DEBUG,

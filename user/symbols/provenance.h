@@ -3,7 +3,7 @@
 #ifndef PERFX_SYMBOLS_PROVENANCE_H
 #define PERFX_SYMBOLS_PROVENANCE_H
 
-#include "symbols/image.h"
+#include "symbols/elf/image.h"
 
 enum symbol_problem {
 	PROBLEM_NONE,

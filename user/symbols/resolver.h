@@ -113,7 +113,7 @@ const char *symbol_name(struct resolver *resolver, struct symbol *symbol);
  * chain with more than @max_stack links it keeps the innermost, or with @keep_outer the outermost.
  */
 void resolver_chain(struct resolver *resolver, const struct thread *thread,
-		    const struct sample *sample, u32 max_stack, bool keep_outer,
+		    const struct record *sample, u32 max_stack, bool keep_outer,
 		    struct chain *chain);
 /*
  * The functions at @addr in @symbol, innermost first and ending with the real one; 0 without debug

@@ -2,8 +2,8 @@
 /* Inlined frames and source lines in perf's words, worked out once for each address. */
 #include "symbols/binary.h"
 #include "symbols/demangle.h"
-#include "symbols/lines.h"
-#include "symbols/symtab.h"
+#include "symbols/dwarf/lines.h"
+#include "symbols/elf/symtab.h"
 
 const char *const no_srcline = "??:0";
 

@@ -25,7 +25,7 @@ const struct trace_field *trace_field_find(const struct event *event, const char
 	return NULL;
 }
 
-const char *trace_field_bytes(const struct trace_field *field, const struct sample *sample,
+const char *trace_field_bytes(const struct trace_field *field, const struct record *sample,
 			      size_t *size)
 {
 	const char *payload = (const char *)sample->tail.raw;
@@ -67,7 +67,7 @@ u64 trace_field_item(const struct trace_field *field, const char *at)
 	}
 }
 
-u64 trace_field_number(const struct trace_field *field, const struct sample *sample)
+u64 trace_field_number(const struct trace_field *field, const struct record *sample)
 {
 	size_t size;
 	const char *at = trace_field_bytes(field, sample, &size);

@@ -3,7 +3,7 @@
 #ifndef PERFX_TRACE_FIELDS_H
 #define PERFX_TRACE_FIELDS_H
 
-#include "format/sample.h"
+#include "format/decode.h"
 
 #define TRACE_FLAG_BITS 32
 
@@ -30,11 +30,11 @@ const struct trace_field *trace_fields(const struct event *event, size_t *count)
 const struct trace_field *trace_field_find(const struct event *event, const char *name);
 
 /* A string's bytes stop before its NUL, which it need not have. */
-const char *trace_field_bytes(const struct trace_field *field, const struct sample *sample,
+const char *trace_field_bytes(const struct trace_field *field, const struct record *sample,
 			      size_t *size);
 /* The item at @at, which lies within those bytes; sign-extended if it is signed. */
 u64 trace_field_item(const struct trace_field *field, const char *at);
-u64 trace_field_number(const struct trace_field *field, const struct sample *sample);
+u64 trace_field_number(const struct trace_field *field, const struct record *sample);
 
 /*
  * The first letter of the name that the print format gives to each bit of a field, as a string that

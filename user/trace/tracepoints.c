@@ -108,7 +108,7 @@ static void print(void *context)
 				TEP_PRINT_INFO);
 }
 
-void tracepoint_text(struct tracepoints *tracepoints, const struct sample *sample, bool as_fields,
+void tracepoint_text(struct tracepoints *tracepoints, const struct record *sample, bool as_fields,
 		     struct text *out)
 {
 	struct printing job = { .as_fields = as_fields };

@@ -7,7 +7,7 @@
 #define PERFX_TRACE_TRACEPOINTS_H
 
 #include "format/recording.h"
-#include "format/sample.h"
+#include "format/decode.h"
 
 struct tracepoints;
 
@@ -33,7 +33,7 @@ void tracepoints_name_addresses(struct tracepoints *tracepoints, kernel_symbol_f
  * Appends the payload as the event's print format has it, or as "field=value" pairs. It appends
  * nothing for an event without a format, so @tracepoints may be NULL.
  */
-void tracepoint_text(struct tracepoints *tracepoints, const struct sample *sample, bool as_fields,
+void tracepoint_text(struct tracepoints *tracepoints, const struct record *sample, bool as_fields,
 		     struct text *out);
 
 #endif

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The call paths of one event, with their weights: what flame graphs and exports are made from. */
+#ifndef PERFX_AGGREGATE_PATHS_H
+#define PERFX_AGGREGATE_PATHS_H
+
+#include "aggregate/fold.h"
+#include "aggregate/tally.h"
+
+/* What keeps equal stacks apart. */
+enum path_split {
+	SPLIT_COMM,
+	SPLIT_PID,
+	SPLIT_TID,
+	SPLIT_NONE,
+};
+
+struct path_options {
+	const char *event; /* with or without its modifiers; NULL for the first that has samples */
+	enum path_split split;
+	u32 max_stack;
+	bool off_cpu, no_inline;
+	bool count_samples; /* in place of their periods */
+};
+
+struct paths {
+	struct path_options options;
+	struct tally tally;
+	struct event *event;
+	u32 other_events; /* that have samples too */
+	VEC(u32) sites;
+};
+
+/* One row of the tally that belongs to the event and passes the filters. */
+struct path {
+	const struct tally_row *row;
+	const char *wait; /* the state of struct wait_cause for off-CPU time; otherwise NULL */
+	/*
+	 * Innermost first, and never empty. A site is a sampled address or a call. Their numbers
+	 * are small enough to index an array with. They last until the next path.
+	 */
+	const u32 *sites;
+	size_t depth;
+	size_t next_row;
+};
+
+struct site {
+	struct dso *dso;
+	u64 addr;
+	bool in_kernel;
+	struct symbol *symbol; /* or NULL */
+	/* As from resolver_inlines(), but with --no-inline there are none. */
+	const struct inline_frame *inlines;
+	size_t inline_count;
+};
+
+/* Reads the session, which must keep its threads. Free @paths even if this fails. */
+int paths_read(struct paths *paths, struct session *session, const struct path_options *options,
+	       struct error *err);
+void paths_free(struct paths *paths);
+/* Moves @path, which starts zeroed, to the next one. */
+bool paths_next(struct paths *paths, struct path *path);
+struct site paths_site(const struct paths *paths, u32 number);
+/* Whether periods are nanoseconds. */
+bool paths_measure_time(const struct paths *paths);
+
+enum path_folding {
+	FOLDING_INVERTED = 1 << 0, /* the innermost function first */
+	FOLDING_BY_NAME = 1 << 1, /* equal names are one frame, whatever their binary or kind */
+};
+
+/* Adds every path to one side of @fold, under a frame for its task. */
+void paths_fold(struct paths *paths, struct fold *fold, enum fold_side side, unsigned int flags);
+
+#endif

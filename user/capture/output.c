@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/output.h"
+
+#include "base/clock.h"
+#include "capture/job.h"
+
+/* Small enough that the rings do not fill during the write. */
+#define FLUSH_BYTES (128 << 10)
+/* Readers hold two rounds in memory. */
+#define ROUND_BYTES_MAX (16 << 20)
+/* A flight recorder holds this much side band before it writes unasked. */
+#define HELD_BYTES_MAX (32 << 20)
+
+static struct synth synth_for(struct output *output)
+{
+	const struct capture_events *events = &output->channel->request->events;
+	struct synth synth = { .out = &output->writer.records, .first = &events->v[0].attr };
+
+	vec_for_each(event, events) {
+		if (event->attr.task)
+			synth.tracker = &event->attr;
+	}
+	return synth;
+}
+
+static void read_kernel(struct output *output, const struct capture_request *request)
+{
+	bool sampled = false;
+
+	vec_for_each(event, &request->events)
+		sampled |= !event->attr.exclude_kernel;
+	if (!sampled)
+		return;
+	running_kernel_read(&output->kernel);
+	if (!output->kernel.len)
+		request->note("kernel addresses are hidden, so kernel samples will have no "
+			      "names; run as root, with kernel.kptr_restrict below 2");
+}
+
+int output_start(struct output *output, struct channel *channel, const struct destination *to,
+		 struct error *err)
+{
+	const struct capture_request *request = channel->request;
+	struct write_plan plan = {
+		.fd = to->fd,
+		.pipe = to->is_stream,
+		.zstd_level = request->zstd_level,
+		.always_valid = true,
+		.attr_size = request->events.v[0].attr.size,
+		.nr_events = request->events.n,
+	};
+	struct synth synth;
+
+	output->channel = channel;
+	summary_init(&output->summary, &request->events, !plan.pipe && !request->no_build_ids);
+	vec_for_each(event, &request->events) {
+		*vec_add(&output->events) = (struct write_event){
+			.attr = &event->attr,
+			.name = event->name,
+			.ids = event->ids.v,
+			.nr_ids = event->ids.n,
+		};
+	}
+	plan.events = output->events.v;
+	read_kernel(output, request);
+	describe_host(&output->features);
+	describe_request(&output->features, request, &plan);
+	if (writer_start(&output->writer, &plan, &output->features, err))
+		return -1;
+	synth = synth_for(output);
+	synth_kernel(&synth, &output->kernel);
+	return writer_flush(&output->writer, err);
+}
+
+void output_add_tasks(struct output *output, u32 command_pid)
+{
+	const struct capture_request *request = output->channel->request;
+	struct synth synth = synth_for(output);
+	size_t start = synth.out->n;
+
+	if (command_pid)
+		synth_comm(&synth, command_pid, command_pid, JOB_WAITING_NAME);
+	else if (!synth_tasks(&synth, &request->scope))
+		request->note("running tasks will have no names or maps; mount this pid "
+			      "namespace's /proc");
+	if (synth.out->n > start)
+		summary_records(&output->summary, synth.out->v + start, synth.out->n - start);
+}
+
+/* All rings are emptied before any record is looked at, to give their space back soonest. */
+static void take_records(struct output *output, bool overwritten_too)
+{
+	struct text *records = &output->writer.records;
+	struct channel *channel = output->channel;
+	size_t start = records->n, at = start;
+
+	output->ring_ends.n = 0;
+	vec_for_each(ring, &channel->rings) {
+		if (!ring->overwrite || overwritten_too)
+			capture_ring_take(ring, records);
+		vec_push(&output->ring_ends, records->n);
+	}
+	for (size_t i = 0; i < channel->rings.n && at < records->n; i++) {
+		channel->rings.v[i].announced += summary_records(&output->summary, records->v + at,
+								 output->ring_ends.v[i] - at);
+		at = output->ring_ends.v[i];
+	}
+	if (!channel->request->events.v[0].attr.sample_id_all)
+		interleave_untimed(&output->summary.events, records, start, output->ring_ends.v,
+				   output->ring_ends.n);
+	output->round_bytes += records->n - start;
+}
+
+/*
+ * A reader releases a record two rounds after it, so one empty round follows the last records
+ * before a lull. Spacing rounds in time keeps a CPU that stalls in mid-record from being late.
+ */
+int output_drain(struct output *output, struct error *err)
+{
+	u64 now = clock_ns(CLOCK_MONOTONIC);
+	struct writer *writer = &output->writer;
+	bool wanted;
+
+	take_records(output, false);
+	/* A round would declare the samples that wait in the overwrite rings late. */
+	if (output->channel->request->overwrite)
+		return writer->records.n >= HELD_BYTES_MAX ? writer_flush(writer, err) : 0;
+	if (now - output->round_time < OUTPUT_ROUND_MS * NSEC_PER_MSEC &&
+	    output->round_bytes < ROUND_BYTES_MAX) {
+		wanted = writer->records.n >= FLUSH_BYTES || output->channel->request->no_buffering;
+		return wanted ? writer_flush(writer, err) : 0;
+	}
+	wanted = output->round_bytes || output->previous_round_had_records;
+	output->previous_round_had_records = output->round_bytes;
+	output->round_bytes = 0;
+	output->round_time = now;
+	return wanted ? writer_end_round(writer, err) : writer_flush(writer, err);
+}
+
+static int take_everything(struct output *output, struct error *err)
+{
+	struct channel *channel = output->channel;
+	bool pauses = channel->request->overwrite;
+
+	if (pauses && channel->backend->pause(channel, true))
+		return fail_errno(err, "cannot pause the rings");
+	take_records(output, true);
+	if (pauses && channel->backend->pause(channel, false))
+		return fail_errno(err, "cannot resume the rings");
+	return 0;
+}
+
+static int complete(struct output *output, struct error *err)
+{
+	if (writer_end_round(&output->writer, err))
+		return -1;
+	describe_sample_times(&output->features, &output->summary);
+	if (output->summary.wants_hits)
+		describe_build_ids(&output->features, output->channel->request, &output->summary,
+				   &output->kernel);
+	return writer_finish(&output->writer, &output->features, err);
+}
+
+int output_snapshot(struct output *output, struct error *err)
+{
+	return take_everything(output, err) ?: complete(output, err);
+}
+
+static struct write_trailer final_trailer(const struct output *output,
+					  const struct capture_event *event, u32 cpu)
+{
+	return (struct write_trailer){
+		.attr = &event->attr,
+		.id = event->ids.v[0],
+		.time = output->summary.newest_time,
+		.cpu = cpu,
+	};
+}
+
+/* A ring announces a loss only ahead of its next record, and there may have been none. */
+static void announce_last_loss(struct output *output, u32 cpu)
+{
+	const struct channel *channel = output->channel;
+	struct write_trailer trailer = final_trailer(output, channel->request->events.v, cpu);
+	struct channel_loss loss = channel->backend->loss(channel, PERFX_ALL, cpu);
+	struct lost_record record = { .header.type = PERF_RECORD_LOST, .id = trailer.id };
+	u64 announced = 0;
+
+	vec_for_each(ring, &channel->rings)
+		announced += ring->cpu == cpu ? ring->announced : 0;
+	if (loss.samples + loss.sideband <= announced)
+		return;
+	record.lost = loss.samples + loss.sideband - announced;
+	emit_record(&output->writer.records, &record, sizeof(record), NULL, &trailer);
+}
+
+/* As in perf, these repeat what the LOST records say, but for each event. */
+static void total_lost_samples(struct output *output, u32 index)
+{
+	const struct channel *channel = output->channel;
+	const struct capture_event *event = &channel->request->events.v[index];
+	const struct perf_event_attr *tracker = synth_for(output).tracker;
+	struct write_trailer trailer = final_trailer(output, event, 0);
+	struct lost_samples_record record = {
+		.header.type = PERF_RECORD_LOST_SAMPLES,
+		.lost = channel->backend->loss(channel, index, PERFX_ALL).samples,
+	};
+
+	/* The type is younger than any kernel that lacks MMAP2. */
+	if (record.lost && tracker && tracker->mmap2)
+		emit_record(&output->writer.records, &record, sizeof(record), NULL, &trailer);
+}
+
+int output_finish(struct output *output, struct error *err)
+{
+	const struct channel *channel = output->channel;
+
+	if (take_everything(output, err))
+		return -1;
+	/* Every CPU has exactly one ring that is not overwritten. */
+	vec_for_each(ring, &channel->rings) {
+		if (!ring->overwrite)
+			announce_last_loss(output, ring->cpu);
+	}
+	for (u32 i = 0; i < channel->request->events.n; i++)
+		total_lost_samples(output, i);
+	return complete(output, err);
+}
+
+void output_free(struct output *output)
+{
+	if (!output->channel)
+		return;
+	writer_free(&output->writer);
+	write_features_free(&output->features);
+	summary_free(&output->summary);
+	running_kernel_free(&output->kernel);
+	vec_free(&output->events);
+	vec_free(&output->ring_ends);
+}

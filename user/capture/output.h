@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The way of records from an open channel's rings to the output. */
+#ifndef PERFX_CAPTURE_OUTPUT_H
+#define PERFX_CAPTURE_OUTPUT_H
+
+#include "capture/channel.h"
+#include "capture/describe.h"
+#include "capture/destination.h"
+
+/* Rounds are this far apart, which also bounds how long records wait in a ring or in memory. */
+#define OUTPUT_ROUND_MS 100
+
+struct output {
+	struct channel *channel; /* NULL until output_start() */
+	struct writer writer;
+	struct write_features features;
+	struct summary summary;
+	struct running_kernel kernel;
+	VEC(struct write_event) events;
+	VEC(size_t) ring_ends;
+	u64 round_time; /* when the last round ended */
+	u64 round_bytes; /* taken since */
+	bool previous_round_had_records;
+};
+
+/* Writes the header and the kernel's maps. Call output_free() whether or not it fails. */
+int output_start(struct output *output, struct channel *channel, const struct destination *to,
+		 struct error *err);
+/* Adds records for the scope's running tasks, or for the command if @command_pid is not 0. */
+void output_add_tasks(struct output *output, u32 command_pid);
+/* Empties the rings that are not overwritten, and writes and ends a round when it is time to. */
+int output_drain(struct output *output, struct error *err);
+/* Saves what is new in the overwrite rings too, and leaves a complete file. */
+int output_snapshot(struct output *output, struct error *err);
+/* The same for a stopped channel, with records of all the loss that is yet unannounced. */
+int output_finish(struct output *output, struct error *err);
+void output_free(struct output *output);
+
+#endif

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/summary.h"
+
+/* No architecture has smaller pages, so two maps never share one of these. */
+#define HIT_PAGE_SHIFT 12
+
+void summary_init(struct summary *summary, const struct capture_events *events, bool wants_hits)
+{
+	*summary = (struct summary){ .wants_hits = wants_hits };
+	events_init(&summary->events);
+	vec_for_each(opened, events) {
+		struct event *event =
+			events_add(&summary->events, &opened->attr, sizeof(opened->attr));
+
+		vec_for_each(id, &opened->ids)
+			events_add_id(&summary->events, event, *id);
+	}
+}
+
+static void note_hit(struct summary *summary, u64 address)
+{
+	u64 page = address >> HIT_PAGE_SHIFT;
+
+	if (page != summary->last_page && !table_get(&summary->pages, page))
+		table_put(&summary->pages, page, summary);
+	summary->last_page = page;
+}
+
+/* The recorder never asks for READ, so the callchain comes right after the fixed fields. */
+static void note_hits(struct summary *summary, const struct event *event, const char *sample)
+{
+	const char *chain = sample + event->layout.fixed_size;
+	u64 depth = event_has(event, PERF_SAMPLE_CALLCHAIN) ? load_u64(chain) : 0;
+
+	note_hit(summary, load_u64(sample + event->layout.in_sample[FIELD_IP]));
+	for (u64 i = 1; i <= depth; i++) {
+		u64 address = load_u64(chain + i * sizeof(u64));
+
+		if (address < PERF_CONTEXT_MAX)
+			note_hit(summary, address);
+	}
+}
+
+static void note_map(struct summary *summary, const struct perf_event_header *header)
+{
+	const struct mmap_record *record = (const void *)header;
+	const struct mmap2_record *record2 = (const void *)header;
+	struct summary_map map = { .start = record->start, .len = record->len };
+
+	if (header->misc & PERF_RECORD_MISC_MMAP_DATA ||
+	    (header->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER)
+		return;
+	map.path = intern_string(&summary->paths, header->type == PERF_RECORD_MMAP ?
+							  record->filename :
+							  record2->filename);
+	intern(&summary->maps, &map, offsetof(struct summary_map, path) + sizeof(map.path));
+}
+
+static void note_sample(struct summary *summary, const struct event *event, const char *sample,
+			u64 time)
+{
+	summary->samples++;
+	if (!summary->first_time || time < summary->first_time)
+		summary->first_time = time;
+	summary->last_time = max(summary->last_time, time);
+	if (summary->wants_hits)
+		note_hits(summary, event, sample);
+}
+
+u64 summary_records(struct summary *summary, const char *records, size_t size)
+{
+	const struct perf_event_header *header;
+	u64 lost = 0;
+
+	for (size_t at = 0; at < size; at += header->size ?: size) {
+		const struct event *event;
+		u64 time;
+
+		header = (const void *)(records + at);
+		event = events_by_record(&summary->events, header);
+		if (!event)
+			continue;
+		time = event_record_time(event, header);
+		summary->newest_time = max(summary->newest_time, time);
+		if (header->type == PERF_RECORD_SAMPLE)
+			note_sample(summary, event, records + at, time);
+		else if (header->type == PERF_RECORD_LOST)
+			lost += ((const struct lost_record *)header)->lost;
+		else if (summary->wants_hits &&
+			 (header->type == PERF_RECORD_MMAP || header->type == PERF_RECORD_MMAP2))
+			note_map(summary, header);
+	}
+	return lost;
+}
+
+static int by_page(const void *a, const void *b)
+{
+	return compare(*(const u64 *)a, *(const u64 *)b);
+}
+
+static int range_to_page(const void *key, const void *item)
+{
+	const struct summary_map *range = key;
+	u64 address = *(const u64 *)item << HIT_PAGE_SHIFT;
+
+	if (address < range->start >> HIT_PAGE_SHIFT << HIT_PAGE_SHIFT)
+		return 1;
+	return address > range->start && address - range->start >= range->len ? -1 : 0;
+}
+
+bool summary_was_hit(struct summary *summary, u64 start, u64 len)
+{
+	struct summary_map range = { .start = start, .len = len };
+
+	if (summary->sorted_pages.n != summary->pages.count) {
+		summary->sorted_pages.n = 0;
+		table_for_each(slot, &summary->pages)
+			vec_push(&summary->sorted_pages, slot->key);
+		vec_sort(&summary->sorted_pages, by_page);
+	}
+	return summary->sorted_pages.n &&
+	       bsearch(&range, summary->sorted_pages.v, summary->sorted_pages.n, sizeof(u64),
+		       range_to_page);
+}
+
+void summary_free(struct summary *summary)
+{
+	events_free(&summary->events);
+	table_free(&summary->pages);
+	interner_free(&summary->paths);
+	interner_free(&summary->maps);
+	vec_free(&summary->sorted_pages);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Which binaries a recording's samples touch, and what is wrong with their symbols and stacks. */
+#ifndef PERFX_DIAGNOSE_COVERAGE_H
+#define PERFX_DIAGNOSE_COVERAGE_H
+
+#include "aggregate/tally.h"
+
+/* Each is a number of samples. */
+struct binary_counts {
+	struct dso *dso; /* NULL for addresses in no map, and for a binary that no sample uses */
+	u64 samples, unnamed;
+	u64 unnamed_callers; /* the stack has a frame here without a symbol */
+	u64 no_frame_pointer; /* the walk of frame pointers goes wrong here */
+	u64 no_unwind_data; /* unwinding a stack dump ends here */
+	const struct tally_row *last_row; /* so that a stack counts once */
+};
+
+struct coverage {
+	struct session *session;
+	const char *event; /* set by the caller: the name of the one to look at, or NULL for all */
+
+	VEC(bool) chosen; /* by event */
+	VEC(struct binary_counts) binaries; /* [0] is for no map; then by dso index */
+	u64 samples, unnamed;
+	u64 outside; /* samples in a hypervisor or guest */
+	u64 stacks, too_deep, dump_too_small;
+	u32 depth_limit, dump_size; /* as recorded, for the stacks that met them */
+};
+
+/* Reads the rest of the session, which must keep its threads. Fails if there is no such event. */
+int coverage_read(struct coverage *coverage, struct error *err);
+void coverage_free(struct coverage *coverage);
+
+#endif

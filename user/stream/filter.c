@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "stream/filter.h"
+
+#include <ctype.h>
+
+#include "base/file.h"
+
+#define FILE_PREFIX "file://"
+
+struct filter {
+	struct filter_options options;
+	struct time_ranges times;
+	struct numbers cpus, pids, tids;
+	struct interner comms, dsos, symbols;
+	VEC(u64) addresses;
+};
+
+static int add_lines(struct interner *names, const char *path, struct error *err)
+{
+	struct text text = {};
+	int failed = read_file(path, &text);
+	char *rest, *line;
+
+	if (failed)
+		error_set_errno(err, "cannot read the list of names in %s", path);
+	text_string(&text);
+	for (rest = text.v; !failed && (line = strsep(&rest, "\n"));) {
+		if (*line)
+			intern_string(names, line);
+	}
+	text_free(&text);
+	return failed;
+}
+
+int names_parse(struct interner *names, const char *list, struct error *err)
+{
+	char *copy = xstrdup(list ?: ""), *rest = copy, *name;
+	int failed = 0;
+
+	while (!failed && (name = strsep(&rest, ","))) {
+		if (starts_with(name, FILE_PREFIX))
+			failed = add_lines(names, name + strlen(FILE_PREFIX), err);
+		else if (*name)
+			intern_string(names, name);
+	}
+	free(copy);
+	return failed;
+}
+
+int numbers_parse(struct numbers *numbers, const char *option, const char *list, struct error *err)
+{
+	for (const char *at = list; at;) {
+		struct number_range range;
+		char *end;
+
+		range.first = strtoll(at, &end, 10);
+		range.last = range.first;
+		if (end != at && *end == '-' && isdigit(end[1]))
+			range.last = strtoll(end + 1, &end, 10);
+		if (end == at || (*end && *end != ',') || range.last < range.first)
+			return fail(err, "bad %s '%s'; give numbers, as in 0,2,4-7", option, list);
+		vec_push(numbers, range);
+		at = *end ? end + 1 : NULL;
+	}
+	return 0;
+}
+
+bool numbers_reject(const struct numbers *numbers, s64 number)
+{
+	vec_for_each(range, numbers) {
+		if (number >= range->first && number <= range->last)
+			return false;
+	}
+	return numbers->n;
+}
+
+/* A name such as "add" is an address too, and matches as either. */
+static void find_addresses(struct filter *filter)
+{
+	vec_for_each(name, &filter->symbols.items) {
+		char *end;
+		u64 address = strtoull(name->key, &end, 16);
+
+		if (end != name->key && !end[strspn(end, " \t")])
+			vec_push(&filter->addresses, address);
+	}
+}
+
+int filter_check_events(const struct filter *filter, const struct events *events, struct error *err)
+{
+	if (!filter->cpus.n)
+		return 0;
+	vec_for_each(event, &events->list) {
+		if (!event_is_dummy(*event) && !event_has(*event, PERF_SAMPLE_CPU))
+			return fail(
+				err,
+				"-C cannot be used: the samples of %s have no CPU; record with --sample-cpu",
+				event_name(*event));
+	}
+	return 0;
+}
+
+static int check_cpus(const struct filter *filter, const struct recording *rec, struct error *err)
+{
+	vec_for_each(range, &filter->cpus) {
+		if (rec->cpus_available && (range->first < 0 || range->last >= rec->cpus_available))
+			return fail(err, "bad -C '%s'; the recorded machine had CPUs 0 to %u",
+				    filter->options.cpus, rec->cpus_available - 1);
+	}
+	return filter_check_events(filter, &rec->events, err);
+}
+
+struct filter *filter_new(const struct filter_options *options, const struct recording *rec,
+			  struct error *err)
+{
+	struct filter *filter = xcalloc(1, sizeof(*filter));
+
+	filter->options = *options;
+	if (numbers_parse(&filter->cpus, "-C", options->cpus, err) ||
+	    numbers_parse(&filter->pids, "--pid", options->pids, err) ||
+	    numbers_parse(&filter->tids, "--tid", options->tids, err) ||
+	    names_parse(&filter->comms, options->comms, err) ||
+	    names_parse(&filter->dsos, options->dsos, err) ||
+	    names_parse(&filter->symbols, options->symbols, err) || check_cpus(filter, rec, err) ||
+	    (options->time &&
+	     time_ranges_parse(&filter->times, options->time, options->relative_time, rec, err))) {
+		filter_free(filter);
+		return NULL;
+	}
+	find_addresses(filter);
+	return filter;
+}
+
+void filter_free(struct filter *filter)
+{
+	vec_free(&filter->times);
+	vec_free(&filter->cpus);
+	vec_free(&filter->pids);
+	vec_free(&filter->tids);
+	vec_free(&filter->addresses);
+	interner_free(&filter->comms);
+	interner_free(&filter->dsos);
+	interner_free(&filter->symbols);
+	free(filter);
+}
+
+const struct time_ranges *filter_times(const struct filter *filter)
+{
+	return &filter->times;
+}
+
+bool filter_looks_at_samples(const struct filter *filter)
+{
+	const struct filter_options *options = &filter->options;
+
+	return options->time || options->cpus || options->pids || options->tids || options->comms;
+}
+
+bool filter_skips_time(const struct filter *filter, u64 time)
+{
+	vec_for_each(range, &filter->times) {
+		if (time_range_holds(range, time))
+			return false;
+	}
+	return filter->times.n && time;
+}
+
+bool filter_skips_cpu(const struct filter *filter, s32 cpu)
+{
+	return cpu != -1 && numbers_reject(&filter->cpus, cpu);
+}
+
+bool filter_skips_sample(const struct filter *filter, const struct record *sample)
+{
+	return filter_skips_time(filter, sample->time) || filter_skips_cpu(filter, sample->cpu);
+}
+
+bool filter_rejects_thread(const struct filter *filter, const struct thread *thread)
+{
+	return numbers_reject(&filter->pids, thread->pid) ||
+	       numbers_reject(&filter->tids, thread->tid) ||
+	       (filter->options.comms && !names_have(&filter->comms, thread->comm));
+}
+
+static bool wants_address(const struct filter *filter, u64 ip)
+{
+	vec_for_each(address, &filter->addresses) {
+		if (ip - *address < (filter->options.address_range ?: 1))
+			return true;
+	}
+	return false;
+}
+
+unsigned int filter_rejects_place(const struct filter *filter, struct resolver *resolver,
+				  const struct dso *dso, struct symbol *symbol, u64 ip)
+{
+	unsigned int reasons = 0;
+
+	if (filter->options.dsos && !(dso && (names_have(&filter->dsos, dso->short_name) ||
+					      names_have(&filter->dsos, dso->name))))
+		reasons |= FILTERED_DSO;
+	if (filter->options.symbols && !(dso && wants_address(filter, ip)) &&
+	    !(symbol && names_have(&filter->symbols, symbol_name(resolver, symbol))))
+		reasons |= FILTERED_SYMBOL;
+	return reasons;
+}

@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "symbols/elf/image.h"
+
+#include <errno.h>
+#include <link.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "symbols/unpack.h"
+
+#define NOTE_ALIGNMENT 4
+
+void image_setup(void)
+{
+	elf_version(EV_CURRENT);
+}
+
+void build_id_from_notes(const void *notes, size_t size, struct build_id *id)
+{
+	struct cursor c = cursor_over(notes, size, false);
+
+	while (cursor_left(&c)) {
+		u64 name_size = cursor_u32(&c), value_size = cursor_u32(&c);
+		u32 type = cursor_u32(&c);
+		const char *name = cursor_bytes(&c, ALIGN(name_size, NOTE_ALIGNMENT));
+		const u8 *value = cursor_bytes(&c, value_size);
+
+		if (value && type == NT_GNU_BUILD_ID && name_size == sizeof(ELF_NOTE_GNU) &&
+		    !memcmp(name, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU))) {
+			*id = (struct build_id){ .size = min_t(u64, value_size, BUILD_ID_MAX) };
+			memcpy(id->bytes, value, id->size);
+			return;
+		}
+		cursor_bytes(&c, ALIGN(value_size, NOTE_ALIGNMENT) - value_size);
+	}
+}
+
+bool build_id_matches(const struct build_id *a, const struct build_id *b)
+{
+	for (u8 i = 0; i < BUILD_ID_MAX; i++) {
+		if ((i < a->size ? a->bytes[i] : 0) != (i < b->size ? b->bytes[i] : 0))
+			return false;
+	}
+	return !a->size == !b->size;
+}
+
+struct build_id_name build_id_name(const struct build_id *id)
+{
+	struct build_id_name name;
+	char digits[2 * BUILD_ID_MAX + PUT_NUMBER_MAX], *at = digits;
+
+	for (u8 i = 0; i < id->size; i++)
+		at = put_hex_zeros(at, id->bytes[i], 2);
+	*put_bytes(name.hex, digits, at - digits) = '\0';
+	return name;
+}
+
+static void read_notes(struct image *image, const Elf_Data *notes)
+{
+	if (notes && !image->build_id.size)
+		build_id_from_notes(notes->d_buf, notes->d_size, &image->build_id);
+}
+
+static void read_sections(struct image *image)
+{
+	size_t count, names;
+
+	if (elf_getshdrnum(image->elf, &count) || elf_getshdrstrndx(image->elf, &names))
+		return;
+	for (size_t i = 0; i < count; i++) {
+		struct section section = { .scn = elf_getscn(image->elf, i) };
+
+		if (!gelf_getshdr(section.scn, &section.header))
+			return;
+		section.name = elf_strptr(image->elf, names, section.header.sh_name) ?: "";
+		vec_push(&image->sections, section);
+		if (section.header.sh_type == SHT_NOTE)
+			read_notes(image, section_data(&section));
+	}
+}
+
+static void read_segments(struct image *image)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(image->elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD)
+			vec_push(&image->segments, segment);
+		else if (segment.p_type == PT_NOTE && !image->sections.n)
+			read_notes(image, elf_getdata_rawchunk(image->elf, (s64)segment.p_offset,
+							       segment.p_filesz, ELF_T_NHDR));
+	}
+}
+
+/* Takes over @elf and @memory, also when it fails. */
+static struct image *image_new(Elf *elf, struct text memory)
+{
+	struct image *image = xcalloc(1, sizeof(*image));
+
+	image->elf = elf;
+	image->memory = memory;
+	if (elf_kind(elf) != ELF_K_ELF || !gelf_getehdr(elf, &image->header)) {
+		image_close(image);
+		errno = ENOEXEC;
+		return NULL;
+	}
+	read_sections(image);
+	read_segments(image);
+	return image;
+}
+
+static struct image *image_of_packed(const void *data, size_t size)
+{
+	struct text memory = {};
+
+	if (!data || unpack(data, size, &memory))
+		return image_new(NULL, memory);
+	return image_new(elf_memory(memory.v, memory.n), memory);
+}
+
+struct image *image_open(const char *path)
+{
+	int fd = open_regular(path);
+	struct image *image;
+	Elf *elf;
+
+	if (fd < 0)
+		return NULL;
+	/* A private mapping, so that section headers can be changed in memory. */
+	elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+	elf_cntl(elf, ELF_C_FDREAD);
+	close(fd);
+	if (elf_kind(elf) == ELF_K_ELF) {
+		image = image_new(elf, (struct text){});
+	} else {
+		size_t size;
+		const char *packed = elf_rawfile(elf, &size);
+
+		image = image_of_packed(packed, size);
+		elf_end(elf);
+	}
+	if (image)
+		image->path = xstrdup(path);
+	else
+		errno = ENOEXEC;
+	return image;
+}
+
+struct image *image_of_own_vdso(void)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes the address as a number */
+	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+	struct text memory = {};
+
+	if (!header)
+		return NULL;
+	/* The section headers come last. */
+	text_put(&memory, header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize);
+	return image_new(elf_memory(memory.v, memory.n), memory);
+}
+
+struct image *image_of_debugdata(const struct image *image)
+{
+	const Elf_Data *data = section_data(image_section(image, ".gnu_debugdata"));
+
+	return data ? image_of_packed(data->d_buf, data->d_size) : NULL;
+}
+
+void image_close(struct image *image)
+{
+	if (!image)
+		return;
+	elf_end(image->elf);
+	text_free(&image->memory);
+	vec_free(&image->sections);
+	vec_free(&image->segments);
+	free(image->path);
+	free(image);
+}
+
+const struct section *image_section_at(const struct image *image, size_t index)
+{
+	if (!index || index >= image->sections.n ||
+	    image->sections.v[index].header.sh_type == SHT_NOBITS)
+		return NULL;
+	return &image->sections.v[index];
+}
+
+const struct section *image_section(const struct image *image, const char *name)
+{
+	for (size_t i = 0; i < image->sections.n; i++) {
+		if (!strcmp(image->sections.v[i].name, name))
+			return image_section_at(image, i);
+	}
+	return NULL;
+}
+
+Elf_Data *section_data(const struct section *section)
+{
+	Elf_Data *data = section ? elf_getdata(section->scn, NULL) : NULL;
+
+	return data && data->d_buf && data->d_size ? data : NULL;
+}
+
+bool image_has_code(const struct image *image)
+{
+	vec_for_each(section, &image->sections) {
+		if (section->header.sh_flags & SHF_EXECINSTR &&
+		    section->header.sh_type != SHT_NOBITS)
+			return true;
+	}
+	return !image->sections.n || image_section(image, ".dynsym");
+}
+
+bool image_offset_of(const struct image *image, u64 address, u64 *offset)
+{
+	vec_for_each(segment, &image->segments) {
+		if (address - segment->p_vaddr < max(segment->p_memsz, segment->p_filesz)) {
+			*offset = address - segment->p_vaddr + segment->p_offset;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool image_address_of(const struct image *image, u64 offset, u64 *address)
+{
+	bool has_code = image->segments.n && image_has_code(image);
+
+	vec_for_each(segment, &image->segments) {
+		/* A debug file keeps only the size in memory. */
+		u64 size = has_code		   ? segment->p_filesz :
+			   segment->p_flags & PF_X ? segment->p_memsz :
+						     0;
+
+		if (offset - segment->p_offset < size) {
+			*address = offset - segment->p_offset + segment->p_vaddr;
+			return true;
+		}
+	}
+	return false;
+}
+
+size_t image_size(const struct image *image)
+{
+	size_t size;
+
+	return elf_rawfile(image->elf, &size) ? size : 0;
+}
+
+const u8 *image_bytes(const struct image *image, u64 offset, size_t size)
+{
+	size_t total;
+	const char *bytes = elf_rawfile(image->elf, &total);
+
+	if (!bytes || offset > total || size > total - offset)
+		return NULL;
+	return (const u8 *)bytes + offset;
+}

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "symbols/unwind/cfi.h"
+
+#include <dwarf.h>
+
+#include "base/hash.h"
+#include "symbols/dwarf/lines.h"
+
+struct cfi {
+	const struct provenance *files;
+	u8 reg_count;
+	Dwarf_CFI *eh_frame;
+	/* Go, and C built without unwind tables, have .debug_frame instead. Opened when needed. */
+	bool tried_debug_frame;
+	struct image *debug_image;
+	Dwarf *dwarf;
+	struct table rows; /* by file offset */
+	struct arena arena;
+};
+
+/* Stands in the table for an instruction without a row. */
+static struct cfi_row no_row;
+
+struct cfi *cfi_new(const struct provenance *files, u8 reg_count)
+{
+	struct cfi *cfi = xcalloc(1, sizeof(*cfi));
+
+	cfi->files = files;
+	cfi->reg_count = reg_count;
+	cfi->eh_frame = dwarf_getcfi_elf(files->code->elf);
+	return cfi;
+}
+
+void cfi_free(struct cfi *cfi)
+{
+	if (!cfi)
+		return;
+	if (cfi->eh_frame)
+		dwarf_cfi_end(cfi->eh_frame);
+	dwarf_end(cfi->dwarf);
+	image_close(cfi->debug_image);
+	table_free(&cfi->rows);
+	arena_free(&cfi->arena);
+	free(cfi);
+}
+
+static Dwarf_CFI *debug_frame(struct cfi *cfi)
+{
+	const struct image *debug = cfi->files->debug ?: cfi->files->code;
+
+	if (!cfi->tried_debug_frame &&
+	    (image_section(debug, ".debug_frame") || image_section(debug, ".zdebug_frame")))
+		cfi->dwarf = dwarf_open_copy(debug, &cfi->debug_image);
+	cfi->tried_debug_frame = true;
+	return cfi->dwarf ? dwarf_getcfi(cfi->dwarf) : NULL;
+}
+
+static struct cfi_rule make_rule(struct cfi *cfi, u8 reg, const Dwarf_Op *ops, size_t count)
+{
+	struct cfi_rule rule = { .reg = reg, .count = count };
+
+	if (count == 1 && ops->atom == DW_OP_bregx && ops->number < CFI_REGISTERS &&
+	    reg == CFI_REGISTERS) {
+		rule.kind = RULE_REGISTER_PLUS;
+		rule.base = ops->number;
+		rule.offset = ops->number2;
+	} else if (count == 2 && ops[0].atom == DW_OP_call_frame_cfa &&
+		   ops[1].atom == DW_OP_plus_uconst && reg != CFI_REGISTERS) {
+		rule.kind = RULE_SAVED_IN_FRAME;
+		rule.offset = ops[1].number;
+	} else {
+		rule.ops = arena_copy(&cfi->arena, ops, count * sizeof(*ops));
+	}
+	return rule;
+}
+
+static struct cfi_row *make_row(struct cfi *cfi, Dwarf_Frame *frame)
+{
+	struct cfi_rule rules[CFI_REGISTERS];
+	struct cfi_row head = {}, *row;
+	int return_reg = dwarf_frame_info(frame, NULL, NULL, &head.is_signal_frame);
+	Dwarf_Op spare[3], *ops;
+	size_t count;
+
+	if (return_reg < 0 || return_reg >= cfi->reg_count ||
+	    dwarf_frame_cfa(frame, &ops, &count) || !count)
+		return &no_row;
+	head.frame = make_rule(cfi, CFI_REGISTERS, ops, count);
+	head.return_reg = return_reg;
+	for (u8 reg = 0; reg < cfi->reg_count; reg++) {
+		if (dwarf_frame_register(frame, reg, spare, &ops, &count))
+			continue;
+		/* libdw also calls a register undefined if nothing mentions it, so let those be. */
+		if (count)
+			rules[head.rule_count++] = make_rule(cfi, reg, ops, count);
+		else if (ops && reg == return_reg)
+			head.is_outermost = true;
+	}
+	row = arena_alloc(&cfi->arena, sizeof(*row) + head.rule_count * sizeof(*rules));
+	*row = head;
+	memcpy(row->rules, rules, head.rule_count * sizeof(*rules));
+	return row;
+}
+
+static struct cfi_row *find_row(struct cfi *cfi, u64 offset)
+{
+	Dwarf_Frame *frame;
+	struct cfi_row *row;
+	u64 address;
+
+	if (!image_address_of(cfi->files->code, offset, &address) ||
+	    (dwarf_cfi_addrframe(cfi->eh_frame, address, &frame) &&
+	     dwarf_cfi_addrframe(debug_frame(cfi), address, &frame)))
+		return &no_row;
+	row = make_row(cfi, frame);
+	free(frame);
+	return row;
+}
+
+const struct cfi_row *cfi_row_at(struct cfi *cfi, u64 offset)
+{
+	struct cfi_row *row = table_get(&cfi->rows, offset);
+
+	if (unlikely(!row)) {
+		row = find_row(cfi, offset);
+		table_put(&cfi->rows, offset, row);
+	}
+	return row == &no_row ? NULL : row;
+}
+
+bool cpu_state_read(struct cpu_state *state, u64 address, u64 *value)
+{
+	struct cursor word =
+		cursor_over(state->stack.data, state->stack.size, state->stack.swapped);
+
+	cursor_bytes(&word, address - state->stack_start);
+	*value = state->word_size == sizeof(u32) ? cursor_u32(&word) : cursor_u64(&word);
+	state->ran_out |= word.failed && address >= state->stack_start;
+	return !word.failed;
+}
+
+static bool follow_rule(const struct cfi_rule *rule, struct cpu_state *state, const u64 *frame,
+			u64 *value)
+{
+	if (rule->kind == RULE_SAVED_IN_FRAME && frame)
+		return cpu_state_read(state, *frame + rule->offset, value);
+	if (rule->kind == RULE_EXPRESSION)
+		return expression_evaluate(rule->ops, rule->count, state, frame, value);
+	if (!cpu_state_get(state, rule->base, value))
+		return false;
+	*value += rule->offset;
+	return true;
+}
+
+bool cfi_apply(const struct cfi_row *row, struct cpu_state *state, u8 sp_reg)
+{
+	u64 frame, values[CFI_REGISTERS], found = 0;
+
+	if (!follow_rule(&row->frame, state, NULL, &frame))
+		return false;
+	/* Every rule refers to the callee's registers, so none may change until all are known. */
+	for (u8 i = 0; i < row->rule_count; i++) {
+		if (follow_rule(&row->rules[i], state, &frame, &values[i]))
+			found |= BIT_ULL(i);
+	}
+	cpu_state_set(state, sp_reg, frame);
+	for (u8 i = 0; i < row->rule_count; i++) {
+		if (found & BIT_ULL(i))
+			cpu_state_set(state, row->rules[i].reg, values[i]);
+		else
+			state->known &= ~BIT_ULL(row->rules[i].reg);
+	}
+	return true;
+}

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "views/diff/diff.h"
+
+#include <math.h>
+
+#include "views/report/table.h"
+
+#define DELTA_WIDTH  7
+#define NUMBER_WIDTH 14
+
+struct diff {
+	const struct diff_options *options;
+	const struct view *view;
+	size_t count;
+	u64 *totals; /* of the event in each recording */
+	u64 baseline_total; /* of the rows that are shown */
+};
+
+static double share(u64 period, u64 total)
+{
+	return total ? period * 100.0 / total : 0;
+}
+
+static double compared(const struct diff *diff, const struct entry *base, const struct entry *other)
+{
+	if (diff->options->comparison == COMPARE_RATIO)
+		return (double)other->period / (double)(base->period ?: 1);
+	return share(other->period, diff->totals[other->member]) -
+	       share(base->period, diff->totals[0]);
+}
+
+static void put_coloured(struct sink *out, const char *format, int width, double value)
+{
+	bool coloured = cell_colour(out, value);
+
+	text_printf(&out->text, format, width, value);
+	if (coloured)
+		sink_colour(out, COLOUR_RESET);
+}
+
+static void put_baseline(struct sink *out, const struct extra_column *column,
+			 const struct entry *entry)
+{
+	const struct diff *diff = column->context;
+	double percent = share(entry->period, diff->baseline_total);
+
+	if (entry->stand_in)
+		return;
+	if (diff->view->separator)
+		cell_decimal(&out->text, percent, 0);
+	else
+		put_coloured(out, "%*.2f%%", column->width - 1, percent);
+}
+
+static void put_comparison(struct sink *out, const struct extra_column *column,
+			   const struct entry *entry)
+{
+	const struct diff *diff = column->context;
+	const struct entry *other = entry_member(entry, column->member);
+	bool ratio = diff->options->comparison == COMPARE_RATIO;
+	int width = diff->view->separator ? 0 : column->width;
+
+	if (!other)
+		return;
+	if (ratio && entry->stand_in)
+		text_pad(&out->text, "N/A", width);
+	else if (ratio)
+		put_coloured(out, "%*.6f", column->width, compared(diff, entry, other));
+	else
+		put_coloured(out, "%+*.2f%%", max(width - 1, 0), compared(diff, entry, other));
+}
+
+static void put_period(struct sink *out, const struct extra_column *column,
+		       const struct entry *entry)
+{
+	const struct diff *diff = column->context;
+	const struct entry *member = entry_member(entry, column->member);
+
+	if (member)
+		text_u64(&out->text, member->period, diff->view->separator ? 0 : column->width);
+}
+
+static int order_compared(const struct diff *diff, const struct entry *a, const struct entry *b,
+			  u32 member)
+{
+	const struct entry *left = entry_member(a, member), *right = entry_member(b, member);
+	double x, y;
+
+	if (!left || !right)
+		return compare(!left, !right);
+	x = compared(diff, a, left);
+	y = compared(diff, b, right);
+	return diff->options->comparison == COMPARE_DELTA_ABS ? compare(fabs(y), fabs(x)) :
+								compare(y, x);
+}
+
+static int order_rows(const void *left, const void *right, void *context)
+{
+	const struct entry *a = *(const struct entry *const *)left,
+			   *b = *(const struct entry *const *)right;
+	const struct diff *diff = context;
+	u32 chosen = diff->options->order;
+	int order = chosen ? order_compared(diff, a, b, chosen) : 0;
+
+	/* A row that is new has no ratio: those come after the ones that have. */
+	if (chosen && diff->options->comparison == COMPARE_RATIO && entry_member(a, chosen) &&
+	    entry_member(b, chosen) && (a->stand_in || b->stand_in))
+		order = compare(a->stand_in, b->stand_in);
+	order = order ?: compare(b->period, a->period);
+	for (u32 member = 1; !order && member < diff->count; member++)
+		order = compare(!a->pair, !b->pair) ?: order_compared(diff, a, b, member);
+	for (size_t i = 0; !order && i < diff->view->order.n; i++)
+		order = subject_order(diff->view->order.v[i].id, &a->subject, &b->subject);
+	return order;
+}
+
+static void add_column(struct extra_columns *columns, struct profile *profile,
+		       struct extra_column column)
+{
+	if (profile->recordings.n > 2) {
+		char *title = xasprintf("%s/%u", column.title, column.member);
+
+		column.title = intern_string(&profile->names, title);
+		free(title);
+	}
+	column.width = max(column.width, (int)strlen(column.title));
+	vec_push(columns, column);
+}
+
+static void add_columns(struct extra_columns *columns, struct profile *profile,
+			const struct diff *diff)
+{
+	static const char *const titles[] = { "Delta", "Delta Abs", "Ratio" };
+	enum comparison comparison = diff->options->comparison;
+
+	for (u32 i = 0; i < diff->count; i++) {
+		struct extra_column first = { "Baseline", 0, put_baseline, diff, i };
+		struct extra_column other = { titles[comparison],
+					      comparison == COMPARE_RATIO ? NUMBER_WIDTH :
+									    DELTA_WIDTH,
+					      put_comparison, diff, i };
+		struct extra_column period = { i ? "Period" : "Base period", NUMBER_WIDTH,
+					       put_period, diff, i };
+
+		add_column(columns, profile, i ? other : first);
+		if (diff->options->show_period)
+			add_column(columns, profile, period);
+	}
+}
+
+static struct hist *same_event(const struct hists *hists, const struct event *event)
+{
+	vec_for_each(hist, hists) {
+		if (hist->event->attr.type == event->attr.type &&
+		    hist->event->attr.config == event->attr.config)
+			return hist;
+	}
+	return NULL;
+}
+
+static void pair_recordings(struct diff *diff, struct profile *profile, struct hist *base)
+{
+	struct entry *root = base->root;
+	size_t kept = 0;
+
+	for (u32 i = 0; i < diff->count; i++) {
+		struct hist *hist = i ? same_event(&profile->recordings.v[i], base->event) : base;
+
+		diff->totals[i] = hist ? hist_totals(hist, diff->view)->period : 0;
+		if (i && hist)
+			hist_pair(profile, base, hist, i);
+	}
+	diff->baseline_total = 0;
+	vec_for_each(row, &root->children) {
+		if (diff->options->baseline_only && ((*row)->stand_in || !(*row)->pair))
+			continue;
+		diff->baseline_total +=
+			diff->view->relative && (*row)->filtered ? 0 : (*row)->period;
+		root->children.v[kept++] = *row;
+	}
+	root->children.n = kept;
+	sort_stable(root->children.v, kept, sizeof(*root->children.v), order_rows, diff);
+}
+
+static void put_heading(struct text *text, const struct diff *diff, struct event *event)
+{
+	if (!diff->view->quiet)
+		text_printf(text, "%s# Event '%s'\n#\n", event->index ? "\n" : "",
+			    event_name(event));
+	if (!diff->view->verbose && (diff->count == 2 || diff->view->quiet))
+		return;
+	text_puts(text, "# Data files:\n");
+	for (size_t i = 0; i < diff->count; i++)
+		text_printf(text, "#  [%zu] %s %s\n", i, diff->options->paths[i],
+			    i ? "" : "(Baseline)");
+	text_puts(text, "#\n");
+}
+
+void print_diff(struct sink *out, struct profile *profile, const struct diff_options *options)
+{
+	struct diff diff = { .options = options,
+			     .view = profile->view,
+			     .count = profile->recordings.n };
+	const struct hists baseline = profile->recordings.v[0];
+	struct extra_columns columns = {};
+
+	diff.totals = xcalloc(diff.count, sizeof(*diff.totals));
+	add_columns(&columns, profile, &diff);
+	vec_for_each(hists, &profile->recordings) {
+		vec_for_each(hist, hists)
+			hist_merge_by_name(profile, hist);
+	}
+	vec_for_each(base, &baseline) {
+		pair_recordings(&diff, profile, base);
+		put_heading(&out->text, &diff, base->event);
+		print_table(out, profile, base, &columns);
+	}
+	vec_free(&columns);
+	free(diff.totals);
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The histogram report, after profile_arrange(). */
+#ifndef PERFX_VIEWS_REPORT_REPORT_H
+#define PERFX_VIEWS_REPORT_REPORT_H
+
+#include "aggregate/hist.h"
+
+void print_report(struct session *session, const struct profile *profile, const struct hists *hists,
+		  const struct tally *tally);
+void print_report_json(struct session *session, const struct profile *profile,
+		       const struct hists *hists);
+/* Whether a histogram gets a table: it leads its group, and is not skipped as empty. */
+bool report_shows_hist(const struct view *view, const struct hist *hist);
+
+#endif

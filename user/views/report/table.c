@@ -1,0 +1,383 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "views/report/table.h"
+
+#include "views/report/callgraph.h"
+
+#define INDENT		3
+#define TITLE_MAX	1023 /* perf pads a title no further */
+#define NESTED_RULE_MAX 207 /* perf's rule of dots ends here */
+#define SLICE_ROWS	1024
+#define SLICE_BYTES	(512 << 10) /* a slice leaves the rows beyond this to the writer */
+#define SLICES		16 /* held at once */
+
+struct printer {
+	struct sink *out;
+	struct text *text;
+	const struct view *view;
+	const struct hist *hist;
+	const struct extra_columns *extra;
+	const char *gap;
+	struct widths widths;
+	struct columns columns; /* those that start a row: in a hierarchy, the amounts */
+	int members, levels;
+	struct calltree tree;
+};
+
+void table_hide_columns(struct view *view, const struct filter_options *filters, struct sink *out)
+{
+	bool any_left = false;
+
+	for (size_t i = 0; i < view->shown.n; i++) {
+		struct column *column = &view->shown.v[i];
+		const char *list = column->id == COLUMN_COMM ? filters->comms : NULL;
+
+		list = column->id == COLUMN_DSO ? filters->dsos : list;
+		list = column->id == COLUMN_SYMBOL ? filters->symbols : list;
+		column->hidden = list && !strchr(list, ',') && !starts_with(list, "file://");
+		if (column->hidden && out)
+			text_printf(&out->text, "# %s: %s\n", column_kinds[column->id].name, list);
+		any_left |= column_is_key(column->id) && !column->hidden;
+	}
+	for (size_t i = 0; i < view->shown.n; i++)
+		view->shown.v[i].hidden &= any_left;
+}
+
+bool table_shows_member(const struct view *view, const struct hist *member)
+{
+	return member->all.count || !view->skip_empty;
+}
+
+static const char *title_of(const struct view *view, enum column_id id)
+{
+	if (id == COLUMN_OVERHEAD && view->children && !(view->fields && view->fields[0] != '+'))
+		return "Self";
+	return column_kinds[id].title;
+}
+
+static int width_of(const struct printer *p, const struct column *column)
+{
+	int each = column_kinds[column->id].width;
+	int together = p->view->group ? p->members * each : 0;
+
+	if (column_is_key(column->id))
+		return column->width ?: p->widths.of[column->id];
+	together = max(together, column->width ?: each);
+	return max_t(int, together, strlen(title_of(p->view, column->id)));
+}
+
+static void put_amount(const struct printer *p, const struct column *column,
+		       const struct entry *entry, u32 member)
+{
+	u64 total = hist_totals(p->hist->members.v[member], p->view)->period;
+	u64 amount = entry_amount(entry_member(entry, member), column->id);
+	int width = p->view->separator ? 0 : column->width ?: column_kinds[column->id].width;
+	double percent = total ? 100.0 * amount / total : 0;
+	bool coloured;
+
+	if (column->id == COLUMN_SAMPLES || column->id == COLUMN_PERIOD) {
+		text_putc(p->text, ' ');
+		text_u64(p->text, amount, max(width - 1, 0));
+		return;
+	}
+	coloured = !p->view->separator && cell_colour(p->out, percent);
+	text_putc(p->text, ' ');
+	cell_decimal(p->text, percent, max(width - 2, 0));
+	text_putc(p->text, '%');
+	if (coloured)
+		sink_colour(p->out, COLOUR_RESET);
+}
+
+static void put_cell(const struct printer *p, const struct column *column,
+		     const struct entry *entry)
+{
+	if (column_is_key(column->id)) {
+		cell_key(p->text, p->view, column->id, &entry->subject, width_of(p, column));
+		return;
+	}
+	if (column->id == COLUMN_CHILDREN && !p->view->children) {
+		text_putc(p->text, ' ');
+		text_pad(p->text, "N/A", (column->width ?: column_kinds[column->id].width) - 1);
+		return;
+	}
+	for (u32 i = 0; i < p->hist->members.n; i++) {
+		if (table_shows_member(p->view, p->hist->members.v[i]))
+			put_amount(p, column, entry, i);
+	}
+}
+
+static void pad_from(const struct printer *p, size_t start, int width)
+{
+	text_repeat(p->text, ' ', width - (int)sink_shown_since(p->out, start));
+}
+
+static void put_cells(const struct printer *p, const struct entry *entry)
+{
+	const char *gap = p->view->separator ? "" : p->gap;
+
+	vec_for_each(column, p->extra) {
+		size_t start;
+
+		text_puts(p->text, gap);
+		start = p->text->n;
+		column->put(p->out, column, entry);
+		pad_from(p, start, column->width);
+		gap = p->gap;
+	}
+	for (size_t i = 0; i < p->columns.n; i++) {
+		const struct column *column = &p->columns.v[i];
+		size_t start;
+
+		if (column->hidden)
+			continue;
+		text_puts(p->text, gap);
+		start = p->text->n;
+		put_cell(p, column, entry);
+		if (i + 1 < p->columns.n || p->view->hierarchy)
+			pad_from(p, start, width_of(p, column));
+		gap = p->gap;
+	}
+}
+
+static void put_title(const struct printer *p, const struct column *column)
+{
+	int width = min(width_of(p, column), TITLE_MAX);
+
+	text_fit(p->text, title_of(p->view, column->id),
+		 column_is_key(column->id) ? -width : width);
+}
+
+/* The line of titles, or with @rule the dots under it. */
+static void put_heading(const struct printer *p, const char *between, bool rule)
+{
+	const char *gap = "";
+
+	vec_for_each(column, p->extra) {
+		text_puts(p->text, gap);
+		if (rule)
+			text_repeat(p->text, '.', column->width);
+		else
+			text_pad(p->text, column->title, column->width);
+		gap = between;
+	}
+	for (size_t i = 0; i < p->columns.n; i++) {
+		if (p->columns.v[i].hidden)
+			continue;
+		text_puts(p->text, gap);
+		if (rule)
+			text_repeat(p->text, '.', width_of(p, &p->columns.v[i]));
+		else
+			put_title(p, &p->columns.v[i]);
+		gap = between;
+	}
+}
+
+static void put_flat_headings(const struct printer *p)
+{
+	text_puts(p->text, "# ");
+	put_heading(p, p->gap, false);
+	text_putc(p->text, '\n');
+	if (p->view->separator)
+		return;
+	text_puts(p->text, "# ");
+	put_heading(p, p->gap, true);
+	text_puts(p->text, "\n#\n");
+}
+
+static int nested_indent(const struct printer *p, int levels)
+{
+	return p->view->separator ? 0 : (levels - 1) * INDENT;
+}
+
+/* Returns the width of the rule that goes under them. */
+static int put_level_titles(const struct printer *p)
+{
+	size_t start = p->text->n;
+	struct columns level;
+	int widest = 0;
+
+	for (u32 depth = 0; view_level(p->view, depth, &level); depth++) {
+		int width = (int)depth * INDENT - 1;
+
+		for (size_t i = 0; i < level.n; i++) {
+			const char *title = column_kinds[level.v[i].id].title;
+
+			text_puts(p->text, i ? "+" : depth ? " / " : "");
+			text_puts(p->text, title + strspn(title, " "));
+			width += 1 + width_of(p, &level.v[i]);
+		}
+		widest = max(widest, width);
+	}
+	return max(widest, (int)(p->text->n - start));
+}
+
+static void put_nested_headings(const struct printer *p)
+{
+	int rule;
+
+	text_puts(p->text, "# ");
+	text_repeat(p->text, ' ', nested_indent(p, p->levels));
+	put_heading(p, p->gap, false);
+	text_puts(p->text, p->gap);
+	rule = put_level_titles(p);
+	text_puts(p->text, "\n# ");
+	text_repeat(p->text, '.', nested_indent(p, p->levels));
+	put_heading(p, p->view->separator ?: "..", true);
+	text_puts(p->text, p->gap);
+	text_repeat(p->text, '.', min(rule, NESTED_RULE_MAX));
+	text_puts(p->text, "\n#\n");
+}
+
+static void put_nested_cells(const struct printer *p, const struct entry *entry, u32 depth)
+{
+	struct columns level;
+
+	text_repeat(p->text, ' ', (int)depth * INDENT);
+	put_cells(p, entry);
+	text_repeat(p->text, ' ', nested_indent(p, p->levels));
+	view_level(p->view, depth, &level);
+	for (size_t i = 0; i < level.n; i++) {
+		size_t start, blanks;
+
+		text_puts(p->text, p->gap);
+		start = p->text->n;
+		put_cell(p, &level.v[i], entry);
+		blanks = strspn(text_string(p->text) + start, " ");
+		p->text->n -= blanks;
+		memmove(p->text->v + start, p->text->v + start + blanks, p->text->n - start);
+	}
+}
+
+static void note_hidden_children(const struct printer *p, const struct entry *entry, u32 depth)
+{
+	int indent = nested_indent(p, p->levels + (int)depth + 1) + 2;
+
+	vec_for_each(child, &entry->children) {
+		if (entry_is_shown(*child, p->hist, p->view))
+			return;
+	}
+	for (size_t i = 0; i < p->columns.n; i++)
+		indent += 2 + width_of(p, &p->columns.v[i]);
+	text_printf(p->text, "%*sno entry >= %.2f%%\n", indent, "", p->view->percent_limit);
+}
+
+struct slice {
+	size_t next, end; /* the rows that are still to print */
+	struct text text;
+};
+
+struct slices {
+	const struct printer *printer;
+	struct slice v[SLICES];
+};
+
+static void put_plain_row(const struct printer *p, size_t index)
+{
+	const struct entry *entry = entry_child(p->hist->root, index);
+
+	if (entry_is_shown(entry, p->hist, p->view)) {
+		put_cells(p, entry);
+		text_putc(p->text, '\n');
+	}
+}
+
+static void fill_slice(size_t index, void *context)
+{
+	struct slices *slices = context;
+	/* Copies share no cache line with another thread. The sink is never flushed. */
+	struct slice slice = slices->v[index];
+	struct printer p = *slices->printer;
+	struct sink out = { .text = slice.text, .colour = p.out->colour };
+
+	p.out = &out;
+	p.text = &out.text;
+	while (slice.next < slice.end && out.text.n < SLICE_BYTES)
+		put_plain_row(&p, slice.next++);
+	slice.text = out.text;
+	slices->v[index] = slice;
+}
+
+static void write_slice(const struct printer *p, struct slice *slice)
+{
+	if (slice->text.n)
+		text_put(p->text, slice->text.v, slice->text.n);
+	slice->text.n = 0;
+	while (sink_drain(p->out) && slice->next < slice->end)
+		put_plain_row(p, slice->next++);
+}
+
+/* Rows with nothing under them do not depend on each other, so all threads format them. */
+static void put_plain_rows(const struct printer *p, struct pool *pool)
+{
+	size_t rows = p->hist->root->children.n, row = 0;
+	struct slices slices = { .printer = p };
+
+	while (row < rows && !p->out->errnum) {
+		size_t count;
+
+		for (count = 0; count < SLICES && row < rows; count++) {
+			slices.v[count].next = row;
+			row = min(row + SLICE_ROWS, rows);
+			slices.v[count].end = row;
+		}
+		pool_for(pool, count, fill_slice, &slices);
+		for (size_t i = 0; i < count; i++)
+			write_slice(p, &slices.v[i]);
+	}
+	for (size_t i = 0; i < SLICES; i++)
+		text_free(&slices.v[i].text);
+}
+
+static void put_rows(struct printer *p, const struct entry *parent, u32 depth)
+{
+	for (size_t i = 0; i < parent->children.n && sink_drain(p->out); i++) {
+		const struct entry *entry = entry_child(parent, i);
+
+		if (entry_is_shown(entry, p->hist, p->view)) {
+			if (p->view->hierarchy)
+				put_nested_cells(p, entry, depth);
+			else
+				put_cells(p, entry);
+			text_putc(p->text, '\n');
+			print_callgraph(p->out, &p->tree, p->hist, entry);
+			if (entry->children.n)
+				note_hidden_children(p, entry, depth);
+		}
+		put_rows(p, entry, depth + 1);
+	}
+}
+
+void print_table(struct sink *out, const struct profile *profile, const struct hist *hist,
+		 const struct extra_columns *extra)
+{
+	static const struct extra_columns none;
+	const struct view *view = profile->view;
+	struct printer p = {
+		.out = out,
+		.text = &out->text,
+		.view = view,
+		.hist = hist,
+		.extra = extra ?: &none,
+		.gap = view->separator ?: "  ",
+		.widths = cell_widths(profile, hist),
+		.tree.profile = profile,
+	};
+	struct columns level;
+
+	for (size_t i = 0; i < view->shown.n; i++) {
+		if (!view->hierarchy || !column_is_key(view->shown.v[i].id))
+			p.columns.v[p.columns.n++] = view->shown.v[i];
+	}
+	vec_for_each(member, &hist->members)
+		p.members += table_shows_member(view, *member);
+	while (view_level(view, p.levels, &level))
+		p.levels++;
+	if (!view->quiet && view->hierarchy)
+		put_nested_headings(&p);
+	else if (!view->quiet)
+		put_flat_headings(&p);
+	if (view->hierarchy || (profile->walks.n && view->graph.mode != GRAPH_NONE))
+		put_rows(&p, hist->root, 0);
+	else
+		put_plain_rows(&p, profile->pool);
+	calltree_free(&p.tree);
+}

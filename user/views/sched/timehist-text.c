@@ -1,0 +1,414 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The lines and the summary of "sched timehist". */
+#include <math.h>
+#include <stdio.h>
+
+#include "views/sched/timehist-parts.h"
+
+#define NAME_SIZE      32
+#define NEXT_SIZE      30
+#define PRIORITY_WIDTH 8
+#define DURATION_WIDTH 6 /* of the milliseconds */
+#define DECIMALS_WIDTH 4
+#define SUMMARY_WIDTH  117
+#define THREAD_TABLES  8
+#define GOLDEN_RATIO   0x9e3779b97f4a7c15ULL
+#define UNKNOWN	       "unknown"
+/* perf reads two more frames than it is asked for, expecting to leave out two of these. */
+#define SPARE_FRAMES 2
+
+static const char *const scheduler_names[] = { "schedule", "__schedule", "preempt_schedule" };
+
+/*
+ * @align is 1 for the right, -1 for the left and 0 for none. A long name widens the column for
+ * good.
+ */
+static void put_name(struct timehist *history, const struct thread *thread, int align)
+{
+	char name[NAME_SIZE + 2 * PUT_NUMBER_MAX + sizeof("[/]")];
+	char *at = put_bytes(name, thread->comm, strnlen(thread->comm, NAME_SIZE));
+	int len;
+
+	if (thread->pid) {
+		at = put_s64(put_literal(at, "["), thread->tid, 0);
+		if (thread->pid != thread->tid)
+			at = put_s64(put_literal(at, "/"), thread->pid, 0);
+		at = put_literal(at, "]");
+	}
+	len = min((int)(at - name), NAME_SIZE - 1);
+	name[len] = '\0';
+	history->name_width = max(history->name_width, len);
+	text_pad(history->out, name, align * history->name_width);
+}
+
+static void put_duration(struct text *out, u64 time, int width)
+{
+	char *at = text_room(out, 2 * PUT_NUMBER_MAX + width);
+
+	if (time == NO_DURATION) {
+		text_pad(out, UNKNOWN, width + DECIMALS_WIDTH);
+	} else {
+		at = put_literal(put_u64(at, time / NSEC_PER_MSEC, width), ".");
+		text_end(out, put_u64_zeros(at, time % NSEC_PER_MSEC / NSEC_PER_USEC, 3));
+	}
+	text_putc(out, ' ');
+}
+
+static void put_time(struct text *out, u64 time)
+{
+	char *at = put_u64(text_room(out, 3 * (size_t)PUT_NUMBER_MAX), time / NSEC_PER_SEC, 8);
+
+	at = put_u64_zeros(put_literal(at, "."), time % NSEC_PER_SEC / NSEC_PER_USEC, 6);
+	text_end(out, put_literal(at, " "));
+}
+
+/* The columns up to the task's name. @mark shows the CPU in the map, which @margin surrounds. */
+static void put_start(struct timehist *history, u64 time, s32 cpu, char mark, int margin,
+		      const struct thread *thread)
+{
+	struct text *out = history->out;
+
+	put_time(out, time);
+	if (cpu < 0)
+		text_puts(out, "[????] ");
+	else
+		text_end(out,
+			 put_literal(put_u64_zeros(put_literal(text_room(out, PUT_NUMBER_MAX), "["),
+						   cpu, 4),
+				     "] "));
+	if (history->options.cpu_map) {
+		size_t map = out->n + margin;
+
+		text_repeat(out, ' ', history->last_cpu + 1 + 2 * margin);
+		if (cpu >= 0 && cpu <= history->last_cpu)
+			out->v[map + cpu] = mark;
+	}
+	text_putc(out, ' ');
+	put_name(history, thread, -1);
+	text_putc(out, ' ');
+}
+
+static void put_cell(struct text *out, const char *const rows[2], int row, int gap, int width)
+{
+	text_repeat(out, ' ', gap);
+	if (row < 2)
+		text_pad(out, rows[row], width);
+	else
+		text_repeat(out, '-', abs(width));
+}
+
+static void put_header_row(struct timehist *history, int row)
+{
+	static const char *const durations[] = { "wait time", "sch delay", "run time" };
+	struct text *out = history->out;
+
+	put_cell(out, (const char *[]){ "time", "" }, row, 0, 15);
+	put_cell(out, (const char *[]){ "cpu", "" }, row, 1, 6);
+	if (history->options.cpu_map) {
+		text_puts(out, "  ");
+		for (s32 cpu = 0; cpu <= history->last_cpu; cpu++)
+			text_putc(out, row ? " -"[row - 1] : "0123456789abcdef"[cpu % 16]);
+	}
+	put_cell(out, (const char *[]){ "task name", "[tid/pid]" }, row, 2, -history->name_width);
+	if (history->options.priority)
+		put_cell(out, (const char *[]){ "prio", "" }, row, 2, -PRIORITY_WIDTH);
+	for (size_t i = 0; i < ARRAY_SIZE(durations); i++)
+		put_cell(out, (const char *[]){ durations[i], "(msec)" }, row, 2, 9);
+	if (history->options.state)
+		put_cell(out, (const char *[]){ "state", "" }, row, 2, 5);
+	text_putc(out, '\n');
+}
+
+void timehist_print_header(struct timehist *history)
+{
+	for (int row = 0; row < 3; row++)
+		put_header_row(history, row);
+}
+
+static void put_priority(struct text *out, const struct turn *turn)
+{
+	s32 earlier = turn->task->priority;
+	char cell[2 * PUT_NUMBER_MAX];
+
+	if (earlier != NO_PRIORITY && earlier != turn->priority)
+		snprintf(cell, sizeof(cell), "%d->%d", earlier, turn->priority);
+	else
+		snprintf(cell, sizeof(cell), "%d", turn->priority);
+	text_printf(out, " %-*s ", PRIORITY_WIDTH, cell);
+}
+
+static void put_next(struct timehist *history, const struct departure *departure)
+{
+	struct text *out = history->out;
+	size_t start;
+
+	text_putc(out, ' ');
+	start = out->n;
+	if (departure->next_comm)
+		text_printf(out, "next: %s[%d]", departure->next_comm, departure->next_tid);
+	else
+		text_puts(out, "next: " UNKNOWN);
+	out->n = min(out->n, start + NEXT_SIZE - 1);
+	text_repeat(out, ' ', history->name_width - (int)(out->n - start));
+}
+
+static bool is_scheduler(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(scheduler_names); i++) {
+		if (!strcmp(name, scheduler_names[i]))
+			return true;
+	}
+	return false;
+}
+
+static void put_stack(struct timehist *history, const struct turn *turn)
+{
+	struct session *session = history->session;
+	const struct thread *leader =
+		machine_thread(&session->machine, turn->departure.pid, turn->departure.pid);
+	const char *separator = " ";
+
+	text_puts(history->out, "  ");
+	if (!turn->sample)
+		return;
+	resolver_chain(session->resolver, leader, turn->sample,
+		       history->options.max_stack + SPARE_FRAMES, false, &history->chain);
+	vec_for_each(link, &history->chain) {
+		struct location place;
+		struct symbol *symbol;
+		const char *name;
+
+		resolver_locate(session->resolver, leader, link->cpumode, link->ip, &place);
+		symbol = resolver_symbol(session->resolver, place.dso, place.addr);
+		name = symbol ? symbol_name(session->resolver, symbol) : "[unknown]";
+		if (is_scheduler(name))
+			continue;
+		text_puts(history->out, separator);
+		text_puts(history->out, name);
+		separator = " <- ";
+	}
+}
+
+void timehist_print_turn(struct timehist *history, const struct turn *turn)
+{
+	const struct timehist_options *options = &history->options;
+	const struct departure *departure = &turn->departure;
+	bool is_idle = !turn->thread->tid;
+	struct text *out = history->out;
+
+	put_start(history, departure->time, departure->cpu, is_idle ? 'i' : 's', 1, turn->thread);
+	if (options->priority)
+		put_priority(out, turn);
+	put_duration(out, turn->waited, DURATION_WIDTH);
+	put_duration(out, turn->delayed, DURATION_WIDTH);
+	put_duration(out, turn->ran, DURATION_WIDTH);
+	if (options->state)
+		text_printf(out, " %5c ", is_idle ? 'I' : departure->state);
+	if (options->next)
+		put_next(history, departure);
+	else if (options->wakeups)
+		text_repeat(out, ' ', history->name_width + 2);
+	if (options->stacks && !is_idle)
+		put_stack(history, turn);
+	text_putc(out, '\n');
+}
+
+/* In place of the three durations. */
+static void put_action(struct timehist *history, const char *action, const struct thread *subject)
+{
+	text_repeat(history->out, ' ', 3 * (DURATION_WIDTH + DECIMALS_WIDTH + 1) + 1);
+	text_puts(history->out, action);
+	put_name(history, subject, 0);
+}
+
+void timehist_print_wakeup(struct timehist *history, const struct record *sample,
+			   const struct thread *waker, const struct thread *woken)
+{
+	put_start(history, sample->time, sched_cpu(sample), ' ', 1, waker);
+	put_action(history, "awakened: ", woken);
+	text_putc(history->out, '\n');
+}
+
+void timehist_print_migration(struct timehist *history, const struct record *sample,
+			      const struct thread *mover, const struct thread *moved)
+{
+	const struct sched_event *event = sched_event_of(&history->switches.events, sample);
+
+	put_start(history, sample->time, sched_cpu(sample), 'm', 2, mover);
+	put_action(history, "migrated: ", moved);
+	text_printf(history->out, " cpu %d => %d\n", sched_number(event, sample, SCHED_ORIG_CPU),
+		    sched_number(event, sample, SCHED_DEST_CPU));
+}
+
+void timehist_print_loss(struct timehist *history, const struct record *record)
+{
+	const struct lost_record *lost = (const void *)record->stored.header;
+
+	put_time(history->out, record->time);
+	text_printf(history->out, "lost %llu events on cpu %d\n", lost->lost, record->cpu);
+}
+
+static void put_durations(struct text *out, const u64 *times, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		text_puts(out, i ? " " : "");
+		put_duration(out, times[i], DURATION_WIDTH);
+	}
+}
+
+static void put_runs(struct text *out, const struct task_history *task)
+{
+	u64 mean = task->mean < (double)NO_DURATION ? (u64)task->mean : task->longest;
+	const u64 known[] = { task->shortest, mean, task->longest };
+	static const u64 unknown[] = { NO_DURATION, NO_DURATION, NO_DURATION };
+	double runs = (double)task->runs;
+	float error = 0;
+
+	/* The standard error of the mean, as a share of it. */
+	if (task->runs > 1 && task->mean)
+		error = (float)(100 * sqrt(task->squares / (runs - 1) / runs) / task->mean);
+	put_durations(out, task->runs ? known : unknown, ARRAY_SIZE(known));
+	text_printf(out, "  %5.2f   %5llu", error, task->migrations);
+}
+
+static void put_waits(const struct timehist *history, const struct task_history *task)
+{
+	const struct switches *switches = &history->switches;
+	bool full = history->from_tracepoint, split = full || switches->tells_states;
+	/* Short of sched_switch, sleep includes I/O. */
+	const u64 times[] = { split ? task->slept : NO_DURATION,
+			      full ? task->waited_for_io : NO_DURATION,
+			      split ? task->preempted : NO_DURATION,
+			      full || switches->events.has_wakeups ? task->delayed : NO_DURATION };
+
+	put_durations(history->out, times, ARRAY_SIZE(times));
+}
+
+/* perf lists tasks as its hash tables hold them: by table, by bucket, then mostly newest first. */
+static u64 rank_of(const struct thread *thread, const u32 *table_sizes)
+{
+	u32 table = (u32)thread->tid % THREAD_TABLES, bits = 2;
+
+	while ((u64)table_sizes[table] * 4 / 3 > BIT_ULL(bits))
+		bits++;
+	return (u64)table << 32 | (u64)thread->tid * GOLDEN_RATIO >> (64 - bits);
+}
+
+static int order_threads(const void *left, const void *right, void *table_sizes)
+{
+	const struct thread *a = *(struct thread *const *)left, *b = *(struct thread *const *)right;
+
+	return compare(rank_of(a, table_sizes), rank_of(b, table_sizes)) ?:
+		       compare((u32)b->tid, (u32)a->tid);
+}
+
+struct totals {
+	u64 tasks, switches, ran;
+};
+
+static bool has_run(const struct timehist *history, const struct thread *thread)
+{
+	const struct task_history *task = thread->private;
+
+	return task && task->departures && !filter_rejects_thread(history->session->filter, thread);
+}
+
+static struct totals put_tasks(struct timehist *history)
+{
+	const struct machine *machine = &history->session->machine;
+	VEC(const struct thread *) threads = {};
+	struct text *out = history->out;
+	u32 table_sizes[THREAD_TABLES] = {};
+	struct totals totals = {};
+
+	table_for_each(slot, &machine->threads) {
+		table_sizes[slot->key % THREAD_TABLES]++;
+		if (has_run(history, slot->value))
+			vec_push(&threads, slot->value);
+	}
+	vec_for_each(thread, &machine->replaced) {
+		if (has_run(history, *thread))
+			vec_push(&threads, *thread);
+	}
+	sort_stable(threads.v, threads.n, sizeof(struct thread *), order_threads, table_sizes);
+	vec_for_each(thread, &threads) {
+		const struct task_history *task = (*thread)->private;
+
+		put_name(history, *thread, 1);
+		text_printf(out, "   %5d  %9llu ", (*thread)->ppid, task->departures);
+		put_duration(out, task->runs ? task->ran : NO_DURATION, 8);
+		if (history->options.state)
+			put_waits(history, task);
+		else
+			put_runs(out, task);
+		text_putc(out, '\n');
+		totals.tasks++;
+		totals.switches += task->departures;
+		totals.ran += task->ran;
+	}
+	vec_free(&threads);
+	return totals;
+}
+
+/* Returns the number of switches from an idle task. */
+static u64 put_idle_times(struct timehist *history, u64 span)
+{
+	struct text *out = history->out;
+	u64 switches = 0;
+
+	text_puts(out, "\nIdle stats:\n");
+	for (s32 cpu = 0; (size_t)cpu + 1 < history->cpus.n; cpu++) {
+		const struct task_history *idle = &history->cpus.v[cpu + 1].idle;
+
+		if (!history->cpus.v[cpu + 1].exists ||
+		    filter_skips_cpu(history->session->filter, cpu))
+			continue;
+		switches += idle->departures;
+		text_printf(out, "    CPU %2d idle ", cpu);
+		if (!idle->runs) {
+			text_puts(out, history->from_tracepoint ? "entire time window\n" :
+								  "time " UNKNOWN "\n");
+			continue;
+		}
+		text_puts(out, "for ");
+		put_duration(out, idle->ran, DURATION_WIDTH);
+		text_printf(out, " msec  (%6.2f%%)\n",
+			    span ? 100.0 * (double)idle->ran / (double)span : 0);
+	}
+	return switches;
+}
+
+void timehist_print_summary(struct timehist *history)
+{
+	u64 span = history->seen.end - history->seen.start;
+	bool waits = history->options.state;
+	struct text *out = history->out;
+	struct totals totals;
+
+	text_printf(out, "\n%s summary\n%*s  parent   sched-in     run-time%s\n",
+		    waits ? "Wait-time" : "Runtime", history->name_width, "comm",
+		    waits ? "      sleep      iowait     preempt       delay" :
+			    "    min-run     avg-run     max-run  stddev  migrations");
+	text_printf(
+		out,
+		"%*s            (count)       (msec)     (msec)      (msec)      (msec)       %s\n",
+		history->name_width, "", waits ? "(msec)" : "%");
+	text_repeat(out, '-', SUMMARY_WIDTH);
+	text_putc(out, '\n');
+	totals = put_tasks(history);
+	if (!totals.tasks)
+		text_puts(out, "<no still running tasks>\n");
+	/* The idle tasks may be among those that were skipped. */
+	if (history->skipped_any)
+		return;
+	totals.switches += put_idle_times(history, span);
+	text_printf(
+		out,
+		"\n    Total number of unique tasks: %llu\nTotal number of context switches: %llu\n",
+		totals.tasks, totals.switches);
+	text_puts(out, "           Total run time (msec): ");
+	put_duration(out, totals.ran, 2);
+	text_puts(out, "\n    Total scheduling time (msec): ");
+	put_duration(out, span, 2);
+	text_printf(out, " (x %d)\n", history->last_cpu);
+}

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "views/script/counts.h"
+
+#include "views/dump/parts.h"
+
+static void read_threads(struct count_table *table, struct cursor *body)
+{
+	table->tids.n = 0;
+	for (u64 left = cursor_u64(body); left && cursor_left(body); left--) {
+		vec_push(&table->tids, (int)cursor_u64(body));
+		cursor_bytes(body, THREAD_NAME_SIZE);
+	}
+}
+
+static void read_count(struct count_table *table, struct session *session, struct cursor *body)
+{
+	struct count_row row = { .event = events_by_id(&session->rec.events, cursor_u64(body)) };
+	u32 thread;
+
+	row.cpu = (int)cursor_u32(body);
+	thread = cursor_u32(body);
+	row.tid = thread < table->tids.n ? table->tids.v[thread] : -1;
+	row.value = cursor_u64(body);
+	row.enabled = cursor_u64(body);
+	row.running = cursor_u64(body);
+	if (row.event)
+		vec_push(&table->rows, row);
+}
+
+static int by_event(const void *left, const void *right)
+{
+	const struct count_row *a = left, *b = right;
+
+	return compare(a->event->index, b->event->index) ?:
+		       compare(a->tid, b->tid)		 ?:
+							   compare(a->cpu, b->cpu);
+}
+
+static void print_round(struct count_table *table, struct text *out, struct cursor *body)
+{
+	u64 time;
+
+	cursor_u64(body);
+	time = cursor_u64(body);
+	if (!table->has_heading)
+		text_printf(out, "%3s %8s %15s %15s %15s %15s %s\n", "CPU", "THREAD", "VAL", "ENA",
+			    "RUN", "TIME", "EVENT");
+	table->has_heading = true;
+	vec_sort(&table->rows, by_event);
+	for (size_t i = 0; i < table->rows.n; i++) {
+		const struct count_row *row = &table->rows.v[i];
+		struct count_row before = {};
+
+		/* The file has running totals, and the table shows what each round added. */
+		if (i < table->previous.n && !by_event(row, &table->previous.v[i]))
+			before = table->previous.v[i];
+		text_printf(out, "%3d %8d %15llu %15llu %15llu %15llu %s\n", row->cpu, row->tid,
+			    row->value - before.value, row->enabled - before.enabled,
+			    row->running - before.running, time, event_name(row->event));
+	}
+	swap(table->rows, table->previous);
+	table->rows.n = 0;
+}
+
+void counts_take(struct count_table *table, struct session *session, const struct record *record)
+{
+	struct cursor body = record_body(record->stored.header);
+
+	if (record->type == RECORD_THREAD_MAP)
+		read_threads(table, &body);
+	else if (record->type == RECORD_STAT)
+		read_count(table, session, &body);
+	else if (record->type == RECORD_STAT_ROUND)
+		print_round(table, &session->out.text, &body);
+}
+
+void counts_free(struct count_table *table)
+{
+	vec_free(&table->tids);
+	vec_free(&table->rows);
+	vec_free(&table->previous);
+}

@@ -1,0 +1,256 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the files of "script" share. */
+#ifndef PERFX_VIEWS_SCRIPT_PARTS_H
+#define PERFX_VIEWS_SCRIPT_PARTS_H
+
+#include <endian.h>
+
+#include "views/dump/dump.h"
+#include "views/script/counts.h"
+#include "views/script/script.h"
+
+/* Copies of known text may run over by this much, so both ends leave that much room. */
+#define COPY_SLACK 64
+#define LINE_ROOM  256 /* for that, and for the numbers of a line */
+#define OPENINGS   64
+
+/* The text for one address of a stack. */
+struct frame_text {
+	u64 ip;
+	u64 context; /* the space's version, and all else that the text depends on */
+	u32 size;
+	bool ends_stack;
+	char text[];
+};
+
+/* Emptied when it is full, so that a pipe needs no more memory for being long. */
+struct frame_cache {
+	u32 *slots; /* places in ->entries; 0 is free */
+	u32 mask, count;
+	struct text entries;
+};
+
+/* A place in the output that awaits the text of a sampled address. */
+struct gap {
+	size_t at;
+	struct dso *dso;
+	u64 addr, ip, fields;
+};
+
+struct gaps {
+	struct gap *v;
+	size_t n, cap;
+};
+
+/* The block of output that was last sent to another thread. */
+struct relay {
+	struct task task;
+	struct text text;
+	struct gaps gaps;
+	struct sink sink;
+};
+
+struct label_cache {
+	u32 *recent; /* places in ->entries, by address; 0 is free */
+	struct interner keys;
+	VEC(u32) places; /* by the key's number */
+	struct text entries, scratch;
+};
+
+/* The text of a number that seldom changes from one line to the next. */
+struct known_number {
+	u64 value;
+	size_t size; /* 0 until there is one */
+	char text[COPY_SLACK];
+};
+
+/* The columns before the time, which seldom differ between the samples of one thread. */
+struct opening {
+	const char *comm;
+	s32 pid, tid, cpu;
+	u32 style;
+	struct text text;
+};
+
+/* What is worked out once for an event. */
+struct event_plan {
+	u64 fields;
+	u64 generation; /* the script's, when this was worked out */
+	u8 class;
+	bool stacked; /* stacks lie between its lines, so they need not line up */
+	bool wanted, switches_on, switches_off;
+	bool is_branch_trace, is_bpf_output, has_code_address;
+	bool plain; /* without a stack, its lines need symbols for their gaps alone */
+	struct text name; /* as printed */
+	struct known_number period;
+};
+
+struct script {
+	struct session *session;
+	struct text *out;
+	struct script_options options;
+	struct interner stop_at, wanted_events;
+	VEC(struct event_plan) plans;
+	struct frame_cache frames;
+	struct gaps gaps; /* in ->out */
+	struct opening openings[OPENINGS];
+	struct known_number millisecond;
+	struct count_table counts;
+	struct chain chain;
+	VEC(struct lookup {
+		u64 context;
+		const u32 *slot;
+	})
+	lookups; /* one for each link */
+	size_t events_met, name_width, data_source_width;
+	bool started, filters_samples, filters_places, switched_off, relaying;
+	u64 generation; /* counts what may outdate a plan */
+	u64 time_base;
+	struct register_names registers;
+	struct source_lines *sources;
+	struct dumper dumper;
+	struct text scratch;
+	/* The other thread writes these, so they share no cache line with the rest. */
+	struct relay relay __aligned(CACHE_LINE);
+	struct label_cache labels;
+};
+
+/* One sample, or the trailer of another record, on its way out. */
+struct line {
+	const struct record *sample;
+	const struct thread *thread; /* NULL only for a record of no thread */
+	struct event_plan *plan;
+	u64 fields;
+};
+
+struct spot {
+	struct location location;
+	struct symbol *symbol;
+};
+
+struct weights {
+	u64 total;
+	u16 instruction, retirement;
+};
+
+static inline struct weights weights_of(const struct record *sample)
+{
+	u64 word = sample->tail.weight;
+
+	if (!event_has(sample->event, PERF_SAMPLE_WEIGHT_STRUCT))
+		return (struct weights){ .total = word };
+	return (struct weights){ (u32)word, (u16)(word >> 32), (u16)(word >> 48) };
+}
+
+static inline char *put_known(char *at, const char *text, size_t size)
+{
+	/* Most text is shorter than this, and then nothing depends on its length. */
+	memcpy(at, text, COPY_SLACK);
+	for (size_t i = COPY_SLACK; unlikely(i < size); i += COPY_SLACK)
+		memcpy(at + i, text + i, COPY_SLACK);
+	return at + size;
+}
+
+static inline int hex_length(u64 value)
+{
+	return 16 - __builtin_clzll(value | 1) / 4;
+}
+
+/* The eight hex digits of @half, as the bytes of a word in memory. */
+static inline u64 hex_digits_of(u32 half)
+{
+	const u64 each_byte = 0x0101010101010101ULL;
+	u64 word = half;
+
+	word = (word | word << 16) & 0x0000ffff0000ffffULL;
+	word = (word | word << 8) & 0x00ff00ff00ff00ffULL;
+	word = (word | word << 4) & 0xf * each_byte;
+	return htobe64(word + '0' * each_byte +
+		       ((word + 6 * each_byte) >> 4 & each_byte) * ('a' - '0' - 10));
+}
+
+/* As put_hex() with no width, and with no branch to mispredict. It overwrites 16 bytes. */
+static inline char *put_hex_fast(char *at, u64 value)
+{
+	u64 aligned = value << (64 - 4 * hex_length(value));
+	const u64 digits[] = { hex_digits_of(aligned >> 32), hex_digits_of(aligned) };
+
+	memcpy(at, digits, sizeof(digits));
+	return at + hex_length(value);
+}
+
+/* A count that its group's leader sampled has the leader's stack. */
+static inline bool line_has_stack(const struct script *script, const struct line *line)
+{
+	return line->sample->tail.chain && !script->options.hide_stacks;
+}
+
+/* The time to print for a line, which with --deltatime becomes the base for the next. */
+static inline u64 script_time(struct script *script, u64 time)
+{
+	u64 base = script->time_base ?: time;
+
+	if (script->options.origin == TIME_ABSOLUTE)
+		return time;
+	script->time_base = script->options.origin == TIME_FROM_FIRST ? base : time;
+	return time - base;
+}
+
+/* script-frames.c */
+/* Finds an address that may be the user's or the kernel's. */
+struct spot spot_anywhere(struct script *script, const struct thread *thread, u64 address);
+u64 spot_offset(const struct spot *spot);
+const char *spot_binary(struct script *script, const struct spot *spot, bool with_offset);
+/* "name+0x1f" or "[unknown]", and " (/bin/sh)". */
+void text_symbol(struct script *script, struct text *out, const struct spot *spot,
+		 bool with_offset);
+void text_binary(struct script *script, struct text *out, const struct spot *spot, u64 fields);
+void text_place_slowly(struct script *script, const struct line *line);
+void text_stack(struct script *script, const struct line *line);
+void frames_forget(struct frame_cache *cache);
+
+/* script-labels.c */
+/* This may leave a gap: call relay_flush() before symbols change. */
+void text_sampled_place(struct script *script, const struct line *line);
+void fill_gaps(struct script *script, struct text *text, const struct gaps *gaps, struct sink *out);
+void labels_free(struct label_cache *cache);
+
+/* script-relay.c: the only way out for the text of "script". */
+void relay_send(struct script *script);
+void relay_wait(struct script *script);
+/* Sends, and waits until all is written. */
+void relay_flush(struct script *script);
+void relay_free(struct relay *relay);
+
+/* Call it before any use of the resolver other than resolver_try_locate(). */
+static inline void relay_claim(struct script *script)
+{
+	if (unlikely(script->relaying))
+		relay_wait(script);
+}
+
+/* script-text.c */
+void text_line_start(struct script *script, const struct line *line);
+void text_sample(struct script *script, const struct line *line);
+/* As "2024-05-01 12:00:00.000001". */
+void text_time_of_day(struct script *script, struct text *out, u64 time);
+
+/* script-extras.c: the fields on either side of the sampled address that few recordings have. */
+void text_before_place(struct script *script, const struct line *line);
+void text_after_place(struct script *script, const struct line *line);
+void text_data_address(struct script *script, const struct line *line);
+
+/* script-json.c */
+void json_symbol(struct script *script, struct text *out, const struct spot *spot, u64 fields);
+void json_spot(struct script *script, struct text *out, const struct spot *spot, u64 ip, u64 fields,
+	       const char *srcline);
+void json_sample(struct script *script, const struct line *line);
+void json_record(struct script *script, const struct line *line, const char *symbol);
+
+/* script-source.c */
+/* The sampled line of source, or NULL if it cannot be read. It lasts until the next call. */
+const char *source_line(struct script *script, const struct line *line, u32 *number,
+			bool *repeated);
+void source_lines_free(struct source_lines *sources);
+
+#endif

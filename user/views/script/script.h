@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* "script": each sample in time order, as perf's text or as JSON Lines. */
+#ifndef PERFX_VIEWS_SCRIPT_SCRIPT_H
+#define PERFX_VIEWS_SCRIPT_SCRIPT_H
+
+#include "views/script/fields.h"
+#include "profile/session.h"
+
+enum time_origin {
+	TIME_ABSOLUTE,
+	TIME_FROM_FIRST,
+	TIME_FROM_PREVIOUS,
+};
+
+struct script_options {
+	struct field_choice fields;
+	bool json, dump;
+	bool nanoseconds, latency, kernel_path;
+	enum time_origin origin;
+	bool hide_stacks, inlines;
+	u32 max_stack;
+	const char *stop_at; /* symbols that end a stack */
+	const char *events; /* the only ones to print, or NULL */
+	/* Events that start and stop the output, and whether their own samples are printed. */
+	const char *switch_on, *switch_off;
+	bool show_switching;
+	bool shown_records[RECORD_TOOL_END];
+};
+
+int print_script(struct session *session, const struct script_options *options, struct error *err);
+
+#endif
