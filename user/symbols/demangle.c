@@ -10,9 +10,9 @@
 
 #include "base/text.h"
 
-#define RUST_HASH_MARK	 "::h"
-#define RUST_HASH_DIGITS 16
-#define OCAML_PREFIX	 "caml"
+#define OCAML_PREFIX	"caml"
+#define OCAML_SEPARATOR "__"
+#define HEX_DIGITS	"0123456789abcdefABCDEF"
 
 static bool is_cxx(const char *name)
 {
@@ -40,102 +40,44 @@ static char *take_string(struct text *text)
 	return text->v;
 }
 
-/* The length of a legacy Rust path without the hash that ends it, or 0 if there is no hash. */
-static size_t rust_path_length(const char *name)
-{
-	size_t tail = strlen(RUST_HASH_MARK) + RUST_HASH_DIGITS, len = strlen(name);
-	const char *digits;
-	u32 seen = 0;
-
-	if (len <= tail || !starts_with(name + len - tail, RUST_HASH_MARK))
-		return 0;
-	digits = name + len - RUST_HASH_DIGITS;
-	if (strspn(digits, "0123456789abcdef") != RUST_HASH_DIGITS)
-		return 0;
-	for (; *digits; digits++)
-		seen |= 1U << (isdigit((u8)*digits) ? *digits - '0' : *digits - 'a' + 10);
-	/* With very few different digits, or all of them, it is someone's choice and not a hash. */
-	return __builtin_popcount(seen) >= 5 && seen != UINT16_MAX ? len - tail : 0;
-}
-
-/* Appends the character that the escape at @at stands for; returns the escape's length, or 0. */
-static size_t put_rust_escape(struct text *out, const char *at)
-{
-	static const char *const escapes[] = {
-		",$C$",	 "@$SP$",  "*$BP$",  "&$RF$",  "<$LT$",	 ">$GT$",  "($LP$",
-		")$RP$", " $u20$", "'$u27$", "[$u5b$", "]$u5d$", "~$u7e$",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(escapes); i++) {
-		if (starts_with(at, escapes[i] + 1)) {
-			text_putc(out, escapes[i][0]);
-			return strlen(escapes[i] + 1);
-		}
-	}
-	return 0;
-}
-
-/*
- * Legacy Rust names are C++ names with escapes inside. The set of escapes is perf's, so a name with
- * any other one keeps its C++ form, hash included, as it does there.
- */
-static char *unescape_rust(const char *name)
-{
-	const char *end = name + rust_path_length(name), *at = name;
-	struct text out = {};
-
-	while (at < end) {
-		size_t used = 1;
-
-		if (*at == '$') {
-			used = put_rust_escape(&out, at);
-		} else if (*at == '.' && !starts_with(at, "...")) {
-			used = at[1] == '.' ? 2 : 1;
-			text_puts(&out, used == 2 ? "::" : "-");
-		} else if (isalnum((u8)*at) || *at == '_' || *at == ':') {
-			/* A component cannot start with an escape, so rustc pads it. */
-			if (!starts_with(at, "_$") || (at != name && at[-1] != ':'))
-				text_putc(&out, *at);
-		} else {
-			used = 0;
-		}
-		if (!used) {
-			text_free(&out);
-			return NULL;
-		}
-		at += used;
-	}
-	return at == name ? NULL : take_string(&out);
-}
-
+/* Rust's default names are valid C++ names too, so Rust comes first. */
 static char *demangle_cxx(const char *name)
 {
-	char *plain = cplus_demangle_v3(name, DMGL_PARAMS | DMGL_TYPES);
-	char *rust = plain ? unescape_rust(plain) : NULL;
-
-	if (!rust)
-		return plain;
-	free(plain);
-	return rust;
+	return rust_demangle(name, DMGL_NO_OPTS) ?:
+						   cplus_demangle_v3(name, DMGL_PARAMS | DMGL_TYPES);
 }
 
+/* One component of an OCaml path, in which "$3e" stands for that byte. */
+static void put_ocaml_component(struct text *out, const char *at, const char *end)
+{
+	const char *mark;
+
+	while ((mark = memchr(at, '$', end - at))) {
+		char digits[3] = {};
+		char byte = 0;
+
+		memcpy(digits, mark + 1, min_t(size_t, end - mark - 1, 2));
+		if (strspn(digits, HEX_DIGITS) == 2)
+			byte = (char)strtol(digits, NULL, 16);
+		text_put(out, at, mark - at);
+		text_putc(out, byte ?: '$');
+		at = mark + (byte ? sizeof(digits) : 1);
+	}
+	text_put(out, at, end - at);
+}
+
+/* ocamlopt writes List.map as "camlList__map", with a serial number after it. */
 static char *demangle_ocaml(const char *name)
 {
+	const char *component = name + strlen(OCAML_PREFIX), *end;
 	struct text out = {};
 
-	for (const char *at = name + strlen(OCAML_PREFIX); *at; at++) {
-		if (starts_with(at, "__")) {
-			text_putc(&out, '.');
-			at++;
-		} else if (*at == '$' && isxdigit((u8)at[1]) && isxdigit((u8)at[2])) {
-			const char digits[] = { at[1], at[2], '\0' };
-
-			text_putc(&out, (char)strtol(digits, NULL, 16));
-			at += 2;
-		} else {
-			text_putc(&out, *at);
-		}
+	while ((end = strstr(component, OCAML_SEPARATOR))) {
+		put_ocaml_component(&out, component, end);
+		text_putc(&out, '.');
+		component = end + strlen(OCAML_SEPARATOR);
 	}
+	put_ocaml_component(&out, component, strchr(component, '\0'));
 	return take_string(&out);
 }
 
