@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/alloc.h"
 
-#include <errno.h>
 #include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -20,12 +19,24 @@ struct arena_block {
 	u64 data[];
 };
 
+static void (*exhausted)(void) = abort;
+
+void on_out_of_memory(void (*handler)(void))
+{
+	exhausted = handler;
+}
+
+void out_of_memory(void)
+{
+	exhausted();
+	abort();
+}
+
 static void *checked(void *memory)
 {
-	if (likely(memory))
-		return memory;
-	fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
-	_exit(1);
+	if (unlikely(!memory))
+		out_of_memory();
+	return memory;
 }
 
 /*

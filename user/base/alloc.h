@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Memory. Running out of it is the one failure that ends the process from below cmd/, so none of
- * these returns NULL. Check a size that comes from a file before asking for it.
+ * Memory. Running out of it ends the process, through a handler that cmd/ sets, so none of these
+ * returns NULL. Check a size that comes from a file before asking for it.
  */
 #ifndef PERFX_BASE_ALLOC_H
 #define PERFX_BASE_ALLOC_H
@@ -19,6 +19,10 @@ __allocates void *xmemdup(const void *data, size_t size);
 __allocates char *xstrdup(const char *string);
 __allocates char *xstrndup(const char *string, size_t limit);
 __allocates __printf(1, 2) char *xasprintf(const char *format, ...);
+
+/* Also for when a library runs out. It calls the handler, which must not return, or aborts. */
+__noreturn void out_of_memory(void);
+void on_out_of_memory(void (*handler)(void));
 
 /* For a program that will build large tables. Call it once, before there are threads. */
 void heap_keep_freed_memory(void);

@@ -54,3 +54,25 @@ void error_append(struct error *err, const char *format, ...)
 	vsnprintf(err->text + used, sizeof(err->text) - used, format, args);
 	va_end(args);
 }
+
+bool is_shortage(int errnum)
+{
+	return errnum == EMFILE || errnum == ENFILE || errnum == ENOMEM || errnum == EAGAIN ||
+	       errnum == ENOSPC;
+}
+
+static __thread int shortage;
+
+void shortage_note(void)
+{
+	if (is_shortage(errno))
+		shortage = errno;
+}
+
+int shortage_take(void)
+{
+	int errnum = shortage;
+
+	shortage = 0;
+	return errnum;
+}

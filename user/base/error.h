@@ -25,6 +25,15 @@ static inline bool error_is_set(const struct error *err)
 	return err->text[0];
 }
 
+/* Whether a call failed for a limit of this machine, and so says nothing about its file. */
+bool is_shortage(int errnum);
+/*
+ * Code that tries one file after another has no error to return when one fails. It notes errno
+ * here if that is a shortage, for whoever set this thread to work. Taking it clears it.
+ */
+void shortage_note(void);
+int shortage_take(void);
+
 #define fail(err, ...)                       \
 	({                                   \
 		error_set(err, __VA_ARGS__); \

@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/error.h"
+
 #define READ_STEP    (64 << 10)
 #define SIZE_TRUSTED (64 << 20)
 
@@ -32,6 +34,8 @@ int open_regular(const char *path)
 	if (S_ISREG(st.st_mode)) {
 		/* The path may have changed since: do not block, and look again. */
 		fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+		if (fd < 0)
+			shortage_note();
 		if (fd < 0 || (!fstat(fd, &st) && S_ISREG(st.st_mode)))
 			return fd;
 		close(fd);
@@ -45,6 +49,11 @@ int open_scratch(void)
 	int fd = open(getenv("TMPDIR") ?: "/tmp", O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
 
 	return fd >= 0 ? fd : memfd_create("perfx", MFD_CLOEXEC);
+}
+
+char *folder_of(const char *path)
+{
+	return xasprintf("%.*s.", (int)(basename(path) - path), path);
 }
 
 int read_rest(int fd, struct text *into)

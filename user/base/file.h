@@ -13,6 +13,8 @@ int write_all(int fd, const void *data, size_t size);
 int open_regular(const char *path);
 /* A new file with no name, in TMPDIR if that can be written to and otherwise in memory. */
 int open_scratch(void);
+/* "a/b/." for "a/b/c", and "." for "c". The caller frees it. */
+char *folder_of(const char *path);
 /* Append all that is left of a descriptor, or a whole regular file (those in /proc too). */
 int read_rest(int fd, struct text *into);
 int read_file(const char *path, struct text *into);

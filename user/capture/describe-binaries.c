@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/draft.h"
 #include "base/file.h"
 #include "capture/describe.h"
 #include "symbols/elf/image.h"
@@ -47,16 +48,12 @@ static void make_parents(char *path)
 /* The file appears whole or not at all. Only its owner reads it, as kallsyms may be secret. */
 static int store_copy(const char *path, const void *data, size_t size)
 {
-	char *draft = xasprintf("%s.XXXXXX", path);
-	int fd = mkostemp(draft, O_CLOEXEC), ret = -1;
+	struct draft draft;
+	int ret = draft_open(&draft, path, 0600)	  ?:
+			  write_all(draft.fd, data, size) ?:
+							    draft_commit(&draft, NULL);
 
-	if (fd >= 0) {
-		ret = write_all(fd, data, size) ?: rename(draft, path);
-		if (ret)
-			unlink(draft);
-		close(fd);
-	}
-	free(draft);
+	draft_close(&draft);
 	return ret;
 }
 

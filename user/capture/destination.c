@@ -61,29 +61,23 @@ int destination_open(struct destination *to, const char *name, struct error *err
 		return open_stream(to, fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), name, err);
 	if (!stat(name, &st) && !S_ISREG(st.st_mode))
 		return open_stream(to, open(name, O_WRONLY | O_CLOEXEC | O_NOCTTY), name, err);
-	/* A symbolic link stays, and the file that it names is replaced. */
-	to->path = realpath(name, NULL) ?: xstrdup(name);
-	to->draft = xasprintf("%s.XXXXXX", to->path);
-	to->fd = *name ? mkostemp(to->draft, O_CLOEXEC) : open(name, O_WRONLY | O_CLOEXEC);
-	return to->fd < 0 ? cannot_create(name, err) : check_old_name(to->path, err);
+	if (draft_open(&to->draft, name, 0600))
+		return cannot_create(name, err);
+	to->fd = to->draft.fd;
+	return check_old_name(to->draft.target, err);
 }
 
 int destination_claim(struct destination *to, struct error *err)
 {
+	const char *path = to->draft.target;
 	char *old;
 	int ret = 0;
 
-	if (!to->draft)
+	if (!path)
 		return 0;
-	old = xasprintf("%s.old", to->path);
-	if (is_worth_keeping(to->path) && rename(to->path, old)) {
-		ret = cannot_keep(to->path, err);
-	} else if (rename(to->draft, to->path)) {
-		ret = cannot_create(to->path, err);
-	} else {
-		free(to->draft);
-		to->draft = NULL;
-	}
+	old = xasprintf("%s.old", path);
+	if (draft_commit(&to->draft, old) < 0)
+		ret = is_worth_keeping(path) ? cannot_keep(path, err) : cannot_create(path, err);
 	free(old);
 	return ret;
 }
@@ -92,12 +86,8 @@ int destination_close(struct destination *to, struct error *err)
 {
 	int ret = 0;
 
-	if (to->fd >= 0 && to->draft)
-		unlink(to->draft);
-	if (to->fd >= 0 && close(to->fd))
+	if (to->draft.target ? draft_close(&to->draft) : to->fd >= 0 && close(to->fd))
 		ret = fail_errno(err, "cannot write the recording");
-	free(to->draft);
-	free(to->path);
 	*to = (struct destination){ .fd = -1 };
 	return ret;
 }

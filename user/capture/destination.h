@@ -3,12 +3,13 @@
 #ifndef PERFX_CAPTURE_DESTINATION_H
 #define PERFX_CAPTURE_DESTINATION_H
 
+#include "base/draft.h"
 #include "base/error.h"
 
 struct destination {
 	int fd; /* -1 if not open */
 	bool is_stream; /* not a regular file that we made */
-	char *path, *draft;
+	struct draft draft; /* without a ->target for a stream */
 };
 
 /* @name is a path, or "-" for standard output. */

@@ -1,38 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "diagnose/archive.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/stat.h>
+#include <errno.h>
 #include <unistd.h>
 
 #include "cmd/commands.h"
 #include "cmd/input.h"
 #include "cmd/message.h"
+#include "cmd/result-file.h"
 
 #define SUFFIX ".tar.gz"
-
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat x, y;
-
-	return !stat(a, &x) && !stat(b, &y) && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
-}
-
-/*
- * A file is written beside its place and then renamed, so that a failure leaves an older one whole.
- */
-static int open_output(const char *path, char **draft)
-{
-	struct stat st;
-
-	if (!strcmp(path, "-"))
-		return dup(STDOUT_FILENO);
-	if (!stat(path, &st) && !S_ISREG(st.st_mode))
-		return open(path, O_WRONLY | O_CLOEXEC);
-	*draft = xasprintf("%s.XXXXXX", path);
-	return mkostemp(*draft, O_CLOEXEC);
-}
 
 static void report_summary(const char *path, struct archive_summary summary)
 {
@@ -43,27 +20,17 @@ static void report_summary(const char *path, struct archive_summary summary)
 			summary.incomplete);
 }
 
-static void write_archive(const struct coverage *coverage, const char *path, bool quiet,
-			  struct error *err)
+static struct archive_summary write_archive(const struct coverage *coverage,
+					    struct result_file *file)
 {
-	struct archive_summary summary = {};
-	char *draft = NULL;
-	int fd = open_output(path, &draft);
+	struct archive_summary summary;
 	struct tar tar;
 
-	if (fd >= 0) {
-		tar_start(&tar, fd);
-		summary = archive_pack(coverage, &tar);
-	}
-	if (fd < 0 || tar_finish(&tar) || (draft && rename(draft, path))) {
-		error_set_errno(err, "cannot write %s", path);
-		error_append(err, "; name another place with -o");
-		if (fd >= 0 && draft)
-			unlink(draft);
-	} else if (!quiet) {
-		report_summary(path, summary);
-	}
-	free(draft);
+	tar_start(&tar, file->sink.fd);
+	summary = archive_pack(coverage, &tar);
+	if (tar_finish(&tar))
+		file->sink.errnum = errno;
+	return summary;
 }
 
 /*
@@ -88,17 +55,24 @@ static int require_samples(const struct coverage *coverage, struct error *err)
 	return fail(err, "%s has no samples that pass the filters", rec->path);
 }
 
-static void run(struct input *input, struct coverage *coverage, const char *output,
-		struct error *err)
+static int run(struct input *input, struct coverage *coverage, struct result_file *file)
 {
-	char *path = output ? xstrdup(output) : default_output(input->options.path);
+	struct archive_summary summary = {};
+	struct error err = {};
+	int status;
 
-	if (is_same_file(path, input->options.path))
-		error_set(err, "%s is the recording itself; name another file with -o", path);
-	else if (!coverage_read(coverage, err) && !error_is_set(&input->session.rec.failure) &&
-		 !require_samples(coverage, err))
-		write_archive(coverage, path, input->quiet, err);
-	free(path);
+	status = input_open(input);
+	if (status)
+		return status;
+	if (!result_spare(file, input->options.path, &err) && !coverage_read(coverage, &err) &&
+	    !error_is_set(&input->session.rec.failure) && !require_samples(coverage, &err) &&
+	    !result_open(file, &err))
+		summary = write_archive(coverage, file);
+	coverage_free(coverage);
+	status = result_close(file, input_close(input, &err));
+	if (status != EXIT_UNUSABLE && !input->quiet && !file->sink.errnum)
+		report_summary(file->name, summary);
+	return status;
 }
 
 int cmd_archive(int argc, char **argv)
@@ -114,8 +88,8 @@ int cmd_archive(int argc, char **argv)
 	};
 	struct input input = { .options.keep_threads = true, .no_pager = true };
 	struct coverage coverage = { .session = &input.session };
+	struct result_file file = { .is_private = true };
 	const char *output = NULL;
-	struct error err = {};
 	const struct opt options[] = {
 		INPUT_OPTIONS(&input),
 		OPT_STRING('o', "output", &output, "FILE",
@@ -127,16 +101,16 @@ int cmd_archive(int argc, char **argv)
 		SYMBOL_OPTIONS(&input),
 		OPT_END(),
 	};
+	char *name;
 	int status;
 
 	options_parse(argc, argv, options, &usage);
 	if (output && !strcmp(output, "-") && isatty(STDOUT_FILENO))
 		usage_error(
 			"an archive is not for a terminal; redirect the output, or name a file with -o");
-	status = input_open(&input);
-	if (status)
-		return status;
-	run(&input, &coverage, output, &err);
-	coverage_free(&coverage);
-	return input_close(&input, &err);
+	name = output ? xstrdup(output) : default_output(input_path(&input));
+	file.name = name;
+	status = run(&input, &coverage, &file);
+	free(name);
+	return status;
 }

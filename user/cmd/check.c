@@ -16,7 +16,7 @@ static int report(struct recording *rec, bool strict)
 	sink_flush(&out);
 	text_free(&out.text);
 	if (out.errnum && out.errnum != EPIPE) {
-		message("cannot write the output: %s", strerror(out.errnum));
+		message_unwritten("the output", out.errnum);
 		return EXIT_UNUSABLE;
 	}
 	if (recording_is_damaged(rec) || (strict && rec->faults.by_severity[SEVERITY_WARNING]))
@@ -53,6 +53,8 @@ int cmd_check(int argc, char **argv)
 	}
 	if (error_is_set(&err) && !recording_is_damaged(rec))
 		message_error(NULL, &err);
+	else if (rec->failure.errnum)
+		message_error(rec->path, &rec->failure);
 	else
 		status = report(rec, strict);
 	recording_close(rec);

@@ -37,7 +37,7 @@ int cmd_export(int argc, char **argv)
 		PATH_OPTIONS(&in),
 		OPT_END(),
 	};
-	struct result_file file;
+	struct result_file file = {};
 	bool pprof;
 	int status;
 
@@ -49,17 +49,18 @@ int cmd_export(int argc, char **argv)
 	if (pprof && in.options.count_samples)
 		usage_error(
 			"a pprof profile holds both counts and periods; choose with pprof's -sample_index");
-	result_check_name(output, in.input.options.path);
+	file.name = output;
+	if (result_spare(&file, input_path(&in.input), &in.err))
+		usage_error("%s", in.err.text);
 	in.input.options.symbols.full_source_path = true;
 	status = path_input_open(&in);
 	if (status)
 		return status;
-	if (!result_open(&file, output, &in.err)) {
+	if (!result_open(&file, &in.err)) {
 		if (pprof)
 			export_pprof(&file.sink, &in.paths);
 		else
 			export_folded(&file.sink, &in.paths);
-		result_close(&file, &in.err);
 	}
-	return path_input_close(&in);
+	return result_close(&file, path_input_close(&in));
 }

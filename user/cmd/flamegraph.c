@@ -10,6 +10,7 @@ struct flame_command {
 	struct path_input in; /* holds the options; each recording is read through a copy */
 	const char *output, *format, *old_path, *title;
 	bool inverted, svg;
+	struct result_file file;
 	struct fold fold;
 	/* Of the new recording. */
 	char *event, *default_title;
@@ -71,23 +72,21 @@ static int write_graph(struct flame_command *cmd)
 		.compares = cmd->old_path,
 		.inverted = cmd->inverted,
 	};
-	struct result_file file;
 	struct error err = {};
 
 	if (cmd->in.options.count_samples)
 		flame.unit = "samples";
 	fold_finish(&cmd->fold);
-	if (!result_open(&file, cmd->output, &err)) {
-		if (cmd->svg)
-			flame_svg(&file.sink, &flame);
-		else
-			flame_html(&file.sink, &flame);
-		result_close(&file, &err);
-	}
-	if (error_is_set(&err)) {
+	if (result_open(&cmd->file, &err)) {
 		message_error(NULL, &err);
 		return EXIT_UNUSABLE;
 	}
+	if (cmd->svg)
+		flame_svg(&cmd->file.sink, &flame);
+	else
+		flame_html(&cmd->file.sink, &flame);
+	if (result_close(&cmd->file, EXIT_COMPLETE))
+		return EXIT_UNUSABLE;
 	if (!cmd->in.input.quiet && strcmp(cmd->output, "-") != 0)
 		message("wrote %s", cmd->output);
 	return EXIT_COMPLETE;
@@ -113,6 +112,7 @@ int cmd_flamegraph(int argc, char **argv)
 			    "  perfx-read flamegraph --diff perf.data.old -o change.html\n",
 	};
 	struct flame_command cmd = {};
+	struct error err = {};
 	const struct opt options[] = {
 		OPT_STRING('o', "output", &cmd.output, "FILE",
 			   "where to write; - is standard output (default: flamegraph.html)"),
@@ -132,9 +132,10 @@ int cmd_flamegraph(int argc, char **argv)
 	if (cmd.old_path && !cmd.in.input.quiet &&
 	    (cmd.in.options.split == SPLIT_PID || cmd.in.options.split == SPLIT_TID))
 		message("a task whose id differs between the recordings shows as new; --split comm matches by name");
-	result_check_name(cmd.output, cmd.in.input.options.path);
-	if (cmd.old_path)
-		result_check_name(cmd.output, cmd.old_path);
+	cmd.file.name = cmd.output;
+	if (result_spare(&cmd.file, input_path(&cmd.in.input), &err) ||
+	    (cmd.old_path && result_spare(&cmd.file, cmd.old_path, &err)))
+		usage_error("%s", err.text);
 	status = make_graph(&cmd);
 	fold_free(&cmd.fold);
 	free(cmd.event);

@@ -85,8 +85,7 @@ static int verdict(struct input *input, const struct error *err)
 	if (errnum == EPIPE)
 		return EXIT_COMPLETE;
 	if (errnum) {
-		message("cannot write the output: %s%s", strerror(errnum),
-			errnum == ENOSPC ? "; free some space, or write elsewhere" : "");
+		message_unwritten("the output", errnum);
 		return EXIT_UNUSABLE;
 	}
 	if (error_is_set(&rec->failure)) {

@@ -4,7 +4,9 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
+#include "base/draft.h"
 #include "base/sink.h"
 #include "cmd/options.h"
 #include "cmd/terminal.h"
@@ -42,6 +44,19 @@ void message_error(const char *subject, const struct error *err)
 	if (err->has_offset)
 		snprintf(place, sizeof(place), "offset %#llx: ", err->offset);
 	message("%s%s%s%s", subject ?: "", subject ? ": " : "", place, err->text);
+}
+
+void message_unwritten(const char *what, int errnum)
+{
+	message("cannot write %s: %s%s", what, strerror(errnum),
+		errnum == ENOSPC ? "; free some space, or write elsewhere" : "");
+}
+
+void exit_out_of_memory(void)
+{
+	draft_abandon();
+	fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
+	_exit(EXIT_UNUSABLE);
 }
 
 void usage_error(const char *format, ...)

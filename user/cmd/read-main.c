@@ -53,6 +53,7 @@ int main(int argc, char **argv)
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN); /* a write then fails, and its draft is removed */
 	heap_keep_freed_memory();
+	on_out_of_memory(exit_out_of_memory);
 	if (!strcmp(word, "--version") || !strcmp(word, "version")) {
 		puts("perfx-read " PERFX_VERSION);
 		return EXIT_COMPLETE;

@@ -71,6 +71,7 @@ int main(int argc, char **argv)
 	struct record_options options;
 	int status;
 
+	on_out_of_memory(exit_out_of_memory);
 	record_options_parse(&options, argc, argv);
 	status = options.list ? record_list(options.request.command) : run(&options);
 	record_options_free(&options);

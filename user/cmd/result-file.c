@@ -1,69 +1,167 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/result-file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "cmd/message.h"
+#include "cmd/options.h"
+#include "format/member.h"
 
-void result_check_name(const char *output, const char *recording)
+static bool is_same_file(const struct stat *a, const struct stat *b)
 {
-	struct stat in, out;
-
-	recording = recording ?: "perf.data";
-	if (!stat(output, &out) && S_ISREG(out.st_mode) &&
-	    !(strcmp(recording, "-") ? stat(recording, &in) : fstat(STDIN_FILENO, &in)) &&
-	    in.st_dev == out.st_dev && in.st_ino == out.st_ino)
-		usage_error("%s is a recording that is being read; give -o another name", output);
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-int result_open(struct result_file *file, const char *name, struct error *err)
+static bool is_member_name(const char *name)
 {
-	struct stat old = { .st_mode = S_IFREG | DEFFILEMODE };
+	return member_number(name) >= 0 || member_is_header(name);
+}
 
-	*file = (struct result_file){ .name = name, .sink.fd = STDOUT_FILENO };
-	if (!strcmp(name, "-")) {
-		file->sink.terminal = isatty(STDOUT_FILENO);
+/* Whether @path, which need not exist, is named as a member of the recording in @folder. */
+static bool would_join(const char *path, const char *folder)
+{
+	char *parent = folder_of(path);
+	struct stat a, b;
+	bool joins = is_member_name(basename(path)) && !stat(parent, &a) && !stat(folder, &b) &&
+		     is_same_file(&a, &b);
+
+	free(parent);
+	return joins;
+}
+
+/* A member may be a link to a file of any name. */
+static bool has_member(const char *folder, const struct stat *file)
+{
+	DIR *dir = opendir(folder);
+	const struct dirent *entry;
+	bool found = false;
+	struct stat st;
+
+	while (dir && !found && (entry = readdir(dir)))
+		found = is_member_name(entry->d_name) &&
+			!fstatat(dirfd(dir), entry->d_name, &st, 0) && is_same_file(&st, file);
+	if (dir)
+		closedir(dir);
+	return found;
+}
+
+static bool would_change(const char *path, const char *recording)
+{
+	struct stat in, out;
+	bool exists = !stat(path, &out) && !S_ISCHR(out.st_mode), changes;
+	char *folder;
+
+	if (strcmp(recording, "-") ? stat(recording, &in) : fstat(STDIN_FILENO, &in))
+		return false;
+	if (exists && is_same_file(&in, &out))
+		return true;
+	/* Naming one member does not make the others less a part of the recording. */
+	if (!S_ISDIR(in.st_mode) && !is_member_name(basename(recording)))
+		return false;
+	folder = S_ISDIR(in.st_mode) ? xstrdup(recording) : folder_of(recording);
+	changes = (S_ISDIR(in.st_mode) && would_join(path, folder)) ||
+		  (exists && has_member(folder, &out));
+	free(folder);
+	return changes;
+}
+
+int result_spare(const struct result_file *file, const char *recording, struct error *err)
+{
+	if (!strcmp(file->name, "-"))
 		return 0;
+	if (would_change(file->name, recording))
+		return fail(
+			err,
+			"%s is a recording that is being read; give -o a name outside the recording itself",
+			file->name);
+	if (file->backup && !access(file->name, F_OK) && would_change(file->backup, recording))
+		return fail(
+			err,
+			"%s exists and would be kept as %s, which is the input; give -o another name",
+			file->name, file->backup);
+	return 0;
+}
+
+static void die_tidily(int signal)
+{
+	draft_abandon();
+	raise(signal);
+}
+
+static void watch_for_death(void)
+{
+	static const int signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU };
+	const struct sigaction action = { .sa_handler = die_tidily, .sa_flags = SA_RESETHAND };
+
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
+		struct sigaction old;
+
+		/* As under nohup, a signal that is ignored stays so. */
+		if (!sigaction(signals[i], NULL, &old) && old.sa_handler == SIG_DFL)
+			sigaction(signals[i], &action, NULL);
 	}
-	stat(name, &old);
-	if (S_ISREG(old.st_mode)) {
-		/* A symbolic link stays, and its target is replaced. */
-		file->target = realpath(name, NULL) ?: xstrdup(name);
-		file->draft = xasprintf("%s.%d.part", file->target, getpid());
-		file->sink.fd = open(file->draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-				     old.st_mode & ACCESSPERMS);
+}
+
+int result_open(struct result_file *file, struct error *err)
+{
+	struct stat old = { .st_mode = S_IFREG | (file->is_private ? 0600 : DEFFILEMODE) };
+	int fd;
+
+	if (!strcmp(file->name, "-")) {
+		fd = STDOUT_FILENO;
+	} else if (!stat(file->name, &old) && !S_ISREG(old.st_mode)) {
+		fd = open(file->name, O_WRONLY | O_CLOEXEC | O_NOCTTY);
 	} else {
-		file->sink.fd = open(name, O_WRONLY | O_CLOEXEC);
+		watch_for_death();
+		draft_open(&file->draft, file->name,
+			   old.st_mode & (file->is_private ? 0600 : ACCESSPERMS));
+		fd = file->draft.fd;
 	}
-	if (file->sink.fd >= 0)
+	file->is_open = fd >= 0;
+	file->sink = (struct sink){ .fd = fd, .terminal = file->is_open && isatty(fd) };
+	if (file->is_open)
 		return 0;
-	error_set_errno(err, "cannot write %s", name);
+	error_set_errno(err, "cannot write %s", file->name);
 	error_append(err, "; give -o another name");
-	free(file->target);
-	free(file->draft);
+	if (file->draft.target)
+		draft_close(&file->draft);
 	return -1;
 }
 
-int result_close(struct result_file *file, struct error *err)
+/* Returns an errno, or 0. */
+static int deliver(struct result_file *file)
 {
-	int errnum = sink_flush(&file->sink) ? 0 : file->sink.errnum;
+	int kept;
 
-	if (file->sink.fd != STDOUT_FILENO && close(file->sink.fd) && !errnum)
-		errnum = errno;
-	if (file->draft && !errnum && rename(file->draft, file->target))
-		errnum = errno;
-	if (file->draft && errnum)
-		unlink(file->draft);
+	if (!sink_flush(&file->sink))
+		return file->sink.errnum;
+	kept = file->draft.target ? draft_commit(&file->draft, file->backup) : 0;
+	if (kept > 0)
+		message("kept the existing %s as %s", file->name, file->backup);
+	return kept < 0 ? errno : 0;
+}
+
+int result_close(struct result_file *file, int status)
+{
+	int errnum;
+
+	if (!file->is_open)
+		return status;
+	errnum = status == EXIT_UNUSABLE ? 0 : deliver(file);
+	if (file->draft.target)
+		draft_close(&file->draft);
+	else if (file->sink.fd != STDOUT_FILENO)
+		close(file->sink.fd);
 	text_free(&file->sink.text);
-	free(file->target);
-	free(file->draft);
+	file->is_open = false;
 	if (!errnum || errnum == EPIPE)
-		return 0;
-	return fail(err, "cannot write %s: %s%s",
-		    strcmp(file->name, "-") ? file->name : "the output", strerror(errnum),
-		    errnum == ENOSPC ? "; free some space, or write elsewhere" : "");
+		return status;
+	message_unwritten(strcmp(file->name, "-") ? file->name : "the output", errnum);
+	return EXIT_UNUSABLE;
 }

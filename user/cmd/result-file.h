@@ -1,21 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The file that -o names. It replaces an older one only once it is whole. */
+/* The file that -o names. Every command that writes one does so through this. */
 #ifndef PERFX_CMD_RESULT_FILE_H
 #define PERFX_CMD_RESULT_FILE_H
 
+#include "base/draft.h"
 #include "base/error.h"
 #include "base/sink.h"
 
 struct result_file {
+	/* Set by the caller. */
+	const char *name; /* "-" is standard output */
+	bool is_private; /* a new file is for its owner alone */
+	const char *backup; /* if set, where a file that is replaced goes */
+
 	struct sink sink;
-	const char *name;
-	char *target, *draft; /* NULL when writing to standard output or a device */
+	struct draft draft; /* without a ->target for standard output, a device or a FIFO */
+	bool is_open;
 };
 
-/* Exits with a usage error if @output is the file @recording; NULL means the default one. */
-void result_check_name(const char *output, const char *recording);
-/* "-" is standard output. */
-int result_open(struct result_file *file, const char *name, struct error *err);
-int result_close(struct result_file *file, struct error *err);
+/* Fails if the result would change @recording: a file, a folder, or "-" for standard input. */
+int result_spare(const struct result_file *file, const char *recording, struct error *err);
+
+int result_open(struct result_file *file, struct error *err);
+/*
+ * Call it last, with the command's exit status so far, and use the one that it returns. An older
+ * file is replaced only if the command has not failed.
+ */
+int result_close(struct result_file *file, int status);
 
 #endif

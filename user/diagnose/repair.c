@@ -164,6 +164,8 @@ static int copy_records(struct repair *repair, struct error *err)
 		if (repair->batch.n >= BATCH_SIZE && flush_batch(repair, err))
 			return -1;
 	}
+	if (rec->failure.errnum)
+		return fail(err, "%s: %s", rec->path, rec->failure.text);
 	if (error_is_set(&rec->failure))
 		return fail(err, "%s: offset %#llx: %s", rec->path, rec->failure.offset,
 			    rec->failure.text);

@@ -2,8 +2,10 @@
 #include "diagnose/tar.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
-#include <unistd.h>
+
+#include "base/alloc.h"
 
 #define BLOCK	       512
 #define BUFFER	       (256 << 10)
@@ -70,14 +72,16 @@ static void put_member(struct tar *tar, char type, const char *name, const void 
 
 void tar_start(struct tar *tar, int fd)
 {
+	int own = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+
+	*tar = (struct tar){ .errnum = own < 0 ? errno : 0 };
+	if (own < 0)
+		return;
 	/* The fastest level: binaries are large, and debug files are mostly compressed already. */
-	*tar = (struct tar){ .file = gzdopen(fd, "wb1") };
-	if (tar->file) {
-		gzbuffer(tar->file, BUFFER);
-	} else {
-		tar->errnum = ENOMEM;
-		close(fd);
-	}
+	tar->file = gzdopen(own, "wb1");
+	if (!tar->file)
+		out_of_memory();
+	gzbuffer(tar->file, BUFFER);
 }
 
 void tar_add(struct tar *tar, const char *name, const void *data, size_t size)

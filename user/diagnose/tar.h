@@ -12,11 +12,11 @@ struct tar {
 	int errnum; /* of the first failure; later files are dropped */
 };
 
-/* Takes over @fd. */
+/* @fd stays the caller's. */
 void tar_start(struct tar *tar, int fd);
 /* @name is a relative path of any length. */
 void tar_add(struct tar *tar, const char *name, const void *data, size_t size);
-/* Closes the descriptor. Returns -1 with errno set if anything failed. */
+/*  Returns -1 with errno set if anything failed. */
 int tar_finish(struct tar *tar);
 
 #endif

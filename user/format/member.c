@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "format/member.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -59,8 +60,6 @@ struct member *member_add(struct recording *rec, const char *path, int fd)
 	member->end = MEMBER_OPEN_END;
 	member->buffer = (struct buffer){ .fill = fill_plain, .chunks = &rec->chunks };
 	member->seekable = !fstat(fd, &st) && S_ISREG(st.st_mode);
-	member->device = st.st_dev;
-	member->inode = st.st_ino;
 	member->size = member->seekable ? st.st_size : 0;
 	rec->file_size += member->size;
 	rec->is_live |= !member->seekable;
@@ -88,7 +87,10 @@ bool member_check_source(struct member *member)
 	u64 offset = member->buffer.offset + buffer_ready(&member->buffer);
 	int errnum = member->buffer.errnum ?: member->packed.errnum;
 
-	if (errnum)
+	errno = errnum;
+	if (errnum == ENOMEM)
+		recording_fail_errno(member->rec, "cannot read on");
+	else if (errnum)
 		recording_fault(member->rec, RULE_CUT, offset, "reading failed: %s",
 				strerror(errnum));
 	else if (problem)

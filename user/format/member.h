@@ -18,8 +18,6 @@ struct member {
 	struct buffer buffer;
 	char *path;
 	int fd;
-	dev_t device; /* of what was opened, even if ->fd is now a copy */
-	ino_t inode;
 	bool seekable, is_copy;
 	u64 size; /* when it was opened; 0 if it is not seekable */
 	u64 position, end; /* the part of the file still to be read */
@@ -32,6 +30,8 @@ struct member {
 
 /* The N of "data.N" or of a compressed copy such as "data.N.gz"; otherwise -1. */
 long member_number(const char *name);
+/* Whether it is "data", or a compressed copy of that. */
+bool member_is_header(const char *name);
 /* Takes over @fd, and appends to @rec->members. */
 struct member *member_add(struct recording *rec, const char *path, int fd);
 /* If the member is a gzip, xz or zstd copy, makes its buffer yield the original. */

@@ -15,7 +15,8 @@
 #include "format/features.h"
 #include "format/header.h"
 
-#define MEMBER_PREFIX "data."
+#define HEADER_MEMBER "data"
+#define MEMBER_PREFIX HEADER_MEMBER "."
 
 static int open_failed(const char *path, struct error *err)
 {
@@ -59,6 +60,15 @@ static int open_member(struct recording *rec, const char *name)
 	return fd < 0 ? -1 : 0;
 }
 
+static bool is_copy_suffix(const char *suffix)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(copy_suffixes); i++) {
+		if (!strcmp(suffix, copy_suffixes[i]))
+			return true;
+	}
+	return false;
+}
+
 long member_number(const char *name)
 {
 	const char *digits = name + strlen(MEMBER_PREFIX);
@@ -68,11 +78,12 @@ long member_number(const char *name)
 	if (!starts_with(name, MEMBER_PREFIX) || !isdigit(*digits))
 		return -1;
 	number = strtol(digits, &suffix, 10);
-	for (size_t i = 0; i < ARRAY_SIZE(copy_suffixes); i++) {
-		if (!strcmp(suffix, copy_suffixes[i]))
-			return number;
-	}
-	return -1;
+	return is_copy_suffix(suffix) ? number : -1;
+}
+
+bool member_is_header(const char *name)
+{
+	return starts_with(name, HEADER_MEMBER) && is_copy_suffix(name + strlen(HEADER_MEMBER));
 }
 
 /* A member and its compressed copies count once. Returns whether @name is the first of them. */
@@ -82,11 +93,17 @@ static bool open_numbered_member(struct recording *rec, struct interner *seen, c
 	u32 id = intern(seen, name,
 			strlen(MEMBER_PREFIX) + strcspn(name + strlen(MEMBER_PREFIX), "."));
 
-	if (id == known && open_member(rec, seen->items.v[id].key))
+	if (id != known)
+		return false;
+	if (!open_member(rec, seen->items.v[id].key))
+		return true;
+	if (is_shortage(errno))
+		recording_fail_errno(rec, "cannot open all its members");
+	else
 		recording_fault(rec, RULE_MEMBER, FAULT_NO_OFFSET,
 				"the records of %s are missing: %s", name,
 				errno == EINVAL ? "it is no regular file" : strerror(errno));
-	return id == known;
+	return true;
 }
 
 /* perf takes the members in the order of the directory, which decides ties. */
@@ -110,6 +127,8 @@ static int open_numbered_members(struct recording *rec, struct error *err)
 	}
 	closedir(dir);
 	interner_free(&seen);
+	if (error_is_set(&rec->failure))
+		return fail(err, "%s: %s", rec->path, rec->failure.text);
 	if (count > LIMIT_MEMBERS)
 		return fail(err, "%s has more than %d members, which is beyond the limit",
 			    rec->path, LIMIT_MEMBERS);
@@ -127,7 +146,7 @@ static int open_numbered_members(struct recording *rec, struct error *err)
 static int open_directory(struct recording *rec, struct error *err)
 {
 	rec->is_directory = true;
-	if (!open_member(rec, "data"))
+	if (!open_member(rec, HEADER_MEMBER))
 		return 0;
 	if (errno != ENOENT && errno != EINVAL)
 		return open_failed(rec->path, err);

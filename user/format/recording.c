@@ -280,6 +280,14 @@ void recording_skip_undecodable(struct recording *rec, const struct stored_recor
 			  header->size, is_sample ? "its event's fields" : "a trailer");
 }
 
+void recording_fail_errno(struct recording *rec, const char *what)
+{
+	if (error_is_set(&rec->failure))
+		return;
+	error_set_errno(&rec->failure, "%s", what);
+	error_append(&rec->failure, "; raise that limit of this machine (see ulimit -a)");
+}
+
 /* Gives back memory that naming the samples can use. */
 static bool end_reading(struct recording *rec)
 {

@@ -110,6 +110,9 @@ static inline bool window_has_sample(const u8 *at, const u8 *end)
 
 /* Notes why events_by_record() or sample_decode() refused a record. */
 void recording_skip_undecodable(struct recording *rec, const struct stored_record *record);
+/* Ends the reading, for the limit of this machine in errno. That is no fault of the recording. */
+void recording_fail_errno(struct recording *rec, const char *what);
+
 /* Appends, as words, what was skipped because it is unknown; nothing if there was none. */
 void recording_describe_unknown(const struct recording *rec, struct text *out);
 

@@ -28,7 +28,7 @@ static bool read_up_to(struct unpack_ahead *ahead, size_t size)
 
 /* Steps to the end of the next whole COMPRESSED record; with @past_rounds, over rounds too. */
 static bool next_payload(struct unpack_ahead *ahead, size_t *at, bool past_rounds,
-			 ZSTD_inBuffer *input)
+			 struct payload *payload)
 {
 	struct perf_event_header header;
 	const u8 *record;
@@ -42,23 +42,23 @@ static bool next_payload(struct unpack_ahead *ahead, size_t *at, bool past_round
 	} while (past_rounds && header.type == RECORD_FINISHED_ROUND &&
 		 header.size == sizeof(header));
 	return record_type_compressed(header.type) && header.size >= sizeof(header) &&
-	       read_up_to(ahead, *at) && payload_of(record, input) && input->size;
+	       read_up_to(ahead, *at) && payload_of(record, payload) && payload->left;
 }
 
 static void unpack_payloads(struct task *task)
 {
 	struct unpacker *unpacker = container_of(task, struct unpacker, ahead.task);
 	struct unpack_ahead *ahead = &unpacker->ahead;
-	ZSTD_outBuffer output = { ahead->bytes, UNPACKED_MAX, 0 };
 	struct unpacked payload = {};
 	size_t at = 0;
 
-	while (output.pos < output.size && !payload.state.problem &&
-	       next_payload(ahead, &at, output.pos < UNPACKED_ENOUGH, &payload.state.input)) {
-		payload.start = output.pos;
-		while (output.pos < output.size && payload_has_more(&payload.state))
-			payload_step(unpacker->zstd, &payload.state, &output);
-		payload.end = output.pos;
+	while (payload.end < UNPACKED_MAX && !payload.state.problem &&
+	       next_payload(ahead, &at, payload.end < UNPACKED_ENOUGH, &payload.state)) {
+		payload.start = payload.end;
+		while (payload.end < UNPACKED_MAX && payload_has_more(&payload.state))
+			payload.end += payload_step(unpacker->zstd, &payload.state,
+						    ahead->bytes + payload.end,
+						    UNPACKED_MAX - payload.end);
 		vec_push(&ahead->payloads, payload);
 	}
 }

@@ -6,52 +6,53 @@
 
 #define ZSTD_BLOCK_HEADER_SIZE 3
 
-bool payload_of(const void *record, ZSTD_inBuffer *input)
+bool payload_of(const void *record, struct payload *payload)
 {
 	struct perf_event_header header = record_header_at(record, false);
 	struct cursor c = cursor_over(record + sizeof(header), header.size - sizeof(header), false);
 	u64 size = header.type == RECORD_COMPRESSED2 ? cursor_u64(&c) : cursor_left(&c);
 	const void *data = cursor_bytes(&c, size);
 
-	*input = (ZSTD_inBuffer){ data, data ? size : 0, 0 };
+	payload->input = data;
+	payload->left = data ? size : 0;
 	return data;
 }
 
 /* A call that fails loses all its output, so each gets one block at most. */
-void payload_step(ZSTD_DStream *zstd, struct payload *payload, ZSTD_outBuffer *output)
+size_t payload_step(struct decompressor *zstd, struct payload *payload, void *to, size_t size)
 {
-	ZSTD_inBuffer part = payload->input;
-	size_t ret;
+	size_t offered = payload->output_waits ? 0 : min(payload->left, payload->wanted ?: 1);
+	struct codec_buffers buffers = { payload->input, to, offered, size };
+	struct codec_step step = decompressor_step(zstd, &buffers);
 
-	part.size = min(part.size, part.pos + (payload->output_waits ? 0 : payload->wanted ?: 1));
-	ret = ZSTD_decompressStream(zstd, output, &part);
-	payload->input.pos = part.pos;
-	payload->wanted = ZSTD_isError(ret) ? 0 : ret;
-	if (ZSTD_isError(ret))
-		payload->problem = ZSTD_getErrorName(ret);
-	payload->output_waits = ret && output->pos == output->size;
-	payload->inside_block = ret && ret != ZSTD_BLOCK_HEADER_SIZE;
+	payload->input = buffers.in;
+	payload->left -= offered - buffers.in_left;
+	payload->wanted = step.wanted;
+	payload->problem = step.problem;
+	payload->output_waits = !step.ended && !buffers.out_left;
+	payload->inside_block = !step.ended && step.wanted != ZSTD_BLOCK_HEADER_SIZE;
+	return size - buffers.out_left;
 }
 
 static ssize_t fill_from_payload(struct buffer *buffer, void *to, size_t size)
 {
 	struct unpacker *unpacker = container_of(buffer, struct unpacker, buffer);
-	ZSTD_outBuffer output = { to, size, 0 };
+	size_t given = 0;
 
 	if (unpacker->problem)
 		return 0;
 	if (unpacker->ready != unpacker->ready_end) {
-		output.pos = min_t(size_t, size, unpacker->ready_end - unpacker->ready);
-		memcpy(to, unpacker->ready, output.pos);
-		unpacker->ready += output.pos;
+		given = min_t(size_t, size, unpacker->ready_end - unpacker->ready);
+		memcpy(to, unpacker->ready, given);
+		unpacker->ready += given;
 	}
-	while (!output.pos && payload_has_more(&unpacker->payload))
-		payload_step(unpacker->zstd, &unpacker->payload, &output);
+	while (!given && payload_has_more(&unpacker->payload))
+		given = payload_step(unpacker->zstd, &unpacker->payload, to, size);
 	if (unpacker->ready == unpacker->ready_end)
 		unpacker->problem = unpacker->payload.problem;
-	if (output.pos && expands_too_far(unpacker->expansion, output.pos))
+	if (given && expands_too_far(unpacker->expansion, given))
 		unpacker->problem = LIMIT_EXPANSION_TEXT;
-	return (ssize_t)output.pos;
+	return (ssize_t)given;
 }
 
 struct unpacker *unpacker_new(struct chunks *chunks, struct expansion *expansion)
@@ -61,9 +62,7 @@ struct unpacker *unpacker_new(struct chunks *chunks, struct expansion *expansion
 	unpacker->buffer.fill = fill_from_payload;
 	unpacker->buffer.chunks = chunks;
 	unpacker->expansion = expansion;
-	unpacker->zstd = ZSTD_createDStream();
-	if (!unpacker->zstd)
-		unpacker->problem = "out of memory";
+	unpacker->zstd = decompressor_new(CODEC_ZSTD);
 	return unpacker;
 }
 
@@ -75,7 +74,8 @@ void unpacker_feed_bytes(struct unpacker *unpacker, struct chunk *chunk, const v
 	chunk_get(chunk);
 	chunk_put(unpacker->input_chunk);
 	unpacker->input_chunk = chunk;
-	unpacker->payload.input = (ZSTD_inBuffer){ data, size, 0 };
+	unpacker->payload.input = data;
+	unpacker->payload.left = size;
 	unpacker->payload.wanted = 0;
 	unpacker->offset = offset;
 	unpacker->busy = true;
@@ -88,10 +88,10 @@ void unpacker_feed_bytes(struct unpacker *unpacker, struct chunk *chunk, const v
 
 void unpacker_feed(struct unpacker *unpacker, const struct stored_record *record)
 {
-	ZSTD_inBuffer input;
-	bool fits = payload_of(record->header, &input);
+	struct payload payload;
+	bool fits = payload_of(record->header, &payload);
 
-	unpacker_feed_bytes(unpacker, record->chunk, input.src, input.size, record->offset);
+	unpacker_feed_bytes(unpacker, record->chunk, payload.input, payload.left, record->offset);
 	if (!fits)
 		unpacker_give_up(unpacker, "a payload is larger than its record");
 }
@@ -115,6 +115,6 @@ void unpacker_free(struct unpacker *unpacker)
 	buffer_close(&unpacker->buffer);
 	chunk_put(unpacker->input_chunk);
 	unpacker_stop_ahead(unpacker);
-	ZSTD_freeDStream(unpacker->zstd);
+	decompressor_free(unpacker->zstd);
 	free(unpacker);
 }

@@ -3,8 +3,7 @@
 #ifndef PERFX_FORMAT_UNPACK_H
 #define PERFX_FORMAT_UNPACK_H
 
-#include <zstd.h>
-
+#include "base/decompress.h"
 #include "base/pool.h"
 #include "base/vec.h"
 #include "format/bounds.h"
@@ -13,7 +12,8 @@
 
 /* How far zstd has come with one payload. */
 struct payload {
-	ZSTD_inBuffer input;
+	const u8 *input;
+	size_t left;
 	size_t wanted; /* how much zstd asked for next; 0 if that is not known */
 	const char *problem;
 	bool output_waits; /* zstd may hold more than there was room for */
@@ -40,7 +40,7 @@ struct unpack_ahead {
 
 struct unpacker {
 	struct buffer buffer; /* runs dry at the end of each payload */
-	ZSTD_DStream *zstd;
+	struct decompressor *zstd;
 	struct payload payload;
 	const u8 *ready, *ready_end; /* its start, if that was unpacked ahead */
 	struct chunk *input_chunk;
@@ -73,14 +73,14 @@ void unpacker_stop_ahead(struct unpacker *unpacker);
 /* Between unpack.c and unpack-ahead.c. */
 const struct unpacked *unpacker_take_ahead(struct unpacker *unpacker);
 /* @record need not be aligned. Returns false if the payload does not fit in it. */
-bool payload_of(const void *record, ZSTD_inBuffer *input);
-void payload_step(ZSTD_DStream *zstd, struct payload *payload, ZSTD_outBuffer *output);
+bool payload_of(const void *record, struct payload *payload);
+/* Writes up to @size bytes, and returns how many. */
+size_t payload_step(struct decompressor *zstd, struct payload *payload, void *to, size_t size);
 
 /* zstd counts calls that can do nothing, and soon fails them. */
 static inline bool payload_has_more(const struct payload *payload)
 {
-	return !payload->problem &&
-	       (payload->input.pos < payload->input.size || payload->output_waits);
+	return !payload->problem && (payload->left || payload->output_waits);
 }
 
 #endif

@@ -7,12 +7,12 @@
 #include "format/features.h"
 
 /* For the recorders that do not write FEATURE_SAMPLE_TIME. */
-static void scan_for_span(const char *path, struct time_range *span)
+static int scan_for_span(const char *path, struct time_range *span, struct error *err)
 {
 	struct recording *rec = xcalloc(1, sizeof(*rec));
-	struct error ignored = {};
+
 	struct stored_record record;
-	bool open = !recording_open(rec, path, &ignored);
+	bool open = !recording_open(rec, path, err);
 
 	while (open && recording_next(rec, &record)) {
 		const struct event *event = NULL;
@@ -27,6 +27,7 @@ static void scan_for_span(const char *path, struct time_range *span)
 	}
 	recording_close(rec);
 	free(rec);
+	return open ? 0 : -1;
 }
 
 static int find_span(const struct recording *rec, struct time_range *span, struct error *err)
@@ -41,7 +42,8 @@ static int find_span(const struct recording *rec, struct time_range *span, struc
 		return fail(
 			err,
 			"this --time needs the first and last sample's times, which a pipe does not give; save it to a file, or give absolute seconds");
-	scan_for_span(rec->path, span);
+	if (scan_for_span(rec->path, span, err))
+		return -1;
 	return span->end ? 0 : fail(err, "--time cannot be used: no sample has a time");
 }
 

@@ -71,6 +71,7 @@ bool contain_faults(void (*run)(void *context), void *context)
 static __noreturn void rehearse(bool (*run)(void *context), void *context, int verdict_fd)
 {
 	const struct rlimit one_second = { 1, 1 };
+	s8 verdict;
 
 	/* Its death is an answer, so it leaves neither a message nor a core file. */
 	close(STDOUT_FILENO);
@@ -78,28 +79,33 @@ static __noreturn void rehearse(bool (*run)(void *context), void *context, int v
 	__sanitizer_set_report_path("stderr");
 	prctl(PR_SET_DUMPABLE, 0);
 	setrlimit(RLIMIT_CPU, &one_second);
-	_exit(!run(context) || write(verdict_fd, "", 1) != 1);
+	errno = 0;
+	verdict = run(context) ? 1 : -(errno == ENOMEM);
+	_exit(write(verdict_fd, &verdict, 1) != 1);
 }
 
-bool contain_rehearse(bool (*run)(void *context), void *context)
+int contain_rehearse(bool (*run)(void *context), void *context)
 {
-	int verdict[2];
-	bool passed;
+	int ends[2], errnum = ENOMEM;
+	s8 verdict = 0;
 	pid_t child;
-	char byte;
 
 	/* The exit status would be lost where SIGCHLD is ignored. */
-	if (pipe2(verdict, O_CLOEXEC))
-		return false;
+	if (pipe2(ends, O_CLOEXEC))
+		return -1;
 	child = fork();
 	if (!child)
-		rehearse(run, context, verdict[1]);
-	close(verdict[1]);
-	passed = TEMP_FAILURE_RETRY(read(verdict[0], &byte, 1)) == 1;
-	close(verdict[0]);
+		rehearse(run, context, ends[1]);
+	if (child < 0)
+		errnum = errno;
+	close(ends[1]);
+	if (TEMP_FAILURE_RETRY(read(ends[0], &verdict, 1)) != 1)
+		verdict = 0;
+	close(ends[0]);
 	if (child > 0)
 		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
-	return passed;
+	errno = errnum;
+	return child < 0 ? -1 : verdict;
 }
 
 void *padded_payload_set(struct padded_payload *payload, const void *data, u16 size)
@@ -108,13 +114,10 @@ void *padded_payload_set(struct padded_payload *payload, const void *data, u16 s
 		u8 *area = mmap(NULL, PAYLOAD_REACH + 2 * PAYLOAD_FENCE, PROT_NONE,
 				MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-		if (area == MAP_FAILED)
-			return NULL;
+		if (area == MAP_FAILED ||
+		    mprotect(area + PAYLOAD_FENCE, PAYLOAD_REACH, PROT_READ | PROT_WRITE))
+			out_of_memory();
 		payload->data = area + PAYLOAD_FENCE;
-		if (mprotect(payload->data, PAYLOAD_REACH, PROT_READ | PROT_WRITE)) {
-			padded_payload_free(payload);
-			return NULL;
-		}
 	}
 	if (payload->used > size)
 		memset(payload->data + size, 0, payload->used - size);

@@ -9,8 +9,11 @@
 
 #include "base/types.h"
 
-/* Calls @run in a child process, and tells whether it returned true there within a CPU second. */
-bool contain_rehearse(bool (*run)(void *context), void *context);
+/*
+ * Calls @run in a child process. The result is 1 if it returned true there within a CPU second,
+ * and otherwise 0; or -1 with errno set if this machine has no room for the attempt.
+ */
+int contain_rehearse(bool (*run)(void *context), void *context);
 /*
  * Calls @run, and returns false if it was cut short by a fault. It may only read what it has no
  * right to: nothing is undone.

@@ -147,6 +147,7 @@ static void list_fields(struct trace_format *format)
 static void load(struct trace_format *format)
 {
 	struct tracepoints *tracepoints = format->owner;
+	int verdict;
 
 	format->tried = true;
 	/*
@@ -155,7 +156,12 @@ static void load(struct trace_format *format)
 	if (!tracepoints->plugins_loaded)
 		tracepoints->plugins = tep_load_plugins(tracepoints->tep);
 	tracepoints->plugins_loaded = true;
-	if (tracepoints->rejected < REJECTIONS_MAX && contain_rehearse(parse, format))
+	verdict = tracepoints->rejected < REJECTIONS_MAX ? contain_rehearse(parse, format) : 0;
+	if (verdict < 0) {
+		recording_fail_errno(tracepoints->rec, "cannot parse its tracepoint formats");
+		return;
+	}
+	if (verdict)
 		contain_faults(parse_for_real, format);
 	if (!format->parsed) {
 		tracepoints->rejected++;

@@ -19,7 +19,7 @@ static struct tracepoints *tracepoints_new(struct recording *rec)
 	struct tracepoints *tracepoints;
 
 	if (!tep)
-		return NULL;
+		out_of_memory();
 	tep_set_flag(tep, TEP_NSEC_OUTPUT);
 	tracepoints = xcalloc(1, sizeof(*tracepoints));
 	tracepoints->rec = rec;
@@ -123,7 +123,7 @@ void tracepoint_text(struct tracepoints *tracepoints, const struct record *sampl
 	job.record.size = (u16)sample->tail.raw_size;
 	job.record.data =
 		padded_payload_set(&tracepoints->payload, sample->tail.raw, job.record.size);
-	if (job.format && job.record.data && contain_faults(print, &job))
+	if (job.format && contain_faults(print, &job))
 		text_put(out, line->buffer, strnlen(line->buffer, line->len));
 	else
 		text_puts(out, UNREADABLE);

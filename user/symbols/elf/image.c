@@ -6,10 +6,12 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "base/decompress.h"
 #include "base/file.h"
-#include "symbols/unpack.h"
 
 #define NOTE_ALIGNMENT 4
+/* Object code shrinks to a tenth at best; what grows beyond this is a bomb. */
+#define UNPACKED_MAX(size) ((256 << 10) + 200 * (size))
 
 void image_setup(void)
 {
@@ -114,7 +116,7 @@ static struct image *image_of_packed(const void *data, size_t size)
 {
 	struct text memory = {};
 
-	if (!data || unpack(data, size, &memory))
+	if (!data || decompress(data, size, UNPACKED_MAX(size), &memory))
 		return image_new(NULL, memory);
 	return image_new(elf_memory(memory.v, memory.n), memory);
 }
