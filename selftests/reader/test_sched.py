@@ -46,11 +46,21 @@ def turns(text):
     return [(*row[2:6], " ".join(row[6:])) for row in rows]
 
 
+def by_tid(text):
+    """perf lists the tasks of a summary in the order of its hash tables."""
+
+    def in_order(rows):
+        lines = rows[0].splitlines(keepends=True)
+        return "".join(sorted(lines, key=lambda line: int(re.search(r"\[(\d+)", line)[1])))
+
+    return re.sub(r"(?m)(?:^ +\S+\[[\d/]+\] .*\n)+", in_order, text)
+
+
 @pytest.mark.parametrize("view", VIEWS)
 def test_prints_what_perf_prints(lab, busy, view):
     ours, theirs = lab.output(command(lab, view), busy[0]), lab.perf(command(lab, view), busy[0])
     assert len(ours.splitlines()) > 8
-    assert ours.splitlines() == theirs.out.splitlines()
+    assert ours.splitlines() == by_tid(theirs.out).splitlines()
 
 
 @pytest.mark.parametrize("view", ["timehist -S -w -M -V -n --state", "latency"])

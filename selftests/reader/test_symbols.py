@@ -230,13 +230,12 @@ def test_demangling(lab):
             "shape::area(std::vector<int, std::allocator<int> > const&)"
         ),
         "_Z4workv.cold": "work() [clone .cold]",
-        "_ZN4core3fmt5write17h3c8e2fa1b9d04756E": None,
         "_ZN4core3ptr13drop_in_place17h1c7f3a9e5b2d1c7fE": "core::ptr::drop_in_place",
         "_ZN36_$LT$T$u20$as$u20$core..any..Any$GT$2id17h1c7f3a9e5b2d1c7fE": (
             "<T as core::any::Any>::id"
         ),
-        "_ZN4main28_$u7b$$u7b$closure$u7d$$u7d$17h1c7f3a9e5b2d1c7fE": None,
         "camlList__map_$3e_233": "List.map_>_233",
+        "camlA__B___c$2b$zz$": "A.B._c+$zz$",
         "Ljava/lang/String;indexOf([BILjava/lang/Object;)I": None,
         "_Znot_mangled": "_Znot_mangled",
     }
@@ -247,12 +246,19 @@ def test_demangling(lab):
 
 
 def test_names_that_perf_gets_wrong(lab):
-    recording = with_symbols(lab, ["f", "Pi", "_RNvNtCs1234_5crate6module4work"])
-    assert names(lab.output(NAMES, recording)) == ["f", "Pi", "crate::module::work"]
+    expected = {
+        "f": "f",
+        "Pi": "Pi",
+        "_RNvNtCs1234_5crate6module4work": "crate::module::work",
+        "_ZN4main28_$u7b$$u7b$closure$u7d$$u7d$17h1c7f3a9e5b2d1c7fE": "main::{{closure}}",
+        "_ZN4core3fmt5write17h3c8e2fa1b9d04756E": "core::fmt::write",
+        "_ZN1a4work17h1c7f3a9e5b2d1c7fE.llvm.8812": "a::work",
+    }
+    assert names(lab.output(NAMES, with_symbols(lab, expected))) == list(expected.values())
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_overlapping_symbols_are_picked_as_in_perf(lab, seed):
+def test_of_overlapping_symbols_the_one_that_starts_last_wins(lab, seed):
     """Functions hold labels and have aliases, and the symbol table is in no order."""
     chance = random.Random(seed)
     lines = []
@@ -265,8 +271,12 @@ def test_overlapping_symbols_are_picked_as_in_perf(lab, seed):
     source = "base: .skip 2400\n" + "\n".join(lines) + "\n"
     library = lab.compile(put(lab.folder / "lib.s", source), "lib.so", "-shared -nostdlib")
     start = addresses(lab, library)["base"]
-    found = names(lab.same(NAMES, sampled_at(lab, library, range(start, start + 2400, 4))))
-    assert 20 < sum(name.startswith("label") for name in found) < 200
+    found = names(lab.output(NAMES, sampled_at(lab, library, range(start, start + 2400, 4))))
+    assert len(found) == 600
+    for index, name in enumerate(found):
+        n, at = index // 4, index % 4 * 4
+        labels = [f"label{n}_{k}" for k in range(4, at + 1, 4) if f"label{n}_{k} =" in source]
+        assert name == labels[-1] if labels else name.startswith(f"outer{n}_")
 
 
 def test_innermost_of_nested_symbols(lab):

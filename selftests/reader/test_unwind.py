@@ -7,7 +7,7 @@ import struct
 import pytest
 
 from binaries import BASE, PID, addresses, code_offsets, mapped, put, save, tool
-from compare import WORKLOADS
+from compare import WORKLOADS, assert_same_text
 from perfdata import CONTEXT_KERNEL, CONTEXT_USER, Attr, S
 
 FRAMES = "script -F ip,sym,dso"
@@ -50,11 +50,19 @@ def test_real_stacks(shared_lab, linker):
     assert passes("^realigned", "main", "_start")
 
 
+def same_frames(lab, command, recording):
+    """perf has the right number of frames at each address, but misnames some. Returns ours."""
+    ours, theirs = lab.output(command, recording), lab.perf(command, recording).out
+    bare = [re.sub(r"(?m)^(\t *\w+) .*", r"\1", text) for text in (theirs, ours)]
+    assert_same_text(*bare)
+    return ours
+
+
 def test_inlined_frames_and_limits(shared_lab):
     recording = recorded(shared_lab, "bfd")
-    assert "spin(long) (inlined)" in shared_lab.same(FRAMES, recording)
-    shared_lab.same(f"{FRAMES} --max-stack 3", recording)
-    shared_lab.same("report --stdio --children -g none --max-stack 4", recording)
+    assert "spin(long) (inlined)" in same_frames(shared_lab, FRAMES, recording)
+    same_frames(shared_lab, f"{FRAMES} --max-stack 3", recording)
+    shared_lab.same("report --stdio --children -g none --max-stack 4 --no-inline", recording)
 
 
 def test_small_dump_ends_the_stack(shared_lab):
@@ -80,7 +88,13 @@ def stopped_everywhere(lab, program, step=4):
 def test_inlined_frames_at_every_address(shared_lab):
     recorded(shared_lab, "bfd")
     recording = stopped_everywhere(shared_lab, shared_lab.folder / "unwind-bfd", 3)
-    assert shared_lab.same(FRAMES, recording).count("(inlined)") > 1000
+    ours = stacks(same_frames(shared_lab, NAMES, recording))
+    assert sum(len(stack) - 1 for stack in ours) > 1000
+    # The outermost is the symbol, and those inside it have the names that perf does not get wrong.
+    symbols = stacks(shared_lab.same(f"{NAMES} --no-inline", recording))
+    assert [stack[-1:] for stack in ours] == symbols
+    theirs = stacks(shared_lab.perf(NAMES, recording).out)
+    assert [stack[1:-1] for stack in ours] == [stack[1:-1] for stack in theirs]
 
 
 def test_lines_of_a_function_inlined_into_itself(lab):

@@ -6,7 +6,7 @@
 /* The walkers that go on to one node. */
 struct fork {
 	struct call_node node;
-	const struct site *site;
+	const struct graph_frame *frame;
 	size_t first, count;
 };
 
@@ -16,7 +16,7 @@ struct fork {
 struct walker {
 	const u32 *at, *end;
 	struct totals amount;
-	u32 node; /* of the site at ->at */
+	u32 node; /* of the frame at ->at */
 };
 
 static void add_totals(struct totals *to, struct totals amount)
@@ -33,26 +33,27 @@ static bool look_ahead(const struct calltree *tree, struct walker *walkers, size
 	for (size_t i = 0; i < count; i++) {
 		struct walker *walker = &walkers[i];
 
-		walker->node = walker->at < walker->end ? tree->node_of_site[*walker->at] : NO_NODE;
+		walker->node =
+			walker->at < walker->end ? tree->node_of_frame[*walker->at] : NO_NODE;
 		together &= walker->node == walkers->node;
 	}
 	return together && walkers->node != NO_NODE;
 }
 
-/*
- * By falling address or line, as in perf wherever its order is not an accident of pointer values.
- */
-static int order_sites(enum graph_key key, const struct site *a, const struct site *b)
+/* By falling address or line, as in perf wherever its order is not an accident of pointer values. */
+static int order_frames(enum graph_key key, const struct graph_frame *a,
+			const struct graph_frame *b)
 {
-	const struct place *x = &a->place, *y = &b->place;
+	const struct frame *x = &a->frame, *y = &b->frame;
 
 	if (key == GRAPH_BY_SRCLINE && a->srcline && b->srcline)
 		return strcmp(b->srcline, a->srcline);
-	if (x->dso != y->dso)
-		return compare(y->dso ? y->dso->index + 1 : 0, x->dso ? x->dso->index + 1 : 0);
+	if (x->at.dso != y->at.dso)
+		return compare(y->at.dso ? y->at.dso->index + 1 : 0,
+			       x->at.dso ? x->at.dso->index + 1 : 0);
 	if (key == GRAPH_BY_ADDRESS || !x->symbol || !y->symbol)
-		return compare(b->ip, a->ip);
-	if (x->symbol->inlined || y->symbol->inlined)
+		return compare(y->at.ip, x->at.ip);
+	if (x->inlined || y->inlined)
 		return strcmp(y->name, x->name);
 	return compare(y->symbol->start, x->symbol->start);
 }
@@ -64,10 +65,10 @@ static int order_forks(const void *left, const void *right, void *context)
 	bool lists_paths = graph->mode == GRAPH_FLAT || graph->mode == GRAPH_FOLDED;
 
 	return (lists_paths ? 0 : compare(b->node.all.period, a->node.all.period)) ?:
-		       order_sites(graph->key, a->site, b->site);
+		       order_frames(graph->key, a->frame, b->frame);
 }
 
-/* Steps over the sites that all the walkers share, and counts them. */
+/* Steps over the frames that all the walkers share, and counts them. */
 static u32 follow(const struct calltree *tree, struct walker *walkers, size_t count)
 {
 	u32 length = 0;
@@ -98,8 +99,8 @@ static void find_forks(struct calltree *tree, struct call_node *node, const stru
 		}
 		if (!tree->fork_of_node[walker->node]) {
 			fork = vec_add(forks);
-			fork->node.sites = walker->at;
-			fork->site = &tree->profile->sites.v[*walker->at];
+			fork->node.frames = walker->at;
+			fork->frame = &tree->profile->frames.v[*walker->at];
 			tree->fork_of_node[walker->node] = forks->n;
 		}
 		fork = &forks->v[tree->fork_of_node[walker->node] - 1];
@@ -117,7 +118,7 @@ static void split(struct calltree *tree, struct walker *walkers, size_t count, s
 	vec_for_each(fork, forks) {
 		bool keep = (double)fork->node.all.period >= least;
 
-		tree->fork_of_node[fork->site->node] = keep ? kept + 1 : 0;
+		tree->fork_of_node[fork->frame->node] = keep ? kept + 1 : 0;
 		if (!keep)
 			continue;
 		fork->first = placed;
@@ -135,7 +136,7 @@ static void split(struct calltree *tree, struct walker *walkers, size_t count, s
 	}
 	memcpy(walkers, tree->spare.v, placed * sizeof(*walkers));
 	vec_for_each(fork, forks)
-		tree->fork_of_node[fork->site->node] = 0;
+		tree->fork_of_node[fork->frame->node] = 0;
 }
 
 static void grow(struct calltree *tree, struct call_node *node, struct walker *walkers,
@@ -169,9 +170,9 @@ static void prepare(struct calltree *tree)
 	const struct profile *profile = tree->profile;
 
 	tree->fork_of_node = xcalloc(profile->nodes.items.n, sizeof(u32));
-	tree->node_of_site = xcalloc(profile->sites.n, sizeof(u32));
-	for (size_t i = 0; i < profile->sites.n; i++)
-		tree->node_of_site[i] = profile->sites.v[i].node;
+	tree->node_of_frame = xcalloc(profile->frames.n, sizeof(u32));
+	for (size_t i = 0; i < profile->frames.n; i++)
+		tree->node_of_frame[i] = profile->frames.v[i].node;
 }
 
 const struct call_node *calltree_grow(struct calltree *tree, const struct entry *entry, u64 least)
@@ -180,8 +181,8 @@ const struct call_node *calltree_grow(struct calltree *tree, const struct entry 
 
 	arena_free(&tree->arena);
 	root = arena_alloc(&tree->arena, sizeof(*root));
-	if (!entry->parts.n ||
-	    (entry->with_children < least && tree->profile->view->graph.mode != GRAPH_FRACTAL))
+	if (!entry->parts.n || (entry->amounts.with_children < least &&
+				tree->profile->view->graph.mode != GRAPH_FRACTAL))
 		return root;
 	if (!tree->fork_of_node)
 		prepare(tree);
@@ -193,8 +194,8 @@ const struct call_node *calltree_grow(struct calltree *tree, const struct entry 
 		const struct walk *walk = &tree->profile->walks.v[part->walk];
 		struct walker *walker = &tree->walkers.v[i];
 
-		*walker = (struct walker){ walk->sites + part->from,
-					   walk->sites + walk->length,
+		*walker = (struct walker){ walk->frames + part->from,
+					   walk->frames + walk->length,
 					   { walk->period, walk->count },
 					   NO_NODE };
 		__builtin_prefetch(walker->at);
@@ -211,5 +212,5 @@ void calltree_free(struct calltree *tree)
 	vec_free(&tree->walkers);
 	vec_free(&tree->spare);
 	free(tree->fork_of_node);
-	free(tree->node_of_site);
+	free(tree->node_of_frame);
 }

@@ -9,7 +9,7 @@
 #include "aggregate/hist.h"
 
 struct call_node {
-	const u32 *sites; /* a stretch without a fork */
+	const u32 *frames; /* a stretch without a fork */
 	u32 length;
 	struct totals own, all; /* of the walks that end here, and of all that pass */
 	struct call_node *parent;
@@ -22,13 +22,13 @@ struct calltree {
 	const struct profile *profile;
 	struct arena arena;
 	u32 *fork_of_node; /* counted from 1; all zeros between uses */
-	u32 *node_of_site;
+	u32 *node_of_frame;
 	VEC(struct walker) walkers, spare;
 	u64 least;
 };
 
 /*
- * The root has no sites. Branches lighter than @least are left out, unless the graph is a fractal.
+ * The root has no frames. Branches lighter than @least are left out, unless the graph is a fractal.
  */
 const struct call_node *calltree_grow(struct calltree *tree, const struct entry *entry, u64 least);
 void calltree_free(struct calltree *tree);

@@ -3,28 +3,34 @@
 
 #define REACH (UINT32_MAX / 2)
 
-void anchors_init(struct anchors *anchors, const struct resolver *resolver)
+void function_cache_init(struct function_cache *cache, struct symbols *symbols)
 {
-	anchors->resolver = resolver;
-	anchors->memory = xcalloc(ANCHOR_SETS + 1, sizeof(*anchors->sets));
+	cache->symbols = symbols;
+	cache->memory = xcalloc(FUNCTION_SETS + 1, sizeof(*cache->sets));
 	/* Each set in one cache line. */
-	anchors->sets = anchors->memory + -(uintptr_t)anchors->memory % sizeof(*anchors->sets);
+	cache->sets = cache->memory + -(uintptr_t)cache->memory % sizeof(*cache->sets);
 }
 
-void anchors_free(struct anchors *anchors)
+void function_cache_free(struct function_cache *cache)
 {
-	free(anchors->memory);
+	free(cache->memory);
 }
 
-const struct anchor *anchor_learn(struct anchors *anchors, struct anchor_set *set,
-				  const struct dso *dso, u64 addr)
+const struct code_range *function_learn(struct function_cache *cache, struct function_set *set,
+					const struct dso *dso, u64 offset)
 {
-	struct span span = { addr - min_t(u64, addr, REACH),
-			     addr + min_t(u64, UINT64_MAX - addr, REACH) };
-	bool is_function = resolver_function_span(anchors->resolver, dso, addr, &span);
+	struct span span = { offset - min_t(u64, offset, REACH),
+			     offset + min_t(u64, UINT64_MAX - offset, REACH) };
+	bool is_function = false;
 
+	/* Counting goes on while another thread loads the symbols; it only makes more rows. */
+	if (symbols_at_hand(cache->symbols, dso))
+		is_function = symbol_span(
+			cache->symbols, &(struct location){ .dso = dso, .offset = offset }, &span);
+	else
+		span = (struct span){ offset, offset };
 	memmove(set->ways + 1, set->ways, sizeof(set->ways) - sizeof(*set->ways));
-	set->ways[0] =
-		(struct anchor){ span.first, span.last - span.first, 2 * dso->index + is_function };
+	set->ways[0] = (struct code_range){ span.first, span.last - span.first,
+					    2 * dso->index + is_function };
 	return set->ways;
 }

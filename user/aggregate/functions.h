@@ -1,65 +1,65 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Gives the addresses of one function one address to be counted under, so that a tally has about as
- * many rows as the report. Any one thread may use it.
+ * Gives the offsets of one function one offset to be counted under, so that a tally has about as
+ * many rows as the report. One thread uses it at a time.
  */
 #ifndef PERFX_AGGREGATE_FUNCTIONS_H
 #define PERFX_AGGREGATE_FUNCTIONS_H
 
-#include "symbols/resolver.h"
+#include "symbols/symbols.h"
 
-#define ANCHOR_GRANULE_SHIFT 8
-#define ANCHOR_SETS	     (1 << 14)
-#define ANCHOR_WAYS	     4
+#define FUNCTION_GRANULE_SHIFT 8
+#define FUNCTION_SETS	       (1 << 14)
+#define FUNCTION_WAYS	       4
 
-/* What is known of a range of addresses. */
-struct anchor {
+/* Offsets that are all in one function, or all in none. */
+struct code_range {
 	u64 first;
 	u32 length; /* less one */
-	u32 owner; /* twice the dso's index, plus 1 if the range is one function */
+	u32 owner; /* twice the dso's index, plus 1 for a function */
 };
 
 /* Ranges that were lately met in some granules of code; the newest first. */
-struct anchor_set {
-	struct anchor ways[ANCHOR_WAYS];
+struct function_set {
+	struct code_range ways[FUNCTION_WAYS];
 };
 
-struct anchors {
-	const struct resolver *resolver;
-	struct anchor_set *sets;
+struct function_cache {
+	struct symbols *symbols;
+	struct function_set *sets;
 	void *memory;
 };
 
-void anchors_init(struct anchors *anchors, const struct resolver *resolver);
-void anchors_free(struct anchors *anchors);
-const struct anchor *anchor_learn(struct anchors *anchors, struct anchor_set *set,
-				  const struct dso *dso, u64 addr);
+void function_cache_init(struct function_cache *cache, struct symbols *symbols);
+void function_cache_free(struct function_cache *cache);
+const struct code_range *function_learn(struct function_cache *cache, struct function_set *set,
+					const struct dso *dso, u64 offset);
 
 /* A step of its own, so that the set can be prefetched. */
-static inline struct anchor_set *anchor_set_of(const struct anchors *anchors, const struct dso *dso,
-					       u64 addr)
+static inline struct function_set *function_set_of(const struct function_cache *cache,
+						   const struct dso *dso, u64 offset)
 {
-	return &anchors->sets[((addr >> ANCHOR_GRANULE_SHIFT) + hash_mix(0, (uintptr_t)dso)) %
-			      ANCHOR_SETS];
+	return &cache->sets[((offset >> FUNCTION_GRANULE_SHIFT) + hash_mix(0, (uintptr_t)dso)) %
+			    FUNCTION_SETS];
 }
 
-/* An address that has the same symbol as @addr: @addr itself, if no other is known. */
-static inline u64 anchor_of(struct anchors *anchors, struct anchor_set *set, const struct dso *dso,
-			    u64 addr)
+/* An offset that has the same symbol as @offset: that itself, if no other is known. */
+static inline u64 function_offset(struct function_cache *cache, struct function_set *set,
+				  const struct dso *dso, u64 offset)
 {
-	const struct anchor *anchor;
+	const struct code_range *range;
 	unsigned int hits = 0;
 
 	/* Which way it is cannot be predicted, so make no branch of it. */
-	for (int i = 0; i < ANCHOR_WAYS; i++) {
-		anchor = &set->ways[i];
-		hits |= ((anchor->owner / 2 == dso->index) &
-			 (addr - anchor->first <= anchor->length))
+	for (int i = 0; i < FUNCTION_WAYS; i++) {
+		range = &set->ways[i];
+		hits |= ((range->owner / 2 == dso->index) &
+			 (offset - range->first <= range->length))
 			<< i;
 	}
-	anchor = likely(hits) ? &set->ways[__builtin_ctz(hits)] :
-				anchor_learn(anchors, set, dso, addr);
-	return addr - ((addr - anchor->first) & -(u64)(anchor->owner % 2));
+	range = likely(hits) ? &set->ways[__builtin_ctz(hits)] :
+			       function_learn(cache, set, dso, offset);
+	return offset - ((offset - range->first) & -(u64)(range->owner % 2));
 }
 
 #endif

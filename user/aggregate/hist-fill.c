@@ -1,46 +1,63 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From the rows of a tally to the rows of histograms. */
-#include "profile/naming.h"
+#include "aggregate/call-paths.h"
 
-/* The row that a site last stood for. */
+/* The row that a frame last stood for. */
 struct caller {
 	struct entry *entry;
 	u32 context;
 };
 
 struct filling {
-	struct naming naming;
+	struct call_paths paths;
 	struct profile *profile;
 	const struct view *view;
-	/* What a row's subject holds besides its place, numbered from 0. */
-	struct interner contexts;
-	VEC(struct caller) callers; /* by site */
-	struct table branches; /* from a struct tally_branch's address to its struct branch */
+	const struct tally *tally;
+	u8 places[TALLY_KEYS_MAX]; /* of the view's keys among the tally's */
+	struct interner contexts; /* what a caller's row depends on besides its frame */
+	VEC(struct caller) callers; /* by frame */
+	VEC(const struct described_branch *) branches; /* by the tally's number */
 };
 
-static const struct branch *branch_of(struct filling *fill, const struct tally_branch *raw)
+static struct frame describe_for(const struct filling *fill, const struct location *at)
 {
-	struct branch *branch = table_get(&fill->branches, (uintptr_t)raw);
-
-	if (branch)
-		return branch;
-	branch = arena_alloc(&fill->profile->arena, sizeof(*branch));
-	branch->from =
-		naming_place(&fill->naming, raw->from.dso, raw->from.addr, (char)raw->from.level);
-	branch->to = naming_place(&fill->naming, raw->to.dso, raw->to.addr, (char)raw->to.level);
-	branch->raw = raw;
-	table_put(&fill->branches, (uintptr_t)raw, branch);
-	return branch;
+	return describe(fill->tally->stream->symbols, at,
+			needs_all(fill->view->needs, NEEDS_LINE) ? DESCRIBE_LINE : 0);
 }
 
-static u8 filtered_by_view(const struct view *view, const struct subject *subject)
+static const struct described_branch *branch_of(struct filling *fill, const struct tally_row *row)
 {
-	if (view->exclude_other && !subject->parent)
+	const struct described_branch **known = &fill->branches.v[row->key.branch];
+	const struct branch *taken = tally_branch(fill->tally, row);
+
+	if (!*known) {
+		const struct described_branch branch = { taken, describe_for(fill, &taken->from),
+							 describe_for(fill, &taken->to) };
+
+		*known = arena_copy(&fill->profile->arena, &branch, sizeof(branch));
+	}
+	return *known;
+}
+
+static u8 filtered_by_view(const struct view *view, const struct hit *hit)
+{
+	if (view->exclude_other && !hit->parent)
 		return FILTERED_OTHERWISE;
 	if (view->symbol_filter &&
-	    !(subject->place.name && strstr(subject->place.name, view->symbol_filter)))
+	    !(hit->frame.name && strstr(hit->frame.name, view->symbol_filter)))
 		return FILTERED_OTHERWISE;
 	return 0;
+}
+
+static struct entry *entry_for(struct filling *fill, struct hist *hist, const struct tally_row *row,
+			       const struct hit *hit, u8 filtered)
+{
+	union value values[TALLY_KEYS_MAX];
+
+	for (size_t i = 0; i < fill->view->keys.n; i++)
+		values[i] = tally_value(fill->tally, row, fill->places[i], hit);
+	return entry_of(fill->profile, hist->root, hit, values, &fill->view->keys,
+			filtered | filtered_by_view(fill->view, hit));
 }
 
 static void add_part(struct entry *entry, const struct walk *walk, struct walk_part part)
@@ -51,132 +68,139 @@ static void add_part(struct entry *entry, const struct walk *walk, struct walk_p
 	vec_push(&entry->parts, part);
 	entry->last_walk = part.walk;
 	entry->longest_part = max(entry->longest_part, walk->length - part.from);
-	entry->with_children += walk->period;
+	entry->amounts.with_children += walk->period;
 }
 
-static u32 context_of(struct filling *fill, const struct entry *root, struct subject subject)
+/* perf shows a caller by its address in memory, though a sampled address by its offset. */
+static void move_to_caller(struct hit *hit, const struct frame *caller)
 {
-	u64 words[1 + SUBJECT_WORDS_MAX];
-
-	subject.place = (struct place){};
-	words[0] = (uintptr_t)root;
-	return intern(&fill->contexts, words,
-		      (1 + subject_identify(&subject, &fill->view->order, false, words + 1)) *
-			      sizeof(*words));
+	hit->frame = *caller;
+	hit->address = caller->at.ip;
 }
 
-static void charge_callers(struct filling *fill, struct entry *root, struct subject subject, u32 id,
-			   u8 filtered)
+static void charge_callers(struct filling *fill, struct hist *hist, const struct tally_row *row,
+			   struct hit hit, u8 filtered)
 {
+	const u64 words[] = { row->key.event, row->key.word, row->key.words,
+			      (uintptr_t)hit.parent };
+	u32 context = intern(&fill->contexts, words, sizeof(words)), cpumode = hit.frame.at.cpumode;
 	struct profile *profile = fill->profile;
+	u32 id = profile->walks.n - 1;
 	const struct walk *walk = &profile->walks.v[id];
-	u32 context = context_of(fill, root, subject);
-	char level = subject.place.level;
 
-	vec_extend(&fill->callers, profile->sites.n);
+	vec_extend(&fill->callers, profile->frames.n);
 	for (u32 i = 0; i < walk->length; i++) {
-		const struct place *place = &profile->sites.v[walk->sites[i]].place;
-		struct caller *caller = &fill->callers.v[walk->sites[i]];
+		const struct frame *frame = &profile->frames.v[walk->frames[i]].frame;
+		struct caller *caller = &fill->callers.v[walk->frames[i]];
 
 		/* An address in no map shows the mode of the one before it. */
-		if (place->dso)
-			level = place->level;
+		if (frame->at.dso)
+			cpumode = frame->at.cpumode;
 		if (!caller->entry || caller->context != context) {
-			subject.place = *place;
-			subject.place.level = level;
-			caller->entry = entry_of(profile, root, &subject, &fill->view->order,
-						 filtered | filtered_by_view(fill->view, &subject));
-			caller->context = context;
+			move_to_caller(&hit, frame);
+			hit.frame.at.cpumode = cpumode;
+			*caller = (struct caller){ entry_for(fill, hist, row, &hit, filtered),
+						   context };
 		}
 		add_part(caller->entry, walk, (struct walk_part){ id, i });
 	}
 }
 
 /* Returns false for a row that is to be left out altogether. */
-static bool name_row(struct filling *fill, const struct tally_row *row, struct subject *subject,
-		     u8 *filtered)
+static bool describe_row(struct filling *fill, const struct tally_row *row, struct hit *hit)
 {
-	const struct tally *tally = fill->naming.tally;
-	const struct tally_detail *detail = tally_detail(tally, row);
-	u8 mode = row->key.cpumode;
+	struct location at = tally_location(row);
+	bool any = !fill->view->hide_unresolved;
 
-	*subject = (struct subject){
-		.place = naming_place(&fill->naming, row->key.dso, row->addr, row->key.level),
-		.thread = row->thread,
-		.comm = naming_share(&fill->naming, tally_comm(row)),
-		.trace = naming_share(&fill->naming, detail->trace),
-		.time = detail->time,
-		.cpu = detail->cpu,
-		.cause = { naming_share(&fill->naming, detail->cause.state),
-			   naming_share(&fill->naming, detail->cause.preemptor) },
-	};
-	*filtered = tally_filtered(tally, row, subject->place.symbol);
-	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
-		*filtered |= FILTERED_OTHERWISE;
-	if (fill->view->hide_unresolved && !subject->place.symbol)
+	*hit = (struct hit){ describe_for(fill, &at), at.offset, .thread = row->thread };
+	if (!any && !hit->frame.symbol)
 		return false;
-	if (!detail->branch)
+	if (!(fill->tally->options.needs & NEEDS_BRANCH))
 		return true;
-	subject->branch = branch_of(fill, detail->branch);
-	subject->place = subject->branch->to;
-	subject->place.addr = detail->branch->to.ip;
-	subject->place.level = row->key.level;
-	return !fill->view->hide_unresolved ||
-	       (subject->branch->from.symbol && subject->branch->to.symbol);
+	hit->branch = branch_of(fill, row);
+	move_to_caller(hit, &hit->branch->to);
+	hit->frame.at.cpumode = at.cpumode;
+	return any || (hit->branch->from.symbol && hit->branch->to.symbol);
+}
+
+static u8 verdict_on(const struct filling *fill, const struct tally_row *row)
+{
+	bool in_guest = row->key.cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
+			row->key.cpumode == PERF_RECORD_MISC_GUEST_USER;
+
+	return tally_filtered(fill->tally, row) | (in_guest ? FILTERED_OTHERWISE : 0);
 }
 
 static void add_row(struct filling *fill, struct hist *hist, const struct tally_row *row)
 {
-	bool has_stacks = fill->naming.tally->options.by & TALLY_STACK;
+	const struct view *view = fill->view;
+	bool has_stacks = (view->needs & (NEEDS_STACK | NEEDS_BRANCH)) == NEEDS_STACK;
+	struct profile *profile = fill->profile;
 	struct call_path path = {};
-	struct subject subject;
 	struct entry *entry;
+	struct hit hit;
 	u8 filtered;
 
-	if (!row->count || !name_row(fill, row, &subject, &filtered))
+	if (!describe_row(fill, row, &hit))
 		return;
-	fill->profile->samples += row->count;
+	filtered = verdict_on(fill, row);
+	profile->samples += row->count;
 	hist->all.count += row->count;
-	if (fill->view->filters_exactly && (filtered & fill->view->filters)) {
+	if (view->filters_exactly && (filtered & view->filters)) {
 		hist->rowless_period += row->period;
 		return;
 	}
 	if (has_stacks)
-		path = naming_path(&fill->naming, row->key.stack);
-	subject.parent = path.parent;
+		path = call_path_of(&fill->paths, tally_stack(fill->tally, row));
+	hit.parent = path.parent;
 	if (path.top) {
-		subject.place = path.top->place;
+		move_to_caller(&hit, path.top);
 		filtered = 0;
 	}
-	entry = entry_of(fill->profile, hist->root, &subject, &fill->view->order,
-			 filtered | filtered_by_view(fill->view, &subject));
-	entry->period += row->period;
-	entry->count += row->count;
-	entry->sys += row->key.cpumode == PERF_RECORD_MISC_KERNEL ? row->period : 0;
-	entry->user += row->key.cpumode == PERF_RECORD_MISC_USER ? row->period : 0;
-	fill->profile->unnamed_samples += subject.place.symbol ? 0 : row->count;
-	if (!(entry->filtered & fill->view->filters) != !(filtered & fill->view->filters))
-		fill->profile->misfiltered_samples += row->count;
+	entry = entry_for(fill, hist, row, &hit, filtered);
+	entry->amounts.period += row->period;
+	entry->amounts.count += row->count;
+	entry->amounts.sys += row->key.cpumode == PERF_RECORD_MISC_KERNEL ? row->period : 0;
+	entry->amounts.user += row->key.cpumode == PERF_RECORD_MISC_USER ? row->period : 0;
+	profile->unnamed_samples += hit.frame.symbol ? 0 : row->count;
+	if (!(entry->filtered & view->filters) != !(filtered & view->filters))
+		profile->misfiltered_samples += row->count;
 	hist->unfiltered.count += entry->filtered ? 0 : row->count;
-	if (has_stacks && !subject.branch) {
-		struct walk walk = { path.sites, path.length, row->period, row->count };
-		u32 id = fill->profile->walks.n;
+	if (has_stacks) {
+		const struct walk walk = { path.frames, path.length, row->period, row->count };
 
-		vec_push(&fill->profile->walks, walk);
-		add_part(entry, &walk, (struct walk_part){ id, 0 });
-		if (fill->view->children)
-			charge_callers(fill, hist->root, subject, id, filtered);
+		add_part(entry, &walk, (struct walk_part){ profile->walks.n, 0 });
+		vec_push(&profile->walks, walk);
+		if (view->children)
+			charge_callers(fill, hist, row, hit, filtered);
 	}
 }
 
-int profile_add(struct profile *profile, struct tally *tally, struct hists *hists,
+static int find_keys(struct filling *fill, struct error *err)
+{
+	const struct tally_options *counted = &fill->tally->options;
+
+	for (size_t i = 0; i < fill->view->keys.n; i++) {
+		const struct field *field = fill->view->keys.v[i].field;
+		u8 place = 0;
+
+		while (place < counted->key_count && counted->keys[place] != field)
+			place++;
+		if (place == counted->key_count)
+			return fail(err, "the samples were not counted by %s", field->name);
+		fill->places[i] = place;
+	}
+	return 0;
+}
+
+int profile_add(struct profile *profile, const struct tally *tally, struct hists *hists,
 		struct error *err)
 {
-	const struct events *events = &tally->session->rec.events;
-	struct filling fill = { .profile = profile, .view = profile->view };
-	int ret = naming_init(&fill.naming, profile, tally, err);
+	const struct events *events = &tally->stream->rec.events;
+	struct filling fill = { .profile = profile, .view = profile->view, .tally = tally };
+	int ret = call_paths_init(&fill.paths, profile, tally, err) ?: find_keys(&fill, err);
 
-	profile->pool = tally->session->pool;
+	profile->pool = tally->stream->pool;
 	hists->n = events->list.n;
 	hists->v = arena_alloc(&profile->arena, hists->n * sizeof(*hists->v));
 	for (size_t i = 0; i < hists->n; i++) {
@@ -184,11 +208,12 @@ int profile_add(struct profile *profile, struct tally *tally, struct hists *hist
 		hists->v[i].root = arena_alloc(&profile->arena, sizeof(struct entry));
 	}
 	vec_push(&profile->recordings, *hists);
+	vec_extend(&fill.branches, tally->branches.items.n);
 	for (size_t i = 0; !ret && i < tally->rows.n; i++)
 		add_row(&fill, &hists->v[tally->rows.v[i].key.event], &tally->rows.v[i]);
-	naming_free(&fill.naming);
+	call_paths_free(&fill.paths);
 	interner_free(&fill.contexts);
 	vec_free(&fill.callers);
-	table_free(&fill.branches);
+	vec_free(&fill.branches);
 	return ret;
 }

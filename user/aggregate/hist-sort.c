@@ -2,25 +2,33 @@
 /* The order of rows. */
 #include "aggregate/hist.h"
 
+#include "aggregate/tree-sort.h"
 #include "base/radix.h"
-#include "base/tree-sort.h"
 
 #define RANK_BITS 21
 #define RANKS	  3
 #define FEW_ROWS  64
 
-static int order_fully(const void *a, const void *b, void *context)
+static int compare_keys_fully(const struct view *view, const struct entry *a, const struct entry *b)
 {
-	const struct view *view = context;
+	int order = 0;
 
-	return subject_order_fully(&view->order, &(*(const struct entry *const *)a)->subject,
-				   &(*(const struct entry *const *)b)->subject);
+	for (size_t i = 0; i < view->keys.n && !order; i++)
+		order = cell_compare_fully(entry_cell(a, &view->keys.v[i]),
+					   entry_cell(b, &view->keys.v[i]));
+	return order;
 }
 
-void rows_sort_by_subject(struct entry *parent, const struct view *view)
+static int order_by_keys(const void *a, const void *b, void *view)
+{
+	return compare_keys_fully(view, *(const struct entry *const *)a,
+				  *(const struct entry *const *)b);
+}
+
+void rows_sort_by_keys(struct entry *parent, const struct view *view)
 {
 	sort_stable(parent->children.v, parent->children.n, sizeof(*parent->children.v),
-		    order_fully, (void *)view);
+		    order_by_keys, (void *)view);
 }
 
 struct sorting {
@@ -28,37 +36,69 @@ struct sorting {
 	u32 members;
 };
 
-static int order_member(enum column_id id, const struct entry *a, const struct entry *b, u32 member)
+static int order_member(const struct field *field, const struct entry *a, const struct entry *b,
+			u32 member)
 {
-	u64 left = entry_amount(entry_member(a, member), id),
-	    right = entry_amount(entry_member(b, member), id);
-
-	return compare(right, left);
+	return compare(field_amount(field, entry_member(b, member)),
+		       field_amount(field, entry_member(a, member)));
 }
 
-static int order_amounts(const struct sorting *by, enum column_id id, const struct entry *a,
-			 const struct entry *b)
+/* By each member after the leader in turn, of those that have either row. */
+static int order_paired(const struct field *field, const struct entry *a, const struct entry *b)
 {
-	u32 asked = by->view->group ? by->view->group_sort_index : 0;
-	u32 first = asked < by->members ? asked : 0;
-	int order = order_member(id, a, b, first);
+	int order = 0;
 
-	/* A group that lacks the member asked for sorts by its leader alone. */
-	for (u32 member = 1; !order && first == asked && member < by->members; member++)
-		order = order_member(id, a, b, member);
+	for (size_t i = 0, k = 0; !order && (i < a->paired.n || k < b->paired.n);) {
+		u32 left = i < a->paired.n ? a->paired.v[i].member : UINT32_MAX;
+		u32 right = k < b->paired.n ? b->paired.v[k].member : UINT32_MAX;
+		u64 x = left <= right ? field_amount(field, &a->paired.v[i++].amounts) : 0;
+		u64 y = right <= left ? field_amount(field, &b->paired.v[k++].amounts) : 0;
+
+		order = compare(y, x);
+	}
 	return order;
 }
 
-/* Of a thread's two rows with one total, one usually calls the other: keep the graph's order. */
-static int order_with_children(const struct view *view, const struct entry *a,
-			       const struct entry *b)
+static int order_amounts(const struct sorting *by, const struct field *field, const struct entry *a,
+			 const struct entry *b)
 {
-	int order = compare(b->with_children, a->with_children);
+	u32 asked = by->view->group ? by->view->group_sort_index : 0;
 
-	if (order || view->graph.mode == GRAPH_NONE || a->subject.thread != b->subject.thread)
-		return order;
-	order = compare(a->longest_part, b->longest_part);
-	return view->graph.callers_first ? -order : order;
+	/* A group that lacks the member asked for sorts by its leader alone. */
+	if (asked >= by->members)
+		return order_member(field, a, b, 0);
+	return order_member(field, a, b, asked) ?: order_paired(field, a, b);
+}
+
+static bool shows_totals_with_graphs(const struct view *view)
+{
+	return view->children && view->graph.mode != GRAPH_NONE;
+}
+
+/*
+ * A thread's rows with one total mostly lie on one call path, and are listed as the graphs run: the
+ * further a row's graph reaches, the nearer it is to the start. Callee order lists them backwards.
+ */
+static s64 place_on_path(const struct view *view, const struct entry *row)
+{
+	return view->graph.callers_first ? -(s64)row->longest_part : row->longest_part;
+}
+
+static int order_column(const struct sorting *by, const struct column *column,
+			const struct entry *a, const struct entry *b)
+{
+	const struct view *view = by->view;
+	bool on_one_path = shows_totals_with_graphs(view) && a->hit.thread == b->hit.thread;
+
+	if (field_is_key(column->field))
+		return cell_compare(entry_cell(a, column), entry_cell(b, column));
+	if (column->field != &amount_fields[AMOUNT_CHILDREN])
+		return order_amounts(by, column->field, a, b);
+	if (!view->children)
+		return 0;
+	if (a->amounts.with_children == b->amounts.with_children && on_one_path)
+		return compare(place_on_path(view, a), place_on_path(view, b));
+	return order_member(column->field, a, b, 0);
 }
 
 static int order_rows(const void *left, const void *right, void *context)
@@ -66,20 +106,11 @@ static int order_rows(const void *left, const void *right, void *context)
 	const struct entry *a = *(const struct entry *const *)left,
 			   *b = *(const struct entry *const *)right;
 	const struct sorting *by = context;
-	const struct view *view = by->view;
 	int order = 0;
 
-	for (size_t i = 0; i < view->order.n && !order; i++) {
-		enum column_id id = view->order.v[i].id;
-
-		if (id == COLUMN_CHILDREN)
-			order = view->children ? order_with_children(view, a, b) : 0;
-		else if (column_is_key(id))
-			order = subject_order(id, &a->subject, &b->subject);
-		else
-			order = order_amounts(by, id, a, b);
-	}
-	return order ?: subject_order_fully(&view->order, &a->subject, &b->subject);
+	for (size_t i = 0; i < by->view->order.n && !order; i++)
+		order = order_column(by, &by->view->order.v[i], a, b);
+	return order ?: compare_keys_fully(by->view, a, b);
 }
 
 /*
@@ -135,31 +166,37 @@ static bool rank_names(struct digest *digests, size_t count, size_t column)
 	return fits;
 }
 
+static bool sorts_as_name(const struct field *field)
+{
+	return field->kind == FIELD_NAME && !field->order && !field->descending;
+}
+
 static void digest_rows(struct digest *digests, const struct entry *parent,
 			const struct sorting *by)
 {
 	const struct columns *order = &by->view->order;
 	size_t count = parent->children.n, names = 0, ranked = 0;
+	bool is_total = order->n && order->v->field == &amount_fields[AMOUNT_CHILDREN];
 
-	if (!order->n || column_is_key(order->v->id) || by->view->group_sort_index ||
-	    (order->v->id == COLUMN_CHILDREN && !by->view->children))
+	if (!order->n || field_is_key(order->v->field) || by->view->group_sort_index ||
+	    (is_total && !by->view->children))
 		return;
-	while (by->members == 1 && names + 1 < order->n && names < RANKS &&
-	       column_is_name(order->v[names + 1].id))
+	while (by->members == 1 && !is_total && names + 1 < order->n && names < RANKS &&
+	       sorts_as_name(order->v[names + 1].field))
 		names++;
 	for (size_t i = 0; i < count; i++) {
 		const struct entry *row = entry_child(parent, i);
-		const struct place *place = &row->subject.place;
 
-		digests[i].words[BY_AMOUNT] = ~entry_amount(row, order->v->id);
-		digests[i].words[BY_ADDRESS] = place->symbol ? 0 : place->addr ^ BIT_ULL(63);
+		digests[i].words[BY_AMOUNT] = ~field_amount(order->v->field, &row->amounts);
+		digests[i].words[BY_ADDRESS] =
+			row->hit.frame.symbol ? 0 : row->hit.address ^ BIT_ULL(63);
 		for (size_t k = 0; k < names; k++)
-			digests[i].names[k] = subject_name(order->v[k + 1].id, &row->subject);
+			digests[i].names[k] = row->values[order->v[k + 1].slot].name;
 	}
 	while (ranked < names && rank_names(digests, count, ranked))
 		ranked++;
 	/* Rows that agree in every name and have no symbol go by their addresses, as signed. */
-	if (ranked + 1 == order->n && columns_find(order, COLUMN_SYMBOL))
+	if (ranked + 1 == order->n && columns_find(order, field_named("symbol")))
 		return;
 	for (size_t i = 0; i < count; i++)
 		digests[i].words[BY_ADDRESS] = 0;
@@ -204,9 +241,8 @@ void rows_sort(struct entry *parent, const struct view *view, u32 members)
 		return;
 	for (size_t i = 0; view->hierarchy && i < parent->children.n; i++)
 		rows_sort(parent->children.v[i], view, members);
-	/* Comparing rows only where they share a thread is not transitive. */
-	if (view->children && view->graph.mode != GRAPH_NONE) {
-		rows_sort_by_subject(parent, view);
+	if (shows_totals_with_graphs(view)) {
+		rows_sort_by_keys(parent, view);
 		sort_by_tree((void **)parent->children.v, parent->children.n, order_rows, &by);
 	} else if (parent->children.n <= FEW_ROWS) {
 		qsort_r(parent->children.v, parent->children.n, sizeof(*parent->children.v),

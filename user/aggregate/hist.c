@@ -2,26 +2,49 @@
 /* Finding, nesting and pairing rows. */
 #include "aggregate/hist.h"
 
-static struct entry *entry_new(struct profile *profile)
+/* Between two builds, functions match by name, and addresses without one all match. */
+static bool goes_by_name(const struct entry *parent, const struct field *field)
 {
-	return arena_alloc(&profile->arena, sizeof(struct entry));
+	return unlikely(parent->by_name) && field->identify;
 }
 
-static bool has_identity(const struct entry *entry, const struct columns *columns, const u64 *words,
-			 size_t count)
+static u32 hash_keys(const struct entry *parent, const struct hit *hit, const union value *values,
+		     const struct columns *keys)
 {
-	u64 own[SUBJECT_WORDS_MAX];
+	u64 hash = (uintptr_t)parent;
 
-	return subject_identify(&entry->subject, columns, entry->parent->by_name, own) == count &&
-	       !memcmp(own, words, count * sizeof(*words));
+	for (const struct column *key = keys->v; key < keys->v + keys->n; key++) {
+		struct cell cell = { key->field, key->style, hit, values[key->slot] };
+		const char *name = cell.value.name;
+
+		if (goes_by_name(parent, key->field))
+			hash = hash_mix(hash, name ? hash_bytes(name, strlen(name)) : 0);
+		else
+			hash = hash_mix(hash, cell_hash(cell));
+	}
+	return hash;
 }
 
-struct entry *entry_of(struct profile *profile, struct entry *parent, const struct subject *subject,
-		       const struct columns *columns, u8 filtered)
+static bool has_keys(const struct entry *entry, const struct hit *hit, const union value *values,
+		     const struct columns *keys)
 {
-	u64 words[SUBJECT_WORDS_MAX];
-	size_t count = subject_identify(subject, columns, parent->by_name, words);
-	u32 hash = hash_mix(hash_bytes(words, count * sizeof(*words)), (uintptr_t)parent);
+	for (const struct column *key = keys->v; key < keys->v + keys->n; key++) {
+		struct cell own = entry_cell(entry, key),
+			    cell = { key->field, key->style, hit, values[key->slot] };
+
+		if (goes_by_name(entry->parent, key->field) ?
+			    compare_names(own.value.name, cell.value.name) :
+			    !cells_are_one(own, cell))
+			return false;
+	}
+	return true;
+}
+
+struct entry *entry_of(struct profile *profile, struct entry *parent, const struct hit *hit,
+		       const union value *values, const struct columns *columns, u8 filtered)
+{
+	size_t size = profile->view->keys.n * sizeof(*values);
+	u32 hash = hash_keys(parent, hit, values, columns);
 	struct index_slot *slot;
 	struct entry *entry;
 
@@ -31,11 +54,12 @@ struct entry *entry_of(struct profile *profile, struct entry *parent, const stru
 		if (slot->hash != hash)
 			continue;
 		entry = profile->entries.v[slot->id_plus_one - 1];
-		if (entry->parent == parent && has_identity(entry, columns, words, count))
+		if (entry->parent == parent && has_keys(entry, hit, values, columns))
 			return entry;
 	}
-	entry = entry_new(profile);
-	entry->subject = *subject;
+	entry = arena_alloc(&profile->arena, sizeof(*entry) + size);
+	entry->hit = *hit;
+	memcpy(entry->values, values, size);
 	entry->filtered = filtered;
 	entry->parent = parent;
 	vec_push(&parent->children, entry);
@@ -44,27 +68,14 @@ struct entry *entry_of(struct profile *profile, struct entry *parent, const stru
 	return entry;
 }
 
-bool view_level(const struct view *view, u32 depth, struct columns *columns)
+/* The row of @parent that corresponds to @row, which belongs to another. */
+static struct entry *entry_like(struct profile *profile, struct entry *parent,
+				const struct entry *row, const struct columns *columns)
 {
-	int level = -1;
-
-	columns->n = 0;
-	for (size_t i = 0; i < view->order.n; i++) {
-		const struct column *column = &view->order.v[i];
-
-		if (!column_is_key(column->id))
-			continue;
-		if (view->hierarchy && level >= 0 && column->level != level && !depth--)
-			return true;
-		if (view->hierarchy && column->level != level)
-			columns->n = 0;
-		level = column->level;
-		columns->v[columns->n++] = *column;
-	}
-	return !depth;
+	return entry_of(profile, parent, &row->hit, row->values, columns, row->filtered);
 }
 
-static void add_amounts(struct entry *to, const struct entry *from)
+static void add_amounts(struct amounts *to, const struct amounts *from)
 {
 	to->period += from->period;
 	to->count += from->count;
@@ -73,13 +84,13 @@ static void add_amounts(struct entry *to, const struct entry *from)
 	to->with_children += from->with_children;
 }
 
-/* Gives the histogram a new root and returns the old one, with its rows sorted by subject. */
+/* Gives the histogram a new root and returns the old one, with its rows sorted by their keys. */
 static struct entry *uproot(struct profile *profile, struct hist *hist)
 {
 	struct entry *old = hist->root;
 
-	rows_sort_by_subject(old, profile->view);
-	hist->root = entry_new(profile);
+	rows_sort_by_keys(old, profile->view);
+	hist->root = arena_alloc(&profile->arena, sizeof(*hist->root));
 	return old;
 }
 
@@ -90,8 +101,8 @@ static void sum_periods(struct hist *hist)
 	for (size_t i = 0; i < hist->root->children.n; i++) {
 		const struct entry *row = entry_child(hist->root, i);
 
-		hist->all.period += row->period;
-		hist->unfiltered.period += row->filtered ? 0 : row->period;
+		hist->all.period += row->amounts.period;
+		hist->unfiltered.period += row->filtered ? 0 : row->amounts.period;
 	}
 }
 
@@ -101,20 +112,19 @@ void hist_merge_by_name(struct profile *profile, struct hist *hist)
 
 	hist->root->by_name = true;
 	vec_for_each(row, &old->children)
-		add_amounts(entry_of(profile, hist->root, &(*row)->subject, &profile->view->order,
-				     (*row)->filtered),
-			    *row);
+		add_amounts(&entry_like(profile, hist->root, *row, &profile->view->keys)->amounts,
+			    &(*row)->amounts);
 	vec_free(&old->children);
 	sum_periods(hist);
 }
 
-static u8 filters_of(const struct columns *columns)
+static u8 filters_of(const struct columns *keys)
 {
-	return (columns_find(columns, COLUMN_PID) || columns_find(columns, COLUMN_COMM) ?
-			FILTERED_THREAD :
-			0) |
-	       (columns_find(columns, COLUMN_DSO) ? FILTERED_DSO : 0) |
-	       (columns_find(columns, COLUMN_SYMBOL) ? FILTERED_SYMBOL : 0);
+	u8 filters = 0;
+
+	for (size_t i = 0; i < keys->n; i++)
+		filters |= keys->v[i].field->filter;
+	return filters;
 }
 
 /*
@@ -135,18 +145,17 @@ static void nest(struct profile *profile, struct hist *hist)
 {
 	struct entry *old = uproot(profile, hist);
 	/* A filter whose column is not shown at all goes by the row's first sample. */
-	u8 active = profile->view->filters & filters_of(&profile->view->order);
+	u8 active = profile->view->filters & filters_of(&profile->view->keys);
 	struct columns level;
 
 	vec_for_each(row, &old->children) {
 		struct entry *entry = hist->root;
 
 		for (u32 depth = 0; view_level(profile->view, depth, &level); depth++) {
-			entry = entry_of(profile, entry, &(*row)->subject, &level,
-					 (*row)->filtered);
-			if (!entry->count)
+			entry = entry_like(profile, entry, *row, &level);
+			if (!entry->amounts.count)
 				filter_nested(entry, &level, active);
-			add_amounts(entry, *row);
+			add_amounts(&entry->amounts, &(*row)->amounts);
 		}
 		vec_for_each(part, &(*row)->parts)
 			vec_push(&entry->parts, *part);
@@ -163,55 +172,48 @@ static void pair_rows(struct profile *profile, struct entry *leader, struct entr
 	view_level(profile->view, depth, &level);
 	vec_for_each(row, &member->children) {
 		size_t known = profile->entries.n;
-		struct entry *entry =
-			entry_of(profile, leader, &(*row)->subject, &level, (*row)->filtered);
-		struct entry *last = entry;
+		struct entry *entry = entry_like(profile, leader, *row, &level);
 
 		entry->stand_in |= profile->entries.n != known;
-		while (last->pair)
-			last = last->pair;
-		/* A copy, since one histogram may be paired with several. */
-		last->pair = entry_new(profile);
-		add_amounts(last->pair, *row);
-		last->pair->member = index;
-		pair_rows(profile, entry, *row, index, depth + 1);
+		vec_push(&entry->paired, ((struct paired_amounts){ index, (*row)->amounts }));
+		if ((*row)->children.n)
+			pair_rows(profile, entry, *row, index, depth + 1);
 	}
 }
 
 void hist_pair(struct profile *profile, struct hist *leader, struct hist *member, u32 index)
 {
+	profile->has_pairs = true;
 	pair_rows(profile, leader->root, member->root, index, 0);
 }
 
-const struct entry *entry_member(const struct entry *entry, u32 member)
+const struct amounts *entry_member(const struct entry *entry, u32 member)
 {
-	while (entry && entry->member != member)
-		entry = entry->pair;
-	return entry;
-}
+	const struct paired_amounts *paired = entry->paired.v;
+	/* The members rise from 1, so this one is no further on than its own number. */
+	size_t low = 0, high = min_t(size_t, entry->paired.n, member);
 
-u64 entry_amount(const struct entry *entry, enum column_id id)
-{
-	if (!entry)
-		return 0;
-	switch (id) {
-	case COLUMN_SYS:
-		return entry->sys;
-	case COLUMN_USER:
-		return entry->user;
-	case COLUMN_CHILDREN:
-		return entry->with_children;
-	case COLUMN_SAMPLES:
-		return entry->count;
-	default:
-		return entry->period;
+	if (!member)
+		return &entry->amounts;
+	if (high && paired[high - 1].member == member)
+		return &paired[high - 1].amounts;
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (paired[middle].member == member)
+			return &paired[middle].amounts;
+		if (paired[middle].member < member)
+			low = middle + 1;
+		else
+			high = middle;
 	}
+	return NULL;
 }
 
 bool entry_is_shown(const struct entry *entry, const struct hist *hist, const struct view *view)
 {
 	u64 total = hist_totals(hist, view)->period;
-	u64 period = view->children ? entry->with_children : entry->period;
+	u64 period = view->children ? entry->amounts.with_children : entry->amounts.period;
 
 	return !entry->filtered &&
 	       (total ? (float)(period * 100.0 / total) : 0) >= view->percent_limit;
@@ -263,6 +265,8 @@ void profile_arrange(struct profile *profile, const struct hists *hists)
 
 void profile_free(struct profile *profile)
 {
+	bool owns = profile->walks.n || profile->view->hierarchy || profile->has_pairs;
+
 	vec_for_each(hists, &profile->recordings) {
 		vec_for_each(hist, hists) {
 			vec_free(&hist->root->children);
@@ -270,17 +274,17 @@ void profile_free(struct profile *profile)
 		}
 	}
 	/* The rows of a flat table own nothing, and visiting them all takes a while. */
-	for (size_t i = 0; i < profile->entries.n && (profile->walks.n || profile->view->hierarchy);
-	     i++) {
+	for (size_t i = 0; i < profile->entries.n && owns; i++) {
+		vec_free(&profile->entries.v[i]->paired);
 		vec_free(&profile->entries.v[i]->children);
 		vec_free(&profile->entries.v[i]->parts);
 	}
 	vec_free(&profile->recordings);
 	vec_free(&profile->entries);
-	vec_free(&profile->sites);
+	vec_free(&profile->frames);
 	vec_free(&profile->walks);
 	interner_free(&profile->nodes);
-	interner_free(&profile->names);
+
 	free(profile->index.slots);
 	arena_free(&profile->arena);
 }

@@ -6,45 +6,45 @@
 #ifndef PERFX_AGGREGATE_HIST_H
 #define PERFX_AGGREGATE_HIST_H
 
-#include "profile/subject.h"
+#include "aggregate/view.h"
 
-/* Joins enum filtered. */
-#define FILTERED_OTHERWISE 8
-
-/* A frame of a call path, after inlining. */
-struct site {
-	struct place place;
-	u64 ip;
+/* A frame of a call path. */
+struct graph_frame {
+	struct frame frame;
 	const char *srcline; /* if the call graph goes by lines or addresses */
-	u32 node; /* equal for the sites that a call graph does not tell apart */
-	bool unwound;
+	u32 node; /* equal for the frames that a call graph does not tell apart */
 };
 
 /* The samples of one row of the tally, which all took one call path. */
 struct walk {
-	const u32 *sites; /* in the order that the graph shows them */
+	const u32 *frames; /* in the order that the graph shows them */
 	u32 length;
 	u64 period, count;
 };
 
-/* A walk, from one of its sites on. */
+/* A walk, from one of its frames on. */
 struct walk_part {
 	u32 walk, from;
 };
 
+/* What another of the histograms that are shown side by side has for a row. */
+struct paired_amounts {
+	u32 member;
+	struct amounts amounts;
+};
+
 struct entry {
-	struct subject subject; /* of its first sample */
-	u64 period, count, sys, user;
-	u64 with_children; /* its period and that of all it called */
+	struct amounts amounts;
 	VEC(struct walk_part) parts;
 	u32 longest_part, last_walk;
-	u32 member; /* the place of its histogram among those shown side by side */
 	u8 filtered;
-	bool stand_in; /* an empty row, there because another member has this subject */
-	bool by_name; /* of a root: see subject_identify() */
-	struct entry *pair; /* the next member's row for the subject */
+	bool stand_in; /* an empty row, there because another member has these keys */
+	bool by_name; /* of a root: functions match by name, as between two builds */
 	struct entry *parent;
 	VEC(struct entry *) children;
+	VEC(struct paired_amounts) paired; /* by member */
+	struct hit hit;
+	union value values[]; /* of each key of the view */
 };
 
 struct totals {
@@ -56,8 +56,8 @@ struct hist {
 	struct entry *root; /* its children are the rows */
 	struct totals all, unfiltered;
 	u64 rowless_period; /* of the samples that exact filters kept out of the rows */
-	VEC(struct hist *)
-	members; /* shown side by side, itself first; empty if it is shown in another */
+	/* Shown side by side, itself first; empty if it is shown in another. */
+	VEC(struct hist *) members;
 };
 
 /* The histograms of one recording. */
@@ -69,42 +69,47 @@ struct hists {
 /* Holds the rows of one or more recordings. Zero it and set ->view. */
 struct profile {
 	const struct view *view;
-	struct pool *pool; /* of the last tally's session */
-	VEC(struct site) sites;
+	struct pool *pool; /* of the last tally's stream */
+	VEC(struct graph_frame) frames;
 	VEC(struct walk) walks;
-	struct interner nodes, names;
+	struct interner nodes;
 	VEC(struct entry *) entries;
-	struct index index; /* of those, by their parents and subject_identify() */
+	struct index index; /* of those, by their parents and keys */
 	VEC(struct hists) recordings;
+	bool has_pairs;
 	u64 samples, unnamed_samples;
 	u64 misfiltered_samples; /* which the filters treat otherwise than their row */
 	struct arena arena;
 };
 
-/* Names the rows of a tally that has been read. Its session must outlast the profile's use. */
-int profile_add(struct profile *profile, struct tally *tally, struct hists *hists,
+/*
+ * Names the rows of a settled tally, which has at least the view's keys. Its stream and extractor
+ * must outlast the profile's use, and all tallies of one profile share the extractor.
+ */
+int profile_add(struct profile *profile, const struct tally *tally, struct hists *hists,
 		struct error *err);
 /* Nests, groups and sorts the rows as the view says. */
 void profile_arrange(struct profile *profile, const struct hists *hists);
 bool hists_have_groups(const struct hists *hists);
 void profile_free(struct profile *profile);
 
-/* Finds or adds the row of @parent for a subject. */
-struct entry *entry_of(struct profile *profile, struct entry *parent, const struct subject *subject,
-		       const struct columns *columns, u8 filtered);
-void rows_sort_by_subject(struct entry *parent, const struct view *view);
+/* Finds or adds the row of @parent that agrees with @values in the keys of @columns. */
+struct entry *entry_of(struct profile *profile, struct entry *parent, const struct hit *hit,
+		       const union value *values, const struct columns *columns, u8 filtered);
+void rows_sort_by_keys(struct entry *parent, const struct view *view);
 /* Into the order that they are shown in, with @members histograms side by side. */
 void rows_sort(struct entry *parent, const struct view *view, u32 members);
 /* Replaces the rows by ones for the symbols' names alone. */
 void hist_merge_by_name(struct profile *profile, struct hist *hist);
-/* Pairs the rows of @member with those of @leader, as member number @index. */
+/* Pairs the rows of @member with those of @leader, as member number @index. Those must rise. */
 void hist_pair(struct profile *profile, struct hist *leader, struct hist *member, u32 index);
-/* The row's counterpart in a member, or NULL. */
-const struct entry *entry_member(const struct entry *entry, u32 member);
-/* Its value in a column of amounts; 0 for NULL. */
-u64 entry_amount(const struct entry *entry, enum column_id id);
-/* The columns of one level of a hierarchy, counted from 0; false if there is no such level. */
-bool view_level(const struct view *view, u32 depth, struct columns *columns);
+/* What a member has for the row, or NULL. */
+const struct amounts *entry_member(const struct entry *entry, u32 member);
+
+static inline struct cell entry_cell(const struct entry *entry, const struct column *key)
+{
+	return (struct cell){ key->field, key->style, &entry->hit, entry->values[key->slot] };
+}
 
 /* Sorted rows lie all over memory, so this also fetches one that is further on. */
 static inline const struct entry *entry_child(const struct entry *parent, size_t index)
@@ -112,7 +117,7 @@ static inline const struct entry *entry_child(const struct entry *parent, size_t
 	const char *ahead =
 		(const char *)parent->children.v[min(index + 8, parent->children.n - 1)];
 
-	for (size_t at = 0; at < sizeof(struct entry); at += CACHE_LINE)
+	for (size_t at = 0; at < sizeof(struct entry) + CACHE_LINE; at += CACHE_LINE)
 		__builtin_prefetch(ahead + at);
 	return parent->children.v[index];
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Naming call paths. Each site is named once. */
+/* Folding call paths. Each call is described once. */
 #include "aggregate/paths.h"
 
-struct site_names {
+struct call_frames {
 	u32 first, count;
 };
 
@@ -10,8 +10,8 @@ struct folder {
 	struct paths *paths;
 	struct fold *fold;
 	unsigned int flags;
-	VEC(struct site_names) sites; /* by number, into ->site_frames */
-	VEC(u32) site_frames; /* innermost first */
+	VEC(struct call_frames) calls; /* by number, into ->frames */
+	VEC(u32) frames; /* innermost first */
 	VEC(u32) stack;
 	struct text name;
 };
@@ -25,12 +25,12 @@ static u32 frame_of(struct folder *folder, enum fold_kind kind, const char *name
 }
 
 /* Addresses without a symbol share a frame for each binary, or they would shred the graph. */
-static const char *function_at(struct folder *folder, const struct site *site)
+static const char *function_at(struct folder *folder, const struct frame *frame)
 {
-	const char *binary = site->dso ? site->dso->short_name : "unknown";
+	const char *binary = frame->at.dso ? frame->at.dso->short_name : "unknown";
 
-	if (site->symbol)
-		return symbol_name(folder->paths->tally.session->resolver, site->symbol);
+	if (frame->name)
+		return frame->name;
 	if (binary[0] == '[')
 		return binary;
 	folder->name.n = 0;
@@ -38,42 +38,41 @@ static const char *function_at(struct folder *folder, const struct site *site)
 	return text_string(&folder->name);
 }
 
-static struct site_names name_site(struct folder *folder, u32 number)
+static struct call_frames describe_call(struct folder *folder, u32 number)
 {
-	struct resolver *resolver = folder->paths->tally.session->resolver;
-	struct site site = paths_site(folder->paths, number);
-	const char *binary = site.dso ? site.dso->short_name : "";
-	u32 first = folder->site_frames.n;
+	struct frame frame = paths_frame(folder->paths, number);
+	enum fold_kind kind = frame.at.cpumode == PERF_RECORD_MISC_KERNEL ? FOLD_KERNEL : FOLD_USER;
+	const char *binary = frame.at.dso ? frame.at.dso->short_name : "";
+	u32 first = folder->frames.n;
 
-	for (size_t i = 0; i + 1 < site.inline_count; i++)
-		vec_push(&folder->site_frames,
-			 frame_of(folder, FOLD_INLINED,
-				  symbol_name(resolver, site.inlines[i].symbol), binary));
-	vec_push(&folder->site_frames, frame_of(folder, site.in_kernel ? FOLD_KERNEL : FOLD_USER,
-						function_at(folder, &site), binary));
-	return (struct site_names){ first, folder->site_frames.n - first };
+	do {
+		vec_push(&folder->frames, frame_of(folder, frame.inlined ? FOLD_INLINED : kind,
+						   function_at(folder, &frame), binary));
+	} while (frame_step_out(&frame));
+	return (struct call_frames){ first, folder->frames.n - first };
 }
 
-static void push_site(struct folder *folder, u32 number)
+static void push_call(struct folder *folder, u32 number)
 {
-	struct site_names *names;
+	struct call_frames *names;
 
-	vec_extend(&folder->sites, (size_t)number + 1);
-	names = &folder->sites.v[number];
+	vec_extend(&folder->calls, (size_t)number + 1);
+	names = &folder->calls.v[number];
 	if (!names->count)
-		*names = name_site(folder, number);
+		*names = describe_call(folder, number);
 	for (u32 i = 0; i < names->count; i++)
-		vec_push(&folder->stack, folder->site_frames.v[names->first + i]);
+		vec_push(&folder->stack, folder->frames.v[names->first + i]);
 }
 
-static void push_task(struct folder *folder, const struct tally_row *row)
+static void push_task(struct folder *folder, const struct path *path)
 {
+	const struct tally_row *row = path->row;
 	enum path_split split = folder->paths->options.split;
 
 	if (split == SPLIT_NONE)
 		return;
 	folder->name.n = 0;
-	text_puts(&folder->name, tally_comm(row));
+	text_puts(&folder->name, path->comm);
 	if (split != SPLIT_COMM)
 		text_printf(&folder->name, "-%d", row->thread->pid);
 	if (split == SPLIT_TID)
@@ -91,18 +90,18 @@ void paths_fold(struct paths *paths, struct fold *fold, enum fold_side side, uns
 
 		folder.stack.n = 0;
 		for (size_t i = 0; i < path.depth; i++)
-			push_site(&folder, path.sites[i]);
+			push_call(&folder, path.calls[i]);
 		if (path.wait)
 			vec_push(&folder.stack, frame_of(&folder, FOLD_TASK, path.wait, ""));
-		push_task(&folder, path.row);
+		push_task(&folder, &path);
 		depth = folder.stack.n;
 		for (size_t i = 0; !(flags & FOLDING_INVERTED) && i < depth / 2; i++)
 			swap(folder.stack.v[i], folder.stack.v[depth - 1 - i]);
 		fold_add(fold, folder.stack.v, depth, side,
 			 paths->options.count_samples ? path.row->count : path.row->period);
 	}
-	vec_free(&folder.sites);
-	vec_free(&folder.site_frames);
+	vec_free(&folder.calls);
+	vec_free(&folder.frames);
 	vec_free(&folder.stack);
 	text_free(&folder.name);
 }

@@ -1,19 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "aggregate/paths.h"
 
+#include "fields/table.h"
 #include "format/event-choice.h"
 
-/* A site's number is that of its frame, doubled, and with this bit for a return address. */
-#define SITE_RETURNS 1
+/* A call's number is that of its location, doubled, and with this bit for a return address. */
+#define CALL_RETURNS 1
 
 static int choose_event(struct paths *paths, struct error *err)
 {
-	const struct recording *rec = &paths->tally.session->rec;
+	const struct recording *rec = &paths->tally.stream->rec;
 	bool *has_samples = xcalloc(rec->events.list.n, sizeof(*has_samples));
 	int best = 0;
 
 	vec_for_each(row, &paths->tally.rows)
-		has_samples[row->key.event] |= row->count != 0;
+		has_samples[row->key.event] = true;
 	vec_for_each(event, &rec->events.list) {
 		int rank = has_samples[(*event)->index];
 
@@ -33,28 +34,30 @@ static int choose_event(struct paths *paths, struct error *err)
 	return require_event(rec, paths->options.event, err);
 }
 
-int paths_read(struct paths *paths, struct session *session, const struct path_options *options,
+int paths_read(struct paths *paths, struct stream *stream, const struct path_options *options,
 	       struct error *err)
 {
-	struct tally_options counting = { .by = TALLY_STACK, .max_stack = options->max_stack };
+	struct tally_options counting = { .needs = NEEDS_STACK | NEEDS_OFFSET,
+					  .max_stack = options->max_stack };
 	struct path first = {};
 
+	/* paths_next() expects the name first, and the state last. */
 	if (options->split != SPLIT_NONE)
-		counting.by |=
-			options->split == SPLIT_COMM ? TALLY_COMM : TALLY_COMM | TALLY_THREAD;
+		counting.keys[counting.key_count++] = field_named("comm");
+	if (options->split == SPLIT_PID || options->split == SPLIT_TID)
+		counting.keys[counting.key_count++] = field_named("pid");
 	if (options->off_cpu)
-		counting.by |= TALLY_CAUSE;
+		counting.keys[counting.key_count++] = field_named("state");
 	*paths = (struct paths){ .options = *options };
-	tally_init(&paths->tally, session, &counting);
+	tally_init(&paths->tally, stream, &paths->extractor, &counting);
 	tally_read(&paths->tally);
 	if (choose_event(paths, err))
 		return -1;
 	if (!paths->event)
-		return fail(err, "%s has no samples%s", session->rec.path,
-			    session->rec.counts[PERF_RECORD_SAMPLE] ? " that pass the filters" :
-								      "");
+		return fail(err, "%s has no samples%s", stream->rec.path,
+			    stream->rec.counts[PERF_RECORD_SAMPLE] ? " that pass the filters" : "");
 	if (!paths_next(paths, &first))
-		return fail(err, "%s has no samples of %s that pass the filters", session->rec.path,
+		return fail(err, "%s has no samples of %s that pass the filters", stream->rec.path,
 			    event_name(paths->event));
 	return 0;
 }
@@ -62,72 +65,64 @@ int paths_read(struct paths *paths, struct session *session, const struct path_o
 void paths_free(struct paths *paths)
 {
 	tally_free(&paths->tally);
-	vec_free(&paths->sites);
+	extractor_free(&paths->extractor);
+	vec_free(&paths->calls);
 }
 
-static bool row_counts(const struct paths *paths, const struct tally_row *row)
+static void list_calls(struct paths *paths, const struct tally_row *row)
 {
-	struct resolver *resolver = paths->tally.session->resolver;
-
-	return row->count && row->key.event == paths->event->index &&
-	       !tally_filtered(&paths->tally, row,
-			       resolver_symbol(resolver, row->key.dso, row->key.addr));
-}
-
-static void list_sites(struct paths *paths, const struct tally_row *row)
-{
+	struct stack stack = tally_stack(&paths->tally, row);
 	struct stacks *stacks = &paths->tally.stacks;
-	struct stack stack = {};
-	u32 inner_level = 0;
+	const struct location *inner = NULL;
 
-	if (row->key.stack != NO_STACK)
-		stack = stacks_get(stacks, row->key.stack);
-	paths->sites.n = 0;
+	paths->calls.n = 0;
 	for (size_t i = 0; i < stack.depth; i++) {
-		const struct frame *frame = stacks_frame(stacks, stack.frames[i]);
+		const struct location *at = stacks_location(stacks, stack.locations[i]);
 		/* Each mode's part starts at an instruction, and the unwinder steps back itself. */
-		bool returns = frame->level == inner_level && !frame->unwound && frame->addr;
+		bool returns = inner && at->cpumode == inner->cpumode && !at->unwound && at->offset;
 
-		vec_push(&paths->sites, stack.frames[i] << 1 | (returns ? SITE_RETURNS : 0));
-		inner_level = frame->level;
+		vec_push(&paths->calls, stack.locations[i] << 1 | (returns ? CALL_RETURNS : 0));
+		inner = at;
 	}
 	if (!stack.depth) {
-		struct frame sampled = { row->key.dso, row->key.addr, row->ip, (u8)row->key.level,
-					 false };
+		struct location sampled = tally_location(row);
 
-		vec_push(&paths->sites, intern(&stacks->frames, &sampled, sizeof(sampled)) << 1);
+		vec_push(&paths->calls, stacks_number_location(stacks, &sampled) << 1);
 	}
 }
 
 bool paths_next(struct paths *paths, struct path *path)
 {
-	while (path->next_row < paths->tally.rows.n) {
-		path->row = &paths->tally.rows.v[path->next_row++];
-		if (!row_counts(paths, path->row))
+	const struct tally *tally = &paths->tally;
+
+	while (path->next_row < tally->rows.n) {
+		const struct tally_row *row = &tally->rows.v[path->next_row++];
+		const struct hit hit = { .thread = row->thread };
+
+		if (row->key.event != paths->event->index || tally_filtered(tally, row))
 			continue;
-		list_sites(paths, path->row);
-		path->wait = tally_detail(&paths->tally, path->row)->cause.state;
-		path->sites = paths->sites.v;
-		path->depth = paths->sites.n;
+		list_calls(paths, row);
+		path->row = row;
+		if (paths->options.split != SPLIT_NONE)
+			path->comm = tally_value(tally, row, 0, &hit).name;
+		if (paths->options.off_cpu)
+			path->wait =
+				tally_value(tally, row, tally->options.key_count - 1, &hit).name;
+		path->calls = paths->calls.v;
+		path->depth = paths->calls.n;
 		return true;
 	}
 	return false;
 }
 
-struct site paths_site(const struct paths *paths, u32 number)
+struct frame paths_frame(const struct paths *paths, u32 call)
 {
-	const struct frame *frame = stacks_frame(&paths->tally.stacks, number >> 1);
-	struct resolver *resolver = paths->tally.session->resolver;
-	/* What follows a call may belong to another line, or even to another function. */
-	struct site site = { .dso = frame->dso,
-			     .addr = frame->addr - (number & SITE_RETURNS),
-			     .in_kernel = frame->level == 'k' };
+	struct location at = *stacks_location(&paths->tally.stacks, call >> 1);
 
-	site.symbol = resolver_symbol(resolver, site.dso, site.addr);
-	if (site.symbol && !paths->options.no_inline)
-		site.inline_count =
-			resolver_inlines(resolver, site.dso, site.addr, site.symbol, &site.inlines);
-	return site;
+	/* What follows a call may belong to another line, or even to another function. */
+	at.offset -= call & CALL_RETURNS;
+	return describe(paths->tally.stream->symbols, &at,
+			paths->options.no_inline ? 0 : DESCRIBE_INLINES);
 }
 
 bool paths_measure_time(const struct paths *paths)

@@ -24,42 +24,36 @@ struct path_options {
 
 struct paths {
 	struct path_options options;
+	struct extractor extractor;
 	struct tally tally;
 	struct event *event;
 	u32 other_events; /* that have samples too */
-	VEC(u32) sites;
+	VEC(u32) calls;
 };
 
 /* One row of the tally that belongs to the event and passes the filters. */
 struct path {
 	const struct tally_row *row;
+	const char *comm; /* NULL with SPLIT_NONE */
 	const char *wait; /* the state of struct wait_cause for off-CPU time; otherwise NULL */
 	/*
-	 * Innermost first, and never empty. A site is a sampled address or a call. Their numbers
-	 * are small enough to index an array with. They last until the next path.
+	 * Innermost first, and never empty. Each stands for a sampled address or a call, and is small
+	 * enough to index an array with. They last until the next path.
 	 */
-	const u32 *sites;
+	const u32 *calls;
 	size_t depth;
 	size_t next_row;
 };
 
-struct site {
-	struct dso *dso;
-	u64 addr;
-	bool in_kernel;
-	struct symbol *symbol; /* or NULL */
-	/* As from resolver_inlines(), but with --no-inline there are none. */
-	const struct inline_frame *inlines;
-	size_t inline_count;
-};
-
-/* Reads the session, which must keep its threads. Free @paths even if this fails. */
-int paths_read(struct paths *paths, struct session *session, const struct path_options *options,
+/* Reads the stream. @paths must not move; free it even if this fails. */
+int paths_read(struct paths *paths, struct stream *stream, const struct path_options *options,
 	       struct error *err);
 void paths_free(struct paths *paths);
+
 /* Moves @path, which starts zeroed, to the next one. */
 bool paths_next(struct paths *paths, struct path *path);
-struct site paths_site(const struct paths *paths, u32 number);
+/* The innermost frame of one of a path's ->calls. With --no-inline it is the only one. */
+struct frame paths_frame(const struct paths *paths, u32 call);
 /* Whether periods are nanoseconds. */
 bool paths_measure_time(const struct paths *paths);
 

@@ -1,12 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "aggregate/tally.h"
 
-#include "aggregate/functions.h"
-
-#define TALLY_DETAILS (TALLY_THREAD | TALLY_CPU | TALLY_TIME | TALLY_TRACE | TALLY_CAUSE)
 #define BATCH_SAMPLES 4096
 
 _Static_assert(sizeof(struct tally_key) == 5 * sizeof(u64), "keys are hashed as five words");
+
+/*
+ * Samples wait in a batch, which another thread counts while the next one fills. That thread owns
+ * the rows, their index, the functions and the table of whole stacks; the adding thread, the rest.
+ */
+struct tally_batch {
+	struct task task;
+	struct tally *tally;
+	VEC(u32)
+	stacks; /* each is its depth, then its locations; a row's key.stack is its place here */
+	size_t count;
+	struct tally_row rows[BATCH_SAMPLES];
+};
 
 static inline u32 hash_key(const struct tally_key *key)
 {
@@ -16,8 +26,9 @@ static inline u32 hash_key(const struct tally_key *key)
 			hash_mix(load_u64(bytes + 16), load_u64(bytes + 32)));
 }
 
-/* @first is what the row starts as, if it is new. */
-static inline struct tally_row *row_of(struct tally *tally, u32 hash, const struct tally_row *first)
+/* Adds the amounts of @part to the row with its key, which starts as @part if it is new. */
+static inline struct tally_row *count_row(struct tally *tally, u32 hash,
+					  const struct tally_row *part)
 {
 	struct index_slot *slot;
 
@@ -27,194 +38,62 @@ static inline struct tally_row *row_of(struct tally *tally, u32 hash, const stru
 		struct tally_row *row = &tally->rows.v[slot->id_plus_one - 1];
 
 		if (slot->hash == hash &&
-		    !memcmp((const u8 *)&row->key, (const u8 *)&first->key, sizeof(row->key)))
+		    !memcmp((const u8 *)&row->key, (const u8 *)&part->key, sizeof(row->key))) {
+			row->period += part->period;
+			row->count += part->count;
 			return row;
+		}
 	}
-	vec_push(&tally->rows, *first);
-	tally->rows.v[tally->rows.n - 1].period = 0;
-	tally->rows.v[tally->rows.n - 1].count = 0;
+	vec_push(&tally->rows, *part);
 	*slot = (struct index_slot){ hash, tally->rows.n };
 	return &tally->rows.v[tally->rows.n - 1];
 }
 
-struct tally_row *tally_row_of(struct tally *tally, const struct tally_key *key,
-			       const struct thread *thread, u64 ip)
-{
-	const struct tally_row row = { .key = *key, .thread = thread, .ip = ip, .addr = key->addr };
-
-	return row_of(tally, hash_key(key), &row);
-}
-
-static const char *trace_of(struct tally *tally, const struct record *sample)
-{
-	if (sample->event->attr.type != PERF_TYPE_TRACEPOINT)
-		return NULL;
-	tally->scratch.n = 0;
-	if (tally->session->tracepoints)
-		tracepoint_text(tally->session->tracepoints, sample, false, &tally->scratch);
-	return intern_string(&tally->texts, text_string(&tally->scratch));
-}
-
-static u32 detail_of(struct tally *tally, const struct record *sample, const struct thread *thread)
-{
-	unsigned int by = tally->options.by;
-	struct tally_detail detail = {};
-
-	if (by & TALLY_THREAD)
-		detail.tid = thread->tid;
-	if (by & TALLY_CPU)
-		detail.cpu = sample->cpu;
-	if (by & TALLY_TIME)
-		detail.time = sample->time - sample->time % tally->options.time_quantum;
-	if (by & TALLY_TRACE)
-		detail.trace = trace_of(tally, sample);
-	if ((by & TALLY_CAUSE) && tally->session->off_cpu)
-		detail.cause = off_cpu_cause(tally->session->off_cpu);
-	return intern(&tally->details, &detail, sizeof(detail));
-}
-
-/* All but the stack. */
-static __always_inline void fill_key(struct tally *tally, const struct record *sample,
-				     const struct thread *thread, struct tally_key *key)
-{
-	struct session *session = tally->session;
-	unsigned int by = tally->options.by;
-	struct location location;
-
-	resolver_locate(session->resolver, thread, sample->cpumode, sample->ip, &location);
-	*key = (struct tally_key){
-		.addr = location.addr,
-		.dso = location.dso,
-		.event = sample->event->index,
-		.stack = NO_STACK,
-		.cpumode = sample->cpumode,
-		.level = location.level,
-		.thread_filtered = unlikely(tally->filters_samples) &&
-				   filter_rejects_thread(session->filter, thread),
-	};
-	if (by & TALLY_COMM) {
-		key->unnamed = !thread->named;
-		key->name = thread->named ? (const void *)thread->comm : thread;
-	}
-	if (by & TALLY_DETAILS)
-		key->detail = detail_of(tally, sample, thread);
-}
-
-static bool wants_stack(const struct tally *tally, const struct record *sample)
-{
-	return (tally->options.by & TALLY_STACK) && sample->tail.chain;
-}
-
-struct tally_key tally_key_of(struct tally *tally, const struct record *sample,
-			      const struct thread *thread)
-{
-	struct tally_key key;
-
-	fill_key(tally, sample, thread, &key);
-	if (wants_stack(tally, sample))
-		key.stack = stacks_add(&tally->stacks, &tally->session->machine, thread, sample);
-	return key;
-}
-
-static struct frame branch_end(struct tally *tally, const struct thread *thread, u64 ip)
-{
-	struct location location;
-
-	resolver_locate_any(tally->session->resolver, thread, ip, &location);
-	return (struct frame){
-		.dso = location.dso, .addr = location.addr, .ip = ip, .level = (u8)location.level
-	};
-}
-
-static void count_branches(struct tally *tally, const struct record *sample,
-			   const struct thread *thread, struct tally_key key)
-{
-	struct tally_detail detail =
-		*(const struct tally_detail *)tally->details.items.v[key.detail].key;
-
-	for (u64 i = 0; i < sample->tail.branch_count; i++) {
-		const struct perf_branch_entry *entry = &sample->tail.branches[i];
-		struct tally_branch branch = {
-			.from = branch_end(tally, thread, entry->from),
-			.to = branch_end(tally, thread, entry->to),
-			.cycles = entry->cycles,
-			.type = entry->type,
-			.new_type = entry->new_type,
-			.mispredicted = entry->mispred,
-			.predicted = entry->predicted,
-			.in_transaction = entry->in_tx,
-			.aborted = entry->abort,
-		};
-		u32 id = intern(&tally->branches, &branch, sizeof(branch));
-		struct tally_row *row;
-
-		detail.branch = tally->branches.items.v[id].key;
-		key.detail = intern(&tally->details, &detail, sizeof(detail));
-		row = tally_row_of(tally, &key, thread, sample->ip);
-		row->period++;
-		row->count++;
-	}
-}
-
-/*
- * Samples wait in a batch, which another thread counts while the next one fills. That thread owns
- * the rows, their index, the anchors and the table of whole stacks; the reading thread, the rest.
- */
-struct batch {
-	struct task task;
-	struct tally *tally;
-	struct anchors *anchors; /* NULL without TALLY_FUNCTION */
-	VEC(u32) frames;
-	size_t count;
-	struct waiting {
-		struct tally_row row; /* with a stack, key.stack is its place in ->frames */
-		u32 depth;
-	} samples[BATCH_SAMPLES];
-};
-
-static void number_stacks(struct batch *batch, struct waiting *samples, size_t count)
+static void number_stacks(struct tally_batch *batch, struct tally_row *rows, size_t count)
 {
 	struct interned stacks[LOOKUP_BATCH];
 	u32 ids[LOOKUP_BATCH];
 	size_t n = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		if (samples[i].row.key.stack != NO_STACK)
-			stacks[n++] = (struct interned){ batch->frames.v + samples[i].row.key.stack,
-							 samples[i].depth * sizeof(u32) };
+		if (rows[i].key.stack != NO_STACK) {
+			const u32 *stack = batch->stacks.v + rows[i].key.stack;
+
+			stacks[n++] = (struct interned){ stack + 1, *stack * sizeof(u32) };
+		}
 	}
 	intern_batch(&batch->tally->stacks.stacks, stacks, n, ids);
 	for (size_t i = count; i-- && n;) {
-		if (samples[i].row.key.stack != NO_STACK)
-			samples[i].row.key.stack = ids[--n];
+		if (rows[i].key.stack != NO_STACK)
+			rows[i].key.stack = ids[--n];
 	}
 }
 
-/* A stack tells the addresses apart anyway. */
-static void anchor_samples(struct anchors *anchors, struct waiting *samples, size_t count)
+/* A stack or a branch tells the addresses apart anyway. */
+static void join_functions(struct function_cache *cache, struct tally_row *rows, size_t count)
 {
-	struct anchor_set *sets[LOOKUP_BATCH];
+	struct function_set *sets[LOOKUP_BATCH];
 
 	for (size_t i = 0; i < count; i++) {
-		sets[i] = anchor_set_of(anchors, samples[i].row.key.dso, samples[i].row.addr);
+		sets[i] = function_set_of(cache, rows[i].key.dso, rows[i].offset);
 		__builtin_prefetch(sets[i]);
 	}
 	for (size_t i = 0; i < count; i++) {
-		struct tally_key *key = &samples[i].row.key;
+		struct tally_key *key = &rows[i].key;
 
 		if (likely(key->dso) && key->stack == NO_STACK)
-			key->addr = anchor_of(anchors, sets[i], key->dso, key->addr);
+			key->offset = function_offset(cache, sets[i], key->dso, key->offset);
 	}
 }
 
 /* A row is two cache misses away, so fetch those of several samples at once. */
-static void count_samples(struct tally *tally, const struct waiting *samples, size_t count)
+static void count_rows(struct tally *tally, const struct tally_row *rows, size_t count)
 {
 	u32 hashes[LOOKUP_BATCH];
 
 	index_make_room(&tally->index, tally->rows.n);
 	for (size_t i = 0; i < count; i++) {
-		hashes[i] = hash_key(&samples[i].row.key);
+		hashes[i] = hash_key(&rows[i].key);
 		__builtin_prefetch(index_first(&tally->index, hashes[i]));
 	}
 	for (size_t i = 0; i < count; i++) {
@@ -225,123 +104,286 @@ static void count_samples(struct tally *tally, const struct waiting *samples, si
 			__builtin_prefetch(&tally->rows.v[id].count);
 		}
 	}
-	for (size_t i = 0; i < count; i++) {
-		const struct tally_row *sample = &samples[i].row;
-		struct tally_row *row = row_of(tally, hashes[i], sample);
-
-		row->period += sample->period;
-		row->count++;
-	}
+	for (size_t i = 0; i < count; i++)
+		count_row(tally, hashes[i], &rows[i]);
 }
 
 static void count_batch(struct task *task)
 {
-	struct batch *batch = container_of(task, struct batch, task);
+	struct tally_batch *batch = container_of(task, struct tally_batch, task);
+	struct tally *tally = batch->tally;
 
 	for (size_t at = 0; at < batch->count; at += LOOKUP_BATCH) {
 		size_t count = min_t(size_t, batch->count - at, LOOKUP_BATCH);
 
-		if (batch->anchors)
-			anchor_samples(batch->anchors, batch->samples + at, count);
-		if (batch->frames.v)
-			number_stacks(batch, batch->samples + at, count);
-		count_samples(batch->tally, batch->samples + at, count);
+		if (!(tally->options.needs & NEEDS_OFFSET))
+			join_functions(&tally->functions, batch->rows + at, count);
+		if (batch->stacks.n)
+			number_stacks(batch, batch->rows + at, count);
+		count_rows(tally, batch->rows + at, count);
 	}
 	batch->count = 0;
-	batch->frames.n = 0;
+	batch->stacks.n = 0;
 }
 
-static void add_to_batch(struct batch *batch, const struct record *sample,
-			 const struct thread *thread)
+/* The place for the next row. */
+static inline struct tally_row *next_row(struct tally *tally)
 {
-	struct waiting *waiting = &batch->samples[batch->count++];
-	struct tally *tally = batch->tally;
-	struct stack stack;
+	if (unlikely(tally->filling->count == BATCH_SAMPLES)) {
+		pool_wait(tally->stream->pool, &tally->counting->task);
+		swap(tally->filling, tally->counting);
+		pool_submit(tally->stream->pool, &tally->counting->task, count_batch);
+	}
+	return &tally->filling->rows[tally->filling->count++];
+}
 
-	fill_key(tally, sample, thread, &waiting->row.key);
-	waiting->row.period = sample->period;
-	waiting->row.thread = thread;
-	waiting->row.ip = sample->ip;
-	waiting->row.addr = waiting->row.key.addr;
-	if (!wants_stack(tally, sample))
-		return;
-	stack = stacks_walk(&tally->stacks, &tally->session->machine, thread, sample);
-	waiting->row.key.stack = batch->frames.n;
-	waiting->depth = stack.depth;
-	vec_reserve(&batch->frames, batch->frames.n + stack.depth + 1);
+static inline u64 extract(struct tally *tally, size_t index, const struct sample *sample)
+{
+	const struct field *field = tally->sampled[index];
+
+	return field->of_sample(tally->extractor, field, sample).word;
+}
+
+static u32 number_words(struct tally *tally, const struct sample *sample)
+{
+	u64 words[TALLY_KEYS_MAX];
+
+	for (size_t i = 1; i < tally->sampled_count; i++)
+		words[i - 1] = extract(tally, i, sample);
+	return intern(&tally->words, words, (tally->sampled_count - 1) * sizeof(*words));
+}
+
+/* All but the stack. */
+static __always_inline void fill_row(struct tally *tally, const struct sample *sample,
+				     struct tally_row *row)
+{
+	struct location at = locate_sample(sample);
+
+	symbols_prefetch(tally->stream->symbols, at.dso);
+	row->key.offset = at.offset;
+	row->key.dso = at.dso;
+	row->key.stack = NO_STACK;
+	row->key.event = sample->record->event->index;
+	row->key.cpumode = at.cpumode;
+	row->key.verdict = sample->verdict;
+	row->key.chain_end = CHAIN_AS_RECORDED;
+	row->period = sample->record->period;
+	row->count = 1;
+	row->number = sample->number;
+	row->thread = sample->thread;
+	row->ip = at.ip;
+	row->offset = at.offset;
+	row->key.word = tally->sampled_count ? extract(tally, 0, sample) : 0;
+	row->key.words = tally->sampled_count > 1 ? number_words(tally, sample) : 0;
+}
+
+static void add_stack(struct tally *tally, const struct sample *sample, struct tally_row *row)
+{
+	struct stack stack = stacks_walk(&tally->stacks, sample);
+	struct tally_batch *batch = tally->filling;
+
+	row->key.stack = batch->stacks.n;
+	row->key.chain_end = tally->stacks.chain.end;
+	vec_reserve(&batch->stacks, batch->stacks.n + 1 + stack.depth);
+	batch->stacks.v[batch->stacks.n++] = stack.depth;
 	if (stack.depth)
-		memcpy(batch->frames.v + batch->frames.n, stack.frames, stack.depth * sizeof(u32));
-	batch->frames.n += stack.depth;
+		memcpy(batch->stacks.v + batch->stacks.n, stack.locations,
+		       stack.depth * sizeof(u32));
+	batch->stacks.n += stack.depth;
+}
+
+static void add_branches(struct tally *tally, const struct sample *sample)
+{
+	const struct sample_tail *tail = &sample->record->tail;
+	struct tally_row row;
+
+	fill_row(tally, sample, &row);
+	row.period = 1;
+	for (u64 i = 0; i < tail->branch_count; i++) {
+		const struct perf_branch_entry *entry = &tail->branches[i];
+		const struct branch branch = {
+			.from = locate_anywhere(sample, entry->from),
+			.to = locate_anywhere(sample, entry->to),
+			.cycles = entry->cycles,
+			.type = entry->type,
+			.new_type = entry->new_type,
+			.mispredicted = entry->mispred,
+			.predicted = entry->predicted,
+			.in_transaction = entry->in_tx,
+			.aborted = entry->abort,
+		};
+
+		row.key.branch = intern(&tally->branches, &branch, sizeof(branch));
+		*next_row(tally) = row;
+	}
+}
+
+void tally_add(struct tally *tally, const struct sample *samples, size_t count)
+{
+	const unsigned int needs = tally->options.needs;
+
+	for (const struct sample *sample = samples; sample < samples + count; sample++) {
+		struct tally_row *row;
+
+		if (unlikely(needs & NEEDS_BRANCH)) {
+			add_branches(tally, sample);
+			continue;
+		}
+		row = next_row(tally);
+		fill_row(tally, sample, row);
+		if ((needs & NEEDS_STACK) && sample->record->tail.chain)
+			add_stack(tally, sample, row);
+	}
+}
+
+void tally_settle(struct tally *tally)
+{
+	pool_wait(tally->stream->pool, &tally->counting->task);
+	count_batch(&tally->filling->task);
+}
+
+static bool take_samples(void *tally, const struct sample *samples, size_t count)
+{
+	tally_add(tally, samples, count);
+	return true;
 }
 
 void tally_read(struct tally *tally)
 {
-	struct batch *batches = xcalloc(2, sizeof(*batches)), *filling = batches,
-		     *counted = batches + 1;
-	struct session *session = tally->session;
-	const struct record *sample;
-	struct anchors anchors;
-
-	anchors_init(&anchors, session->resolver);
-	for (int i = 0; i < 2; i++) {
-		batches[i].tally = tally;
-		batches[i].anchors = tally->options.by & TALLY_FUNCTION ? &anchors : NULL;
-	}
-	while ((sample = session_next_sample(session))) {
-		const struct thread *thread;
-
-		if (unlikely(tally->filters_samples) &&
-		    filter_skips_sample(session->filter, sample))
-			continue;
-		thread = machine_thread(&session->machine, sample->pid, sample->tid);
-		if (unlikely(tally->options.by & TALLY_BRANCH)) {
-			count_branches(tally, sample, thread, tally_key_of(tally, sample, thread));
-			continue;
-		}
-		add_to_batch(filling, sample, thread);
-		if (filling->count == BATCH_SAMPLES) {
-			pool_wait(session->pool, &counted->task);
-			swap(filling, counted);
-			pool_submit(session->pool, &counted->task, count_batch);
-		}
-	}
-	pool_wait(session->pool, &counted->task);
-	count_batch(&filling->task);
-	vec_free(&filling->frames);
-	vec_free(&counted->frames);
-	free(batches);
-	anchors_free(&anchors);
+	stream_run(tally->stream, &(struct consumer){ .context = tally,
+						      .samples = take_samples,
+						      .drops = FILTERED_UNSEEN });
+	tally_settle(tally);
 }
 
-unsigned int tally_filtered(const struct tally *tally, const struct tally_row *row,
-			    struct symbol *symbol)
+/* The branches of one sample share its number, and keep their order. */
+static int order_rows(const void *a, const void *b, void *context __maybe_unused)
 {
-	const struct session *session = tally->session;
-
-	return (row->key.thread_filtered ? FILTERED_THREAD : 0) |
-	       filter_rejects_place(session->filter, session->resolver, row->key.dso, symbol,
-				    row->ip);
+	return compare(((const struct tally_row *)a)->number,
+		       ((const struct tally_row *)b)->number);
 }
 
-void tally_init(struct tally *tally, struct session *session, const struct tally_options *options)
+/* For when the rows have moved. Those without samples are left out. */
+static void index_again(struct tally *tally)
 {
-	static const struct tally_detail none;
+	typeof(tally->rows) old = tally->rows;
 
-	*tally = (struct tally){ .session = session, .options = *options };
-	tally->filters_samples = filter_looks_at_samples(session->filter);
-	tally->stacks = (struct stacks){ .resolver = session->resolver,
-					 .max_stack = options->max_stack,
-					 .keep_outer = options->keep_outer };
-	intern(&tally->details, &none, sizeof(none));
+	memset(&tally->rows, 0, sizeof(tally->rows));
+	free(tally->index.slots);
+	tally->index = (struct index){};
+	vec_for_each(row, &old) {
+		if (row->count)
+			count_row(tally, hash_key(&row->key), row);
+	}
+	vec_free(&old);
+}
+
+static u32 copy_interned(struct interner *to, const struct interner *from, u32 id)
+{
+	return intern(to, from->items.v[id].key, from->items.v[id].len);
+}
+
+static u32 copy_stack(struct stacks *to, const struct stacks *from, u32 id)
+{
+	struct stack stack = stacks_get(from, id);
+
+	vec_reserve(&to->scratch, stack.depth);
+	for (size_t i = 0; i < stack.depth; i++)
+		to->scratch.v[i] =
+			stacks_number_location(to, stacks_location(from, stack.locations[i]));
+	return stacks_number(to, (struct stack){ to->scratch.v, stack.depth });
+}
+
+void tally_merge(struct tally *tally, const struct tally *other)
+{
+	vec_for_each(theirs, &other->rows) {
+		struct tally_row row = *theirs;
+
+		if (tally->sampled_count > 1)
+			row.key.words = copy_interned(&tally->words, &other->words, row.key.words);
+		if (tally->options.needs & NEEDS_BRANCH)
+			row.key.branch =
+				copy_interned(&tally->branches, &other->branches, row.key.branch);
+		else if (row.key.stack != NO_STACK)
+			row.key.stack = copy_stack(&tally->stacks, &other->stacks, row.key.stack);
+		vec_push(&tally->rows, row);
+	}
+	/* Of two rows with one key, the earlier then takes in the later. */
+	sort_stable(tally->rows.v, tally->rows.n, sizeof(*tally->rows.v), order_rows, NULL);
+	index_again(tally);
+}
+
+static u64 scale(u64 amount, u32 kept, u32 whole)
+{
+	return amount / whole * kept + amount % whole * kept / whole;
+}
+
+void tally_decay(struct tally *tally, u32 kept, u32 whole)
+{
+	vec_for_each(row, &tally->rows) {
+		row->period = scale(row->period, kept, whole);
+		row->count = scale(row->count, kept, whole);
+	}
+	index_again(tally);
+}
+
+union value tally_value(const struct tally *tally, const struct tally_row *row, size_t index,
+			const struct hit *hit)
+{
+	struct cell cell = { tally->options.keys[index], tally->extractor->style, .hit = hit };
+	u8 place = tally->place[index];
+
+	if (cell.field->of_sample)
+		cell.value.word =
+			place ? ((const u64 *)tally->words.items.v[row->key.words].key)[place - 1] :
+				row->key.word;
+	return cell.field->of_hit ? cell.field->of_hit(tally->extractor, cell) : cell.value;
+}
+
+unsigned int tally_filtered(const struct tally *tally, const struct tally_row *row)
+{
+	struct location at = tally_location(row);
+
+	return filter_judge_place(tally->stream->filter, tally->stream->symbols, &at,
+				  row->key.verdict);
+}
+
+void tally_init(struct tally *tally, struct stream *stream, struct extractor *extractor,
+		const struct tally_options *options)
+{
+	*tally = (struct tally){
+		.stream = stream,
+		.extractor = extractor,
+		.options = *options,
+		.stacks = { stream->symbols, options->max_stack, options->keep_outer },
+		.batches = xcalloc(2, sizeof(*tally->batches)),
+	};
+	extractor->stream = stream;
+	for (size_t i = 0; i < options->key_count; i++) {
+		tally->options.needs |= options->keys[i]->needs;
+		tally->place[i] = tally->sampled_count;
+		if (options->keys[i]->of_sample)
+			tally->sampled[tally->sampled_count++] = options->keys[i];
+	}
+	function_cache_init(&tally->functions, stream->symbols);
+	tally->filling = &tally->batches[0];
+	tally->counting = &tally->batches[1];
+	tally->filling->tally = tally;
+	tally->counting->tally = tally;
 }
 
 void tally_free(struct tally *tally)
 {
+	if (!tally->batches)
+		return;
+	pool_cancel(tally->stream->pool, &tally->counting->task);
+	vec_free(&tally->filling->stacks);
+	vec_free(&tally->counting->stacks);
+	free(tally->batches);
+	function_cache_free(&tally->functions);
 	vec_free(&tally->rows);
 	stacks_free(&tally->stacks);
-	interner_free(&tally->details);
-	interner_free(&tally->texts);
+	interner_free(&tally->words);
 	interner_free(&tally->branches);
 	free(tally->index.slots);
-	text_free(&tally->scratch);
 }

@@ -1,116 +1,111 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Counts samples by a key of small integers, and names nothing: symbols, lines and call trees are
- * worked out afterwards, once for each distinct key. The session must keep its threads.
+ * worked out afterwards, once for each row. Doing that leaves the tally as it is, so it can be done
+ * again, and in between more can be counted. The stream must keep the threads that exit.
  */
 #ifndef PERFX_AGGREGATE_TALLY_H
 #define PERFX_AGGREGATE_TALLY_H
 
-#include "profile/session.h"
-#include "profile/stacks.h"
+#include "aggregate/functions.h"
+#include "fields/field.h"
+#include "symbols/stacks.h"
 
-/*
- * What tells samples apart, besides their event, mode and address. Ask for no more than is shown.
- */
-enum tally_by {
-	TALLY_COMM = 1 << 0,
-	TALLY_THREAD = 1 << 1,
-	TALLY_CPU = 1 << 2,
-	TALLY_TIME = 1 << 3,
-	TALLY_TRACE = 1 << 4,
-	TALLY_STACK = 1 << 5,
-	TALLY_BRANCH = 1 << 6, /* count each branch of a sample once, in place of the sample */
-	TALLY_CAUSE = 1 << 7, /* of a wait, in an off-CPU session */
-	TALLY_FUNCTION = 1 << 8, /* lets addresses share a row if they share a symbol */
-};
-
-#define NO_STACK UINT32_MAX
+#define TALLY_KEYS_MAX 64
+#define NO_STACK       UINT32_MAX
 
 struct tally_options {
-	unsigned int by;
+	/* What tells samples apart, besides their event, mode, function and the filters' verdict. */
+	const struct field *keys[TALLY_KEYS_MAX];
+	size_t key_count;
+	unsigned int needs; /* besides what the keys need */
 	u32 max_stack;
-	bool keep_outer; /* see resolver_chain() */
-	u64 time_quantum;
-};
-
-struct tally_branch {
-	struct frame from, to;
-	u16 cycles;
-	u8 type, new_type;
-	bool mispredicted, predicted, in_transaction, aborted;
-};
-
-/* The parts of a key that few reports need; zero unless asked for. */
-struct tally_detail {
-	s32 tid, cpu;
-	u64 time;
-	const char *trace;
-	struct wait_cause cause;
-	const struct tally_branch *branch;
+	bool keep_outer; /* see callchain_of() */
 };
 
 struct tally_key {
-	u64 addr; /* as in struct location; with TALLY_FUNCTION, any of its symbol */
-	struct dso *dso;
-	const void *name; /* see tally_comm() */
-	u32 event, stack, detail;
-	u8 cpumode;
-	char level;
-	u8 unnamed : 1, thread_filtered : 7;
-	u8 kind; /* free for the caller to tell kinds of sample apart by */
+	u64 offset; /* as in struct location; unless NEEDS_OFFSET, any in its function */
+	const struct dso *dso;
+	u64 word; /* the value of the first key that takes one from each sample */
+	u32 words; /* the number of the list of the others' values */
+	union {
+		u32 stack;
+		u32 branch; /* with NEEDS_BRANCH */
+	};
+	u32 event;
+	u8 cpumode, verdict;
+	u16 chain_end;
 };
 
 struct tally_row {
 	struct tally_key key;
-	u64 period, count; /* pass over a row whose count is 0 */
+	u64 period, count;
 	/* Of its first sample. */
+	u64 number;
 	const struct thread *thread;
-	u64 ip, addr;
+	u64 ip, offset;
 };
 
 struct tally {
-	struct session *session;
+	struct stream *stream;
+	struct extractor *extractor;
 	struct tally_options options;
-	bool filters_samples;
-	VEC(struct tally_row) rows; /* in the order they were first seen */
+	VEC(struct tally_row) rows; /* by number; they are all there after tally_settle() */
 	struct stacks stacks;
-	struct interner details, texts, branches;
+
+	const struct field *sampled[TALLY_KEYS_MAX]; /* the keys with an ->of_sample */
+	size_t sampled_count;
+	u8 place[TALLY_KEYS_MAX]; /* of each key among those */
+	struct interner words, branches;
 	struct index index;
-	struct text scratch;
+	struct function_cache functions;
+	struct tally_batch *batches, *filling, *counting;
 };
 
-void tally_init(struct tally *tally, struct session *session, const struct tally_options *options);
-/* Counts the rest of the session's samples, leaving out those that --time and -C exclude. */
-void tally_read(struct tally *tally);
+/* @tally must not move. Tallies that are to be merged share all three arguments. */
+void tally_init(struct tally *tally, struct stream *stream, struct extractor *extractor,
+		const struct tally_options *options);
 void tally_free(struct tally *tally);
 
-/* The two steps of counting one sample, for a caller that has its own weights. */
-struct tally_key tally_key_of(struct tally *tally, const struct record *sample,
-			      const struct thread *thread);
-/* Finds or adds the row. Its address lasts until the next call; its index in ->rows, for good. */
-struct tally_row *tally_row_of(struct tally *tally, const struct tally_key *key,
-			       const struct thread *thread, u64 ip);
+/* The counting may go on, on another thread, until tally_settle(). */
+void tally_add(struct tally *tally, const struct sample *samples, size_t count);
+void tally_settle(struct tally *tally);
+/* Counts the rest of the stream, without the samples that --time and -C exclude, and settles. */
+void tally_read(struct tally *tally);
 
-/*
- * With TALLY_COMM, once all is read: perf calls a thread's early samples by the name it gets later.
- */
-static inline const char *tally_comm(const struct tally_row *row)
+/* These two need settled tallies. The result is as if one had counted all the samples, in order. */
+void tally_merge(struct tally *tally, const struct tally *other);
+/* Keeps @kept parts in @whole of every amount, and drops the rows that have no sample left. */
+void tally_decay(struct tally *tally, u32 kept, u32 whole);
+
+static inline struct location tally_location(const struct tally_row *row)
 {
-	return row->key.unnamed ? ((const struct thread *)row->key.name)->first_comm :
-				  row->key.name;
+	return (struct location){ row->key.dso, row->offset, row->ip, row->key.cpumode, false };
 }
 
-static inline const struct tally_detail *tally_detail(const struct tally *tally,
-						      const struct tally_row *row)
+static inline bool tally_has_stack(const struct tally *tally, const struct tally_row *row)
 {
-	return tally->details.items.v[row->key.detail].key;
+	return !(tally->options.needs & NEEDS_BRANCH) && row->key.stack != NO_STACK;
 }
 
-/*
- * Why the session's filters reject the row, as enum filtered bits. @symbol is the one at its
- * address.
- */
-unsigned int tally_filtered(const struct tally *tally, const struct tally_row *row,
-			    struct symbol *symbol);
+/* Empty if it has none. */
+static inline struct stack tally_stack(const struct tally *tally, const struct tally_row *row)
+{
+	return tally_has_stack(tally, row) ? stacks_get(&tally->stacks, row->key.stack) :
+					     (struct stack){};
+}
+
+/* With NEEDS_BRANCH. */
+static inline const struct branch *tally_branch(const struct tally *tally,
+						const struct tally_row *row)
+{
+	return tally->branches.items.v[row->key.branch].key;
+}
+
+/* The value of key number @index, for a row whose first sample is @hit. */
+union value tally_value(const struct tally *tally, const struct tally_row *row, size_t index,
+			const struct hit *hit);
+/* Why the stream's filters reject the row, as enum filtered bits. */
+unsigned int tally_filtered(const struct tally *tally, const struct tally_row *row);
 
 #endif

@@ -21,6 +21,9 @@ struct pool {
 	atomic_uint changes; /* counts the signals to both conditions; read without the lock */
 };
 
+/* How many tasks this thread is inside. */
+static __thread unsigned int task_depth;
+
 /*
  * Waits for @condition, or any other change. Most waits are shorter than a CPU takes to go idle and
  * be woken, above all a virtual one, so it polls first.
@@ -40,13 +43,11 @@ static void await(struct pool *pool, pthread_cond_t *condition)
 
 static void unqueue(struct pool *pool, struct task *task)
 {
-	struct task **link = &pool->head;
-
-	while (*link && *link != task)
-		link = &(*link)->next;
-	*link = task->next;
-	if (!task->next)
-		pool->tail = link;
+	*task->link = task->next;
+	if (task->next)
+		task->next->link = task->link;
+	else
+		pool->tail = task->link;
 	task->state = TASK_IDLE;
 }
 
@@ -56,7 +57,9 @@ static void run_queued(struct pool *pool, struct task *task)
 	unqueue(pool, task);
 	task->state = TASK_RUNNING;
 	pthread_mutex_unlock(&pool->lock);
+	task_depth++;
 	task->run(task);
+	task_depth--;
 	pthread_mutex_lock(&pool->lock);
 	task->state = TASK_IDLE;
 	pool->changes++;
@@ -130,16 +133,26 @@ static void start_worker(struct pool *pool)
 		pthread_setaffinity_np(*worker, sizeof(pool->cpus), &pool->cpus);
 }
 
-void pool_submit(struct pool *pool, struct task *task, void (*run)(struct task *task))
+static void enqueue(struct pool *pool, struct task *task, void (*run)(struct task *task))
 {
-	pthread_mutex_lock(&pool->lock);
-	*task = (struct task){ .run = run, .state = TASK_QUEUED };
+	*task = (struct task){ .run = run, .link = pool->tail, .state = TASK_QUEUED };
 	*pool->tail = task;
 	pool->tail = &task->next;
+}
+
+static void call_worker(struct pool *pool)
+{
 	if (pool->started + 1 < pool->threads)
 		start_worker(pool);
 	pool->changes++;
 	pthread_cond_signal(&pool->queued);
+}
+
+void pool_submit(struct pool *pool, struct task *task, void (*run)(struct task *task))
+{
+	pthread_mutex_lock(&pool->lock);
+	enqueue(pool, task, run);
+	call_worker(pool);
 	pthread_mutex_unlock(&pool->lock);
 }
 
@@ -147,24 +160,44 @@ void pool_wait(struct pool *pool, struct task *task)
 {
 	pthread_mutex_lock(&pool->lock);
 	while (task->state != TASK_IDLE) {
-		if (pool->head)
-			run_queued(pool, task->state == TASK_QUEUED ? task : pool->head);
+		if (task->state == TASK_QUEUED)
+			run_queued(pool, task);
+		else if (pool->head && !task_depth)
+			run_queued(pool, pool->head);
 		else
 			await(pool, &pool->finished);
 	}
 	pthread_mutex_unlock(&pool->lock);
 }
 
-bool pool_help(struct pool *pool, struct task *task)
+void pool_start_once(struct pool *pool, struct task *task, void (*run)(struct task *task))
+{
+	pthread_mutex_lock(&pool->lock);
+	if (!task->run) {
+		enqueue(pool, task, run);
+		call_worker(pool);
+	}
+	pthread_mutex_unlock(&pool->lock);
+}
+
+bool pool_try_once(struct pool *pool, struct task *task, void (*run)(struct task *task))
 {
 	bool done;
 
 	pthread_mutex_lock(&pool->lock);
+	if (!task->run)
+		enqueue(pool, task, run);
 	if (task->state == TASK_QUEUED)
 		run_queued(pool, task);
 	done = task->state == TASK_IDLE;
 	pthread_mutex_unlock(&pool->lock);
 	return done;
+}
+
+void pool_finish_once(struct pool *pool, struct task *task, void (*run)(struct task *task))
+{
+	if (!pool_try_once(pool, task, run))
+		pool_wait(pool, task);
 }
 
 void pool_cancel(struct pool *pool, struct task *task)

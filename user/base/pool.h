@@ -18,7 +18,7 @@ struct pool;
  */
 struct task {
 	void (*run)(struct task *task);
-	struct task *next;
+	struct task *next, **link; /* in the queue; ->link points to it */
 	enum {
 		TASK_IDLE,
 		TASK_QUEUED,
@@ -32,12 +32,19 @@ void pool_free(struct pool *pool);
 unsigned int pool_threads(const struct pool *pool);
 
 void pool_submit(struct pool *pool, struct task *task, void (*run)(struct task *task));
-/* Runs other tasks meanwhile. Returns at once for one that is finished or was never submitted. */
+/*
+ * Returns at once for a task that is finished or was never submitted. Outside a task, it runs
+ * others meanwhile; inside one it does not, as they might wait for the caller.
+ */
 void pool_wait(struct pool *pool, struct task *task);
-/* As pool_wait(), but returns false at once if another thread is running the task. */
-bool pool_help(struct pool *pool, struct task *task);
 /* Waits for a task that has begun; one that has not never runs. */
 void pool_cancel(struct pool *pool, struct task *task);
+/* For work that any thread may ask for, and that is done once. The first leaves it to a worker. */
+void pool_start_once(struct pool *pool, struct task *task, void (*run)(struct task *task));
+void pool_finish_once(struct pool *pool, struct task *task, void (*run)(struct task *task));
+/* As that, but returns false at once if another thread is running the task. */
+bool pool_try_once(struct pool *pool, struct task *task, void (*run)(struct task *task));
+
 /* Calls @run for every index below @count, on all threads, and waits. */
 void pool_for(struct pool *pool, size_t count, void (*run)(size_t index, void *context),
 	      void *context);

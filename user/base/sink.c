@@ -55,17 +55,18 @@ void text_escape_controls(struct text *text, const char *data, size_t size)
 	}
 }
 
-const char *escape_layout(struct interner *strings, const char *name)
+void text_escape_layout(struct text *text, size_t start)
 {
-	struct text escaped = {};
+	char *name;
 
-	if (!strpbrk(name, "\n\t"))
-		return name;
-	for (; *name; name++)
-		text_printf(&escaped, strchr("\n\t", *name) ? "\\x%02x" : "%c", *name);
-	name = intern_string(strings, text_string(&escaped));
-	text_free(&escaped);
-	return name;
+	start += strcspn(text_string(text) + start, "\n\t");
+	if (start == text->n)
+		return;
+	name = xstrdup(text->v + start);
+	text->n = start;
+	for (const char *at = name; *at; at++)
+		text_printf(text, strchr("\n\t", *at) ? "\\x%02x" : "%c", *at);
+	free(name);
 }
 
 static void render(struct sink *sink)

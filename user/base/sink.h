@@ -3,7 +3,6 @@
 #ifndef PERFX_BASE_SINK_H
 #define PERFX_BASE_SINK_H
 
-#include "base/hash.h"
 #include "base/text.h"
 
 #define SINK_BATCH (128 << 10)
@@ -40,7 +39,25 @@ void sink_colour(struct sink *sink, enum colour colour);
 size_t sink_shown_since(const struct sink *sink, size_t start);
 /* Appends @size bytes in the form that is safe to show on a terminal. */
 void text_escape_controls(struct text *text, const char *data, size_t size);
-/* Escapes what a sink must take for layout: newlines and tabs. A new string goes in @strings. */
-const char *escape_layout(struct interner *strings, const char *name);
+void text_escape_layout(struct text *text, size_t start);
+
+/*
+ * A sink takes newlines and tabs for layout. So a view that has appended a name to @text, from
+ * @start on, calls this to have those in it escaped on a terminal too.
+ */
+static inline void sink_escape(const struct sink *sink, struct text *text, size_t start)
+{
+	if (unlikely(sink->terminal))
+		text_escape_layout(text, start);
+}
+
+/* Appends a name in that way. */
+static inline void sink_put_name(const struct sink *sink, struct text *text, const char *name)
+{
+	size_t start = text->n;
+
+	text_puts(text, name);
+	sink_escape(sink, text, start);
+}
 
 #endif

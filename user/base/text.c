@@ -28,6 +28,15 @@ static char *write_decimal(char *at, u64 value, int count)
 {
 	int left = count;
 
+	/* Each division waits for the last, so take eight digits at once and split them apart. */
+	for (; left >= 8; left -= 8, value /= 100000000) {
+		u32 high = value % 100000000 / 10000, low = value % 10000;
+
+		memcpy(at + left - 8, &digit_pairs[high / 100 * 2], 2);
+		memcpy(at + left - 6, &digit_pairs[high % 100 * 2], 2);
+		memcpy(at + left - 4, &digit_pairs[low / 100 * 2], 2);
+		memcpy(at + left - 2, &digit_pairs[low % 100 * 2], 2);
+	}
 	for (; left >= 2; left -= 2, value /= 100)
 		memcpy(at + left - 2, &digit_pairs[value % 100 * 2], 2);
 	if (left)

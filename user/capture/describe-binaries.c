@@ -64,12 +64,9 @@ static int store(const struct cache_entry *entry, const char *path)
 
 	if (entry->source && !linkat(AT_FDCWD, entry->source, AT_FDCWD, path, AT_SYMLINK_FOLLOW))
 		return 0;
-	if (!entry->source) {
-		size_t size = image_size(entry->image);
-
-		return store_copy(path, image_bytes(entry->image, 0, size), size);
-	}
-	ret = read_file(entry->source, &content) ?: store_copy(path, content.v, content.n);
+	ret = entry->source ? read_file(entry->source, &content) :
+			      -!image_read_all(entry->image, &content);
+	ret = ret ?: store_copy(path, content.v, content.n);
 	text_free(&content);
 	return ret;
 }

@@ -48,7 +48,7 @@ static char *default_output(const char *input)
 
 static int require_samples(const struct coverage *coverage, struct error *err)
 {
-	const struct recording *rec = &coverage->session->rec;
+	const struct recording *rec = &coverage->stream->rec;
 
 	if (coverage->samples || !rec->counts[PERF_RECORD_SAMPLE])
 		return 0;
@@ -65,7 +65,7 @@ static int run(struct input *input, struct coverage *coverage, struct result_fil
 	if (status)
 		return status;
 	if (!result_spare(file, input->options.path, &err) && !coverage_read(coverage, &err) &&
-	    !error_is_set(&input->session.rec.failure) && !require_samples(coverage, &err) &&
+	    !stream_has_failed(&input->stream) && !require_samples(coverage, &err) &&
 	    !result_open(file, &err))
 		summary = write_archive(coverage, file);
 	coverage_free(coverage);
@@ -86,8 +86,8 @@ int cmd_archive(int argc, char **argv)
 			    "  mkdir syms && tar -C syms -xf run.data" SUFFIX "\n"
 			    "  perfx-read report -i run.data --symfs syms\n",
 	};
-	struct input input = { .options.keep_threads = true, .no_pager = true };
-	struct coverage coverage = { .session = &input.session };
+	struct input input = { .options.exited = EXITED_KEPT, .no_pager = true };
+	struct coverage coverage = { .stream = &input.stream };
 	struct result_file file = { .is_private = true };
 	const char *output = NULL;
 	const struct opt options[] = {

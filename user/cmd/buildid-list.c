@@ -72,45 +72,39 @@ static void add_binary(struct listing *listing, const struct dso *dso)
 }
 
 /* Notes each binary that a sample falls in, by its index. */
-static void find_hits(struct session *session, struct table *hits)
+static bool note_hits(void *hits, const struct sample *samples, size_t count)
 {
-	const struct record *sample;
+	for (const struct sample *sample = samples; sample < samples + count; sample++) {
+		const struct map *map = space_find(sample_space(sample, sample->record->cpumode),
+						   sample->record->ip);
+		const struct dso *dso = map ? map->dso->host ?: map->dso : NULL;
 
-	/* For this list, perf sorts samples even where the side band has no times. */
-	session->timeline.file_order = false;
-	while ((sample = session_next_sample(session))) {
-		const struct thread *thread =
-			machine_thread(&session->machine, sample->pid, sample->tid);
-		const struct map *map = NULL;
-
-		if (sample->cpumode == PERF_RECORD_MISC_USER)
-			map = space_find(thread->space, sample->ip);
-		else if (sample->cpumode == PERF_RECORD_MISC_KERNEL)
-			map = space_find(session->machine.kernel.space, sample->ip);
-		if (map)
-			table_put(hits, map->dso->index, map->dso);
+		if (dso)
+			table_put(hits, dso->index, hits);
 	}
+	return true;
 }
 
-static void add_hits(struct session *session, struct listing *listing)
+static void add_hits(struct stream *stream, struct listing *listing)
 {
 	struct table hits = {};
 
-	find_hits(session, &hits);
-	vec_for_each(dso, &session->machine.dsos.list)
+	stream_run(stream,
+		   &(struct consumer){ &hits, .samples = note_hits, .kernel = KERNEL_AS_RECORDED });
+	vec_for_each(dso, &stream->machine.dsos.list)
 		if (table_get(&hits, (*dso)->index))
-			add_binary(listing, *dso);
+			add_binary(listing, (*dso)->latest);
 	table_free(&hits);
 }
 
-static void add_header(const struct session *session, struct listing *listing)
+static void add_header(const struct stream *stream, struct listing *listing)
 {
-	vec_for_each(entry, &session->rec.build_ids)
+	vec_for_each(entry, &stream->rec.build_ids)
 		if (entry->pid != HOST_KERNEL_PID)
 			vec_push(listing, ((struct listed){ entry->pid, entry->path, entry->path,
 							    entry->id }));
-	vec_for_each(dso, &session->machine.dsos.list)
-		add_binary(listing, *dso);
+	vec_for_each(dso, &stream->machine.dsos.list)
+		add_binary(listing, (*dso)->latest);
 }
 
 static int order_listed(const void *left, const void *right, void *context __maybe_unused)
@@ -120,21 +114,21 @@ static int order_listed(const void *left, const void *right, void *context __may
 	return compare(a->machine, b->machine) ?: strcmp(a->sort_name, b->sort_name);
 }
 
-static void list_recording(struct session *session, bool with_hits)
+static void list_recording(struct stream *stream, struct text *out, bool with_hits)
 {
-	const struct recording *rec = &session->rec;
+	const struct recording *rec = &stream->rec;
 	struct listing listing = {};
 
 	/* Most hits in an AUX trace are not samples, so all of its binaries count. */
 	if (!feature_present(rec, FEATURE_BUILD_ID) ||
 	    (with_hits && !feature_present(rec, FEATURE_AUXTRACE)))
-		add_hits(session, &listing);
+		add_hits(stream, &listing);
 	else
-		add_header(session, &listing);
+		add_header(stream, &listing);
 	sort_stable(listing.v, listing.n, sizeof(*listing.v), order_listed, NULL);
 	vec_for_each(item, &listing)
-		text_printf(&session->out.text, "%-*s %s\n", 2 * BUILD_ID_MAX,
-			    build_id_name(&item->id).hex, item->path);
+		text_printf(out, "%-*s %s\n", 2 * BUILD_ID_MAX, build_id_name(&item->id).hex,
+			    item->path);
 	vec_free(&listing);
 }
 
@@ -147,7 +141,8 @@ int cmd_buildid_list(int argc, char **argv)
 			"  perfx-read buildid-list -H            the binaries that have samples\n"
 			"  perfx-read buildid-list -i /bin/ls    the id of one binary\n",
 	};
-	struct input input = {};
+	/* For this list, perf sorts samples even where the side band has no times. */
+	struct input input = { .options.order = ORDER_OF_TIME };
 	bool with_hits = false, kernel = false;
 	const struct opt options[] = {
 		INPUT_OPTIONS(&input),
@@ -171,6 +166,6 @@ int cmd_buildid_list(int argc, char **argv)
 	status = input_open(&input);
 	if (status)
 		return status;
-	list_recording(&input.session, with_hits);
+	list_recording(&input.stream, &input.out.text, with_hits);
 	return input_close(&input, NULL);
 }

@@ -41,7 +41,7 @@ int cmd_check(int argc, char **argv)
 		OPT_BOOL(0, "strict", &strict, "fail on warnings too, such as late records"),
 		OPT_END(),
 	};
-	struct recording *rec = &input.session.rec;
+	struct recording *rec = &input.stream.rec;
 	struct error err = {};
 	int status = EXIT_UNUSABLE;
 

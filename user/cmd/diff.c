@@ -8,7 +8,9 @@
 
 struct diff_command {
 	struct input common;
+	struct field_table fields;
 	struct view view;
+	struct extractor extractor;
 	struct diff_options options;
 	const char *defaults[2];
 	size_t count;
@@ -42,6 +44,7 @@ static void parse(struct diff_command *cmd, int argc, char **argv)
 		.examples =
 			"  perfx-read diff before.data after.data    what gained or lost the most\n"
 			"  perfx-read diff -c ratio -p a.data b.data periods, and their ratio\n",
+		.print_more = print_comparable_keys,
 		.takes_words = true,
 	};
 
@@ -79,30 +82,33 @@ static void parse(struct diff_command *cmd, int argc, char **argv)
 	if (cmd->options.order < 0 || (size_t)cmd->options.order >= cmd->count)
 		usage_error("--order must be from 0 to %zu", cmd->count - 1);
 	cmd->view.filters = filters_given(filters);
-	if (view_build(&cmd->view, &err))
+	field_table_init(&cmd->fields);
+	if (view_build(&cmd->view, &cmd->fields, NULL, &err))
 		usage_error("%s", err.text);
-	if (view_needs(&cmd->view) & (TALLY_STACK | TALLY_TIME))
-		usage_error("diff cannot sort by parent or time");
+	for (size_t i = 0; i < cmd->view.keys.n; i++) {
+		if (!field_is_comparable(cmd->view.keys.v[i].field))
+			usage_error("diff cannot sort by %s", cmd->view.keys.v[i].field->name);
+	}
 	table_hide_columns(&cmd->view, filters, NULL);
 }
 
-static int read_side(const struct diff_command *cmd, struct side *side, size_t index,
+static int read_side(struct diff_command *cmd, struct side *side, size_t index,
 		     struct profile *profile, struct error *err)
 {
+	struct tally_options counting = {};
 	struct hists hists;
 	int status;
 
 	side->input = cmd->common;
 	side->input.options.path = cmd->options.paths[index];
-	side->input.options.keep_threads = true;
+	side->input.options.exited = EXITED_KEPT;
 	side->input.quiet = cmd->view.quiet;
 	side->input.no_pager = index;
-	side->input.prints_names = true;
 	status = input_open(&side->input);
 	if (status)
 		return status;
-	tally_init(&side->tally, &side->input.session,
-		   &(struct tally_options){ .by = view_needs(&cmd->view) });
+	view_choose_keys(&cmd->view, &counting);
+	tally_init(&side->tally, &side->input.stream, &cmd->extractor, &counting);
 	tally_read(&side->tally);
 	profile_add(profile, &side->tally, &hists, err);
 	return 0;
@@ -115,6 +121,7 @@ int cmd_diff(int argc, char **argv)
 			  .graph.mode = GRAPH_NONE,
 			  .keys_only = true },
 		.options = { .comparison = COMPARE_DELTA_ABS, .order = 1 },
+		.extractor.style = &cmd.view.style,
 	};
 	struct profile profile = { .view = &cmd.view };
 	struct error err = {};
@@ -127,8 +134,10 @@ int cmd_diff(int argc, char **argv)
 	while (opened < cmd.count &&
 	       !(status = read_side(&cmd, &sides[opened], opened, &profile, &err)))
 		opened++;
+	for (size_t i = 0; i < opened; i++)
+		status = status ?: stream_has_failed(&sides[i].input.stream) ? EXIT_UNUSABLE : 0;
 	if (!status)
-		print_diff(&sides->input.session.out, &profile, &cmd.options);
+		print_diff(&sides->input.out, &profile, &cmd.options);
 	profile_free(&profile);
 	for (size_t i = 0; i < opened; i++) {
 		int own;
@@ -138,5 +147,7 @@ int cmd_diff(int argc, char **argv)
 		status = status == EXIT_UNUSABLE ? status : own ?: status;
 	}
 	free(sides);
+	extractor_free(&cmd.extractor);
+	field_table_free(&cmd.fields);
 	return status;
 }

@@ -16,15 +16,13 @@ struct evlist_command {
  * As perf does, stops before the features, so a pipe's events go by the names of their attrs.
  * The formats of tracepoints come later, but before any record of the kernel's.
  */
-static void read_attrs(struct session *session, bool with_formats)
+static bool attrs_go_on(void *context, const struct record *record)
 {
-	const struct record *record;
+	const struct evlist_command *cmd = context;
 
-	do {
-		record = session_next(session);
-	} while (record && (record->type == RECORD_ATTR ||
-			    (with_formats && record->type >= RECORD_TOOL_START &&
-			     record->type != RECORD_TRACING_DATA)));
+	return record->type == RECORD_ATTR ||
+	       (cmd->trace_fields && record->type >= RECORD_TOOL_START &&
+		record->type != RECORD_TRACING_DATA);
 }
 
 static void put_trace_fields(struct text *out, const struct event *event)
@@ -42,10 +40,10 @@ static void put_trace_fields(struct text *out, const struct event *event)
 
 static void put_event(struct evlist_command *cmd, struct event *event)
 {
-	struct session *session = &cmd->input.session;
-	const struct attr_style style = { ": ", recorded_pmu_name(&session->rec, event->attr.type),
+	struct stream *stream = &cmd->input.stream;
+	const struct attr_style style = { ": ", recorded_pmu_name(&stream->rec, event->attr.type),
 					  event->name };
-	struct text *out = &session->out.text;
+	struct text *out = &cmd->input.out.text;
 
 	text_puts(out, event_name(event));
 	if (cmd->verbose) {
@@ -63,8 +61,8 @@ static void put_event(struct evlist_command *cmd, struct event *event)
 
 static void put_events(struct evlist_command *cmd)
 {
-	const struct events *events = &cmd->input.session.rec.events;
-	struct text *out = &cmd->input.session.out.text;
+	const struct events *events = &cmd->input.stream.rec.events;
+	struct text *out = &cmd->input.out.text;
 	bool has_tracepoint = false, has_group = false;
 
 	vec_for_each(event, &events->list) {
@@ -94,7 +92,8 @@ int cmd_evlist(int argc, char **argv)
 		.examples =
 			"  perfx-read evlist -v -i run.data    each event with all of its settings\n",
 	};
-	struct evlist_command cmd = { .input.no_pager = true, .input.options.file_order = true };
+	struct evlist_command cmd = { .input.no_pager = true,
+				      .input.options.order = ORDER_OF_FILE };
 	const struct opt options[] = {
 		INPUT_OPTIONS(&cmd.input),
 		OPT_BOOL('F', "freq", &cmd.frequency, "show the sampling frequency or period"),
@@ -111,8 +110,10 @@ int cmd_evlist(int argc, char **argv)
 	status = input_open(&cmd.input);
 	if (status)
 		return status;
-	if (cmd.input.session.rec.is_pipe)
-		read_attrs(&cmd.input.session, cmd.trace_fields);
+	if (cmd.input.stream.rec.is_pipe)
+		stream_run(&cmd.input.stream, &(struct consumer){ &cmd, .before = attrs_go_on,
+								  .sees_sample_records = true,
+								  .kernel = KERNEL_AS_RECORDED });
 	put_events(&cmd);
 	return input_close(&cmd.input, NULL);
 }

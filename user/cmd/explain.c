@@ -14,8 +14,8 @@ int cmd_explain(int argc, char **argv)
 		.examples = "  perfx-read explain\n"
 			    "  perfx-read explain -i run.data --comms server -v\n",
 	};
-	struct input input = { .options.keep_threads = true, .tells_losses = true };
-	struct coverage coverage = { .session = &input.session };
+	struct input input = { .options.exited = EXITED_KEPT, .tells_losses = true };
+	struct coverage coverage = { .stream = &input.stream };
 	struct error err = {};
 	bool verbose = false;
 	const struct opt options[] = {
@@ -33,8 +33,8 @@ int cmd_explain(int argc, char **argv)
 	status = input_open(&input);
 	if (status)
 		return status;
-	if (!coverage_read(&coverage, &err) && !error_is_set(&input.session.rec.failure))
-		explain(&coverage, verbose, &input.session.out.text);
+	if (!coverage_read(&coverage, &err) && !stream_has_failed(&input.stream))
+		explain(&coverage, verbose, &input.out.text);
 	coverage_free(&coverage);
 	return input_close(&input, &err);
 }

@@ -52,7 +52,7 @@ int cmd_export(int argc, char **argv)
 	file.name = output;
 	if (result_spare(&file, input_path(&in.input), &in.err))
 		usage_error("%s", in.err.text);
-	in.input.options.symbols.full_source_path = true;
+
 	status = path_input_open(&in);
 	if (status)
 		return status;

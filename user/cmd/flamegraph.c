@@ -30,10 +30,10 @@ static void choose_format(struct flame_command *cmd)
 		usage_error("cannot make %s; name an .html or .svg file", cmd->output);
 }
 
-static void describe(struct flame_command *cmd, const struct paths *paths)
+static void note_event(struct flame_command *cmd, const struct paths *paths)
 {
 	const char *subject = paths->options.off_cpu ? "Off-CPU time" : event_name(paths->event);
-	const char *path = paths->tally.session->rec.path;
+	const char *path = paths->tally.stream->rec.path;
 
 	if (!strcmp(path, "-"))
 		path = "standard input";
@@ -51,14 +51,14 @@ static int fold_recording(struct flame_command *cmd, enum fold_side side)
 
 	if (side == FOLD_OLD) {
 		in.input.options.path = cmd->old_path;
-		if (!in.options.event && !in.input.options.off_cpu)
+		if (!in.options.event && !in.input.off_cpu)
 			in.options.event = cmd->event;
 	}
 	status = path_input_open(&in);
 	if (status)
 		return status == EXIT_DAMAGED ? EXIT_UNUSABLE : status;
 	if (side == FOLD_NEW)
-		describe(cmd, &in.paths);
+		note_event(cmd, &in.paths);
 	paths_fold(&in.paths, &cmd->fold, side, cmd->svg && cmd->inverted ? FOLDING_INVERTED : 0);
 	return path_input_close(&in);
 }

@@ -32,29 +32,45 @@ static unsigned int thread_count(void)
 	return count;
 }
 
+static void flush_output(void *out)
+{
+	sink_flush(out);
+}
+
+static int open_stream(struct input *input, struct error *err)
+{
+	if (stream_open(&input->stream, &input->options, err))
+		return -1;
+	if (input->off_cpu)
+		input->waits = off_cpu_new(&input->stream, err);
+	return input->off_cpu && !input->waits ? -1 : 0;
+}
+
 int input_open(struct input *input)
 {
-	struct session *session = &input->session;
+	struct stream *stream = &input->stream;
 	struct error err = {};
 
 	input->options.path = input_path(input);
 	input->options.threads = thread_count();
-	if (session_open(session, &input->options, &err)) {
+	if (open_stream(input, &err)) {
 		message_error(NULL, &err);
-		session_close(session);
+		stream_close(stream);
 		return EXIT_UNUSABLE;
 	}
-	session->out.terminal = isatty(STDOUT_FILENO);
-	session->out.colour = input->colour == COLOUR_AUTO ? terminal_has_colour() :
-							     input->colour == COLOUR_ALWAYS;
-	session->machine.escapes_names = session->out.terminal && input->prints_names;
-	if (session->out.terminal && !input->no_pager && !session->rec.is_live)
-		input->pager = pager_start(&session->out.fd);
+	stream->rec.before_wait = flush_output;
+	stream->rec.wait_context = &input->out;
+	input->out.fd = STDOUT_FILENO;
+	input->out.terminal = isatty(STDOUT_FILENO);
+	input->out.colour = input->colour == COLOUR_AUTO ? terminal_has_colour() :
+							   input->colour == COLOUR_ALWAYS;
+	if (input->out.terminal && !input->no_pager && !stream->rec.is_live)
+		input->pager = pager_start(&input->out.fd);
 	/* Once text is on its way to the terminal, a bar would only garble it. */
-	if (session->out.terminal)
-		session->out.before_output = progress_stop;
+	if (input->out.terminal)
+		input->out.before_output = progress_stop;
 	if (!input->quiet)
-		progress_start(&session->rec);
+		progress_start(&stream->rec);
 	return 0;
 }
 
@@ -63,24 +79,26 @@ static void notice(const char *line)
 	message("%s", line);
 }
 
-static void report_losses(struct session *session)
+static void report_losses(struct input *input)
 {
-	if (session->lost_records || session->lost_samples)
+	struct stream *stream = &input->stream;
+
+	if (stream->lost_records || stream->lost_samples)
 		message("the recorder lost %llu records; record with a larger -m or a lower rate",
-			max(session->lost_records, session->lost_samples));
-	if (session->timeline.late_records && !session->rec.events.first->attr.write_backward)
+			max(stream->lost_records, stream->lost_samples));
+	if (stream->timeline.late_records && !stream->rec.events.first->attr.write_backward)
 		message("%llu records arrived too late to be put in order",
-			session->timeline.late_records);
-	message_skipped(&session->rec);
-	resolver_notices(session->resolver, notice);
-	if (session->off_cpu)
-		off_cpu_notices(session->off_cpu, notice);
+			stream->timeline.late_records);
+	message_skipped(&stream->rec);
+	symbols_notices(stream->symbols, notice);
+	if (input->waits)
+		off_cpu_notices(input->waits, notice);
 }
 
 static int verdict(struct input *input, const struct error *err)
 {
-	const struct recording *rec = &input->session.rec;
-	int errnum = input->session.out.errnum;
+	const struct recording *rec = &input->stream.rec;
+	int errnum = input->out.errnum;
 
 	if (errnum == EPIPE)
 		return EXIT_COMPLETE;
@@ -88,7 +106,7 @@ static int verdict(struct input *input, const struct error *err)
 		message_unwritten("the output", errnum);
 		return EXIT_UNUSABLE;
 	}
-	if (error_is_set(&rec->failure)) {
+	if (stream_has_failed(&input->stream)) {
 		message_error(rec->path, &rec->failure);
 		return EXIT_UNUSABLE;
 	}
@@ -100,7 +118,7 @@ static int verdict(struct input *input, const struct error *err)
 		return EXIT_UNUSABLE;
 	}
 	if (!input->quiet && !input->tells_losses)
-		report_losses(&input->session);
+		report_losses(input);
 	return recording_is_damaged(rec) ? EXIT_DAMAGED : EXIT_COMPLETE;
 }
 
@@ -109,10 +127,13 @@ int input_close(struct input *input, const struct error *err)
 	int status;
 
 	progress_stop();
-	sink_flush(&input->session.out);
+	sink_flush(&input->out);
 	if (input->pager)
-		pager_finish(input->pager, input->session.out.fd);
+		pager_finish(input->pager, input->out.fd);
 	status = verdict(input, err);
-	session_close(&input->session);
+	if (input->waits)
+		off_cpu_free(input->waits);
+	stream_close(&input->stream);
+	text_free(&input->out.text);
 	return status;
 }

@@ -3,14 +3,17 @@
 #ifndef PERFX_CMD_INPUT_H
 #define PERFX_CMD_INPUT_H
 
+#include "base/sink.h"
 #include "cmd/options.h"
 #include "cmd/terminal.h"
-#include "profile/session.h"
+#include "sched/off-cpu.h"
+
+#include "stream/stream.h"
 
 struct input {
-	struct session_options options;
+	struct stream_options options;
 	bool force, quiet;
-	bool prints_names; /* as plain text, on standard output */
+	bool off_cpu; /* waits take the place of the samples */
 	bool tells_losses; /* the command does, so input_close() need not */
 	bool no_pager; /* also for a command that prints no text */
 	enum {
@@ -18,7 +21,9 @@ struct input {
 		COLOUR_ALWAYS,
 		COLOUR_NEVER
 	} colour;
-	struct session session;
+	struct stream stream;
+	struct off_cpu *waits;
+	struct sink out; /* standard output, or the pager */
 	pid_t pager;
 };
 
@@ -56,15 +61,15 @@ struct input {
 			   "only these binaries"),                                                 \
 		OPT_STRING('S', "symbols", &(in)->options.filters.symbols, "LIST",                 \
 			   "only these symbols"),                                                  \
-		OPT_BOOL(0, "off-cpu", &(in)->options.off_cpu,                                     \
+		OPT_BOOL(0, "off-cpu", &(in)->off_cpu,                                             \
 			 "in place of samples, the time that tasks spent off the CPU")
 
 /* What -i named; otherwise standard input if that is a pipe, or perf.data. */
 const char *input_path(const struct input *input);
-/* Opens ->session and its output. Returns 0, or prints why not and returns the exit status. */
+/* Opens ->stream and its output. Returns 0, or prints why not and returns the exit status. */
 int input_open(struct input *input);
 /*
- * Flushes the output, says what was lost, skipped or damaged, closes the session and returns the
+ * Flushes the output, says what was lost, skipped or damaged, closes the stream and returns the
  * exit status. @err, if it is not NULL and is set, is why the command could not do its work.
  */
 int input_close(struct input *input, const struct error *err);

@@ -77,6 +77,8 @@ static __noreturn void help(const struct parser *parser)
 			print_option(opt);
 	}
 	print_option(&(struct opt){ .letter = 'h', .name = "help", .help = "show this text" });
+	if (parser->usage->print_more)
+		parser->usage->print_more();
 	if (parser->usage->examples)
 		printf("\nExamples:\n%s", parser->usage->examples);
 	exit(EXIT_COMPLETE);

@@ -93,6 +93,7 @@ struct usage {
 	const char *synopsis; /* "perfx-read report [OPTION]..." */
 	const char *summary;
 	const char *examples; /* whole lines */
+	void (*print_more)(void); /* if set, called after the options */
 	bool takes_words; /* arguments other than options are allowed */
 	bool stops_at_word; /* the first of them ends the options */
 };

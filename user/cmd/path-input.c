@@ -35,14 +35,16 @@ int path_parse_max_stack(void *target, const char *value, bool negated, struct e
 
 static void notice_unnamed(const struct paths *paths)
 {
-	struct resolver *resolver = paths->tally.session->resolver;
+	struct symbols *symbols = paths->tally.stream->symbols;
 	u64 samples = 0, unnamed = 0;
 
 	vec_for_each(row, &paths->tally.rows) {
+		struct location at = tally_location(row);
+
 		if (row->key.event != paths->event->index)
 			continue;
 		samples += row->count;
-		unnamed += resolver_symbol(resolver, row->key.dso, row->key.addr) ? 0 : row->count;
+		unnamed += describe(symbols, &at, 0).symbol ? 0 : row->count;
 	}
 	message_unnamed(unnamed, samples);
 }
@@ -53,15 +55,16 @@ int path_input_open(struct path_input *in)
 	int status;
 
 	in->options.max_stack = in->options.max_stack ?: WHOLE_STACK;
-	in->options.off_cpu = in->input.options.off_cpu;
+	in->options.off_cpu = in->input.off_cpu;
 	if (in->options.off_cpu && in->options.event)
 		usage_error("--off-cpu finds its events itself; leave out -e");
-	in->input.options.keep_threads = true;
+	in->input.options.exited = EXITED_KEPT;
 	in->input.no_pager = true;
 	status = input_open(&in->input);
 	if (status)
 		return status;
-	if (paths_read(paths, &in->input.session, &in->options, &in->err))
+	if (paths_read(paths, &in->input.stream, &in->options, &in->err) ||
+	    stream_has_failed(&in->input.stream))
 		return path_input_close(in);
 	progress_stop();
 	if (paths->other_events && !in->options.event && !in->input.quiet)

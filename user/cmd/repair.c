@@ -63,8 +63,8 @@ int cmd_repair(int argc, char **argv)
 	file.backup = backup;
 	if (result_spare(&file, input_path(&input), &err))
 		usage_error("%s", err.text);
-	status = run(&input.session.rec, input_path(&input), &file);
-	recording_close(&input.session.rec);
+	status = run(&input.stream.rec, input_path(&input), &file);
+	recording_close(&input.stream.rec);
 	free(backup);
 	return status;
 }

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/report.h"
 
+#include <stdio.h>
+
 #include "cmd/message.h"
-#include "profile/stacks.h"
+#include "symbols/stacks.h"
 
 #define DEFAULT_GRAPH	     "graph,0.5,caller,function,percent"
 #define DEFAULT_TIME_QUANTUM (100 * NSEC_PER_MSEC)
@@ -78,6 +80,30 @@ unsigned int filters_given(const struct filter_options *filters)
 	       (filters->dsos ? FILTERED_DSO : 0) | (filters->symbols ? FILTERED_SYMBOL : 0);
 }
 
+static void print_keys(bool all)
+{
+	struct field_table table;
+
+	field_table_init(&table);
+	puts("\nKeys:");
+	vec_for_each(field, &table) {
+		if ((*field)->help && (all || field_is_comparable(*field)))
+			printf("  %-28s%s\n", (*field)->name, (*field)->help);
+	}
+	field_table_free(&table);
+}
+
+void print_fields(void)
+{
+	print_keys(true);
+	printf("  %-28s%s\n", "FIELD, EVENT.FIELD", "a field of a tracepoint or driver event");
+}
+
+void print_comparable_keys(void)
+{
+	print_keys(false);
+}
+
 static void check_options(const struct report_command *cmd)
 {
 	const struct view *view = &cmd->view;
@@ -91,11 +117,11 @@ static void check_options(const struct report_command *cmd)
 	if (cmd->json && (cmd->dump || cmd->stats || cmd->tasks || cmd->mmaps || cmd->show_header ||
 			  cmd->header.only))
 		usage_error("--json is for the histogram; script --json lists the samples");
-	if (cmd->input.options.off_cpu && (cmd->dump || cmd->stats || cmd->tasks || cmd->mmaps ||
-					   view->branches || (view->force_group && view->group)))
+	if (cmd->input.off_cpu && (cmd->dump || cmd->stats || cmd->tasks || cmd->mmaps ||
+				   view->branches || (view->force_group && view->group)))
 		usage_error(
 			"--off-cpu cannot be used with -D, --stats, --tasks, --mmaps, -b or --group");
-	if (cmd->input.options.off_cpu && cmd->event)
+	if (cmd->input.off_cpu && cmd->event)
 		usage_error("--off-cpu finds its events itself; leave out -e");
 	if (view->separator && !*view->separator)
 		usage_error("-t needs a separator that is not empty");
@@ -136,9 +162,9 @@ static void notice_idle_options(const struct report_command *cmd)
 		{ "--column-widths", view->widths },
 		{ "--percent-limit", view->percent_limit > 0 },
 		{ "--percentage", view->relative },
-		{ "--time-quantum", cmd->time_quantum != DEFAULT_TIME_QUANTUM },
-		{ "--ns", view->nanoseconds },
-		{ "--verbose", view->verbose },
+		{ "--time-quantum", cmd->view.style.time_quantum != DEFAULT_TIME_QUANTUM },
+		{ "--ns", view->style.nanoseconds },
+		{ "--verbose", view->style.verbose },
 		{ "--children", cmd->children_given && view->children },
 		{ "--call-graph", cmd->graph_given && view->graph.mode != GRAPH_NONE },
 		{ "--inverted", view->graph.callers_first && !cmd->graph_given },
@@ -169,18 +195,17 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 			"  perfx-read report --sort comm,dso --hierarchy  by program, then by binary\n"
 			"  perfx-read report --group --group-sort-idx 1   events side by side\n"
 			"  perfx-read report --tasks                      who ran, and who forked whom\n",
+		.print_more = print_fields,
 		.takes_words = true,
 	};
 	struct view *view = &cmd->view;
-	bool stdio = true, inverted = false;
+	bool stdio = true, inverted = false, file_order = false;
 	const struct opt options[] = {
 		INPUT_OPTIONS(&cmd->input),
 		OPT_BOOL(0, "stdio", &stdio, "print text (always on)"),
 		OPT_BOOL(0, "json", &cmd->json, "print the histogram as JSON"),
 		TABLE_OPTIONS(view),
-		OPT_STRING(
-			'F', "fields", &view->fields, "KEYS",
-			"the columns: sort keys, overhead, overhead_children, sample, period, ..."),
+		OPT_STRING('F', "fields", &view->fields, "KEYS", "the columns, of the same keys"),
 		OPT_BOOL('n', "show-nr-samples", &view->show_samples, "add the number of samples"),
 		OPT_BOOL(0, "show-total-period", &view->show_period, "add the sum of periods"),
 		OPT_BOOL(0, "show-cpu-utilization", &view->show_modes,
@@ -191,9 +216,9 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 		OPT_BOOL('H', "hierarchy", &view->hierarchy, "nest the sort keys"),
 		OPT_CALL(0, "percent-limit", REQUIRED, parse_percent_limit, view, "PERCENT",
 			 "leave out smaller rows and branches"),
-		OPT_CALL(0, "time-quantum", REQUIRED, parse_quantum, &cmd->time_quantum, "TIME",
-			 "the step of the time key (default: 100ms)"),
-		OPT_BOOL(0, "ns", &view->nanoseconds, "show times to the nanosecond"),
+		OPT_CALL(0, "time-quantum", REQUIRED, parse_quantum, &cmd->view.style.time_quantum,
+			 "TIME", "the step of the time key (default: 100ms)"),
+		OPT_BOOL(0, "ns", &view->style.nanoseconds, "show times to the nanosecond"),
 		OPT_CALL(0, "stdio-color", OPTIONAL, parse_colour, &cmd->input, "WHEN",
 			 "always, never or auto"),
 		OPT_BOOL(0, "skip-empty", &view->skip_empty,
@@ -231,8 +256,7 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 			 "only samples with a symbol"),
 		SYMBOL_OPTIONS(&cmd->input),
 		OPT_BOOL('D', "dump-raw-trace", &cmd->dump, "print every record in full"),
-		OPT_BOOL(0, "disable-order", &cmd->input.options.file_order,
-			 "take records in file order"),
+		OPT_BOOL(0, "disable-order", &file_order, "take records in file order"),
 		OPT_BOOL(0, "stats", &cmd->stats, "count the records of each type"),
 		OPT_BOOL(0, "tasks", &cmd->tasks, "list the tasks"),
 		OPT_BOOL(0, "mmaps", &cmd->mmaps, "list the tasks with their maps"),
@@ -246,8 +270,9 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 	int words;
 
 	cmd->max_stack = DEFAULT_MAX_STACK;
-	cmd->time_quantum = DEFAULT_TIME_QUANTUM;
-	*view = (struct view){ .graph.threshold = 0.5,
+
+	*view = (struct view){ .style.time_quantum = DEFAULT_TIME_QUANTUM,
+			       .graph.threshold = 0.5,
 			       .children = true,
 			       .inlines = true,
 			       .group = true,
@@ -258,8 +283,10 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 	if (!stdio)
 		usage_error("--no-stdio is not supported: there is no interactive view");
 	check_options(cmd);
+	if (file_order || cmd->stats)
+		cmd->input.options.order = ORDER_OF_FILE;
 	/* With callers added in, the first rows would be the same entry points for every wait. */
-	if (cmd->input.options.off_cpu) {
+	if (cmd->input.off_cpu) {
 		view->children &= cmd->children_given;
 		view->group = false;
 	}
@@ -271,6 +298,6 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 	if (cmd->header.full && !cmd->show_header && !cmd->header.only && !view->quiet)
 		message("-I has no effect without --header or --header-only");
 	view->filters = filters_given(&cmd->input.options.filters);
-	view->filters_exactly = cmd->json || cmd->input.options.off_cpu;
+	view->filters_exactly = cmd->json || cmd->input.off_cpu;
 	cmd->input.quiet = view->quiet;
 }

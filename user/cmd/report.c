@@ -25,7 +25,7 @@ static bool only_tracepoints(const struct events *events)
 static int fit_view(struct report_command *cmd, const struct recording *rec, struct error *err)
 {
 	bool has_stacks = events_have(&rec->events, PERF_SAMPLE_CALLCHAIN);
-	bool off_cpu = cmd->input.options.off_cpu;
+	bool off_cpu = cmd->input.off_cpu;
 	struct view *view = &cmd->view;
 
 	if (!cmd->branches_given && !off_cpu)
@@ -40,9 +40,9 @@ static int fit_view(struct report_command *cmd, const struct recording *rec, str
 		view->default_sort = "comm,dso_from,symbol_from,symbol_to,cycles";
 	else
 		view->default_sort = only_tracepoints(&rec->events) ? "trace" : "comm,dso,symbol";
-	if (view_build(view, err))
+	if (view_build(view, &cmd->fields, &rec->events, err))
 		usage_error("%s", err->text);
-	if ((view_needs(view) & TALLY_CAUSE) && !off_cpu)
+	if ((view->needs & NEEDS_WAIT) && !off_cpu)
 		usage_error("the keys state and preemptor need --off-cpu");
 	if (rec->is_pipe)
 		return 0;
@@ -51,11 +51,12 @@ static int fit_view(struct report_command *cmd, const struct recording *rec, str
 			    rec->path);
 	if (has_stacks)
 		return 0;
-	if (columns_find(&view->order, COLUMN_PARENT) || view->ignore_callees ||
+	if (needs_all(view->needs, NEEDS_PARENT) || view->ignore_callees ||
 	    (cmd->graph_given && view->graph.mode != GRAPH_NONE))
 		return fail(err, "%s has no call graphs to show or sort by; record with -g",
 			    rec->path);
 	view->graph.mode = GRAPH_NONE;
+	view->needs &= ~NEEDS_STACK;
 	return 0;
 }
 
@@ -106,21 +107,21 @@ static void keep_event(const struct hists *hists, const struct events *events, c
 static void show(struct report_command *cmd, struct profile *profile, const struct hists *hists,
 		 const struct tally *tally)
 {
-	struct session *session = &cmd->input.session;
+	struct stream *stream = &cmd->input.stream;
 
-	fit_group(&cmd->view, &session->rec);
+	fit_group(&cmd->view, &stream->rec);
 	profile_arrange(profile, hists);
-	keep_event(hists, &session->rec.events, cmd->event);
+	keep_event(hists, &stream->rec.events, cmd->event);
 	if (cmd->json)
-		print_report_json(session, profile, hists);
+		print_report_json(&cmd->input.out, profile, hists, stream);
 	else if (profile->samples)
-		print_report(session, profile, hists, tally);
-	sink_flush(&session->out);
-	if (cmd->view.quiet || session->out.errnum)
+		print_report(&cmd->input.out, profile, hists, tally);
+	sink_flush(&cmd->input.out);
+	if (cmd->view.quiet || cmd->input.out.errnum)
 		return;
 	if (!profile->samples)
-		message("%s has no samples%s", session->rec.path,
-			session->rec.counts[PERF_RECORD_SAMPLE] ? " that the options select" : "");
+		message("%s has no samples%s", stream->rec.path,
+			stream->rec.counts[PERF_RECORD_SAMPLE] ? " that the options select" : "");
 	notice_skipped_groups(&cmd->view, hists);
 	notice_misfiltered(profile);
 	message_unnamed(profile->unnamed_samples, profile->samples);
@@ -128,52 +129,52 @@ static void show(struct report_command *cmd, struct profile *profile, const stru
 
 static void report_histogram(struct report_command *cmd, struct error *err)
 {
-	struct session *session = &cmd->input.session;
+	struct stream *stream = &cmd->input.stream;
 	struct profile profile = { .view = &cmd->view };
-	struct tally_options options = {
-		.by = view_needs(&cmd->view),
-		.max_stack = cmd->max_stack,
-		.keep_outer = cmd->view.graph.callers_first,
-		.time_quantum = cmd->time_quantum,
-	};
+	struct tally_options options = { .max_stack = cmd->max_stack };
+	struct extractor extractor = { .style = &cmd->view.style };
 	struct hists hists;
 	struct tally tally;
 
-	table_hide_columns(&cmd->view, &session->options.filters, cmd->json ? NULL : &session->out);
-	tally_init(&tally, session, &options);
+	table_hide_columns(&cmd->view, &stream->options.filters,
+			   cmd->json ? NULL : &cmd->input.out);
+	view_choose_keys(&cmd->view, &options);
+	tally_init(&tally, stream, &extractor, &options);
 	tally_read(&tally);
-	if (!profile_add(&profile, &tally, &hists, err) && !error_is_set(&session->rec.failure)) {
+	if (!profile_add(&profile, &tally, &hists, err) && !stream_has_failed(stream)) {
 		if (cmd->view.group_sort_index &&
 		    !(cmd->view.group && (cmd->view.force_group || hists_have_groups(&hists))))
 			error_set(err, "--group-sort-idx needs a group; add --group");
-		else if (!require_event(&session->rec, cmd->event, err))
+		else if (!require_event(&stream->rec, cmd->event, err))
 			show(cmd, &profile, &hists, &tally);
 	}
 	profile_free(&profile);
 	tally_free(&tally);
+	extractor_free(&extractor);
 }
 
 static void report(struct report_command *cmd, struct error *err)
 {
-	struct session *session = &cmd->input.session;
+	struct stream *stream = &cmd->input.stream;
 	const struct view *view = &cmd->view;
 
-	if (fit_view(cmd, &session->rec, err))
+	if (fit_view(cmd, &stream->rec, err))
 		return;
 	if (cmd->dump)
-		print_order_warning(session);
+		print_order_warning(stream, &cmd->input.out);
 	if (cmd->header.only || (cmd->show_header && !view->quiet))
-		print_header(session, &cmd->header);
+		print_header(stream, &cmd->input.out, &cmd->header);
 	else if (!cmd->stats && !cmd->tasks && !cmd->mmaps && !cmd->json && !view->quiet)
-		text_puts(&session->out.text, HEADER_HINT);
+		text_puts(&cmd->input.out.text, HEADER_HINT);
 	if (cmd->header.only)
 		return;
 	if (cmd->tasks || cmd->mmaps)
-		print_tasks(session, cmd->mmaps);
+		print_tasks(stream, &cmd->input.out, cmd->mmaps);
 	else if (cmd->stats)
-		print_stats(session, view->skip_empty);
+		print_stats(stream, &cmd->input.out, view->skip_empty);
 	else if (cmd->dump)
-		print_dump(session, &(struct dump_options){ view->skip_empty, view->branches });
+		print_dump(stream, &cmd->input.out,
+			   &(struct dump_options){ view->skip_empty, view->branches });
 	else
 		report_histogram(cmd, err);
 }
@@ -184,13 +185,13 @@ static int run(struct report_command *cmd, int argc, char **argv)
 	int status;
 
 	report_parse(cmd, argc, argv);
-	cmd->input.options.keep_threads = true;
-	cmd->input.options.file_order |= cmd->stats;
-	cmd->input.prints_names = !cmd->json;
+	cmd->input.options.exited = cmd->mmaps ? EXITED_KEPT_WITH_MAPS : EXITED_KEPT;
 	status = input_open(&cmd->input);
 	if (status)
 		return status;
+	field_table_init(&cmd->fields);
 	report(cmd, &err);
+	field_table_free(&cmd->fields);
 	return input_close(&cmd->input, &err);
 }
 

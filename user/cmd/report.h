@@ -5,17 +5,17 @@
 
 #include "cmd/input.h"
 #include "views/dump/dump.h"
-#include "profile/view.h"
+#include "aggregate/view.h"
 
 struct report_command {
 	struct input input;
+	struct field_table fields;
 	struct view view;
-	struct header_options header;
+	struct header_view header;
 	bool show_header, dump, stats, tasks, mmaps, json;
 	bool graph_given, children_given, branches_given;
 	const char *event;
 	int max_stack;
-	u64 time_quantum;
 };
 
 /* Exits if the options are wrong. */
@@ -25,14 +25,19 @@ int parse_percentage(void *relative, const char *value, bool negated, struct err
 /* The enum filtered bits of the filters that are given. */
 unsigned int filters_given(const struct filter_options *filters);
 
+/* For --help: every field, or those that can be compared between recordings. */
+void print_fields(void);
+void print_comparable_keys(void);
+
 /* For the commands that print perf's tables. */
 #define TABLE_OPTIONS(view)                                                                      \
 	OPT_STRING('s', "sort", &(view)->sort, "KEYS",                                           \
-		   "comm, pid, dso, symbol, cpu, parent, srcline, srcfile, time, trace, ..."),   \
+		   "what tells rows apart, and orders them; see below"),                         \
 		OPT_STRING('t', "field-separator", &(view)->separator, "TEXT",                   \
 			   "put TEXT between columns"),                                          \
 		OPT_BOOL('q', "quiet", &(view)->quiet, "no headings and no notices"),            \
-		OPT_BOOL('v', "verbose", &(view)->verbose, "show addresses and whole paths"),    \
+		OPT_BOOL('v', "verbose", &(view)->style.verbose,                                 \
+			 "show addresses and whole paths"),                                      \
 		OPT_CALL(0, "percentage", REQUIRED, parse_percentage, &(view)->relative, "KIND", \
 			 "absolute, or relative to what the filters leave")
 

@@ -86,7 +86,7 @@ static int run_timehist(struct input *input, int argc, char **argv)
 	status = input_open(input);
 	if (status)
 		return status;
-	print_timehist(&input->session, &shown, &err);
+	print_timehist(&input->stream, &input->out, &shown, &err);
 	return input_close(input, &err);
 }
 
@@ -115,11 +115,11 @@ static int run_latency(struct input *input, int argc, char **argv)
 	if (latency_parse_keys(&shown, keys, &err))
 		usage_error("%s", err.text);
 	shown.one_cpu = cpu != -1;
-	input->options.keep_threads = true;
+
 	status = input_open(input);
 	if (status)
 		return status;
-	print_latency(&input->session, &shown, &err);
+	print_latency(&input->stream, &input->out, &shown, &err);
 	return input_close(input, &err);
 }
 
@@ -135,7 +135,7 @@ int cmd_sched(int argc, char **argv)
 		.takes_words = true,
 		.stops_at_word = true,
 	};
-	struct input input = { .prints_names = true };
+	struct input input = { .options.exited = EXITED_KEPT };
 	const struct opt options[] = { COMMON_OPTIONS(&input), OPT_END() };
 	int words = options_parse(argc, argv, options, &usage);
 

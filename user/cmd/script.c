@@ -6,7 +6,7 @@
 #include "cmd/input.h"
 #include "cmd/message.h"
 #include "views/dump/dump.h"
-#include "profile/stacks.h"
+#include "symbols/stacks.h"
 
 struct shown_records {
 	bool tasks, maps, switches, namespaces, cgroups, losses, rounds, bpf, text_pokes;
@@ -15,7 +15,7 @@ struct shown_records {
 struct script_command {
 	struct input input;
 	struct script_options script;
-	struct header_options header;
+	struct header_view header;
 	struct shown_records shown;
 	VEC(const char *) field_lists;
 	int max_stack;
@@ -147,12 +147,13 @@ static void settle(struct script_command *cmd)
 	choose_records(script->shown_records, &cmd->shown);
 	script->dump |= cmd->unsorted;
 	cmd->show_header |= cmd->header.only;
-	cmd->input.options.file_order = cmd->unsorted || cmd->shown.rounds;
+	if (cmd->unsorted || cmd->shown.rounds)
+		cmd->input.options.order = ORDER_OF_FILE;
 	if (relative && cmd->deltas)
 		usage_error("--reltime and --deltatime exclude each other");
 	if (relative || cmd->deltas)
 		script->origin = relative ? TIME_FROM_FIRST : TIME_FROM_PREVIOUS;
-	if (script->dump && cmd->input.options.off_cpu)
+	if (script->dump && cmd->input.off_cpu)
 		usage_error("-D and --off-cpu exclude each other");
 	if (cmd->max_stack < 0)
 		usage_error("--max-stack cannot be negative");
@@ -165,21 +166,20 @@ static void settle(struct script_command *cmd)
 int cmd_script(int argc, char **argv)
 {
 	struct script_command cmd = { .script.inlines = true, .max_stack = DEFAULT_MAX_STACK };
-	struct session *session = &cmd.input.session;
+	struct stream *stream = &cmd.input.stream;
 	struct error err = {};
 	int status;
 
 	parse(&cmd, argc, argv);
 	settle(&cmd);
-	cmd.input.prints_names = !cmd.script.json;
 	status = input_open(&cmd.input);
 	if (status)
 		return status;
 	if (cmd.script.dump)
-		print_order_warning(session);
+		print_order_warning(stream, &cmd.input.out);
 	if (cmd.show_header)
-		print_header(session, &cmd.header);
+		print_header(stream, &cmd.input.out, &cmd.header);
 	if (!cmd.header.only)
-		print_script(session, &cmd.script, &err);
+		print_script(stream, &cmd.input.out, &cmd.script, &err);
 	return input_close(&cmd.input, &err);
 }

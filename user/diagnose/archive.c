@@ -5,7 +5,7 @@
 #include "symbols/search.h"
 
 struct packing {
-	struct resolver *resolver;
+	struct symbols *symbols;
 	struct tar *tar;
 	struct interner names;
 	struct table binaries; /* those already packed: several dsos may share one */
@@ -36,9 +36,11 @@ static bool add(struct packing *packing, const char *path, const void *data, siz
 
 static bool add_image(struct packing *packing, const char *path, const struct image *image)
 {
-	size_t size = image_size(image);
+	struct text contents = {};
+	bool added = image_read_all(image, &contents) && add(packing, path, contents.v, contents.n);
 
-	return add(packing, path, image_bytes(image, 0, size), size);
+	text_free(&contents);
+	return added;
 }
 
 static bool add_to_cache(struct packing *packing, const struct image *image, const char *file)
@@ -52,7 +54,7 @@ static bool add_to_cache(struct packing *packing, const struct image *image, con
 	/* If the name is taken, it is by the same file. */
 	add_image(packing, path, image);
 	free(path);
-	return true;
+	return !image->is_lost;
 }
 
 static bool add_listing(struct packing *packing, const char *name, const char *path)
@@ -85,10 +87,10 @@ static bool add_code(struct packing *packing, const struct dso *dso, const struc
 	       (dso->build_id.size && add_to_cache(packing, code, "elf"));
 }
 
-static bool add_binary(struct packing *packing, struct dso *dso)
+static bool add_binary(struct packing *packing, const struct dso *dso)
 {
-	const struct provenance *found = resolver_provenance(packing->resolver, dso);
-	struct debug_files debug = resolver_debug_files(packing->resolver, dso);
+	const struct provenance *found = symbols_provenance(packing->symbols, dso);
+	struct debug_files debug = symbols_debug_files(packing->symbols, dso);
 	bool added = false;
 
 	if (debug.shared)
@@ -112,14 +114,14 @@ static bool add_binary(struct packing *packing, struct dso *dso)
 
 struct archive_summary archive_pack(const struct coverage *coverage, struct tar *tar)
 {
-	struct packing packing = { .resolver = coverage->session->resolver, .tar = tar };
+	struct packing packing = { .symbols = coverage->stream->symbols, .tar = tar };
 
 	vec_for_each(counts, &coverage->binaries) {
-		struct dso *dso = counts->dso;
+		const struct dso *dso = counts->dso;
 
 		if (!dso || dso->kind == DSO_ANON || dso->kind == DSO_KSYMBOL ||
 		    table_put(&packing.binaries,
-			      (uintptr_t)resolver_provenance(packing.resolver, dso), dso))
+			      (uintptr_t)symbols_provenance(packing.symbols, dso), &packing))
 			continue;
 		if (!add_binary(&packing, dso) && (counts->samples || counts->unnamed_callers))
 			packing.summary.incomplete++;

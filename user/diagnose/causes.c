@@ -58,9 +58,9 @@ static const char *describe_other_build(const struct provenance *found, struct t
 	return "record again, or put the recorded build under a folder and pass that with --symfs";
 }
 
-const char *describe_cause(struct resolver *resolver, struct dso *dso, struct text *cause)
+const char *describe_cause(struct symbols *symbols, const struct dso *dso, struct text *cause)
 {
-	const struct provenance *found = dso ? resolver_provenance(resolver, dso) : NULL;
+	const struct provenance *found = dso ? symbols_provenance(symbols, dso) : NULL;
 
 	if (!found) {
 		text_puts(cause, "not mapped: no record says what was at these addresses");
@@ -91,6 +91,9 @@ const char *describe_cause(struct resolver *resolver, struct dso *dso, struct te
 	case PROBLEM_HIDDEN:
 		text_printf(cause, "kallsyms hidden: every address in %s is zero", found->path);
 		return "report as root or with kernel.kptr_restrict=0, or pass root's copy of it with --kallsyms";
+	case PROBLEM_CHANGED:
+		text_printf(cause, "overwritten: %s changed while it was being read", found->path);
+		return "put the recorded build back, or under a folder that you pass with --symfs";
 	case PROBLEM_NO_FILE:
 		text_puts(cause, "anonymous memory: it was not executable when it was mapped");
 		return "if records were lost, record with a larger -m";

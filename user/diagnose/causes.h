@@ -5,12 +5,12 @@
 
 #include "base/text.h"
 #include "symbols/provenance.h"
-#include "symbols/resolver.h"
+#include "symbols/symbols.h"
 
 /*
  * Appends "LABEL: details" to @cause, and returns the remedy. @dso is NULL for addresses in no
  * map.
  */
-const char *describe_cause(struct resolver *resolver, struct dso *dso, struct text *cause);
+const char *describe_cause(struct symbols *symbols, const struct dso *dso, struct text *cause);
 
 #endif

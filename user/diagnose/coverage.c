@@ -3,10 +3,10 @@
 
 #include "format/event-choice.h"
 
-/* As many links as a record has room for. */
+/* As many calls as a record has room for. */
 #define WHOLE_STACK (UINT16_MAX / sizeof(u64))
 
-static struct binary_counts *counts_of(struct coverage *coverage, struct dso *dso)
+static struct binary_counts *counts_of(struct coverage *coverage, const struct dso *dso)
 {
 	size_t index = dso ? dso->index + 1 : 0;
 
@@ -15,31 +15,25 @@ static struct binary_counts *counts_of(struct coverage *coverage, struct dso *ds
 	return &coverage->binaries.v[index];
 }
 
-static void use_address(struct coverage *coverage, const struct thread *thread, u64 address)
+static void use_other_fields(struct coverage *coverage, const struct sample *sample)
 {
-	struct location location;
+	const struct dso *kernel = kernel_dso(&coverage->stream->machine.kernel);
+	const struct record *record = sample->record;
 
-	resolver_locate_any(coverage->session->resolver, thread, address, &location);
-	counts_of(coverage, location.dso);
-}
-
-static void use_other_fields(struct coverage *coverage, const struct record *sample,
-			     const struct thread *thread)
-{
-	if (sample->addr)
-		use_address(coverage, thread, sample->addr);
-	for (u64 i = 0; i < sample->tail.branch_count; i++) {
-		use_address(coverage, thread, sample->tail.branches[i].from);
-		use_address(coverage, thread, sample->tail.branches[i].to);
+	if (record->addr)
+		counts_of(coverage, locate_anywhere(sample, record->addr).dso);
+	for (u64 i = 0; i < record->tail.branch_count; i++) {
+		counts_of(coverage, locate_anywhere(sample, record->tail.branches[i].from).dso);
+		counts_of(coverage, locate_anywhere(sample, record->tail.branches[i].to).dso);
 	}
 	/* The text of a tracepoint may name kernel functions. */
-	if (sample->tail.raw && coverage->session->machine.kernel.dso)
-		counts_of(coverage, coverage->session->machine.kernel.dso);
+	if (record->tail.raw && kernel)
+		counts_of(coverage, kernel);
 }
 
 static bool is_chosen(struct coverage *coverage, const struct event *event)
 {
-	const struct events *events = &coverage->session->rec.events;
+	const struct events *events = &coverage->stream->rec.events;
 
 	while (coverage->chosen.n <= event->index) {
 		bool meant =
@@ -50,79 +44,80 @@ static bool is_chosen(struct coverage *coverage, const struct event *event)
 	return coverage->chosen.v[event->index];
 }
 
-static void count_samples(struct coverage *coverage, struct tally *tally)
+struct counting {
+	struct coverage *coverage;
+	struct tally tally;
+};
+
+static bool take_samples(void *context, const struct sample *samples, size_t count)
 {
-	struct session *session = coverage->session;
-	const struct record *sample;
+	struct counting *job = context;
 
-	while ((sample = session_next_sample(session))) {
-		const struct thread *thread;
-		struct tally_key key;
-
-		if (filter_skips_sample(session->filter, sample) ||
-		    !is_chosen(coverage, sample->event))
+	for (const struct sample *sample = samples; sample < samples + count; sample++) {
+		if (!is_chosen(job->coverage, sample->record->event))
 			continue;
-		thread = machine_thread(&session->machine, sample->pid, sample->tid);
-		key = tally_key_of(tally, sample, thread);
-		if (key.stack != NO_STACK)
-			key.kind = tally->stacks.chain.end;
-		tally_row_of(tally, &key, thread, sample->ip)->count++;
-		if (!key.thread_filtered)
-			use_other_fields(coverage, sample, thread);
+		tally_add(&job->tally, sample, 1);
+		use_other_fields(job->coverage, sample);
 	}
+	return true;
+}
+
+static const struct symbol *symbol_at(const struct tally *tally, const struct location *at)
+{
+	return describe(tally->stream->symbols, at, 0).symbol;
 }
 
 /* The C library calls main() and each thread's function; nothing is lost if the walk ends there. */
-static bool starts_thread(struct resolver *resolver, const struct frame *frame)
+static bool starts_thread(const struct tally *tally, const struct location *at)
 {
-	const struct symbol *symbol = resolver_symbol(resolver, frame->dso, frame->addr);
+	const struct symbol *symbol = symbol_at(tally, at);
 
 	if (!symbol)
-		return starts_with(frame->dso->short_name, "libc.") ||
-		       starts_with(frame->dso->short_name, "libc-");
+		return starts_with(at->dso->short_name, "libc.") ||
+		       starts_with(at->dso->short_name, "libc-");
 	return starts_with(symbol->raw_name, "__libc_start") ||
 	       !strcmp(symbol->raw_name, "start_thread");
 }
 
 /* The binary in which the walk of frame pointers first goes wrong, or NULL. */
-static struct dso *first_without_frame_pointer(struct tally *tally, struct stack stack)
+static const struct dso *first_without_frame_pointer(const struct tally *tally, struct stack stack)
 {
-	struct resolver *resolver = tally->session->resolver;
-	const struct frame *leaf = NULL;
+	const struct dso *leaf = NULL;
 	size_t depth = 0;
 
 	for (size_t i = 0; i < stack.depth; i++) {
-		const struct frame *frame = stacks_frame(&tally->stacks, stack.frames[i]);
+		struct location at = *stacks_location(&tally->stacks, stack.locations[i]);
 
-		if (frame->level != '.')
+		if (at.cpumode != PERF_RECORD_MISC_USER)
 			continue;
-		if (!frame->dso)
+		if (!at.dso)
 			break;
-		if (depth++ && starts_thread(resolver, frame))
+		if (depth++ && starts_thread(tally, &at))
 			return NULL;
-		if (resolver_omits_frame_pointer(resolver, frame->dso, frame->addr - !!leaf))
-			return frame->dso;
-		leaf = leaf ?: frame;
+		at.offset -= !!leaf;
+		if (omits_frame_pointer(tally->stream->symbols, &at))
+			return at.dso;
+		leaf = leaf ?: at.dso;
 	}
 	/* No function is without a caller, so the register held something else. */
-	return depth == 1 ? leaf->dso : NULL;
+	return depth == 1 ? leaf : NULL;
 }
 
-static void judge_stack_end(struct coverage *coverage, struct tally *tally,
+static void judge_stack_end(struct coverage *coverage, const struct tally *tally,
 			    const struct tally_row *row)
 {
-	const struct event *event = coverage->session->rec.events.list.v[row->key.event];
-	struct stack stack = stacks_get(&tally->stacks, row->key.stack);
+	const struct event *event = coverage->stream->rec.events.list.v[row->key.event];
+	struct stack stack = tally_stack(tally, row);
 	u32 limit = event->attr.sample_max_stack ?: DEFAULT_MAX_STACK;
-	struct dso *culprit;
+	const struct dso *culprit;
 
-	if (row->key.kind == CHAIN_DUMP_TOO_SMALL) {
+	if (row->key.chain_end == CHAIN_DUMP_TOO_SMALL) {
 		coverage->dump_too_small += row->count;
 		coverage->dump_size = event->attr.sample_stack_user;
-	} else if (row->key.kind == CHAIN_NO_UNWIND_DATA) {
-		culprit = stacks_frame(&tally->stacks, stack.frames[stack.depth - 1])->dso;
+	} else if (row->key.chain_end == CHAIN_NO_UNWIND_DATA) {
+		culprit = stacks_location(&tally->stacks, stack.locations[stack.depth - 1])->dso;
 		counts_of(coverage, culprit)->no_unwind_data += row->count;
-	} else if (row->key.kind != CHAIN_AS_RECORDED ||
+	} else if (row->key.chain_end != CHAIN_AS_RECORDED ||
 		   event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) {
 		return;
 	} else if (stack.depth >= limit) {
@@ -135,40 +130,39 @@ static void judge_stack_end(struct coverage *coverage, struct tally *tally,
 	}
 }
 
-static void judge_callers(struct coverage *coverage, struct tally *tally,
+static void judge_callers(struct coverage *coverage, const struct tally *tally,
 			  const struct tally_row *row)
 {
-	struct stack stack = stacks_get(&tally->stacks, row->key.stack);
+	struct stack stack = tally_stack(tally, row);
 
 	for (size_t i = 0; i < stack.depth; i++) {
-		const struct frame *frame = stacks_frame(&tally->stacks, stack.frames[i]);
-		struct binary_counts *counts = counts_of(coverage, frame->dso);
+		const struct location *at = stacks_location(&tally->stacks, stack.locations[i]);
+		struct binary_counts *counts = counts_of(coverage, at->dso);
 
-		if (i && frame->dso && counts->last_row != row &&
-		    !resolver_symbol(coverage->session->resolver, frame->dso, frame->addr)) {
+		if (i && at->dso && counts->last_row != row && !symbol_at(tally, at)) {
 			counts->unnamed_callers += row->count;
 			counts->last_row = row;
 		}
 	}
 }
 
-static void judge_row(struct coverage *coverage, struct tally *tally, const struct tally_row *row)
+static void judge_row(struct coverage *coverage, const struct tally *tally,
+		      const struct tally_row *row)
 {
-	struct symbol *symbol =
-		resolver_symbol(coverage->session->resolver, row->key.dso, row->key.addr);
-	u64 unnamed = symbol ? 0 : row->count;
+	struct location at = tally_location(row);
+	u64 unnamed = symbol_at(tally, &at) ? 0 : row->count;
 
-	if (tally_filtered(tally, row, symbol))
+	if (tally_filtered(tally, row))
 		return;
 	coverage->samples += row->count;
 	coverage->unnamed += unnamed;
-	if (row->key.level == 'H') {
+	if (location_level(&at) == 'H') {
 		coverage->outside += row->count;
 	} else {
 		counts_of(coverage, row->key.dso)->samples += row->count;
 		counts_of(coverage, row->key.dso)->unnamed += unnamed;
 	}
-	if (row->key.stack == NO_STACK)
+	if (!tally_has_stack(tally, row))
 		return;
 	coverage->stacks += row->count;
 	judge_callers(coverage, tally, row);
@@ -177,15 +171,20 @@ static void judge_row(struct coverage *coverage, struct tally *tally, const stru
 
 int coverage_read(struct coverage *coverage, struct error *err)
 {
-	static const struct tally_options options = { .by = TALLY_STACK, .max_stack = WHOLE_STACK };
-	struct tally tally;
+	static const struct tally_options options = { .needs = NEEDS_STACK,
+						      .max_stack = WHOLE_STACK };
+	struct counting job = { .coverage = coverage };
+	const struct consumer consumer = { &job, .samples = take_samples,
+					   .drops = FILTERED_UNSEEN | FILTERED_THREAD };
+	struct extractor no_keys = {};
 
-	tally_init(&tally, coverage->session, &options);
-	count_samples(coverage, &tally);
-	vec_for_each(row, &tally.rows)
-		judge_row(coverage, &tally, row);
-	tally_free(&tally);
-	return require_event(&coverage->session->rec, coverage->event, err);
+	tally_init(&job.tally, coverage->stream, &no_keys, &options);
+	stream_run(coverage->stream, &consumer);
+	tally_settle(&job.tally);
+	vec_for_each(row, &job.tally.rows)
+		judge_row(coverage, &job.tally, row);
+	tally_free(&job.tally);
+	return require_event(&coverage->stream->rec, coverage->event, err);
 }
 
 void coverage_free(struct coverage *coverage)

@@ -7,7 +7,8 @@
 
 /* Each is a number of samples. */
 struct binary_counts {
-	struct dso *dso; /* NULL for addresses in no map, and for a binary that no sample uses */
+	const struct dso
+		*dso; /* NULL for addresses in no map, and for a binary that no sample uses */
 	u64 samples, unnamed;
 	u64 unnamed_callers; /* the stack has a frame here without a symbol */
 	u64 no_frame_pointer; /* the walk of frame pointers goes wrong here */
@@ -16,7 +17,7 @@ struct binary_counts {
 };
 
 struct coverage {
-	struct session *session;
+	struct stream *stream;
 	const char *event; /* set by the caller: the name of the one to look at, or NULL for all */
 
 	VEC(bool) chosen; /* by event */
@@ -27,7 +28,7 @@ struct coverage {
 	u32 depth_limit, dump_size; /* as recorded, for the stacks that met them */
 };
 
-/* Reads the rest of the session, which must keep its threads. Fails if there is no such event. */
+/* Reads the stream, which must keep the threads that exit. Fails if there is no such event. */
 int coverage_read(struct coverage *coverage, struct error *err);
 void coverage_free(struct coverage *coverage);
 

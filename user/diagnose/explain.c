@@ -42,7 +42,7 @@ static void put_files(struct text *out, const struct provenance *found)
 static void explain_binary(const struct coverage *coverage, const struct binary_counts *counts,
 			   bool all, struct text *out)
 {
-	struct resolver *resolver = coverage->session->resolver;
+	struct symbols *symbols = coverage->stream->symbols;
 	struct text cause = {};
 
 	put_heading(out, counts->unnamed, coverage->samples, name_of(counts));
@@ -51,20 +51,19 @@ static void explain_binary(const struct coverage *coverage, const struct binary_
 		text_printf(out, ", and callers in %llu stacks", counts->unnamed_callers);
 	text_putc(out, '\n');
 	if (counts->unnamed || counts->unnamed_callers) {
-		const char *remedy = describe_cause(resolver, counts->dso, &cause);
+		const char *remedy = describe_cause(symbols, counts->dso, &cause);
 
 		put_advice(out, text_string(&cause), remedy);
 	}
 	if (all && counts->dso)
-		put_files(out, resolver_provenance(resolver, counts->dso));
+		put_files(out, symbols_provenance(symbols, counts->dso));
 	text_free(&cause);
 }
 
 static void explain_replaced(const struct coverage *coverage, const struct binary_counts *counts,
 			     struct text *out)
 {
-	if (!counts->dso ||
-	    !resolver_provenance(coverage->session->resolver, counts->dso)->replaced)
+	if (!counts->dso || !symbols_provenance(coverage->stream->symbols, counts->dso)->replaced)
 		return;
 	put_heading(out, counts->samples, coverage->samples, name_of(counts));
 	text_putc(out, '\n');
@@ -78,8 +77,8 @@ static void explain_symbols(const struct coverage *coverage, bool all, struct te
 {
 	text_printf(out, "Symbols: %llu of %llu samples (%.2f%%) have none.\n", coverage->unnamed,
 		    coverage->samples, percent(coverage->unnamed, coverage->samples));
-	if (resolver_symfs_is_bad(coverage->session->resolver))
-		text_printf(out, "%s " BAD_SYMFS ".\n", coverage->session->options.symbols.symfs);
+	if (symbols_symfs_is_bad(coverage->stream->symbols))
+		text_printf(out, "%s " BAD_SYMFS ".\n", coverage->stream->options.symbols.symfs);
 	vec_for_each(counts, &coverage->binaries) {
 		explain_replaced(coverage, counts, out);
 		if (counts->unnamed || is_notable(coverage, counts->unnamed_callers, all) ||
@@ -163,16 +162,16 @@ static void put_count(struct text *out, u64 count, const char *what, const char 
 	put_advice(out, cause, remedy);
 }
 
-static void explain_records(const struct session *session, struct text *out)
+static void explain_records(const struct stream *stream, struct text *out)
 {
-	const struct recording *rec = &session->rec;
+	const struct recording *rec = &stream->rec;
 	/*
 	 * perf record counts the same losses twice: as they happen, and for each event at the end.
 	 */
-	u64 lost = max(session->lost_records, session->lost_samples);
+	u64 lost = max(stream->lost_records, stream->lost_samples);
 	u64 damaged = rec->faults.by_severity[SEVERITY_ERROR];
 	u64 throttled = rec->counts[PERF_RECORD_THROTTLE];
-	u64 late = rec->events.first->attr.write_backward ? 0 : session->timeline.late_records;
+	u64 late = rec->events.first->attr.write_backward ? 0 : stream->timeline.late_records;
 
 	text_printf(out, "\nRecords: %llu were read%s.\n", rec->counts[0],
 		    lost || throttled || late || damaged ? "" : ", with no gaps and in order");
@@ -209,8 +208,8 @@ void explain(struct coverage *coverage, bool all, struct text *out)
 		explain_stacks(coverage, all, out);
 	} else {
 		text_printf(out, "Samples: none %s.\n",
-			    coverage->session->rec.counts[PERF_RECORD_SAMPLE] ? "pass the filters" :
-										"were recorded");
+			    coverage->stream->rec.counts[PERF_RECORD_SAMPLE] ? "pass the filters" :
+									       "were recorded");
 	}
-	explain_records(coverage->session, out);
+	explain_records(coverage->stream, out);
 }

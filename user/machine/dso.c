@@ -25,6 +25,14 @@ static const char *short_name_of(struct dsos *dsos, const char *name)
 	return intern_string(&dsos->names, label);
 }
 
+static struct dso *enlist(struct dsos *dsos, struct dso *dso)
+{
+	dso->latest = dso;
+	dso->index = dsos->list.n;
+	vec_push(&dsos->list, dso);
+	return dso;
+}
+
 struct dso *dsos_add(struct dsos *dsos, const char *name, enum dso_kind kind)
 {
 	struct dso *dso = arena_alloc(&dsos->arena, sizeof(*dso));
@@ -32,9 +40,50 @@ struct dso *dsos_add(struct dsos *dsos, const char *name, enum dso_kind kind)
 	dso->name = intern_string(&dsos->names, name);
 	dso->short_name = short_name_of(dsos, dso->name);
 	dso->kind = kind;
-	dso->index = dsos->list.n;
-	vec_push(&dsos->list, dso);
+	return enlist(dsos, dso);
+}
+
+struct dso *dsos_add_part(struct dsos *dsos, const struct dso *host, enum dso_kind kind)
+{
+	struct dso *dso = dsos_add(dsos, host->name, kind);
+
+	dso->short_name = host->short_name;
+	dso->build_id = host->build_id;
+	dso->build_id_in_header = host->build_id_in_header;
+	dso->host = host;
 	return dso;
+}
+
+struct dso *dso_edit(struct dsos *dsos, struct dso *dso)
+{
+	struct dso *old = dso->latest, *new;
+
+	if (!old->is_mapped)
+		return old;
+	/* Another thread may be setting ->binary, which comes before what is copied. */
+	new = arena_alloc(&dsos->arena, sizeof(*new));
+	memcpy(&new->kind, &old->kind, sizeof(*new) - offsetof(struct dso, kind));
+	new->is_mapped = false;
+
+	dso->latest = enlist(dsos, new);
+	vec_push(&dsos->unsealed, new);
+	return new;
+}
+
+bool dsos_seal(struct dsos *dsos)
+{
+	bool any = dsos->unsealed.n;
+
+	vec_for_each(dso, &dsos->unsealed)
+		(*dso)->is_mapped = true;
+	dsos->unsealed.n = 0;
+	return any;
+}
+
+void dso_set_build_id(struct dsos *dsos, struct dso *dso, const struct build_id *id)
+{
+	if (id->size && memcmp(id, &dso->latest->build_id, sizeof(*id)) != 0)
+		dso_edit(dsos, dso)->build_id = *id;
 }
 
 static bool identity_known(const struct dso_identity *id)
@@ -45,31 +94,39 @@ static bool identity_known(const struct dso_identity *id)
 /* Records made from /proc have no generation. */
 static bool identities_match(const struct dso_identity *a, const struct dso_identity *b)
 {
-	if (!identity_known(a) || !identity_known(b))
-		return true;
 	return a->maj == b->maj && a->min == b->min && a->ino == b->ino &&
 	       (!a->generation || !b->generation || a->generation == b->generation);
+}
+
+static u64 inode_key(u64 name, const struct dso_identity *identity)
+{
+	return hash_mix(hash_mix(name, identity->ino), (u64)identity->maj << 32 | identity->min);
 }
 
 struct dso *dsos_get(struct dsos *dsos, const char *name, const struct dso_identity *identity)
 {
 	u64 key = (uintptr_t)intern_string(&dsos->names, name);
-	struct dso *first = table_get(&dsos->by_name, key), *dso = first;
+	struct dso *newest = table_get(&dsos->by_name, key), *dso = newest;
+	bool known = identity_known(identity);
 
-	while (dso && !identities_match(&dso->identity, identity))
-		dso = dso->same_name;
+	if (dso && known && identity_known(&dso->latest->identity)) {
+		dso = table_get(&dsos->by_inode, inode_key(key, identity));
+		while (dso && !identities_match(&dso->latest->identity, identity))
+			dso = dso->same_inode;
+	}
 	if (!dso) {
 		dso = dsos_add(dsos, name, DSO_USER);
-		dso->same_name = first;
 		table_put(&dsos->by_name, key, dso);
 		/* The header lists build ids by path alone. */
-		if (first && first->build_id_in_header) {
-			dso->build_id = first->build_id;
+		if (newest && newest->latest->build_id_in_header) {
+			dso->build_id = newest->latest->build_id;
 			dso->build_id_in_header = true;
 		}
 	}
-	if (identity_known(identity) && !identity_known(&dso->identity))
-		dso->identity = *identity;
+	if (known && !identity_known(&dso->latest->identity)) {
+		dso_edit(dsos, dso)->identity = *identity;
+		dso->same_inode = table_put(&dsos->by_inode, inode_key(key, identity), dso);
+	}
 	return dso;
 }
 
@@ -118,10 +175,16 @@ static const char *module_name(struct dsos *dsos, const char *path)
 
 static void make_module(struct dsos *dsos, struct dso *dso)
 {
-	dso->kind = DSO_MODULE;
-	dso->short_name = module_name(dsos, dso->name);
-	if (!table_get(&dsos->modules, (uintptr_t)dso->short_name))
-		table_put(&dsos->modules, (uintptr_t)dso->short_name, dso);
+	const char *name = module_name(dsos, dso->name);
+
+	if (dso->latest->kind != DSO_MODULE) {
+		struct dso *module = dso_edit(dsos, dso);
+
+		module->kind = DSO_MODULE;
+		module->short_name = name;
+	}
+	if (!table_get(&dsos->modules, (uintptr_t)name))
+		table_put(&dsos->modules, (uintptr_t)name, dso);
 }
 
 struct dso *dsos_get_module(struct dsos *dsos, const char *path)
@@ -146,19 +209,22 @@ void dsos_add_build_id(struct dsos *dsos, const struct build_id_entry *entry)
 	     entry->cpumode != PERF_RECORD_MISC_GUEST_USER))
 		return;
 	dso = dsos_get(dsos, entry->path, NULL);
-	dso->build_id = entry->id;
-	dso->build_id_in_header = true;
+	dso_set_build_id(dsos, dso, &entry->id);
+	if (!dso->latest->build_id_in_header)
+		dso_edit(dsos, dso)->build_id_in_header = true;
 	if (in_kernel && is_module(entry->path))
 		make_module(dsos, dso);
-	else if (in_kernel)
-		dso->kind = DSO_KERNEL;
+	else if (in_kernel && dso->latest->kind != DSO_KERNEL)
+		dso_edit(dsos, dso)->kind = DSO_KERNEL;
 }
 
 void dsos_free(struct dsos *dsos)
 {
 	vec_free(&dsos->list);
+	vec_free(&dsos->unsealed);
 	interner_free(&dsos->names);
 	table_free(&dsos->by_name);
+	table_free(&dsos->by_inode);
 	table_free(&dsos->modules);
 	arena_free(&dsos->arena);
 }

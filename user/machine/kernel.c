@@ -1,93 +1,167 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "machine/kernel.h"
 
+#include "format/features.h"
+
 #define ENTRY_TRAMPOLINE "__entry_SYSCALL_64_trampoline"
 
-struct map *kernel_image_map(const struct kernel *kernel)
+/* Brings a range of the space up to date with the layers. */
+static void repaint(struct kernel *kernel, u64 start, u64 end)
 {
-	vec_for_each(map, &kernel->space->maps) {
-		if (map->dso == kernel->dso && map->identity)
-			return map;
+	space_cut(&kernel->space, start, end);
+	for (int i = 0; i < KERNEL_LAYERS; i++) {
+		const struct space *layer = &kernel->layers[i];
+
+		for (const struct map *map = space_next(layer, start); map && map->start < end;
+		     map = space_next(layer, map->end)) {
+			struct map part = map_clip(map, start, end);
+
+			space_overlay(&kernel->space, &part);
+		}
 	}
-	return NULL;
+}
+
+static void add_to_layer(struct kernel *kernel, enum kernel_layer layer, const struct map *map)
+{
+	space_overlay(&kernel->layers[layer], map);
+	repaint(kernel, map->start, map->end);
+}
+
+void kernel_set_layer(struct kernel *kernel, enum kernel_layer layer, struct space maps)
+{
+	space_release(&kernel->layers[layer]);
+	kernel->layers[layer] = maps;
+	repaint(kernel, 0, UINT64_MAX);
 }
 
 /* The build-id table may have named the image already, perhaps by the path of its vmlinux. */
-static struct dso *image_dso(struct dsos *dsos)
+static struct dso *image_dso(const struct kernel *kernel, struct dsos *dsos)
 {
 	struct dso *found = NULL;
 
+	if (kernel->image.dso)
+		return dsos->list.v[kernel->image.dso->index];
 	vec_for_each(dso, &dsos->list) {
 		if ((*dso)->kind == DSO_KERNEL && (!found || strcmp((*dso)->name, found->name) < 0))
 			found = *dso;
 	}
-	found = found ?: dsos_get(dsos, KERNEL_NAME, NULL);
-	found->kind = DSO_KERNEL;
-	if (strstr(found->name, "vmlinux"))
-		found->short_name = "[kernel.vmlinux]";
-	return found;
+	return found ?: dsos_get(dsos, KERNEL_NAME, NULL);
 }
 
-static void place_image(struct kernel *kernel, struct dsos *dsos, struct map *map, const char *name)
+static struct dso *place_image(struct kernel *kernel, struct dsos *dsos,
+			       const struct recording *rec, struct map map, const char *name)
 {
-	const char *anchor = name + strnlen(name, strlen(KERNEL_NAME));
-	const struct map *old = kernel_image_map(kernel);
+	struct cursor release = feature_cursor(rec, FEATURE_OSRELEASE);
+	const char *symbol = name + strnlen(name, strlen(KERNEL_NAME));
+	struct dso *dso = image_dso(kernel, dsos), *image = dso_edit(dsos, dso);
+	struct space layer = {};
 
-	if (old)
-		space_remove(kernel->space, old);
-	kernel->dso = kernel->dso ?: image_dso(dsos);
-	kernel->anchor_name = arena_copy(&dsos->arena, anchor, strcspn(anchor, "]"));
-	kernel->anchor_address = map->pgoff;
-	map->dso = kernel->dso;
-	map->identity = true;
-	map->pgoff = 0;
-	if (!map->start && !map->end)
-		map->end = UINT64_MAX;
+	image->kind = DSO_KERNEL;
+	if (strstr(image->name, "vmlinux"))
+		image->short_name = "[kernel.vmlinux]";
+	image->symbol = arena_copy(&dsos->arena, symbol, strcspn(symbol, "]"));
+	image->address = map.pgoff;
+	image->release = intern_string(&dsos->names, feature_string(&release));
+	kernel->image = (struct map){ .start = map.start,
+				      .end = map.start || map.end ? map.end : UINT64_MAX,
+				      .dso = dso,
+				      .identity = true };
+	space_overlay(&layer, &kernel->image);
+	kernel_set_layer(kernel, LAYER_IMAGE, layer);
+	return dso;
 }
 
-void kernel_add_map(struct kernel *kernel, struct dsos *dsos, struct map map, const char *name,
-		    const struct build_id *id)
+static struct dso *place_module(struct kernel *kernel, struct dsos *dsos, struct map map,
+				const char *name)
 {
+	const struct space *modules = &kernel->layers[LAYER_MODULES];
+	const struct map *next = space_next(modules, map.start);
+	struct dso *dso = dsos_get_module(dsos, name);
+
+	if (dso->latest->address != map.start)
+		dso_edit(dsos, dso)->address = map.start;
+	if (next && next->start <= map.start)
+		next = space_next(modules, next->end);
+	if (next && !next->pgoff)
+		map.end = min(map.end, next->start);
+	map.dso = dso;
+	map.pgoff = 0;
+	add_to_layer(kernel, LAYER_MODULES, &map);
+	return dso;
+}
+
+void kernel_add_map(struct kernel *kernel, struct dsos *dsos, const struct recording *rec,
+		    struct map map, const char *name, const struct build_id *id)
+{
+	struct dso *dso;
+
 	map.prot = 0;
 	map.flags = 0;
 	/* The oldest recorders wrote "[kernel.kallsyms._text]". */
 	if (!strncmp(name, KERNEL_NAME, strlen(KERNEL_NAME) - 1)) {
-		place_image(kernel, dsos, &map, name);
+		dso = place_image(kernel, dsos, rec, map, name);
 	} else if (name[0] == '/' || name[0] == '[') {
-		map.dso = dsos_get_module(dsos, name);
-		map.pgoff = 0;
-	} else if (kernel->dso && !strcmp(name, ENTRY_TRAMPOLINE)) {
-		map.dso = kernel->dso;
+		dso = place_module(kernel, dsos, map, name);
 	} else {
+		map.dso = kernel->image.dso;
+		if (map.dso && !strcmp(name, ENTRY_TRAMPOLINE))
+			add_to_layer(kernel, LAYER_MODULES, &map);
 		return;
 	}
-	if (id->size)
-		map.dso->build_id = *id;
-	space_insert(kernel->space, &map);
+	dso_set_build_id(dsos, dso, id);
+	dso->latest->is_mapped = true;
+}
+
+/* As in perf, a function inside another map shows as part of that binary. */
+static void announce(struct kernel *kernel, struct dsos *dsos, const struct ksymbol_record *record)
+{
+	const struct map *host = space_find(&kernel->layers[LAYER_MODULES], record->addr) ?:
+					 space_find(&kernel->layers[LAYER_IMAGE], record->addr);
+	struct map map = { .start = record->addr, .end = record->addr + record->len };
+	struct dso *dso;
+
+	if (host) {
+		dso = dsos_add_part(dsos, map_dso(host), DSO_KSYMBOL);
+		map.pgoff = map_offset(host, record->addr);
+	} else {
+		dso = dsos_add(dsos, record->name, DSO_KSYMBOL);
+		dso->short_name = dso->name;
+		if (starts_with(record->name, "bpf_trampoline_") ||
+		    starts_with(record->name, "bpf_dispatcher_"))
+			dso->name = "";
+	}
+	dso->symbol = intern_string(&dsos->names, record->name);
+	dso->address = map.pgoff;
+	dso->size = record->len;
+	map.dso = dso;
+	add_to_layer(kernel, LAYER_ANNOUNCED, &map);
+}
+
+static void withdraw(struct kernel *kernel, u64 address)
+{
+	struct space *announced = &kernel->layers[LAYER_ANNOUNCED];
+	const struct map *found = space_find(announced, address);
+	struct map map;
+
+	if (!found)
+		return;
+	map = *found;
+	space_cut(announced, map.start, map.end);
+	repaint(kernel, map.start, map.end);
 }
 
 void kernel_apply_ksymbol(struct kernel *kernel, struct dsos *dsos,
 			  const struct ksymbol_record *record)
 {
-	const struct map *map = space_find(kernel->space, record->addr);
-	struct map own = { .start = record->addr, .end = record->addr + record->len };
-	struct ksymbol *symbol;
+	if (record->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
+		withdraw(kernel, record->addr);
+	else
+		announce(kernel, dsos, record);
+}
 
-	if (record->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER) {
-		if (map && map->dso->kind == DSO_KSYMBOL)
-			space_remove(kernel->space, map);
-		return;
-	}
-	if (!map) {
-		own.dso = dsos_add(dsos, record->name, DSO_KSYMBOL);
-		own.dso->short_name = own.dso->name;
-		if (starts_with(record->name, "bpf_trampoline_") ||
-		    starts_with(record->name, "bpf_dispatcher_"))
-			own.dso->name = "";
-		space_insert(kernel->space, &own);
-		map = &own;
-	}
-	symbol = vec_add(&kernel->ksymbols);
-	*symbol = (struct ksymbol){ map->dso, map_offset(map, record->addr), record->len,
-				    intern_string(&dsos->names, record->name) };
+void kernel_free(struct kernel *kernel)
+{
+	space_release(&kernel->space);
+	for (int i = 0; i < KERNEL_LAYERS; i++)
+		space_release(&kernel->layers[i]);
 }

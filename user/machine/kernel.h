@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The kernel's address space: its image, modules, and code announced by KSYMBOL records. */
+/*
+ * The kernel's address space. Its recorded maps overlap, since a module's size counts data that
+ * lies elsewhere, and old recorders let the image run over everything. The rule: announced code
+ * hides modules, modules hide the image, and a module ends where the next one starts.
+ */
 #ifndef PERFX_MACHINE_KERNEL_H
 #define PERFX_MACHINE_KERNEL_H
 
@@ -8,28 +12,32 @@
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 
-/* A symbol from a KSYMBOL record. */
-struct ksymbol {
-	struct dso *dso;
-	u64 start, size; /* in the dso */
-	const char *name;
+enum kernel_layer {
+	LAYER_IMAGE,
+	LAYER_MODULES,
+	LAYER_ANNOUNCED, /* by KSYMBOL records */
+	KERNEL_LAYERS,
 };
 
 struct kernel {
-	struct space *space;
-	struct dso *dso; /* of the image; NULL until its map has been seen */
-	/* A symbol, "_text", and where it was when recording; 0 if addresses were hidden. */
-	const char *anchor_name;
-	u64 anchor_address;
-	VEC(struct ksymbol) ksymbols; /* only grows */
+	struct space space; /* what shows of the layers */
+	struct space layers[KERNEL_LAYERS];
+	struct map image; /* as recorded; without a ->dso until then */
 };
 
-/* The image's map, or NULL. */
-struct map *kernel_image_map(const struct kernel *kernel);
+/* The image's dso, or NULL. */
+static inline const struct dso *kernel_dso(const struct kernel *kernel)
+{
+	return kernel->image.dso ? map_dso(&kernel->image) : NULL;
+}
+
 /* @map has its range and offset from the record; @id may have size 0. */
-void kernel_add_map(struct kernel *kernel, struct dsos *dsos, struct map map, const char *name,
-		    const struct build_id *id);
+void kernel_add_map(struct kernel *kernel, struct dsos *dsos, const struct recording *rec,
+		    struct map map, const char *name, const struct build_id *id);
 void kernel_apply_ksymbol(struct kernel *kernel, struct dsos *dsos,
 			  const struct ksymbol_record *record);
+/* Takes over @maps in place of one layer. */
+void kernel_set_layer(struct kernel *kernel, enum kernel_layer layer, struct space maps);
+void kernel_free(struct kernel *kernel);
 
 #endif

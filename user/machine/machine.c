@@ -4,124 +4,156 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "base/sink.h"
-
-/*
- * Each fork copies its parent's maps, so a small file could otherwise ask for any amount of memory.
- */
-#define MAPS_ALLOWED		(4 << 20)
-#define MAPS_ALLOWED_PER_RECORD 16
-
-static void thread_free(struct thread *thread)
+static void process_put(struct process *process)
 {
-	space_put(thread->space);
-	free(thread);
-}
-
-static void remove_thread(struct machine *machine, struct thread *thread)
-{
-	table_remove(&machine->threads, (u32)thread->tid);
-	machine->recent = NULL;
-	if (!machine->keep_threads) {
-		thread_free(thread);
+	if (!process || --process->users)
 		return;
-	}
-	space_put(thread->space);
-	thread->space = NULL;
-	vec_push(&machine->replaced, thread);
+	space_release(&process->space);
+	free(process);
 }
 
-static void join_process(struct machine *machine, struct thread *thread, s32 pid)
+static void enter_process(struct thread *thread, struct process *process)
 {
-	struct space *space;
+	thread->process = process;
+	process->users++;
+	process->living += !thread->exited;
+}
+
+static void leave_process(struct thread *thread)
+{
+	thread->process->living -= !thread->exited;
+	process_put(thread->process);
+	thread->process = NULL;
+}
+
+/* Frees @tid for another thread. */
+static void vacate(struct machine *machine, s32 tid)
+{
+	struct thread *thread = table_remove(&machine->threads, (u32)tid);
+
+	if (!thread)
+		return;
+	machine->recent = NULL;
+	leave_process(thread);
+	if (machine->exited == EXITED_FORGOTTEN)
+		free(thread);
+	else
+		vec_push(&machine->replaced, thread);
+}
+
+/* Without a @process, the thread starts one. */
+static struct thread *add_thread(struct machine *machine, s32 pid, s32 tid, struct process *process)
+{
+	struct thread *thread = xcalloc(1, sizeof(*thread));
 
 	thread->pid = pid;
-	if (pid == -1 || pid == thread->tid)
-		return;
-	space = machine_thread_slow(machine, pid, pid)->space;
-	space->users++;
-	space_put(thread->space);
-	thread->space = space;
+	thread->tid = tid;
+	thread->ppid = -1;
+	snprintf(thread->placeholder, sizeof(thread->placeholder), ":%d", tid);
+	thread->comm = thread->placeholder;
+	thread->first_comm = thread->placeholder;
+	enter_process(thread, process ?: xcalloc(1, sizeof(*process)));
+	table_put(&machine->threads, (u32)tid, thread);
+	return thread;
 }
 
-struct thread *machine_find_thread(struct machine *machine, s32 pid, s32 tid)
+/* A process is found through its first thread. NULL if @tid is that one, or nothing is known. */
+static struct process *process_around(struct machine *machine, s32 pid, s32 tid)
 {
-	struct thread *thread = table_get(&machine->threads, (u32)tid);
-
-	if (thread && thread->pid == -1)
-		join_process(machine, thread, pid);
-	return thread;
+	return pid == -1 || pid == tid ? NULL : machine_thread_slow(machine, pid, pid)->process;
 }
 
 struct thread *machine_thread_slow(struct machine *machine, s32 pid, s32 tid)
 {
-	struct thread *thread = machine_find_thread(machine, pid, tid);
+	struct thread *thread = table_get(&machine->threads, (u32)tid);
 
 	if (!thread) {
-		thread = xcalloc(1, sizeof(*thread));
-		thread->tid = tid;
-		thread->ppid = -1;
-		snprintf(thread->placeholder, sizeof(thread->placeholder), ":%d", tid);
-		thread->comm = thread->placeholder;
-		thread->first_comm = thread->placeholder;
-		thread->space = space_new(&machine->ledger);
-		table_put(&machine->threads, (u32)tid, thread);
-		join_process(machine, thread, pid);
+		thread = add_thread(machine, pid, tid, process_around(machine, pid, tid));
+	} else if (thread->pid == -1) {
+		struct process *process = process_around(machine, pid, tid);
+
+		thread->pid = pid;
+		if (process && process != thread->process) {
+			leave_process(thread);
+			enter_process(thread, process);
+		}
 	}
 	machine->recent = thread;
 	return thread;
 }
 
-void machine_name_thread(struct machine *machine, struct thread *thread, const char *comm)
+static void name_thread(struct machine *machine, struct thread *thread, const char *comm)
 {
-	if (machine->escapes_names)
-		comm = escape_layout(&machine->comms, comm);
 	thread->comm = intern_string(&machine->comms, comm);
 	if (!thread->named)
 		thread->first_comm = thread->comm;
 	thread->named = true;
 }
 
-static void apply_fork(struct machine *machine, const struct record *sample)
-{
-	const struct task_record *fork = (const void *)sample->stored.header;
-	s32 pid = (s32)fork->pid, tid = (s32)fork->tid, ppid = (s32)fork->ppid,
-	    ptid = (s32)fork->ptid;
-	struct thread *child = machine_find_thread(machine, pid, tid), *parent;
+/* What a new task gets from the one that made it. */
+struct inheritance {
+	const char *comm; /* NULL if that is not known */
+	struct process *process;
+};
 
-	if (child)
-		remove_thread(machine, child);
-	parent = machine_thread(machine, ppid, ptid);
-	/* The tid was reused by another process, and the record that said so was lost. */
-	if (parent->pid != ppid) {
-		remove_thread(machine, parent);
-		parent = machine_thread(machine, ppid, ptid);
-	}
-	child = machine_thread(machine, pid, tid);
-	if (parent->named)
-		machine_name_thread(machine, child, parent->comm);
-	child->ppid = ptid;
-	/* The flag marks a task that was already running: its own maps follow. */
-	if (child->pid == parent->pid || child->space == parent->space ||
-	    (sample->misc & PERF_RECORD_MISC_FORK_EXEC))
-		return;
-	if (machine->ledger.maps > MAPS_ALLOWED + MAPS_ALLOWED_PER_RECORD * machine->rec->counts[0])
-		error_set_at(
-			&machine->rec->failure, sample->stored.offset,
-			"forks have copied more than %d million maps, which is beyond the limit",
-			MAPS_ALLOWED >> 20);
-	else
-		space_inherit(child->space, parent->space);
+/* A thread of another process has only lent its tid to the parent, whose own FORK was lost. */
+static struct inheritance bequest_of(struct machine *machine, s32 pid, s32 tid)
+{
+	const struct thread *known = machine_find_thread(machine, tid), *parent;
+
+	if (known && known->pid != -1 && known->pid != pid)
+		vacate(machine, tid);
+	parent = machine_thread(machine, pid, tid);
+	parent->process->users++;
+	return (struct inheritance){ parent->named ? parent->comm : NULL, parent->process };
 }
 
-static void apply_exit(struct machine *machine, const struct task_record *exit)
+/*
+ * A new thread lives in its parent's process, and a new process starts as a snapshot of it. But a
+ * recorder marks the tasks that it found running, and lists their maps itself.
+ */
+static void start_task(struct machine *machine, const struct task_record *task, bool was_running)
 {
-	struct thread *thread = machine_find_thread(machine, (s32)exit->pid, (s32)exit->tid);
+	struct inheritance from = bequest_of(machine, (s32)task->ppid, (s32)task->ptid);
+	bool is_thread = task->pid == task->ppid && task->tid != task->pid;
+	s32 pid = (s32)task->pid, tid = (s32)task->tid;
+	struct thread *thread;
 
-	if (thread && machine->keep_threads)
+	vacate(machine, tid);
+	thread = add_thread(machine, pid, tid,
+			    is_thread ? from.process : process_around(machine, pid, tid));
+	thread->ppid = (s32)task->ptid;
+	if (from.comm)
+		name_thread(machine, thread, from.comm);
+	if (!was_running && !thread->process->space.root)
+		thread->process->space = space_share(&from.process->space);
+	process_put(from.process);
+}
+
+/* The process that has lingered longest makes room, and loses its maps. */
+static void linger(struct machine *machine, struct process *process)
+{
+	struct process **slot =
+		&machine->lingering[machine->ended_processes++ % LINGERING_PROCESSES];
+
+	process->users++;
+	if (*slot && !(*slot)->living)
+		space_release(&(*slot)->space);
+	process_put(*slot);
+	*slot = process;
+}
+
+static void end_task(struct machine *machine, s32 tid)
+{
+	struct thread *thread = table_get(&machine->threads, (u32)tid);
+
+	if (machine->exited == EXITED_FORGOTTEN) {
+		vacate(machine, tid);
+	} else if (thread && !thread->exited) {
 		thread->exited = true;
-	else if (thread)
-		remove_thread(machine, thread);
+		if (!--thread->process->living && machine->exited == EXITED_KEPT)
+			linger(machine, thread->process);
+	}
 }
 
 static bool has_no_file(const char *name, u32 flags)
@@ -151,44 +183,58 @@ static struct dso *user_dso(struct machine *machine, const struct thread *thread
 		name = jit;
 	}
 	dso = dsos_get(&machine->dsos, name, identity);
-	if (dso->kind == DSO_USER && !dso->binary)
-		dso->kind = kind;
+	if (dso->latest->kind == DSO_USER && !dso->latest->is_mapped)
+		dso->latest->kind = kind;
 	return dso;
 }
 
-static void apply_mmap(struct machine *machine, const struct record *sample)
+static void note_mapping(struct dso *dso, const struct map *map)
 {
-	const struct mmap_record *old = (const void *)sample->stored.header;
+	dso->is_mapped = true;
+	if ((map->prot & PROT_EXEC) &&
+	    map->end - map->start > dso->largest_code.end - dso->largest_code.start) {
+		dso->largest_code.start = map->start;
+		dso->largest_code.end = map->end;
+		dso->largest_code.pgoff = map->identity ? map->start : map->pgoff;
+	}
+}
+
+static void apply_mmap(struct machine *machine, const struct record *record)
+{
+	const struct mmap_record *old = (const void *)record->stored.header;
 	const struct mmap2_record *new = (const void *)old;
-	struct map map = { .start = old->start, .end = old->start + old->len, .pgoff = old->pgoff };
+	struct map map = { .start = old->start, .pgoff = old->pgoff };
 	const char *name = old->filename;
 	struct dso_identity identity = {};
 	struct build_id id = {};
 	struct thread *thread;
+	struct dso *dso;
 
-	map.prot = sample->misc & PERF_RECORD_MISC_MMAP_DATA ? 0 : PROT_EXEC;
-	if (sample->type == PERF_RECORD_MMAP2) {
+	map.end = old->start + min(old->len, UINT64_MAX - old->start);
+	map.prot = record->misc & PERF_RECORD_MISC_MMAP_DATA ? 0 : PROT_EXEC;
+	if (record->type == PERF_RECORD_MMAP2) {
 		name = new->filename;
 		map.prot = new->prot;
 		map.flags = new->flags;
 		/* A build id lies over these fields, and tells files apart as well as they do. */
 		identity =
 			(struct dso_identity){ new->maj, new->min, new->ino, new->ino_generation };
-		if (sample->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		if (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
 			id.size = min_t(u8, new->build_id_size, BUILD_ID_MAX);
 			memcpy(id.bytes, new->build_id, id.size);
 		}
 	}
-	if (sample->cpumode == PERF_RECORD_MISC_KERNEL ||
-	    sample->cpumode == PERF_RECORD_MISC_GUEST_KERNEL) {
-		kernel_add_map(&machine->kernel, &machine->dsos, map, name, &id);
+	if (record->cpumode == PERF_RECORD_MISC_KERNEL ||
+	    record->cpumode == PERF_RECORD_MISC_GUEST_KERNEL) {
+		kernel_add_map(&machine->kernel, &machine->dsos, machine->rec, map, name, &id);
 		return;
 	}
 	thread = machine_thread(machine, (s32)old->pid, (s32)old->tid);
-	map.dso = user_dso(machine, thread, &map, name, &identity);
-	if (id.size && !map.dso->binary)
-		map.dso->build_id = id;
-	space_overlay(thread->space, &map);
+	dso = user_dso(machine, thread, &map, name, &identity);
+	dso_set_build_id(&machine->dsos, dso, &id);
+	note_mapping(dso->latest, &map);
+	map.dso = dso;
+	space_overlay(&thread->process->space, &map);
 }
 
 static void take_build_ids(struct machine *machine)
@@ -204,6 +250,7 @@ void machine_apply(struct machine *machine, const struct record *record)
 	const struct namespaces_record *namespaces = body;
 	const struct cgroup_record *cgroup = body;
 	const struct comm_record *comm = body;
+	const struct task_record *task = body;
 
 	switch (record->type) {
 	case PERF_RECORD_MMAP:
@@ -211,15 +258,14 @@ void machine_apply(struct machine *machine, const struct record *record)
 		apply_mmap(machine, record);
 		break;
 	case PERF_RECORD_COMM:
-		machine_name_thread(machine,
-				    machine_thread(machine, (s32)comm->pid, (s32)comm->tid),
-				    comm->comm);
+		name_thread(machine, machine_thread(machine, (s32)comm->pid, (s32)comm->tid),
+			    comm->comm);
 		break;
 	case PERF_RECORD_FORK:
-		apply_fork(machine, record);
+		start_task(machine, task, record->misc & PERF_RECORD_MISC_FORK_EXEC);
 		break;
 	case PERF_RECORD_EXIT:
-		apply_exit(machine, body);
+		end_task(machine, (s32)task->tid);
 		break;
 	case PERF_RECORD_NAMESPACES:
 		machine_thread(machine, (s32)namespaces->pid, (s32)namespaces->tid);
@@ -239,27 +285,31 @@ void machine_apply(struct machine *machine, const struct record *record)
 	default:
 		break;
 	}
+	machine->revisions += dsos_seal(&machine->dsos);
 }
 
-void machine_init(struct machine *machine, struct recording *rec, bool keep_threads)
+void machine_init(struct machine *machine, const struct recording *rec, enum exited exited)
 {
-	*machine = (struct machine){ .rec = rec, .keep_threads = keep_threads };
-	machine->kernel.space = space_new(&machine->ledger);
-	machine_name_thread(machine, machine_thread(machine, 0, 0), "swapper");
+	*machine = (struct machine){ .rec = rec, .exited = exited };
+
+	name_thread(machine, machine_thread(machine, 0, 0), "swapper");
 	take_build_ids(machine);
 }
 
 void machine_free(struct machine *machine)
 {
-	table_for_each(slot, &machine->threads)
-		thread_free(slot->value);
+	table_for_each(slot, &machine->threads) {
+		leave_process(slot->value);
+		free(slot->value);
+	}
 	vec_for_each(thread, &machine->replaced)
-		thread_free(*thread);
+		free(*thread);
+	for (size_t i = 0; i < LINGERING_PROCESSES; i++)
+		process_put(machine->lingering[i]);
 	table_free(&machine->threads);
 	table_free(&machine->cgroups);
 	vec_free(&machine->replaced);
-	space_put(machine->kernel.space);
-	vec_free(&machine->kernel.ksymbols);
+	kernel_free(&machine->kernel);
 	dsos_free(&machine->dsos);
 	interner_free(&machine->comms);
 }

@@ -5,8 +5,19 @@
 
 #include "machine/kernel.h"
 
+/* A task is still sampled for a moment after its EXIT record, so this many keep their maps. */
+#define LINGERING_PROCESSES 1024
+
+/* What the threads of one process share. */
+struct process {
+	struct space space;
+	u32 users;
+	u32 living; /* threads that have not exited */
+};
+
 struct thread {
 	s32 pid, tid, ppid; /* -1 while unknown */
+	bool named, exited;
 	/*
 	 * Once a thread is named, this is interned: equal names have equal addresses, and last as
 	 * long as the machine. Until then it is ":TID".
@@ -14,40 +25,47 @@ struct thread {
 	const char *comm;
 	/* Its first name, by which perf's report calls the samples taken before it had one. */
 	const char *first_comm;
-	bool named, exited;
-	struct space *space; /* shared within the process */
-	void *private; /* for the command's own use */
+	struct process *process; /* NULL once another thread has its tid */
 	char placeholder[16];
 };
 
+/* What becomes of a thread when it exits. */
+enum exited {
+	EXITED_FORGOTTEN,
+	EXITED_KEPT, /* no struct thread is freed before the machine is, but maps are */
+	EXITED_KEPT_WITH_MAPS,
+};
+
 struct machine {
-	struct recording *rec;
-	/* Exited threads stay, and no struct thread is freed before the machine is. */
-	bool keep_threads;
-	bool escapes_names; /* they are for a terminal: see escape_layout() */
+	const struct recording *rec;
+	enum exited exited;
 	struct table threads; /* by tid, as a u32 */
 	VEC(struct thread *) replaced;
 	struct thread *recent;
+	struct process *lingering[LINGERING_PROCESSES];
+	u64 ended_processes;
 	struct interner comms;
 	struct dsos dsos;
+	u64 revisions; /* counts the records that changed map_dso() of any map */
 	struct kernel kernel;
-	struct space_ledger ledger;
 	struct table cgroups; /* from id to path */
 	size_t build_ids_seen;
 };
 
-void machine_init(struct machine *machine, struct recording *rec, bool keep_threads);
+void machine_init(struct machine *machine, const struct recording *rec, enum exited exited);
 void machine_free(struct machine *machine);
 /* Takes in a record other than a sample. Types that change nothing are fine. */
 void machine_apply(struct machine *machine, const struct record *record);
-/*
- * NULL if there is none. As with machine_thread(), a @pid other than -1 is learned if it was
- * unknown.
- */
-struct thread *machine_find_thread(struct machine *machine, s32 pid, s32 tid);
+
+/* NULL if there is none. */
+static inline const struct thread *machine_find_thread(const struct machine *machine, s32 tid)
+{
+	return table_get(&machine->threads, (u32)tid);
+}
+
 struct thread *machine_thread_slow(struct machine *machine, s32 pid, s32 tid);
 
-/* Finds or adds a thread. */
+/* Finds or adds a thread. A @pid other than -1 is learned if it was unknown. */
 static inline struct thread *machine_thread(struct machine *machine, s32 pid, s32 tid)
 {
 	struct thread *thread = machine->recent;
@@ -56,14 +74,5 @@ static inline struct thread *machine_thread(struct machine *machine, s32 pid, s3
 		return thread;
 	return machine_thread_slow(machine, pid, tid);
 }
-
-/* Where the addresses of a mode lie; modes other than the kernel's count as the user's. */
-static inline const struct space *machine_space(const struct machine *machine,
-						const struct thread *thread, u8 cpumode)
-{
-	return cpumode == PERF_RECORD_MISC_KERNEL ? machine->kernel.space : thread->space;
-}
-
-void machine_name_thread(struct machine *machine, struct thread *thread, const char *comm);
 
 #endif

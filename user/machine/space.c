@@ -1,102 +1,212 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * An AVL tree that is changed by splitting and joining. A function that is passed a tree takes over
+ * that reference, and one that returns a tree hands a reference out.
+ */
 #include "machine/space.h"
 
-struct space *space_new(struct space_ledger *ledger)
-{
-	struct space *space = xcalloc(1, sizeof(*space));
+#include <stdatomic.h>
 
-	space->ledger = ledger;
-	space->users = 1;
-	return space;
+enum side {
+	BELOW,
+	ABOVE
+};
+
+/* A tree, in the two parts on either side of an address. */
+struct halves {
+	struct map_node *of[2];
+};
+
+/* NOLINTBEGIN(misc-no-recursion): the depth is the height of a balanced tree */
+
+static struct map_node *node_get(struct map_node *node)
+{
+	if (node)
+		node->users++;
+	return node;
 }
 
-void space_put(struct space *space)
+static void node_put(struct map_node *node)
 {
-	if (!space || --space->users)
+	if (!node || --node->users)
 		return;
-	space->ledger->maps -= space->maps.n;
-	vec_free(&space->maps);
-	free(space);
+	node_put(node->child[BELOW]);
+	node_put(node->child[ABOVE]);
+	free(node);
 }
 
-/* Replaces the maps from @first up to @last with @count others. */
-static void splice_maps(struct space *space, size_t first, size_t last, const struct map *maps,
-			size_t count)
+static struct map_node *node_new(struct map map)
 {
-	size_t total = space->maps.n - (last - first) + count;
+	const struct map_node node = { .map = map, .users = 1, .height = 1 };
 
-	vec_reserve(&space->maps, total + 1);
-	memmove(space->maps.v + first + count, space->maps.v + last,
-		(space->maps.n - last) * sizeof(*maps));
-	if (count)
-		memcpy(space->maps.v + first, maps, count * sizeof(*maps));
-	space->ledger->maps += total - space->maps.n;
-	space->maps.n = total;
-	space->version = ++space->ledger->last_version;
+	return xmemdup(&node, sizeof(node));
 }
 
-/* The index of the first map that sorts after @map. */
-static size_t place_of(const struct space *space, const struct map *map)
+/* The same tree, with a root that may be written to. */
+static struct map_node *unshare(struct map_node *node)
 {
-	size_t low = 0, high = space->maps.n;
+	struct map_node *copy;
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		const struct map *other = &space->maps.v[middle];
+	if (node->users == 1)
+		return node;
+	node->users--;
+	copy = node_new(node->map);
+	copy->child[BELOW] = node_get(node->child[BELOW]);
+	copy->child[ABOVE] = node_get(node->child[ABOVE]);
+	copy->height = node->height;
+	return copy;
+}
 
-		if (other->start > map->start ||
-		    (other->start == map->start && other->end > map->end))
-			high = middle;
-		else
-			low = middle + 1;
+static u32 height(const struct map_node *node)
+{
+	return node ? node->height : 0;
+}
+
+static struct map_node *measure(struct map_node *node)
+{
+	node->height = 1 + max(height(node->child[BELOW]), height(node->child[ABOVE]));
+	return node;
+}
+
+/* Makes the child on @side of an unshared node the root. */
+static struct map_node *lift(struct map_node *node, enum side side)
+{
+	struct map_node *lifted = unshare(node->child[side]);
+
+	node->child[side] = lifted->child[!side];
+	lifted->child[!side] = measure(node);
+	return measure(lifted);
+}
+
+/* For an unshared node that may be too high by one on @side. */
+static struct map_node *balance(struct map_node *node, enum side side)
+{
+	struct map_node *child = node->child[side];
+
+	if (height(child) <= height(node->child[!side]) + 1)
+		return measure(node);
+	if (height(child->child[!side]) > height(child->child[side]))
+		node->child[side] = lift(unshare(child), !side);
+	return lift(node, side);
+}
+
+/* Puts an unshared node, whose own children have been taken, between two trees. */
+static struct map_node *join(struct halves trees, struct map_node *middle)
+{
+	enum side tall = height(trees.of[ABOVE]) > height(trees.of[BELOW]);
+	struct map_node *root;
+
+	if (height(trees.of[tall]) <= height(trees.of[!tall]) + 1) {
+		middle->child[BELOW] = trees.of[BELOW];
+		middle->child[ABOVE] = trees.of[ABOVE];
+		return measure(middle);
 	}
-	return low;
+	root = unshare(trees.of[tall]);
+	trees.of[tall] = root->child[!tall];
+	root->child[!tall] = join(trees, middle);
+	return balance(root, !tall);
+}
+
+/* A map that straddles @address is cut in two. */
+static struct halves split(struct map_node *node, u64 address)
+{
+	struct map_node *below, *above, *upper;
+	struct halves parts = {};
+
+	if (!node)
+		return parts;
+	node = unshare(node);
+	below = node->child[BELOW];
+	above = node->child[ABOVE];
+	if (address <= node->map.start) {
+		parts = split(below, address);
+		parts.of[ABOVE] = join((struct halves){ { parts.of[ABOVE], above } }, node);
+	} else if (address >= node->map.end) {
+		parts = split(above, address);
+		parts.of[BELOW] = join((struct halves){ { below, parts.of[BELOW] } }, node);
+	} else {
+		upper = node_new(map_clip(&node->map, address, UINT64_MAX));
+		node->map.end = address;
+		parts.of[BELOW] = join((struct halves){ { below, NULL } }, node);
+		parts.of[ABOVE] = join((struct halves){ { NULL, above } }, upper);
+	}
+	return parts;
+}
+
+/* NOLINTEND(misc-no-recursion) */
+
+static struct halves around(struct map_node *tree, u64 start, u64 end)
+{
+	struct halves low = split(tree, start), high = split(low.of[ABOVE], end);
+
+	node_put(high.of[BELOW]);
+	return (struct halves){ { low.of[BELOW], high.of[ABOVE] } };
+}
+
+struct map map_clip(const struct map *map, u64 start, u64 end)
+{
+	struct map part = *map;
+
+	part.start = max(map->start, start);
+	part.end = min(map->end, end);
+	part.pgoff += part.start - map->start;
+	return part;
+}
+
+const struct map *space_next(const struct space *space, u64 address)
+{
+	const struct map *next = NULL;
+
+	for (const struct map_node *node = space->root; node;
+	     node = node->child[address >= node->map.end]) {
+		if (address < node->map.end)
+			next = &node->map;
+	}
+	return next;
+}
+
+struct space space_share(const struct space *space)
+{
+	return (struct space){ node_get(space->root), space->version };
+}
+
+void space_release(struct space *space)
+{
+	node_put(space->root);
+	*space = (struct space){};
+}
+
+static void renew_version(struct space *space)
+{
+	static _Atomic u64 last_version;
+
+	space->version = ++last_version;
 }
 
 void space_overlay(struct space *space, const struct map *map)
 {
-	size_t first = place_of(space, map), last = first, count = 0;
-	const struct map *old = space->maps.v;
-	struct map pieces[3];
+	struct map_node *node;
 
-	while (first && old[first - 1].end > map->start)
-		first--;
-	while (last < space->maps.n && old[last].start < map->end)
-		last++;
-	if (first < last && old[first].start < map->start) {
-		pieces[count] = old[first];
-		pieces[count++].end = map->start;
-	}
-	pieces[count++] = *map;
-	if (first < last && old[last - 1].end > map->end) {
-		pieces[count] = old[last - 1];
-		pieces[count].pgoff += map->end - old[last - 1].start;
-		pieces[count++].start = map->end;
-	}
-	splice_maps(space, first, last, pieces, count);
-}
-
-void space_insert(struct space *space, const struct map *map)
-{
-	size_t at = place_of(space, map);
-
-	splice_maps(space, at, at, map, 1);
-}
-
-void space_remove(struct space *space, const struct map *map)
-{
-	size_t at = map - space->maps.v;
-
-	splice_maps(space, at, at + 1, NULL, 0);
-}
-
-void space_inherit(struct space *space, const struct space *parent)
-{
-	if (space->maps.n) {
-		vec_for_each(map, &parent->maps)
-			space_overlay(space, map);
+	if (map->start >= map->end)
 		return;
+	node = node_new(*map);
+	space->root = join(around(space->root, node->map.start, node->map.end), node);
+	renew_version(space);
+}
+
+void space_cut(struct space *space, u64 start, u64 end)
+{
+	const struct map *next = space_next(space, end);
+	struct map_node *node;
+
+	if (start >= end)
+		return;
+	if (next) {
+		/* Joining takes a map for the middle. */
+		node = node_new(map_clip(next, end, UINT64_MAX));
+		space->root = join(around(space->root, start, node->map.end), node);
+	} else {
+		space->root = around(space->root, start, UINT64_MAX).of[BELOW];
 	}
-	splice_maps(space, 0, 0, parent->maps.v, parent->maps.n);
-	space->version = parent->version;
+	renew_version(space);
 }

@@ -1,5 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An address space: maps sorted by start. A pointer to a map lasts until the space next changes. */
+/*
+ * An address space: maps that do not overlap, in a persistent balanced tree. Spaces share their
+ * nodes, and a change copies only those on its path that another space holds too. So a copy costs
+ * O(1), a change O(log n), and neither is seen by any other space.
+ *
+ * Any thread may read a space that it has been lent. One thread shares, changes and releases them.
+ */
 #ifndef PERFX_MACHINE_SPACE_H
 #define PERFX_MACHINE_SPACE_H
 
@@ -7,26 +13,28 @@
 
 struct map {
 	u64 start, end, pgoff;
-	struct dso *dso;
+	const struct dso *dso; /* use map_dso() */
 	u32 prot, flags;
 	bool identity; /* addresses in the binary are the addresses in memory */
 };
 
-/* What all of a machine's spaces share. */
-struct space_ledger {
-	u64 last_version;
-	u64 maps;
+struct map_node {
+	struct map_node *child[2]; /* below and above the map */
+	struct map map;
+	u32 users;
+	u32 height;
 };
 
+/* A zeroed one is empty. */
 struct space {
-	VEC(struct map) maps;
-	/*
-	 * Spaces of one version hold the same maps, so it can key a cache of look-ups. 0 is empty.
-	 */
-	u64 version;
-	struct space_ledger *ledger;
-	u32 users;
+	struct map_node *root;
+	u64 version; /* spaces of one version hold the same maps, so it can key a cache */
 };
+
+static inline const struct dso *map_dso(const struct map *map)
+{
+	return map->dso->latest;
+}
 
 static inline u64 map_offset(const struct map *map, u64 address)
 {
@@ -38,30 +46,33 @@ static inline u64 map_address(const struct map *map, u64 offset)
 	return map->identity ? offset : offset + map->start - map->pgoff;
 }
 
-/* Kernel maps may overlap; halving exactly this way picks the one that perf picks. */
-static inline struct map *space_find(const struct space *space, u64 address)
-{
-	for (size_t low = 0, high = space->maps.n; low < high;) {
-		size_t middle = (low + high) / 2;
-		struct map *map = &space->maps.v[middle];
+/* The part of @map from @start up to @end. */
+struct map map_clip(const struct map *map, u64 start, u64 end);
 
-		if (address < map->start)
-			high = middle;
-		else if (address >= map->end)
-			low = middle + 1;
-		else
-			return map;
-	}
-	return NULL;
+/* A map that these two return lasts until @space next changes. */
+static inline const struct map *space_find(const struct space *space, u64 address)
+{
+	const struct map_node *node = space->root;
+
+	while (node && address - node->map.start >= node->map.end - node->map.start)
+		node = node->child[address >= node->map.start];
+	return node ? &node->map : NULL;
 }
 
-struct space *space_new(struct space_ledger *ledger);
-void space_put(struct space *space);
-/* Trims, splits or drops what the new map covers. */
+/* The map at @address, or else the first above it. */
+const struct map *space_next(const struct space *space, u64 address);
+
+#define space_for_each(item, space)                               \
+	for (const struct map *item = space_next(space, 0); item; \
+	     item = space_next(space, item->end))
+
+/* A snapshot, which the caller releases. */
+struct space space_share(const struct space *space);
+/* Leaves @space empty. */
+void space_release(struct space *space);
+
+/* Both trim, split or drop what they cover. An empty range changes nothing. */
 void space_overlay(struct space *space, const struct map *map);
-/* Leaves overlaps as they are. */
-void space_insert(struct space *space, const struct map *map);
-void space_remove(struct space *space, const struct map *map);
-void space_inherit(struct space *space, const struct space *parent);
+void space_cut(struct space *space, u64 start, u64 end);
 
 #endif

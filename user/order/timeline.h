@@ -47,14 +47,20 @@ void timeline_free(struct timeline *timeline);
 bool timeline_refill(struct timeline *timeline);
 
 /*
- * The next record of a known type, decoded; NULL at the end. It lasts until the next call. Tool
- * records and records without a time come as they are read; a round comes before those it releases.
+ * The next record of a known type, decoded; NULL at the end. Tool records and records without a
+ * time come as they are read; a round comes before those it releases.
  */
 static inline struct record *timeline_next(struct timeline *timeline)
 {
 	if (unlikely(timeline->taken == timeline->decoded) && !timeline_refill(timeline))
 		return NULL;
 	return &timeline->batch[timeline->taken++];
+}
+
+/* Whether the next call ends the life of the records so far. Up to TIMELINE_BATCH live together. */
+static inline bool timeline_batch_ends(const struct timeline *timeline)
+{
+	return timeline->taken == timeline->decoded;
 }
 
 #endif

@@ -75,11 +75,6 @@ static inline s32 sched_number(const struct sched_event *event, const struct rec
 /* The state in which a SCHED_SWITCH sample leaves its task. */
 char sched_state(const struct sched_event *event, const struct record *sample);
 
-static inline bool is_switch_record(const struct record *record)
-{
-	return record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
-}
-
 /* -1 if the record has none, or one that no machine has. */
 static inline s32 sched_cpu(const struct record *record)
 {

@@ -67,6 +67,11 @@ void losses_watch(struct losses *losses, struct timeline *timeline)
 	timeline->read_context = losses;
 }
 
+void losses_stop_watching(struct timeline *timeline)
+{
+	timeline->on_read = NULL;
+}
+
 bool losses_touch(const struct losses *losses, u64 from, u64 to)
 {
 	size_t low = 0, high = losses->gaps.n;

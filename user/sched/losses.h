@@ -19,6 +19,8 @@ struct losses {
 
 /* Call before any record is read. @losses must not move until it is freed. */
 void losses_watch(struct losses *losses, struct timeline *timeline);
+/* Records are read faster when nothing watches. */
+void losses_stop_watching(struct timeline *timeline);
 bool losses_touch(const struct losses *losses, u64 from, u64 to);
 void losses_free(struct losses *losses);
 

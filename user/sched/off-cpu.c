@@ -3,19 +3,18 @@
 
 #include <fnmatch.h>
 
-#include "profile/session.h"
-#include "sched/switches.h"
+#include "sched/engine.h"
 
 #define REMEDY "record with -g -e cs -c 1 --switch-events"
 
 struct off_cpu {
-	struct session *session;
-	struct switches switches;
+	struct stream_stage stage;
+	struct sched_engine engine;
 	struct event *event; /* a recorded one, taken over */
 	struct table verdicts; /* from a kernel address to a bool: whether it is plumbing */
-	struct record sample, *pending;
-	struct wait_cause cause;
-	u64 waits, without_stack;
+	struct record sample;
+	bool has_sample;
+	u64 waits, dropped, without_stack;
 };
 
 /* The way into the scheduler and, for a task that is preempted on its way out, into the kernel. */
@@ -50,14 +49,12 @@ static const char *const plumbing[] = {
 	"el1h_*",
 };
 
-static bool names_plumbing(struct session *session, u64 ip)
+static bool names_plumbing(struct stream *stream, u64 ip)
 {
-	struct kernel_symbol symbol;
+	const char *name = stream_describe_kernel(stream, ip).name;
 
-	if (!session_kernel_symbol(session, ip, &symbol))
-		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(plumbing); i++) {
-		if (!fnmatch(plumbing[i], symbol.name, 0))
+	for (size_t i = 0; name && i < ARRAY_SIZE(plumbing); i++) {
+		if (!fnmatch(plumbing[i], name, 0))
 			return true;
 	}
 	return false;
@@ -69,7 +66,7 @@ static bool is_plumbing(struct off_cpu *off_cpu, u64 ip)
 	bool *verdict = table_get(&off_cpu->verdicts, ip);
 
 	if (!verdict) {
-		verdict = &answers[names_plumbing(off_cpu->session, ip)];
+		verdict = &answers[names_plumbing(off_cpu->engine.stream, ip)];
 		table_put(&off_cpu->verdicts, ip, verdict);
 	}
 	return *verdict;
@@ -129,105 +126,84 @@ static struct wait_cause cause_of(const struct departure *departure)
 					    departure->state == STATE_UNKNOWN ? unknown : blocked };
 }
 
-static bool make_sample(struct off_cpu *off_cpu, const struct switch_step *step,
-			const struct record *record)
+static void take_wait(void *context, const struct sched_wait *wait)
 {
-	const struct departure *departure = step->wait.from;
+	struct off_cpu *off_cpu = context;
+	const struct departure *start = wait->start;
 	struct record *sample = &off_cpu->sample;
 
-	if (step->wait.sample)
-		*sample = *step->wait.sample;
+	if (!start || wait->task->is_idle || wait->task->tid == NO_TASK)
+		return;
+	if (sched_duration(&off_cpu->engine, start->time, wait->end) == NO_DURATION) {
+		off_cpu->dropped++;
+		return;
+	}
+	if (wait->sample)
+		*sample = *wait->sample;
 	else
-		*sample = (struct record){ .stored = record->stored,
-					   .type = PERF_RECORD_SAMPLE,
-					   .pid = departure->pid };
+		*sample = (struct record){ .type = PERF_RECORD_SAMPLE, .pid = start->pid };
 	/* A task that was reaped while it still ran has no ids in its samples. */
-	if (!step->wait.sample || sample->tid == NO_TASK)
-		sample->tid = departure->tid;
+	if (!wait->sample || sample->tid == NO_TASK)
+		sample->tid = wait->task->tid;
 	sample->event = off_cpu->event;
-	sample->cpu = departure->cpu;
-	sample->time = departure->time;
-	sample->period = wanted_length(filter_times(off_cpu->session->filter), &sample->time,
-				       step->wait.time);
+	sample->cpu = start->cpu;
+	sample->time = start->time;
+	sample->period = wanted_length(filter_times(off_cpu->engine.stream->filter), &sample->time,
+				       wait->end);
 	if (!sample->period)
-		return false;
+		return;
 	sample->tail.read.words = NULL;
 	sample->tail.raw = NULL;
 	skip_plumbing(off_cpu, sample);
-	off_cpu->cause = cause_of(departure);
+	off_cpu->stage.wait = cause_of(start);
+	off_cpu->has_sample = true;
 	off_cpu->waits++;
 	off_cpu->without_stack += !sample->tail.chain;
-	return true;
 }
 
-static int check_source(const struct switches *switches, struct error *err)
+static int check_source(const struct sched_engine *engine, struct error *err)
 {
-	if (switches->source == SWITCHES_NONE)
+	if (engine->source == SWITCHES_NONE)
 		return fail(
 			err,
 			"--off-cpu needs context switches, and the recording has none; " REMEDY);
-	if (switches->source == SWITCHES_DEPARTURES)
+	if (engine->source == SWITCHES_DEPARTURES)
 		return fail(
 			err,
 			"--off-cpu cannot tell when tasks ran again: the recording has neither SWITCH records nor every switch of a CPU; " REMEDY);
 	return 0;
 }
 
-static int start(struct off_cpu *off_cpu, struct error *err)
+static void start(void *context)
 {
-	struct switches *switches = &off_cpu->switches;
-	struct event *event;
+	struct off_cpu *off_cpu = context;
+	const struct sched_engine *engine = &off_cpu->engine;
+	struct event *event = engine->sampled ?: engine->events.with_switch_records;
 
-	switches_start(switches);
-	if (check_source(switches, err))
-		return -1;
-	event = switches->sampled ?: switches->events.with_switch_records;
+	if (!event)
+		return;
 	free(event->name);
 	event->name = xstrdup("off-cpu");
 	event->attr.type = PERF_TYPE_SOFTWARE;
 	event->attr.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
 	off_cpu->event = event;
-	return 0;
 }
 
-/* The source is in doubt until the first records are in, even in a file. */
-static bool source_serves(struct off_cpu *off_cpu)
+static struct record *feed(struct stream_stage *stage, const struct record *record)
 {
-	struct error *failure = &off_cpu->session->rec.failure;
+	struct off_cpu *off_cpu = container_of(stage, struct off_cpu, stage);
+	struct sched_engine *engine = &off_cpu->engine;
+	struct error *failure = &engine->stream->rec.failure;
 
-	if (error_is_set(failure))
-		return false;
-	return off_cpu->event ? !check_source(&off_cpu->switches, failure) :
-				!start(off_cpu, failure);
-}
-
-struct record *off_cpu_next(struct off_cpu *off_cpu)
-{
-	struct record *record = off_cpu->pending;
-
-	off_cpu->pending = NULL;
+	off_cpu->has_sample = false;
 	if (record)
-		return record;
-	while ((record = timeline_next(&off_cpu->session->timeline))) {
-		struct switch_step step = switches_feed(&off_cpu->switches, record);
-		bool is_sample = record->type == PERF_RECORD_SAMPLE;
-
-		if (off_cpu->switches.started && !source_serves(off_cpu))
-			return NULL;
-		if (step.wait.from && make_sample(off_cpu, &step, record)) {
-			off_cpu->pending = is_sample ? NULL : record;
-			return &off_cpu->sample;
-		}
-		if (!is_sample)
-			return record;
-	}
-	source_serves(off_cpu);
-	return NULL;
-}
-
-struct wait_cause off_cpu_cause(const struct off_cpu *off_cpu)
-{
-	return off_cpu->cause;
+		sched_feed(engine, record);
+	else
+		sched_start(engine);
+	/* The source is in doubt until the first records are in, even in a file. */
+	if (engine->started && !error_is_set(failure))
+		check_source(engine, failure);
+	return off_cpu->has_sample ? &off_cpu->sample : NULL;
 }
 
 static void notice_count(void (*notice)(const char *line), u64 count, const char *what)
@@ -241,31 +217,40 @@ static void notice_count(void (*notice)(const char *line), u64 count, const char
 
 void off_cpu_notices(const struct off_cpu *off_cpu, void (*notice)(const char *line))
 {
-	const struct switches *switches = &off_cpu->switches;
+	const struct sched_engine *engine = &off_cpu->engine;
 
-	if (!switches->tells_states && off_cpu->waits)
+	if (!engine->tells_states && off_cpu->waits)
 		notice("this recording cannot tell preempted from blocked; add --switch-events or -e sched:sched_switch");
-	notice_count(notice, switches->dropped, "dropped, where records are lost or missing");
-	notice_count(notice, switches_unfinished(switches),
+	notice_count(notice, off_cpu->dropped + engine->missed_returns,
+		     "dropped, where records are lost or missing");
+	notice_count(notice, sched_unfinished(engine),
 		     "left out, unfinished when the recording ended");
 	notice_count(notice, off_cpu->without_stack, "without a stack; " REMEDY);
 }
 
-struct off_cpu *off_cpu_new(struct session *session, struct error *err)
+struct off_cpu *off_cpu_new(struct stream *stream, struct error *err)
 {
 	struct off_cpu *off_cpu = xcalloc(1, sizeof(*off_cpu));
+	const struct sched_observer observer = { .context = off_cpu,
+						 .start = start,
+						 .wait = take_wait };
 
-	off_cpu->session = session;
-	switches_init(&off_cpu->switches, &session->machine, &session->timeline);
-	if (session->rec.is_pipe || !start(off_cpu, err))
-		return off_cpu;
-	off_cpu_free(off_cpu);
-	return NULL;
+	sched_init(&off_cpu->engine, stream, &(struct sched_options){ .wait_stacks = true },
+		   &observer);
+	if (!stream->rec.is_pipe)
+		sched_start(&off_cpu->engine);
+	if (off_cpu->engine.started && check_source(&off_cpu->engine, err)) {
+		off_cpu_free(off_cpu);
+		return NULL;
+	}
+	off_cpu->stage.feed = feed;
+	stream->stage = &off_cpu->stage;
+	return off_cpu;
 }
 
 void off_cpu_free(struct off_cpu *off_cpu)
 {
-	switches_free(&off_cpu->switches);
+	sched_free(&off_cpu->engine);
 	table_free(&off_cpu->verdicts);
 	free(off_cpu);
 }

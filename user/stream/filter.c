@@ -149,14 +149,15 @@ const struct time_ranges *filter_times(const struct filter *filter)
 	return &filter->times;
 }
 
-bool filter_looks_at_samples(const struct filter *filter)
+bool filter_is_active(const struct filter *filter)
 {
 	const struct filter_options *options = &filter->options;
 
-	return options->time || options->cpus || options->pids || options->tids || options->comms;
+	return options->time || options->cpus || options->pids || options->tids || options->comms ||
+	       options->dsos || options->symbols;
 }
 
-bool filter_skips_time(const struct filter *filter, u64 time)
+static bool skips_time(const struct filter *filter, u64 time)
 {
 	vec_for_each(range, &filter->times) {
 		if (time_range_holds(range, time))
@@ -170,16 +171,10 @@ bool filter_skips_cpu(const struct filter *filter, s32 cpu)
 	return cpu != -1 && numbers_reject(&filter->cpus, cpu);
 }
 
-bool filter_skips_sample(const struct filter *filter, const struct record *sample)
+bool filter_rejects_task(const struct filter *filter, s32 pid, s32 tid, const char *comm)
 {
-	return filter_skips_time(filter, sample->time) || filter_skips_cpu(filter, sample->cpu);
-}
-
-bool filter_rejects_thread(const struct filter *filter, const struct thread *thread)
-{
-	return numbers_reject(&filter->pids, thread->pid) ||
-	       numbers_reject(&filter->tids, thread->tid) ||
-	       (filter->options.comms && !names_have(&filter->comms, thread->comm));
+	return numbers_reject(&filter->pids, pid) || numbers_reject(&filter->tids, tid) ||
+	       (filter->options.comms && !names_have(&filter->comms, comm));
 }
 
 static bool wants_address(const struct filter *filter, u64 ip)
@@ -191,16 +186,40 @@ static bool wants_address(const struct filter *filter, u64 ip)
 	return false;
 }
 
-unsigned int filter_rejects_place(const struct filter *filter, struct resolver *resolver,
-				  const struct dso *dso, struct symbol *symbol, u64 ip)
+unsigned int filter_judge_sample(const struct filter *filter, const struct sample *sample)
 {
-	unsigned int reasons = 0;
+	const struct record *record = sample->record;
+	unsigned int verdict = 0;
+
+	if (skips_time(filter, record->time))
+		verdict |= FILTERED_TIME;
+	if (filter_skips_cpu(filter, record->cpu))
+		verdict |= FILTERED_CPU;
+	if (filter_rejects_task(filter, sample->thread->pid, sample->thread->tid, sample->comm))
+		verdict |= FILTERED_THREAD;
+	if (wants_address(filter, record->ip))
+		verdict |= AT_WANTED_ADDRESS;
+	return verdict;
+}
+
+static bool wants_symbol(const struct filter *filter, struct symbols *symbols,
+			 const struct location *at)
+{
+	const char *name = describe(symbols, at, 0).name;
+
+	return name && names_have(&filter->symbols, name);
+}
+
+unsigned int filter_judge_place(const struct filter *filter, struct symbols *symbols,
+				const struct location *at, unsigned int verdict)
+{
+	const struct dso *dso = at->dso;
 
 	if (filter->options.dsos && !(dso && (names_have(&filter->dsos, dso->short_name) ||
 					      names_have(&filter->dsos, dso->name))))
-		reasons |= FILTERED_DSO;
-	if (filter->options.symbols && !(dso && wants_address(filter, ip)) &&
-	    !(symbol && names_have(&filter->symbols, symbol_name(resolver, symbol))))
-		reasons |= FILTERED_SYMBOL;
-	return reasons;
+		verdict |= FILTERED_DSO;
+	if (filter->options.symbols && !(dso && (verdict & AT_WANTED_ADDRESS)) &&
+	    !wants_symbol(filter, symbols, at))
+		verdict |= FILTERED_SYMBOL;
+	return verdict & ~AT_WANTED_ADDRESS;
 }

@@ -4,7 +4,7 @@
 #define PERFX_STREAM_FILTER_H
 
 #include "stream/time-ranges.h"
-#include "symbols/resolver.h"
+#include "symbols/symbols.h"
 
 /* Each is as the user typed it, or NULL. */
 struct filter_options {
@@ -15,11 +15,21 @@ struct filter_options {
 
 struct filter;
 
-/* Why a sample is filtered out. */
+/* The bits of a verdict: why a sample is filtered out. */
 enum filtered {
-	FILTERED_THREAD = 1,
-	FILTERED_DSO = 2,
-	FILTERED_SYMBOL = 4,
+	FILTERED_THREAD = 1 << 0,
+	FILTERED_DSO = 1 << 1,
+	FILTERED_SYMBOL = 1 << 2,
+	FILTERED_TIME = 1 << 3,
+	FILTERED_CPU = 1 << 4,
+	FILTERED_OTHERWISE = 1 << 5, /* for a consumer's own reasons */
+	/* No reason, but a fact that filter_judge_place() needs: -S names the sample's address. */
+	AT_WANTED_ADDRESS = 1 << 6,
+
+	FILTERED_PLACE = FILTERED_DSO | FILTERED_SYMBOL,
+	/* perf acts as if these samples had not been recorded. */
+	FILTERED_UNSEEN = FILTERED_TIME | FILTERED_CPU,
+	FILTERED_ANYHOW = FILTERED_THREAD | FILTERED_PLACE | FILTERED_UNSEEN,
 };
 
 /* Fails for bad syntax, and for a filter that @rec has no data for. */
@@ -30,21 +40,19 @@ void filter_free(struct filter *filter);
 int filter_check_events(const struct filter *filter, const struct events *events,
 			struct error *err);
 
-/* Whether filter_skips_sample() or filter_rejects_thread() can ever be true. */
-bool filter_looks_at_samples(const struct filter *filter);
-/* --time and -C: perf acts as if the other samples had not been recorded. */
-bool filter_skips_sample(const struct filter *filter, const struct record *sample);
-bool filter_skips_time(const struct filter *filter, u64 time);
+bool filter_is_active(const struct filter *filter);
+
+/* All of a verdict that needs no symbols. */
+unsigned int filter_judge_sample(const struct filter *filter, const struct sample *sample);
+/* The rest, added to that. Any location in the sample's function will do. */
+unsigned int filter_judge_place(const struct filter *filter, struct symbols *symbols,
+				const struct location *at, unsigned int verdict);
+
+/* For what is no sample. */
 bool filter_skips_cpu(const struct filter *filter, s32 cpu);
+bool filter_rejects_task(const struct filter *filter, s32 pid, s32 tid, const char *comm);
 /* Empty without --time. */
 const struct time_ranges *filter_times(const struct filter *filter);
-/* --pid, --tid and --comms, by the thread's name at this moment. */
-bool filter_rejects_thread(const struct filter *filter, const struct thread *thread);
-/*
- * --dsos and -S, as enum filtered bits. @dso and @symbol may be NULL; @ip is the sampled address.
- */
-unsigned int filter_rejects_place(const struct filter *filter, struct resolver *resolver,
-				  const struct dso *dso, struct symbol *symbol, u64 ip);
 
 struct numbers {
 	struct number_range {

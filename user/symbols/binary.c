@@ -8,8 +8,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "symbols/unwind/cfi.h"
 #include "symbols/elf/symtab.h"
+#include "symbols/jit/perf-map.h"
+#include "symbols/kernel/kernel.h"
+#include "symbols/unwind/cfi.h"
 
 static void read_program(struct binary *binary)
 {
@@ -18,7 +20,7 @@ static void read_program(struct binary *binary)
 
 	if (!code)
 		return;
-	symbols_pick_as_perf(&binary->table);
+
 	/* MiniDebugInfo holds the functions that the dynamic symbol table lacks. */
 	if (!found->debug)
 		binary->debugdata = image_of_debugdata(code);
@@ -32,22 +34,24 @@ static void read_program(struct binary *binary)
 
 static void read_module(struct binary *binary)
 {
-	if (!binary->provenance.debug)
+	if (!binary->provenance.debug) {
+		kernel_symbols_for_module(binary);
 		return;
+	}
 	symtab_read_module(&binary->table, binary->provenance.debug);
-	symbols_index(&binary->table);
+	symbol_table_index(&binary->table);
 }
 
 static void read_jit_map(struct binary *binary)
 {
-	char *rooted = xasprintf("%s%s", binary->resolver->places.root, binary->name);
+	char *rooted = xasprintf("%s%s", binary->symbols->places.root, binary->dso->name);
 	struct provenance *found = &binary->provenance;
-	const char *path = read_file(rooted, &binary->listing) ? binary->name : rooted;
+	const char *path = read_file(rooted, &binary->listing) ? binary->dso->name : rooted;
 
 	if (path != rooted && read_file(path, &binary->listing)) {
 		provenance_fail(found, path);
 	} else {
-		jit_map_parse(&binary->table, &binary->listing);
+		perf_map_parse(&binary->table, &binary->listing);
 		provenance_set(found, binary->table.symbols.n ? PROBLEM_NONE : PROBLEM_FORMAT,
 			       path);
 		found->origin = binary->table.symbols.n ? ORIGIN_JIT_MAP : ORIGIN_NONE;
@@ -58,9 +62,9 @@ static void read_jit_map(struct binary *binary)
 /* Only a file on the recorded device tells: elsewhere, it may be a faithful copy. */
 static bool was_replaced(const struct binary *binary)
 {
-	const struct dso_identity *was = &binary->identity;
-	time_t recorded_by = binary->resolver->recorded_by;
-	int fd = was->ino ? open_regular(binary->name) : -1;
+	const struct dso_identity *was = &binary->dso->identity;
+	time_t recorded_by = binary->symbols->recorded_by;
+	int fd = was->ino ? open_regular(binary->dso->name) : -1;
 	bool replaced = false;
 	long generation = 0;
 	struct stat st;
@@ -75,16 +79,33 @@ static bool was_replaced(const struct binary *binary)
 	return replaced;
 }
 
+static void read_announced(struct binary *binary)
+{
+	const struct dso *dso = binary->dso;
+
+	symbol_table_add(&binary->table, dso->address, dso->size, dso->symbol)->shown_name =
+		dso->symbol;
+	symbol_table_index(&binary->table);
+}
+
+void binary_note_shortage(struct binary *binary)
+{
+	int errnum = shortage_take();
+
+	if (errnum)
+		binary->symbols->shortage = errnum;
+}
+
 static void load(struct task *task)
 {
 	struct binary *binary = container_of(task, struct binary, load);
-	const struct places *places = &binary->resolver->places;
+	const struct places *places = &binary->symbols->places;
 
-	switch (binary->kind) {
+	switch (binary->dso->kind) {
 	case DSO_USER:
 		binary->provenance.replaced =
 			!binary->provenance.id.size && !*places->root && was_replaced(binary);
-		search_program(places, binary->name, &binary->provenance);
+		search_program(places, binary->dso->name, &binary->provenance);
 		read_program(binary);
 		break;
 	case DSO_VDSO:
@@ -95,7 +116,7 @@ static void load(struct task *task)
 		read_jit_map(binary);
 		break;
 	case DSO_MODULE:
-		search_module(places, binary->name, &binary->provenance);
+		search_module(places, binary->dso->name, &binary->provenance);
 		read_module(binary);
 		break;
 	case DSO_KERNEL:
@@ -105,82 +126,99 @@ static void load(struct task *task)
 		binary->provenance.problem = PROBLEM_NO_FILE;
 		break;
 	case DSO_KSYMBOL:
+		read_announced(binary);
 		break;
 	}
+	if (!provenance_detach(&binary->provenance)) {
+		symbol_table_free(&binary->table);
+		binary->provenance.origin = ORIGIN_NONE;
+	}
+	binary_note_shortage(binary);
 }
 
-static struct binary *binary_new(struct resolver *resolver, const struct dso *dso)
+static struct binary *binary_new(struct symbols *symbols, const struct dso *dso)
 {
-	struct binary *binary = arena_alloc(&resolver->arena, sizeof(*binary));
-	const struct symbol_options *options = &resolver->options;
+	struct binary *binary = arena_alloc(&symbols->arena, sizeof(*binary));
+	const struct symbol_options *options = &symbols->options;
 
-	binary->resolver = resolver;
-	binary->name = dso->name;
-	binary->kind = dso->kind;
-	binary->identity = dso->identity;
+	binary->symbols = symbols;
+	binary->dso = dso;
 	binary->provenance.id = dso->build_id;
 	binary->provenance.origin = ORIGIN_NONE;
 	binary->table.demangles =
 		dso_is_kernel_space(dso) ? options->demangle_kernel : !options->no_demangle;
-	vec_push(&resolver->binaries, binary);
+	if (dso->kind == DSO_KERNEL)
+		binary->kernel = kernel_symbols_new(binary);
+	pthread_mutex_init(&binary->lock, NULL);
+	pthread_mutex_init(&binary->cfi_lock, NULL);
+	vec_push(&symbols->binaries, binary);
 	return binary;
 }
 
 /* A recording can name one file under any number of inodes; it is loaded once. */
-static struct binary **shared_binary(struct resolver *resolver, const struct dso *dso)
+static struct binary *shared_binary(struct symbols *symbols, const struct dso *dso)
 {
 	struct {
 		const char *name;
 		struct build_id id;
 	} __packed key = { dso->name, dso->build_id };
-	u32 index = intern(&resolver->files, &key, sizeof(key));
+	u32 index = intern(&symbols->files, &key, sizeof(key));
 
-	vec_extend(&resolver->by_file, index + 1);
-	return &resolver->by_file.v[index];
+	if (index == symbols->by_file.n)
+		vec_push(&symbols->by_file, binary_new(symbols, dso));
+	return symbols->by_file.v[index];
 }
 
-struct binary *binary_start(struct resolver *resolver, struct dso *dso, const struct map *map)
+/* NOLINTNEXTLINE(misc-no-recursion): a host has none */
+struct binary *binary_of(struct symbols *symbols, const struct dso *dso)
 {
-	struct binary **shared, *binary;
+	struct binary *binary = __atomic_load_n(&dso->binary, __ATOMIC_ACQUIRE);
 
-	if (dso->binary)
-		return dso->binary;
-	shared = dso->kind == DSO_USER ? shared_binary(resolver, dso) : NULL;
-	if (shared && *shared) {
-		dso->binary = *shared;
-		return dso->binary;
+	if (binary)
+		return binary;
+	if (dso->kind == DSO_KERNEL && dso->host)
+		binary = binary_of(symbols, dso->host);
+	pthread_mutex_lock(&symbols->lock);
+	if (!dso->binary) {
+		if (!binary)
+			binary = dso->kind == DSO_USER ? shared_binary(symbols, dso) :
+							 binary_new(symbols, dso);
+		/* To everything else the dso is constant; this only remembers the answer. */
+		__atomic_store_n(&((struct dso *)dso)->binary, binary, __ATOMIC_RELEASE);
 	}
-	binary = binary_new(resolver, dso);
-	dso->binary = binary;
-	if (shared)
-		*shared = binary;
-	if (map)
-		binary->module_start = map->start;
-	if (dso == resolver->machine->kernel.dso)
-		kernel_symbols_prepare(resolver, binary);
-	if (dso->kind != DSO_KERNEL || binary->kernel)
-		pool_submit(resolver->pool, &binary->load, load);
+	pthread_mutex_unlock(&symbols->lock);
+	return dso->binary;
+}
+
+struct binary *binary_load(struct symbols *symbols, const struct dso *dso)
+{
+	struct binary *binary = binary_of(symbols, dso);
+
+	pool_finish_once(symbols->pool, &binary->load, load);
+	atomic_store_explicit(&binary->used, true, memory_order_release);
 	return binary;
 }
 
-struct binary *binary_finish(struct resolver *resolver, struct dso *dso)
+void symbols_start_reading(struct symbols *symbols, const struct dso *dso)
 {
-	struct binary *binary = binary_start(resolver, dso, NULL);
-
-	pool_wait(resolver->pool, &binary->load);
-	if (!binary->ready && binary->kind == DSO_MODULE && !binary->provenance.debug)
-		kernel_symbols_for_module(resolver, binary, dso->short_name);
-	binary->ready = true;
-	return binary;
+	pool_start_once(symbols->pool, &binary_of(symbols, dso)->load, load);
 }
 
-void binary_free(struct resolver *resolver, struct binary *binary)
+bool symbols_at_hand(struct symbols *symbols, const struct dso *dso)
 {
-	pool_cancel(resolver->pool, &binary->load);
+	struct binary *binary = binary_of(symbols, dso);
+
+	return binary->used || pool_try_once(symbols->pool, &binary->load, load);
+}
+
+void binary_free(struct binary *binary)
+{
 	cfi_free(binary->cfi);
-	source_free(resolver, binary);
-	symbols_free(&binary->table);
+	source_free(binary);
+	kernel_symbols_free(binary->kernel);
+	symbol_table_free(&binary->table);
 	text_free(&binary->listing);
 	image_close(binary->debugdata);
 	provenance_free(&binary->provenance);
+	arena_free(&binary->arena);
 }

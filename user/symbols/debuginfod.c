@@ -33,13 +33,19 @@ static void connect_client(void)
 	remote.client = begin();
 }
 
-char *remote_fetch(const struct build_id *id, enum remote_file which)
+bool remote_is_wanted(void)
 {
 	const char *urls = getenv("DEBUGINFOD_URLS");
+
+	return urls && *urls;
+}
+
+char *remote_fetch(const struct build_id *id, enum remote_file which)
+{
 	char *path = NULL;
 	int fd = -1;
 
-	if (!urls || !*urls || !id->size)
+	if (!remote_is_wanted() || !id->size)
 		return NULL;
 	pthread_mutex_lock(&remote.lock);
 	if (!remote.tried)

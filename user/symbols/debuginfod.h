@@ -10,6 +10,7 @@ enum remote_file {
 	REMOTE_EXECUTABLE,
 };
 
+bool remote_is_wanted(void);
 /* Returns the allocated path of the local copy, or NULL. */
 char *remote_fetch(const struct build_id *id, enum remote_file which);
 /* Whether servers were named and needed, but the client library is not installed. */

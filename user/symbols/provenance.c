@@ -35,6 +35,27 @@ void provenance_fail(struct provenance *provenance, const char *path)
 	provenance_set(provenance, problem_of(errno), path);
 }
 
+const struct image *provenance_lost_image(const struct provenance *provenance)
+{
+	if (provenance->code && provenance->code->is_lost)
+		return provenance->code;
+	return provenance->debug && provenance->debug->is_lost ? provenance->debug : NULL;
+}
+
+bool provenance_detach(struct provenance *provenance)
+{
+	const struct image *lost;
+
+	if (provenance->code)
+		image_detach(provenance->code);
+	if (provenance->debug)
+		image_detach(provenance->debug);
+	lost = provenance_lost_image(provenance);
+	if (lost)
+		provenance_set(provenance, PROBLEM_CHANGED, lost->path);
+	return !lost;
+}
+
 void provenance_free(struct provenance *provenance)
 {
 	if (provenance->debug != provenance->code)

@@ -14,6 +14,7 @@ enum symbol_problem {
 	PROBLEM_BUILD_ID, /* ->path has ->found_id */
 	PROBLEM_STRIPPED, /* at most the exported functions have names */
 	PROBLEM_HIDDEN, /* the addresses in kallsyms are all zero */
+	PROBLEM_CHANGED, /* ->path was written to while it was being read */
 	PROBLEM_NO_FILE, /* memory that no file backs */
 };
 
@@ -51,6 +52,10 @@ struct provenance {
 /* Records that @path could not be opened or read, by errno. */
 void provenance_fail(struct provenance *provenance, const char *path);
 void provenance_set(struct provenance *provenance, enum symbol_problem problem, const char *path);
+/* Detaches the images. Returns false, with the problem set, if what was read cannot be trusted. */
+bool provenance_detach(struct provenance *provenance);
+/* One of them whose file has changed since it was opened, or NULL. */
+const struct image *provenance_lost_image(const struct provenance *provenance);
 void provenance_free(struct provenance *provenance);
 
 #endif

@@ -8,6 +8,7 @@
 
 #include "symbols/debuginfod.h"
 
+#define CHECKSUM_BLOCK	    (256 << 10)
 #define BUILD_ID_DEBUG_FILE DEBUG_ROOT "/.build-id/%.2s/%s.debug"
 
 struct search {
@@ -39,14 +40,26 @@ static bool is_complete(const struct search *search)
 	return search->found->code && search->found->debug;
 }
 
+static bool has_checksum(const struct image *image, u32 checksum)
+{
+	size_t size = image_size(image), at = 0, step;
+	u8 *block = xmalloc(CHECKSUM_BLOCK);
+	u32 sum = 0;
+
+	while ((step = min_t(size_t, size - at, CHECKSUM_BLOCK)) &&
+	       image_read(image, at, block, step)) {
+		sum = crc32_z(sum, block, step);
+		at += step;
+	}
+	free(block);
+	return at == size && sum == checksum;
+}
+
 static bool belongs(const struct search *search, const struct image *image)
 {
-	size_t size = image_size(image);
-
 	if (search->found->id.size)
 		return build_id_matches(&search->found->id, &image->build_id);
-	return !search->checksum ||
-	       crc32_z(0, image_bytes(image, 0, size), size) == *search->checksum;
+	return !search->checksum || has_checksum(image, *search->checksum);
 }
 
 /* Keeps the first image with a symbol table and the first with code, and closes any other. */

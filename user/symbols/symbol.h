@@ -4,11 +4,11 @@
 
 #include "base/types.h"
 
-/* Lasts as long as the resolver. */
+/* A function or variable of a binary. It lasts as long as the symbols. */
 struct symbol {
-	u64 start, end; /* comparable with a location's ->addr */
+	u64 start, end; /* comparable with a location's ->offset */
 	const char *raw_name;
-	const char *shown_name; /* NULL until it is worked out: see symbol_name() */
+	const char *shown_name; /* NULL until describe() works it out */
 	u32 source_file; /* of a local one: the index of its STT_FILE symbol, or 0 */
 	u16 module; /* in kallsyms, its module's number; 0 for the kernel itself */
 	u8 tag_width; /* of the " [module]" after it there, for which perf's columns leave room */
@@ -16,7 +16,6 @@ struct symbol {
 	bool is_variable : 1;
 	bool is_ifunc : 1; /* it, or an alias of it */
 	bool is_plt : 1; /* a stub that jumps to ->raw_name */
-	bool inlined : 1;
 };
 
 /* A range of addresses, both ends included. */

@@ -10,22 +10,10 @@
 /* The last symbol of a binary or module gets the rest of its page, and one more. */
 #define PAGE 4096ULL
 
-void symbols_pick_as_perf(struct symbol_table *table)
-{
-	table->precedence = xcalloc(1, sizeof(*table->precedence));
-}
-
-static void note(struct symbol_table *table, enum precedence_change change, u64 start)
-{
-	if (table->precedence)
-		precedence_note(table->precedence, change, start);
-}
-
-struct symbol *symbols_add(struct symbol_table *table, u64 start, u64 size, const char *name)
+struct symbol *symbol_table_add(struct symbol_table *table, u64 start, u64 size, const char *name)
 {
 	struct symbol *symbol = vec_add(&table->symbols);
 
-	note(table, PRECEDENCE_ADD, start);
 	symbol->start = start;
 	symbol->end = size > UINT64_MAX - start ? UINT64_MAX : start + size;
 	symbol->raw_name = name;
@@ -106,7 +94,7 @@ static bool is_better(const struct symbol_table *table, const struct symbol *sym
 	return better;
 }
 
-void symbols_tidy(struct symbol_table *table)
+void symbol_table_tidy(struct symbol_table *table)
 {
 	size_t count = table->symbols.n, kept = 0;
 	struct symbol *all;
@@ -120,11 +108,8 @@ void symbols_tidy(struct symbol_table *table)
 		give_end(&all[i], i + 1 < count ? &all[i + 1] : NULL);
 		if (best && best->start == all[i].start) {
 			bool is_ifunc = best->is_ifunc || all[i].is_ifunc;
-			bool wins = is_better(table, &all[i], best);
 
-			note(table, wins ? PRECEDENCE_DROP_FIRST : PRECEDENCE_DROP_SECOND,
-			     best->start);
-			if (wins)
+			if (is_better(table, &all[i], best))
 				*best = all[i];
 			best->is_ifunc = is_ifunc;
 		} else {
@@ -140,7 +125,7 @@ static u64 covered_end(const struct symbol *symbol)
 	return max(symbol->end, symbol->start + 1);
 }
 
-void symbols_index(struct symbol_table *table)
+void symbol_table_index(struct symbol_table *table)
 {
 	size_t count = table->symbols.n, i = 1;
 	const struct symbol *all;
@@ -180,30 +165,7 @@ static size_t count_up_to(const struct symbol_table *table, u64 addr)
 	return low;
 }
 
-/* perf's search can pass by every symbol that covers @addr; then @innermost stays. */
-static struct symbol *perfs_pick(const struct symbol_table *table, struct symbol *innermost,
-				 u64 addr, struct span *span)
-{
-	size_t index = innermost - table->symbols.v;
-	struct precedence *tree = table->precedence;
-
-	if (!tree || !table->reach || !index || innermost->is_plt)
-		return innermost;
-	if (table->reach[index - 1] <= addr) {
-		span->first = max(span->first, table->reach[index - 1]);
-		return innermost;
-	}
-	for (u32 node = 0; (node = precedence_next(tree, node, addr));) {
-		struct symbol *met =
-			&table->symbols.v[count_up_to(table, tree->nodes.v[node].start) - 1];
-
-		if (span_cut(span, addr, met->start, covered_end(met)))
-			return met;
-	}
-	return innermost;
-}
-
-struct symbol *symbols_find_span(const struct symbol_table *table, u64 addr, struct span *span)
+struct symbol *symbol_table_find(const struct symbol_table *table, u64 addr, struct span *span)
 {
 	size_t low = count_up_to(table, addr);
 
@@ -213,7 +175,7 @@ struct symbol *symbols_find_span(const struct symbol_table *table, u64 addr, str
 		struct symbol *symbol = &table->symbols.v[low];
 
 		if (span_cut(span, addr, symbol->start, covered_end(symbol)))
-			return perfs_pick(table, symbol, addr, span);
+			return symbol;
 		if (!table->reach)
 			break;
 		if (table->reach[low] <= addr) {
@@ -224,36 +186,11 @@ struct symbol *symbols_find_span(const struct symbol_table *table, u64 addr, str
 	return NULL;
 }
 
-const struct symbol *symbols_find_sole(const struct symbol_table *table, u64 addr,
-				       struct span *span)
-{
-	size_t low = count_up_to(table, addr);
-	const struct symbol *symbol;
-
-	if (low < table->symbols.n)
-		span->last = min(span->last, table->symbols.v[low].start - 1);
-	if (!low)
-		return NULL;
-	symbol = &table->symbols.v[low - 1];
-	if (!span_cut(span, addr, symbol->start, covered_end(symbol)))
-		return NULL;
-	return table->reach && low > 1 && table->reach[low - 2] > symbol->start ? NULL : symbol;
-}
-
-struct symbol *symbols_find(const struct symbol_table *table, u64 addr)
-{
-	return symbols_find_span(table, addr, &WHOLE_SPAN);
-}
-
-void symbols_free(struct symbol_table *table)
+void symbol_table_free(struct symbol_table *table)
 {
 	vec_free(&table->symbols);
 	vec_free(&table->fences);
 	arena_free(&table->names);
-	if (table->precedence)
-		precedence_free(table->precedence);
-	free(table->precedence);
-	table->precedence = NULL;
 	free(table->reach);
 	table->reach = NULL;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "trace/fields.h"
 
+#include "base/json.h"
 #include "trace/formats.h"
 
 #define EXPRESSION_DEPTH_MAX 32
@@ -73,6 +74,34 @@ u64 trace_field_number(const struct trace_field *field, const struct record *sam
 	const char *at = trace_field_bytes(field, sample, &size);
 
 	return field && size >= field->item_size ? trace_field_item(field, at) : 0;
+}
+
+static void json_trace_item(struct text *out, const char *key, const struct trace_field *field,
+			    u64 value)
+{
+	if (field->kind == TRACE_FIELD_POINTER)
+		json_address(out, key, value);
+	else if (field->is_signed)
+		json_s64(out, key, (s64)value);
+	else
+		json_u64(out, key, value);
+}
+
+void trace_field_json(struct text *out, const char *key, const struct trace_field *field,
+		      const char *bytes, size_t size)
+{
+	if (field->kind == TRACE_FIELD_STRING) {
+		json_chars(out, key, bytes, size);
+	} else if (field->kind == TRACE_FIELD_ARRAY) {
+		json_open(out, key, '[');
+		for (size_t at = 0; at + field->item_size <= size; at += field->item_size)
+			json_trace_item(out, NULL, field, trace_field_item(field, bytes + at));
+		json_close(out, ']');
+	} else if (size == field->item_size) {
+		json_trace_item(out, key, field, trace_field_item(field, bytes));
+	} else {
+		json_string(out, key, NULL);
+	}
 }
 
 /* NOLINTBEGIN(misc-no-recursion): the depth is bounded */

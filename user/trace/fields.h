@@ -3,6 +3,7 @@
 #ifndef PERFX_TRACE_FIELDS_H
 #define PERFX_TRACE_FIELDS_H
 
+#include "base/text.h"
 #include "format/decode.h"
 
 #define TRACE_FLAG_BITS 32
@@ -24,7 +25,7 @@ struct trace_field {
 	bool relative; /* and that place counts from the field's end */
 };
 
-/* The event's own fields, without the common ones. They last as long as the session. */
+/* The event's own fields, without the common ones. They last as long as the tracepoints. */
 const struct trace_field *trace_fields(const struct event *event, size_t *count);
 /* NULL if there is none. The functions below accept that. */
 const struct trace_field *trace_field_find(const struct event *event, const char *name);
@@ -35,6 +36,10 @@ const char *trace_field_bytes(const struct trace_field *field, const struct reco
 /* The item at @at, which lies within those bytes; sign-extended if it is signed. */
 u64 trace_field_item(const struct trace_field *field, const char *at);
 u64 trace_field_number(const struct trace_field *field, const struct record *sample);
+
+/* Appends what trace_field_bytes() gave as a member of a JSON object. */
+void trace_field_json(struct text *out, const char *key, const struct trace_field *field,
+		      const char *bytes, size_t size);
 
 /*
  * The first letter of the name that the print format gives to each bit of a field, as a string that

@@ -3,6 +3,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
+#include <errno.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -15,10 +16,11 @@
 /* A function's body, or one inlined copy of it. */
 struct function {
 	Dwarf_Die die;
-	u64 entry; /* the start of its first range */
+
 	u32 caller;
-	const char *name; /* NULL until it is needed */
-	bool name_is_final;
+	/* Of an inlined copy. The name is NULL until they are needed. */
+	const char *name;
+	u32 call_file, call_line;
 };
 
 struct range {
@@ -36,7 +38,7 @@ struct unit {
 	Dwarf_Die die;
 	Dwarf_Files *files;
 	const char *folder;
-	bool mangles; /* its language gives symbols other names than the source has */
+	struct interner names; /* from a .dwo file */
 	VEC(struct function) functions;
 	struct ranges ranges; /* owned by indexes of functions */
 };
@@ -52,34 +54,37 @@ struct lines {
 	bool units_listed;
 };
 
-/*
- * libdw inflates every section that it knows, though we have no use for the locations of
- * variables.
- */
-static void hide_unused_sections(struct image *image)
+/* libdw reads every section that it knows, though we have no use for the locations of variables. */
+static bool is_unused(const char *name)
 {
 	static const char *const unused[] = { "debug_loc", "debug_loclists", "debug_macro",
 					      "debug_macinfo", "debug_pubnames" };
 
+	for (size_t i = 0; i < ARRAY_SIZE(unused); i++) {
+		if (!strcmp(name, unused[i]))
+			return true;
+	}
+	return false;
+}
+
+/* libdw passes over a section that it has no memory for, so they are read here first. */
+Dwarf *dwarf_of_image(struct image *image)
+{
 	vec_for_each(section, &image->sections) {
 		const char *name = section->name + strspn(section->name, ".z");
 
-		for (size_t i = 0; i < ARRAY_SIZE(unused); i++) {
-			if (!strcmp(name, unused[i])) {
-				section->header.sh_type = SHT_NOBITS;
-				gelf_update_shdr(section->scn, &section->header);
-			}
+		if (is_unused(name)) {
+			section->header.sh_type = SHT_NOBITS;
+			gelf_update_shdr(section->scn, &section->header);
+		} else if (starts_with(name, "debug_")) {
+			errno = 0;
+			if ((section->header.sh_flags & SHF_COMPRESSED) &&
+			    elf_compress(section->scn, 0, 0) < 0)
+				shortage_note();
+			section_data(section);
 		}
 	}
-}
-
-Dwarf *dwarf_open_copy(const struct image *image, struct image **copy)
-{
-	*copy = image->path ? image_open(image->path) : NULL;
-	if (!*copy || !build_id_matches(&image->build_id, &(*copy)->build_id))
-		return NULL;
-	hide_unused_sections(*copy);
-	return dwarf_begin_elf((*copy)->elf, DWARF_C_READ, NULL);
+	return dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
 }
 
 static int no_separate_debug(Dwfl_Module *module __maybe_unused, void **data __maybe_unused,
@@ -98,7 +103,7 @@ static void open_relocatable(struct lines *lines, const struct image *image)
 		.section_address = dwfl_offline_section_address,
 	};
 	int fd = memfd_create("module", MFD_CLOEXEC);
-	size_t size = image_size(image);
+	struct text contents = {};
 	Dwfl_Module *module;
 	Dwarf_Addr bias;
 	GElf_Shdr text;
@@ -106,8 +111,11 @@ static void open_relocatable(struct lines *lines, const struct image *image)
 	Elf *elf;
 
 	/* It wants a descriptor, and cannot unpack every kind of compressed module. */
-	if (fd >= 0 && !write_all(fd, image_bytes(image, 0, size), size))
+	if (fd < 0)
+		shortage_note();
+	else if (image_read_all(image, &contents) && !write_all(fd, contents.v, contents.n))
 		lines->relocator = dwfl_begin(&callbacks);
+	text_free(&contents);
 	module = dwfl_report_offline(lines->relocator, "", "", fd);
 	if (!module && fd >= 0)
 		close(fd);
@@ -123,6 +131,15 @@ static void open_relocatable(struct lines *lines, const struct image *image)
 	}
 }
 
+static void open_supplement(struct lines *lines, const struct places *places)
+{
+	lines->supplement = search_supplement(places, lines->image);
+	if (lines->supplement)
+		lines->shared_dwarf = dwarf_of_image(lines->supplement);
+	if (lines->shared_dwarf)
+		dwarf_setalt(lines->dwarf, lines->shared_dwarf);
+}
+
 struct lines *lines_open(const struct places *places, const struct image *image)
 {
 	struct lines *lines;
@@ -131,19 +148,18 @@ struct lines *lines_open(const struct places *places, const struct image *image)
 	    (!image_section(image, ".debug_line") && !image_section(image, ".zdebug_line")))
 		return NULL;
 	lines = xcalloc(1, sizeof(*lines));
-	if (image->header.e_type == ET_REL)
-		open_relocatable(lines, image);
-	else
-		lines->dwarf = dwarf_open_copy(image, &lines->image);
-	if (!lines->dwarf) {
+	lines->image = image_reopen(image);
+	if (lines->image && image->header.e_type == ET_REL)
+		open_relocatable(lines, lines->image);
+	else if (lines->image)
+		lines->dwarf = dwarf_of_image(lines->image);
+	if (lines->dwarf)
+		open_supplement(lines, places);
+	if (!lines->dwarf || !image_detach(lines->image) ||
+	    (lines->supplement && !image_detach(lines->supplement))) {
 		lines_free(lines);
 		return NULL;
 	}
-	lines->supplement = search_supplement(places, image);
-	if (lines->supplement)
-		lines->shared_dwarf = dwarf_begin_elf(lines->supplement->elf, DWARF_C_READ, NULL);
-	if (lines->shared_dwarf)
-		dwarf_setalt(lines->dwarf, lines->shared_dwarf);
 	return lines;
 }
 
@@ -161,6 +177,7 @@ void lines_free(struct lines *lines)
 
 		vec_free(&unit->functions);
 		vec_free(&unit->ranges);
+		interner_free(&unit->names);
 		free(unit);
 	}
 	table_free(&lines->units);
@@ -251,8 +268,7 @@ static void collect_functions(struct unit *unit, Dwarf_Die *parent, u32 enclosin
 				struct function *function = vec_add(&unit->functions);
 
 				function->die = die;
-				function->entry =
-					added ? unit->ranges.v[unit->ranges.n - added].start : 0;
+
 				function->caller =
 					tag == DW_TAG_inlined_subroutine ? enclosing : NO_CALLER;
 				inner = unit->functions.n - 1;
@@ -262,17 +278,38 @@ static void collect_functions(struct unit *unit, Dwarf_Die *parent, u32 enclosin
 	} while (!dwarf_siblingof(&die, &die));
 }
 
-static bool language_mangles(int language)
+static u64 number_of(Dwarf_Die *die, unsigned int name)
 {
-	switch (language) {
-	case DW_LANG_C:
-	case DW_LANG_C89:
-	case DW_LANG_C99:
-	case DW_LANG_C11:
-	case DW_LANG_Mips_Assembler:
-		return false;
-	default:
-		return true;
+	Dwarf_Attribute attribute;
+	Dwarf_Word value;
+
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ? 0 : value;
+}
+
+/* A C++ function with internal linkage has only its bare name. */
+static void read_inlined(struct function *function)
+{
+	Dwarf_Die *die = &function->die;
+	Dwarf_Attribute attribute;
+
+	if (function->name)
+		return;
+	function->name = dwarf_formstring(
+		dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute) ?:
+			dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
+	function->name = function->name ?: dwarf_diename(die) ?: "??";
+	function->call_file = number_of(die, DW_AT_call_file);
+	function->call_line = number_of(die, DW_AT_call_line);
+}
+
+/* libdw maps a .dwo file, which a rebuild may overwrite, so take all that is needed at once. */
+static void copy_split_functions(struct unit *unit)
+{
+	vec_for_each(function, &unit->functions) {
+		if (function->caller == NO_CALLER)
+			continue;
+		read_inlined(function);
+		function->name = intern_string(&unit->names, function->name);
 	}
 }
 
@@ -286,13 +323,17 @@ static struct unit *unit_new(Dwarf_Die *die)
 	unit->die = *die;
 	unit->folder = dwarf_formstring(dwarf_attr(die, DW_AT_comp_dir, &attribute));
 	/* With -gsplit-dwarf, the functions are in a .dwo file. */
+	errno = 0;
 	dwarf_cu_info(die->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
 	if (type == DW_UT_skeleton && split.addr)
 		die = &split;
-	unit->mangles = language_mangles(dwarf_srclang(die));
+	else if (type == DW_UT_skeleton)
+		shortage_note();
 	if (dwarf_getsrcfiles(&unit->die, &unit->files, NULL))
 		unit->files = NULL;
 	collect_functions(unit, die, NO_CALLER, 0);
+	if (die == &split)
+		copy_split_functions(unit);
 	sort_ranges(&unit->ranges);
 	return unit;
 }
@@ -330,51 +371,9 @@ static struct unit *unit_at(struct lines *lines, u64 address)
 	return unit;
 }
 
-static const char *name_of(const struct unit *unit, struct function *function)
+void lines_at(struct lines *lines, u64 address, struct source_lines *found)
 {
-	Dwarf_Die *die = &function->die;
-	Dwarf_Attribute attribute;
-
-	if (function->name)
-		return function->name;
-	function->name = dwarf_formstring(
-		dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute) ?:
-			dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
-	function->name_is_final = function->name || !unit->mangles;
-	function->name = function->name ?: dwarf_diename(die) ?: "??";
-	return function->name;
-}
-
-/*
- * DWARF has only the bare name of a C++ function with internal linkage. perf's names come from
- * addr2line, which answers with the symbol the first time that such a function is the innermost,
- * and goes on doing so if the two start at the same address.
- */
-static const char *innermost_name(const struct unit *unit, struct function *function,
-				  u64 symbol_start, const char *symbol_name)
-{
-	const char *name = name_of(unit, function);
-
-	if (function->name_is_final || !symbol_name)
-		return name;
-	function->name_is_final = true;
-	if (function->entry == symbol_start)
-		function->name = symbol_name;
-	return NULL;
-}
-
-static u64 number_of(Dwarf_Die *die, unsigned int name)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word value;
-
-	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ? 0 : value;
-}
-
-void lines_at(struct lines *lines, u64 address, u64 symbol_start, const char *symbol_name,
-	      struct source_frames *frames)
-{
-	struct source_frame frame = {};
+	struct source_line frame = {};
 	const struct range *range;
 	struct function *function;
 	struct unit *unit;
@@ -394,16 +393,14 @@ void lines_at(struct lines *lines, u64 address, u64 symbol_start, const char *sy
 	if (row && !dwarf_lineno(row, &line))
 		frame.file = dwarf_linesrc(row, NULL, NULL);
 	frame.line = line;
-	if (function)
-		frame.function = innermost_name(unit, function, symbol_start + lines->text_address,
-						symbol_name);
-	vec_push(frames, frame);
-	while (function && function->caller != NO_CALLER) {
-		frame.file = dwarf_filesrc(unit->files, number_of(&function->die, DW_AT_call_file),
-					   NULL, NULL);
-		frame.line = number_of(&function->die, DW_AT_call_line);
-		function = &unit->functions.v[function->caller];
-		frame.function = name_of(unit, function);
-		vec_push(frames, frame);
+	for (; function && function->caller != NO_CALLER;
+	     function = &unit->functions.v[function->caller]) {
+		read_inlined(function);
+		frame.linkage_name = function->name;
+		vec_push(found, frame);
+		frame.file = dwarf_filesrc(unit->files, function->call_file, NULL, NULL);
+		frame.line = function->call_line;
 	}
+	frame.linkage_name = NULL;
+	vec_push(found, frame);
 }

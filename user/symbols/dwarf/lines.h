@@ -6,18 +6,10 @@
 #include <elfutils/libdw.h>
 
 #include "symbols/search.h"
+#include "symbols/symbols.h"
 
-/* The strings last as long as the struct lines. */
-struct source_frame {
-	/* mangled; NULL for the one that the symbol table has at the address */
-	const char *function;
-	const char *file; /* may be NULL */
-	const char *folder; /* what a relative ->file is relative to; may be NULL */
-	u32 line;
-};
-
-struct source_frames {
-	struct source_frame *v;
+struct source_lines {
+	struct source_line *v;
 	size_t n, cap;
 };
 
@@ -30,15 +22,12 @@ void lines_free(struct lines *lines);
 const struct image *lines_supplement(const struct lines *lines);
 /*
  * Appends the functions at the link-time @address, innermost first, or nothing if DWARF does not
- * cover it. @symbol_start and @symbol_name, which may be NULL, are what the symbol table has
- * there. In a kernel module, addresses are offsets from .text.
+ * cover it. Each has its place in the source, and an inlined one its linkage name; those strings
+ * last as long as @lines. In a kernel module, addresses are offsets from .text.
  */
-void lines_at(struct lines *lines, u64 address, u64 symbol_start, const char *symbol_name,
-	      struct source_frames *frames);
+void lines_at(struct lines *lines, u64 address, struct source_lines *found);
 
-/*
- * Opens the file of @image again as @copy, which the caller closes after the result. May be NULL.
- */
-Dwarf *dwarf_open_copy(const struct image *image, struct image **copy);
+/* Reads the DWARF of an image that is not detached yet, and outlasts the result. May be NULL. */
+Dwarf *dwarf_of_image(struct image *image);
 
 #endif

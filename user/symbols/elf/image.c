@@ -6,6 +6,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/decompress.h"
 #include "base/file.h"
 
@@ -101,6 +102,7 @@ static struct image *image_new(Elf *elf, struct text memory)
 	struct image *image = xcalloc(1, sizeof(*image));
 
 	image->elf = elf;
+	image->fd = -1;
 	image->memory = memory;
 	if (elf_kind(elf) != ELF_K_ELF || !gelf_getehdr(elf, &image->header)) {
 		image_close(image);
@@ -121,32 +123,106 @@ static struct image *image_of_packed(const void *data, size_t size)
 	return image_new(elf_memory(memory.v, memory.n), memory);
 }
 
+/* Any file of these kinds may hold an ELF file; others are not worth reading. */
+static struct image *image_of_packed_file(int fd)
+{
+	struct text packed = {};
+	u8 magic[CODEC_MAGIC_MAX];
+	struct image *image;
+
+	if (pread(fd, magic, sizeof(magic), 0) == sizeof(magic) &&
+	    codec_of(magic, sizeof(magic)) != CODEC_NONE && read_rest(fd, &packed))
+		packed.n = 0;
+	image = image_of_packed(packed.v, packed.n);
+	text_free(&packed);
+	return image;
+}
+
 struct image *image_open(const char *path)
 {
 	int fd = open_regular(path);
+	struct stat opened = {};
 	struct image *image;
 	Elf *elf;
 
 	if (fd < 0)
 		return NULL;
-	/* A private mapping, so that section headers can be changed in memory. */
-	elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
-	elf_cntl(elf, ELF_C_FDREAD);
-	close(fd);
+	fstat(fd, &opened);
+	errno = 0;
+	elf = elf_begin(fd, ELF_C_READ, NULL);
+	if (!elf)
+		shortage_note();
 	if (elf_kind(elf) == ELF_K_ELF) {
 		image = image_new(elf, (struct text){});
 	} else {
-		size_t size;
-		const char *packed = elf_rawfile(elf, &size);
-
-		image = image_of_packed(packed, size);
 		elf_end(elf);
+		image = image_of_packed_file(fd);
 	}
-	if (image)
-		image->path = xstrdup(path);
-	else
+	if (!image || image->memory.v)
+		close(fd);
+	if (!image) {
 		errno = ENOEXEC;
+		return NULL;
+	}
+	image->fd = image->memory.v ? -1 : fd;
+	image->opened = opened;
+	image->path = xstrdup(path);
 	return image;
+}
+
+/* A new link, as into the build-id cache, changes the time of a file's status but not the file. */
+static bool is_unchanged(const struct image *image, int fd)
+{
+	const struct stat *then = &image->opened;
+	struct stat now;
+
+	return !fstat(fd, &now) && now.st_dev == then->st_dev && now.st_ino == then->st_ino &&
+	       now.st_size == then->st_size &&
+	       timespec_ns(&now.st_mtim) == timespec_ns(&then->st_mtim) &&
+	       (timespec_ns(&now.st_ctim) == timespec_ns(&then->st_ctim) ||
+		now.st_nlink != then->st_nlink || now.st_mode != then->st_mode);
+}
+
+/* To its users an image is constant; this only remembers what was found out about its file. */
+static void mark_lost(const struct image *image)
+{
+	((struct image *)image)->is_lost = true;
+}
+
+bool image_detach(struct image *image)
+{
+	if (image->fd >= 0) {
+		if (!is_unchanged(image, image->fd))
+			mark_lost(image);
+		elf_cntl(image->elf, ELF_C_FDDONE);
+		close(image->fd);
+		image->fd = -1;
+	}
+	return !image->is_lost;
+}
+
+struct image *image_reopen(const struct image *image)
+{
+	struct text memory = {};
+	struct image *copy;
+
+	if (image->memory.v) {
+		text_put(&memory, image->memory.v, image->memory.n);
+		copy = image_new(elf_memory(memory.v, memory.n), memory);
+		if (copy && image->path)
+			copy->path = xstrdup(image->path);
+		return copy;
+	}
+	copy = image_open(image->path);
+	/* The same build may have been installed again. */
+	if (copy && (is_unchanged(image, copy->fd) ||
+		     (image->build_id.size && build_id_matches(&image->build_id, &copy->build_id) &&
+		      image_size(image) == image_size(copy))))
+		return copy;
+	if (copy || !is_shortage(errno))
+		mark_lost(image);
+	image_close(copy);
+	return NULL;
 }
 
 struct image *image_of_own_vdso(void)
@@ -174,6 +250,8 @@ void image_close(struct image *image)
 	if (!image)
 		return;
 	elf_end(image->elf);
+	if (image->fd >= 0)
+		close(image->fd);
 	text_free(&image->memory);
 	vec_free(&image->sections);
 	vec_free(&image->segments);
@@ -200,7 +278,14 @@ const struct section *image_section(const struct image *image, const char *name)
 
 Elf_Data *section_data(const struct section *section)
 {
-	Elf_Data *data = section ? elf_getdata(section->scn, NULL) : NULL;
+	Elf_Data *data;
+
+	if (!section)
+		return NULL;
+	errno = 0;
+	data = elf_getdata(section->scn, NULL);
+	if (!data)
+		shortage_note();
 
 	return data && data->d_buf && data->d_size ? data : NULL;
 }
@@ -246,17 +331,54 @@ bool image_address_of(const struct image *image, u64 offset, u64 *address)
 
 size_t image_size(const struct image *image)
 {
-	size_t size;
-
-	return elf_rawfile(image->elf, &size) ? size : 0;
+	return image->memory.v ? image->memory.n : (size_t)image->opened.st_size;
 }
 
-const u8 *image_bytes(const struct image *image, u64 offset, size_t size)
+static bool read_unchanged(const struct image *image, int fd, u64 offset, void *to, size_t size)
 {
-	size_t total;
-	const char *bytes = elf_rawfile(image->elf, &total);
+	for (size_t done = 0; done < size;) {
+		ssize_t got = pread(fd, to + done, size - done, (off_t)(offset + done));
 
-	if (!bytes || offset > total || size > total - offset)
-		return NULL;
-	return (const u8 *)bytes + offset;
+		if (got <= 0)
+			return false;
+		done += got;
+	}
+	return is_unchanged(image, fd);
+}
+
+bool image_read(const struct image *image, u64 offset, void *to, size_t size)
+{
+	struct image *copy;
+	bool done;
+	int fd;
+
+	if (offset > image_size(image) || size > image_size(image) - offset)
+		return false;
+	if (image->memory.v) {
+		memcpy(to, image->memory.v + offset, size);
+		return true;
+	}
+	if (image->fd >= 0)
+		return read_unchanged(image, image->fd, offset, to, size);
+	fd = open_regular(image->path);
+	done = fd >= 0 && read_unchanged(image, fd, offset, to, size);
+	if (fd >= 0)
+		close(fd);
+	if (done || image->is_lost)
+		return done;
+	copy = image_reopen(image);
+	done = copy && read_unchanged(copy, copy->fd, offset, to, size);
+	image_close(copy);
+	return done;
+}
+
+bool image_read_all(const struct image *image, struct text *into)
+{
+	size_t size = image_size(image);
+
+	into->n = 0;
+	if (!image_read(image, 0, text_room(into, size), size))
+		return false;
+	into->n = size;
+	return true;
 }

@@ -1,9 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An ELF file, mapped or in memory. It holds no descriptor. One thread uses it at a time. */
+/*
+ * An ELF file. What is used of it is copied, never mapped: a library may be overwritten at any
+ * moment, which would kill a reader of its mapping or change the names under it.
+ *
+ * One thread opens an image, reads the sections that it needs, and detaches it. From then on the
+ * image holds no descriptor, and any thread may use what was read, or reopen it for more.
+ */
 #ifndef PERFX_SYMBOLS_ELF_IMAGE_H
 #define PERFX_SYMBOLS_ELF_IMAGE_H
 
 #include <gelf.h>
+#include <stdatomic.h>
+#include <sys/stat.h>
 
 #include "format/recording.h"
 
@@ -17,7 +25,10 @@ struct image {
 	Elf *elf;
 	GElf_Ehdr header;
 	char *path; /* NULL if it did not come from a file */
-	struct text memory; /* the contents, unless they are mapped */
+	struct text memory; /* the contents, if they were compressed or have no file */
+	int fd; /* -1 then, and once it is detached */
+	struct stat opened;
+	atomic_bool is_lost; /* the file is no longer what it was then */
 	struct build_id build_id;
 	VEC(struct section) sections; /* by ELF index */
 	VEC(GElf_Phdr) segments; /* the loadable ones */
@@ -34,11 +45,16 @@ struct image *image_open(const char *path);
 struct image *image_of_own_vdso(void);
 /* The MiniDebugInfo inside @image, or NULL. */
 struct image *image_of_debugdata(const struct image *image);
+/* Returns false, and sets ->is_lost, if the file has changed since it was opened. */
+bool image_detach(struct image *image);
+/* Another image of the same contents; NULL, with ->is_lost set, if they are gone. */
+struct image *image_reopen(const struct image *image);
 void image_close(struct image *image);
 
 /* These give NULL for a section that is absent, or whose contents were stripped. */
 const struct section *image_section(const struct image *image, const char *name);
 const struct section *image_section_at(const struct image *image, size_t index);
+/* Once the image is detached, only for a section that was read before. */
 Elf_Data *section_data(const struct section *section);
 
 /* Whether it has the instructions, as opposed to debug data alone. */
@@ -46,8 +62,10 @@ bool image_has_code(const struct image *image);
 /* Between link-time addresses and file offsets; false outside the loadable segments. */
 bool image_offset_of(const struct image *image, u64 address, u64 *offset);
 bool image_address_of(const struct image *image, u64 offset, u64 *address);
-/* The @size bytes at @offset of the file, or NULL. */
-const u8 *image_bytes(const struct image *image, u64 offset, size_t size);
+/* Copies @size bytes at @offset of the file. Fails beyond its end, and if they are gone. */
+bool image_read(const struct image *image, u64 offset, void *to, size_t size);
+/* Replaces the contents of @into. */
+bool image_read_all(const struct image *image, struct text *into);
 size_t image_size(const struct image *image);
 
 /*

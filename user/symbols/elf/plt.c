@@ -70,7 +70,7 @@ static const char *ifunc_name(const struct stubs *stubs, const GElf_Rela *reloca
 	    GELF_R_TYPE(relocation->r_info) != R_X86_64_IRELATIVE ||
 	    !image_offset_of(stubs->code, relocation->r_addend, &offset))
 		return NULL;
-	symbol = symbols_find(stubs->table, offset);
+	symbol = symbol_table_find(stubs->table, offset, &WHOLE_SPAN);
 	return symbol && symbol->start == offset && symbol->is_ifunc ? symbol->raw_name : NULL;
 }
 
@@ -83,7 +83,7 @@ static void add_stub(struct stubs *stubs, u64 offset, u64 size, const char *name
 		snprintf(label, sizeof(label), "offset_%#llx", offset);
 		name = arena_strdup(&stubs->table->names, label);
 	}
-	symbol = symbols_add(&stubs->found, offset, size, name);
+	symbol = symbol_table_add(&stubs->found, offset, size, name);
 	symbol->shown_name = NULL;
 	symbol->is_plt = true;
 }
@@ -171,7 +171,7 @@ static void add_lazy_stubs(struct stubs *stubs, const struct section *plt)
 	else if (relocations.list.n * sizes.entry == plt->header.sh_size)
 		sizes.header = 0;
 	if (sizes.header)
-		symbols_add(&stubs->found, plt->header.sh_offset, sizes.header, ".plt");
+		symbol_table_add(&stubs->found, plt->header.sh_offset, sizes.header, ".plt");
 	/* Indirect functions are listed last, wherever their stubs are. */
 	if (stubs->is_x86)
 		vec_sort(&relocations.list, by_target);
@@ -194,11 +194,11 @@ void plt_add_symbols(struct symbol_table *table, const struct image *code)
 	};
 	struct symbol *before;
 
-	symbols_index(table);
+	symbol_table_index(table);
 	if (!plt || !table->symbols.n)
 		return;
 	/* _init has no size, so it has been stretched over the stubs. */
-	before = symbols_find(table, plt->header.sh_offset);
+	before = symbol_table_find(table, plt->header.sh_offset, &WHOLE_SPAN);
 	if (before && before->start < plt->header.sh_offset)
 		before->end = plt->header.sh_offset;
 	add_lazy_stubs(&stubs, plt);
@@ -206,6 +206,6 @@ void plt_add_symbols(struct symbol_table *table, const struct image *code)
 		add_got_stubs(&stubs);
 	vec_for_each(stub, &stubs.found.symbols)
 		vec_push(&table->symbols, *stub);
-	symbols_free(&stubs.found);
-	symbols_index(table);
+	symbol_table_free(&stubs.found);
+	symbol_table_index(table);
 }

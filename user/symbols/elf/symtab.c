@@ -78,15 +78,15 @@ static bool is_wanted(const struct image *image, const GElf_Sym *entry, const ch
 static void follow_descriptor(const struct image *code, GElf_Sym *entry)
 {
 	const struct section *section = image_section_at(code, entry->st_shndx);
+	const Elf_Data *data;
 	struct cursor word;
 
 	if (!section || strcmp(section->name, ".opd") != 0)
 		return;
-	word = cursor_over(
-		image_bytes(code,
-			    entry->st_value - section->header.sh_addr + section->header.sh_offset,
-			    sizeof(u64)),
-		sizeof(u64), __BYTE_ORDER__ != __ORDER_BIG_ENDIAN__);
+	data = section_data(section);
+	word = cursor_over(data ? data->d_buf : NULL, data ? data->d_size : 0,
+			   __BYTE_ORDER__ != __ORDER_BIG_ENDIAN__);
+	cursor_bytes(&word, entry->st_value - section->header.sh_addr);
 	entry->st_value = cursor_u64(&word);
 }
 
@@ -117,13 +117,13 @@ static void read_section(const struct reading *reading, const char *section_name
 			start &= ~1ULL;
 		if (!reading->place(reading, entry.st_shndx, &start))
 			continue;
-		symbol = symbols_add(reading->table, start, entry.st_size, name);
+		symbol = symbol_table_add(reading->table, start, entry.st_size, name);
 		symbol->binding = GELF_ST_BIND(entry.st_info);
 		symbol->source_file = symbol->binding == STB_LOCAL ? source_file : 0;
 		symbol->is_variable = type == STT_OBJECT;
 		symbol->is_ifunc = type == STT_GNU_IFUNC;
 	}
-	symbols_tidy(reading->table);
+	symbol_table_tidy(reading->table);
 }
 
 static bool place_in_program(const struct reading *reading, size_t section, u64 *value)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A sample's stack, from whichever of its fields hold one. */
+#include "symbols/unwind/callchain.h"
+
 #include "symbols/unwind/unwind.h"
 
 /* Sets @cpumode from a context marker; fails for one that perf takes as a sign of damage. */
@@ -16,8 +17,8 @@ static bool take_marker(u64 marker, u8 *cpumode)
 	return true;
 }
 
-/* Fills the empty @chain from the first @count words of the callchain, up to @limit links. */
-static void take_callchain(struct chain *chain, const u64 *words, size_t count, size_t limit)
+/* Fills the empty @chain from the first @count words of the callchain, up to @limit calls. */
+static void take_callchain(struct callchain *chain, const u64 *words, size_t count, size_t limit)
 {
 	u8 cpumode = PERF_RECORD_MISC_USER;
 	size_t depth = 0;
@@ -27,7 +28,7 @@ static void take_callchain(struct chain *chain, const u64 *words, size_t count, 
 		u64 ip = load_u64(&words[i]);
 
 		if (likely(ip < PERF_CONTEXT_MAX))
-			chain->v[depth++] = (struct link){ ip, cpumode, false };
+			chain->v[depth++] = (struct location){ .ip = ip, .cpumode = cpumode };
 		else if (!take_marker(ip, &cpumode))
 			return;
 	}
@@ -37,10 +38,10 @@ static void take_callchain(struct chain *chain, const u64 *words, size_t count, 
 /*
  * With an LBR call stack, the branches that are still open replace the user half of the callchain.
  */
-static bool take_lbr_stack(struct chain *chain, const struct sample_tail *tail, u32 max_stack)
+static bool take_lbr_stack(struct callchain *chain, const struct sample_tail *tail, u32 max_stack)
 {
 	size_t count = min_t(u64, tail->chain_len, max_stack), user = 0;
-	struct link link = { .cpumode = PERF_RECORD_MISC_USER };
+	struct location call = { .cpumode = PERF_RECORD_MISC_USER };
 
 	while (user < count && load_u64(&tail->chain[user]) != PERF_CONTEXT_USER)
 		user++;
@@ -48,14 +49,14 @@ static bool take_lbr_stack(struct chain *chain, const struct sample_tail *tail, 
 		return false;
 	take_callchain(chain, tail->chain, user, user);
 	for (size_t i = 0; tail->branch_count && i <= tail->branch_count; i++) {
-		link.ip = load_u64(i ? &tail->branches[i - 1].from : &tail->branches->to);
-		vec_push(chain, link);
+		call.ip = load_u64(i ? &tail->branches[i - 1].from : &tail->branches->to);
+		vec_push(chain, call);
 	}
 	return true;
 }
 
-static void add_leaf_caller(struct resolver *resolver, const struct thread *thread,
-			    const struct record *sample, struct chain *chain)
+static void add_leaf_caller(struct symbols *symbols, const struct sample *sample,
+			    struct callchain *chain)
 {
 	size_t leaf = 0;
 	u64 caller;
@@ -64,7 +65,7 @@ static void add_leaf_caller(struct resolver *resolver, const struct thread *thre
 		leaf++;
 	if (leaf + 1 >= chain->n)
 		return;
-	caller = unwind_leaf_caller(resolver, thread, sample, chain->v[leaf].ip);
+	caller = unwind_leaf_caller(symbols, sample, chain->v[leaf].ip);
 	if (!caller || caller == chain->v[leaf + 1].ip)
 		return;
 	vec_reserve(chain, chain->n + 1);
@@ -78,15 +79,14 @@ static bool has_lbr_stack(const struct record *sample)
 	       sample->event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
 }
 
-void resolver_chain(struct resolver *resolver, const struct thread *thread,
-		    const struct record *sample, u32 max_stack, bool keep_outer,
-		    struct chain *chain)
+void callchain_of(struct symbols *symbols, const struct sample *sample, u32 max_stack,
+		  bool keep_outer, struct callchain *chain)
 {
-	const struct sample_tail *tail = &sample->tail;
+	const struct sample_tail *tail = &sample->record->tail;
 
 	chain->n = 0;
 	chain->end = CHAIN_AS_RECORDED;
-	if (likely(!has_lbr_stack(sample)) || !take_lbr_stack(chain, tail, max_stack)) {
+	if (likely(!has_lbr_stack(sample->record)) || !take_lbr_stack(chain, tail, max_stack)) {
 		take_callchain(chain, tail->chain, tail->chain_len,
 			       keep_outer ? tail->chain_len : max_stack);
 		if (chain->n > max_stack) {
@@ -99,7 +99,7 @@ void resolver_chain(struct resolver *resolver, const struct thread *thread,
 		return;
 	/* As in perf, the limit applies to each half by itself. */
 	if (tail->stack_size)
-		unwind_stack(resolver, thread, sample, max_stack, chain);
-	else if (!event_has(sample->event, PERF_SAMPLE_STACK_USER))
-		add_leaf_caller(resolver, thread, sample, chain);
+		unwind_stack(symbols, sample, max_stack, chain);
+	else if (!event_has(sample->record->event, PERF_SAMPLE_STACK_USER))
+		add_leaf_caller(symbols, sample, chain);
 }

@@ -9,11 +9,13 @@
 struct cfi {
 	const struct provenance *files;
 	u8 reg_count;
+	struct image *code_image;
 	Dwarf_CFI *eh_frame;
 	/* Go, and C built without unwind tables, have .debug_frame instead. Opened when needed. */
 	bool tried_debug_frame;
 	struct image *debug_image;
 	Dwarf *dwarf;
+	struct table code_matches; /* by file offset */
 	struct table rows; /* by file offset */
 	struct arena arena;
 };
@@ -27,7 +29,15 @@ struct cfi *cfi_new(const struct provenance *files, u8 reg_count)
 
 	cfi->files = files;
 	cfi->reg_count = reg_count;
-	cfi->eh_frame = dwarf_getcfi_elf(files->code->elf);
+	cfi->code_image = image_reopen(files->code);
+	if (!cfi->code_image)
+		return cfi;
+	section_data(image_section(cfi->code_image, ".eh_frame"));
+	cfi->eh_frame = dwarf_getcfi_elf(cfi->code_image->elf);
+	if (!image_detach(cfi->code_image) && cfi->eh_frame) {
+		dwarf_cfi_end(cfi->eh_frame);
+		cfi->eh_frame = NULL;
+	}
 	return cfi;
 }
 
@@ -39,19 +49,33 @@ void cfi_free(struct cfi *cfi)
 		dwarf_cfi_end(cfi->eh_frame);
 	dwarf_end(cfi->dwarf);
 	image_close(cfi->debug_image);
+	image_close(cfi->code_image);
+	table_free(&cfi->code_matches);
 	table_free(&cfi->rows);
 	arena_free(&cfi->arena);
 	free(cfi);
 }
 
-static Dwarf_CFI *debug_frame(struct cfi *cfi)
+static void open_debug_frame(struct cfi *cfi)
 {
 	const struct image *debug = cfi->files->debug ?: cfi->files->code;
 
-	if (!cfi->tried_debug_frame &&
-	    (image_section(debug, ".debug_frame") || image_section(debug, ".zdebug_frame")))
-		cfi->dwarf = dwarf_open_copy(debug, &cfi->debug_image);
 	cfi->tried_debug_frame = true;
+	if (image_section(debug, ".debug_frame") || image_section(debug, ".zdebug_frame"))
+		cfi->debug_image = image_reopen(debug);
+	if (!cfi->debug_image)
+		return;
+	cfi->dwarf = dwarf_of_image(cfi->debug_image);
+	if (!image_detach(cfi->debug_image)) {
+		dwarf_end(cfi->dwarf);
+		cfi->dwarf = NULL;
+	}
+}
+
+static Dwarf_CFI *debug_frame(struct cfi *cfi)
+{
+	if (!cfi->tried_debug_frame)
+		open_debug_frame(cfi);
 	return cfi->dwarf ? dwarf_getcfi(cfi->dwarf) : NULL;
 }
 
@@ -126,6 +150,20 @@ const struct cfi_row *cfi_row_at(struct cfi *cfi, u64 offset)
 		table_put(&cfi->rows, offset, row);
 	}
 	return row == &no_row ? NULL : row;
+}
+
+bool cfi_code_is(struct cfi *cfi, u64 offset, const void *code, u8 size)
+{
+	static bool answers[] = { false, true };
+	bool *answer = table_get(&cfi->code_matches, offset);
+	u8 found[UINT8_MAX];
+
+	if (!answer) {
+		answer = &answers[image_read(cfi->files->code, offset, found, size) &&
+				  !memcmp(found, code, size)];
+		table_put(&cfi->code_matches, offset, answer);
+	}
+	return *answer;
 }
 
 bool cpu_state_read(struct cpu_state *state, u64 address, u64 *value)

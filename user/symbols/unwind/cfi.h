@@ -46,6 +46,7 @@ struct cfi_row {
 	struct cfi_rule rules[];
 };
 
+/* One thread uses it at a time; the rows are constant. */
 struct cfi;
 
 /* @files must have code, and outlast the result. Registers from @reg_count on are ignored. */
@@ -53,6 +54,9 @@ struct cfi *cfi_new(const struct provenance *files, u8 reg_count);
 void cfi_free(struct cfi *cfi);
 /* The row for the instruction at this file offset, worked out once; NULL if there is none. */
 const struct cfi_row *cfi_row_at(struct cfi *cfi, u64 offset);
+/* Whether the file has these instructions at @offset, worked out once. They must not vary. */
+bool cfi_code_is(struct cfi *cfi, u64 offset, const void *code, u8 size);
+
 /* Turns @state into the caller's. Fails if the frame cannot be found. */
 bool cfi_apply(const struct cfi_row *row, struct cpu_state *state, u8 sp_reg);
 

@@ -76,14 +76,14 @@ static const struct architecture arch_arm64 = {
 };
 
 struct walk {
-	struct resolver *resolver;
-	const struct thread *thread;
+	struct symbols *symbols;
+	const struct sample *sample;
 	const struct architecture *arch;
 	struct cpu_state state;
 	u64 pc;
 	bool interrupted; /* ->pc is where the thread stopped, not a return address */
 	/* Of the instruction that ->pc stands for. */
-	const struct image *code;
+	struct binary *binary; /* NULL without its code */
 	u64 offset;
 };
 
@@ -106,17 +106,16 @@ static const struct architecture *architecture_of(const char *name, const struct
 	return NULL;
 }
 
-static bool walk_init(struct walk *walk, struct resolver *resolver, const struct thread *thread,
-		      const struct record *sample)
+static bool walk_init(struct walk *walk, struct symbols *symbols, const struct sample *sample)
 {
-	const struct sample_regs *regs = &sample->tail.user_regs;
-	const struct architecture *arch = architecture_of(resolver->machine->rec->arch, regs);
+	const struct sample_regs *regs = &sample->record->tail.user_regs;
+	const struct architecture *arch = architecture_of(symbols->rec->arch, regs);
 	const u64 *value = regs->values;
 
 	if (!arch)
 		return false;
 	*walk = (struct walk){
-		.resolver = resolver, .thread = thread, .arch = arch, .interrupted = true
+		.symbols = symbols, .sample = sample, .arch = arch, .interrupted = true
 	};
 	walk->state.word_size = arch->word_size;
 	for (u8 bit = 0; bit < arch->sampled_count; bit++) {
@@ -139,43 +138,48 @@ static u64 current_address(const struct walk *walk)
 	return walk->pc - !walk->interrupted;
 }
 
-static struct cfi *cfi_of(struct binary *binary, const struct architecture *arch)
+static bool has_code_for(const struct binary *binary, const struct architecture *arch)
 {
 	const struct image *code = binary->provenance.code;
 
-	if (!code || code->header.e_machine != arch->machine)
-		return NULL;
+	return code && code->header.e_machine == arch->machine;
+}
+
+static const struct cfi_row *row_at(struct binary *binary, const struct architecture *arch,
+				    u64 offset)
+{
+	const struct cfi_row *row;
+
+	pthread_mutex_lock(&binary->cfi_lock);
 	if (unlikely(!binary->cfi))
 		binary->cfi = cfi_new(&binary->provenance, arch->reg_count);
-	return binary->cfi;
+	row = cfi_row_at(binary->cfi, offset);
+	pthread_mutex_unlock(&binary->cfi_lock);
+	if (unlikely(!row))
+		binary_note_shortage(binary);
+	return row;
 }
 
 static const struct cfi_row *current_row(struct walk *walk)
 {
-	struct location location;
-	struct binary *binary;
+	struct location at = locate(walk->sample->user, current_address(walk));
+	struct binary *binary = at.dso ? binary_loaded(walk->symbols, at.dso) : NULL;
 
-	walk->code = NULL;
-	resolver_locate(walk->resolver, walk->thread, PERF_RECORD_MISC_USER, current_address(walk),
-			&location);
-	if (!location.dso)
-		return NULL;
-	binary = binary_loaded(walk->resolver, location.dso);
-	if (!cfi_of(binary, walk->arch))
+	walk->binary = binary && has_code_for(binary, walk->arch) ? binary : NULL;
+	if (!walk->binary)
 		return NULL;
 	/* Inlined frames are likely to be asked for next. */
 	if (unlikely(!binary->lines_started) && walk->state.stack.size)
-		source_start(walk->resolver, binary);
-	walk->code = binary->provenance.code;
-	walk->offset = location.addr;
-	return cfi_row_at(binary->cfi, location.addr);
+		source_start(binary);
+	walk->offset = at.offset;
+	return row_at(binary, walk->arch, at.offset);
 }
 
 static enum step return_to(struct walk *walk, u8 reg, bool interrupted)
 {
 	if (!cpu_state_get(&walk->state, reg, &walk->pc))
 		return STEP_FAILED;
-	if (walk->arch == &arch_arm64 && !space_find(walk->thread->space, walk->pc))
+	if (walk->arch == &arch_arm64 && !space_find(walk->sample->user, walk->pc))
 		walk->pc &= ARM64_ADDRESS;
 	cpu_state_set(&walk->state, walk->arch->pc, walk->pc);
 	walk->interrupted = interrupted;
@@ -185,10 +189,17 @@ static enum step return_to(struct walk *walk, u8 reg, bool interrupted)
 static bool at_sigreturn(const struct walk *walk)
 {
 	const struct sigreturn *sigreturn = &walk->arch->sigreturn;
-	const u8 *code =
-		image_bytes(walk->code, walk->offset + !walk->interrupted, sigreturn->code_size);
+	struct binary *binary = walk->binary;
+	bool found;
 
-	return sigreturn->code && code && !memcmp(code, sigreturn->code, sigreturn->code_size);
+	if (!sigreturn->code)
+		return false;
+	pthread_mutex_lock(&binary->cfi_lock);
+	found = cfi_code_is(binary->cfi, walk->offset + !walk->interrupted, sigreturn->code,
+			    sigreturn->code_size);
+	pthread_mutex_unlock(&binary->cfi_lock);
+	binary_note_shortage(binary);
+	return found;
 }
 
 /* Loads consecutive words from @address into registers. */
@@ -215,7 +226,7 @@ static enum step step_over_signal(struct walk *walk, u64 sp)
 
 static bool in_plt(const struct walk *walk)
 {
-	vec_for_each(section, &walk->code->sections) {
+	vec_for_each(section, &walk->binary->provenance.code->sections) {
 		if (walk->offset - section->header.sh_offset < section->header.sh_size &&
 		    (starts_with(section->name, ".plt") || !strcmp(section->name, ".iplt")))
 			return true;
@@ -259,7 +270,7 @@ static enum step step(struct walk *walk)
 	enum step result;
 
 	walk->state.ran_out = false;
-	if (!walk->code || !cpu_state_get(&walk->state, walk->arch->sp, &sp))
+	if (!walk->binary || !cpu_state_get(&walk->state, walk->arch->sp, &sp))
 		return STEP_FAILED;
 	/*
 	 * What arm64's vdso says of its signal frame, if anything, leaves out the interrupted
@@ -279,27 +290,28 @@ static enum step step(struct walk *walk)
 	return result;
 }
 
-void unwind_stack(struct resolver *resolver, const struct thread *thread,
-		  const struct record *sample, u32 max_stack, struct chain *chain)
+void unwind_stack(struct symbols *symbols, const struct sample *sample, u32 max_stack,
+		  struct callchain *chain)
 {
+	const struct sample_tail *tail = &sample->record->tail;
 	enum step result = STEP_DONE;
 	struct walk walk;
 
-	if (!walk_init(&walk, resolver, thread, sample)) {
-		resolver->cannot_unwind = true;
+	if (!walk_init(&walk, symbols, sample)) {
+		symbols->cannot_unwind = true;
 		return;
 	}
 	if (!cpu_state_get(&walk.state, walk.arch->pc, &walk.pc) || !walk.pc)
 		return;
 	cpu_state_get(&walk.state, walk.arch->sp, &walk.state.stack_start);
 	/* perf does not read the last word of the dump. */
-	walk.state.stack = cursor_over(sample->tail.stack, sample->tail.stack_size - 1,
-				       resolver->machine->rec->swapped);
+	walk.state.stack = cursor_over(tail->stack, tail->stack_size - 1, symbols->rec->swapped);
 	/* Each call takes a word of the stack at least, whatever wrong unwind data may say. */
-	max_stack = min_t(u64, max_stack, sample->tail.stack_size / walk.arch->word_size + 2);
+	max_stack = min_t(u64, max_stack, tail->stack_size / walk.arch->word_size + 2);
 	for (u32 depth = 0; depth < max_stack && result == STEP_DONE; depth++) {
-		vec_push(chain,
-			 ((struct link){ current_address(&walk), PERF_RECORD_MISC_USER, true }));
+		vec_push(chain, ((struct location){ .ip = current_address(&walk),
+						    .cpumode = PERF_RECORD_MISC_USER,
+						    .unwound = true }));
 		result = step(&walk);
 	}
 	if (result == STEP_FAILED)
@@ -308,12 +320,11 @@ void unwind_stack(struct resolver *resolver, const struct thread *thread,
 		chain->end = result == STEP_DONE ? CHAIN_DEPTH_LIMIT : CHAIN_COMPLETE;
 }
 
-u64 unwind_leaf_caller(struct resolver *resolver, const struct thread *thread,
-		       const struct record *sample, u64 pc)
+u64 unwind_leaf_caller(struct symbols *symbols, const struct sample *sample, u64 pc)
 {
 	struct walk walk;
 
-	if (!walk_init(&walk, resolver, thread, sample) || walk.arch != &arch_arm64)
+	if (!walk_init(&walk, symbols, sample) || walk.arch != &arch_arm64)
 		return 0;
 	/*
 	 * With no stack to read, the step succeeds only if the return address is still in its
@@ -342,13 +353,14 @@ static bool row_omits_frame_pointer(const struct cfi_row *row, const struct arch
 	return row->frame.offset > (u64)arch->word_size * (1 + saved);
 }
 
-bool resolver_omits_frame_pointer(struct resolver *resolver, struct dso *dso, u64 addr)
+bool omits_frame_pointer(struct symbols *symbols, const struct location *at)
 {
 	static const struct architecture *const all[] = { &arch_x86_64, &arch_i386, &arch_arm64 };
+	struct binary *binary = binary_loaded(symbols, at->dso);
 
 	for (size_t i = 0; i < ARRAY_SIZE(all); i++) {
-		struct cfi *cfi = cfi_of(binary_loaded(resolver, dso), all[i]);
-		const struct cfi_row *row = cfi ? cfi_row_at(cfi, addr) : NULL;
+		const struct cfi_row *row =
+			has_code_for(binary, all[i]) ? row_at(binary, all[i], at->offset) : NULL;
 
 		if (row)
 			return row_omits_frame_pointer(row, all[i]);

@@ -21,12 +21,14 @@ static double share(u64 period, u64 total)
 	return total ? period * 100.0 / total : 0;
 }
 
-static double compared(const struct diff *diff, const struct entry *base, const struct entry *other)
+static double compared(const struct diff *diff, const struct entry *base, u32 member)
 {
+	const struct amounts *other = entry_member(base, member);
+
 	if (diff->options->comparison == COMPARE_RATIO)
-		return (double)other->period / (double)(base->period ?: 1);
-	return share(other->period, diff->totals[other->member]) -
-	       share(base->period, diff->totals[0]);
+		return (double)other->period / (double)(base->amounts.period ?: 1);
+	return share(other->period, diff->totals[member]) -
+	       share(base->amounts.period, diff->totals[0]);
 }
 
 static void put_coloured(struct sink *out, const char *format, int width, double value)
@@ -42,7 +44,7 @@ static void put_baseline(struct sink *out, const struct extra_column *column,
 			 const struct entry *entry)
 {
 	const struct diff *diff = column->context;
-	double percent = share(entry->period, diff->baseline_total);
+	double percent = share(entry->amounts.period, diff->baseline_total);
 
 	if (entry->stand_in)
 		return;
@@ -56,25 +58,26 @@ static void put_comparison(struct sink *out, const struct extra_column *column,
 			   const struct entry *entry)
 {
 	const struct diff *diff = column->context;
-	const struct entry *other = entry_member(entry, column->member);
+
 	bool ratio = diff->options->comparison == COMPARE_RATIO;
 	int width = diff->view->separator ? 0 : column->width;
 
-	if (!other)
+	if (!entry_member(entry, column->member))
 		return;
 	if (ratio && entry->stand_in)
 		text_pad(&out->text, "N/A", width);
 	else if (ratio)
-		put_coloured(out, "%*.6f", column->width, compared(diff, entry, other));
+		put_coloured(out, "%*.6f", column->width, compared(diff, entry, column->member));
 	else
-		put_coloured(out, "%+*.2f%%", max(width - 1, 0), compared(diff, entry, other));
+		put_coloured(out, "%+*.2f%%", max(width - 1, 0),
+			     compared(diff, entry, column->member));
 }
 
 static void put_period(struct sink *out, const struct extra_column *column,
 		       const struct entry *entry)
 {
 	const struct diff *diff = column->context;
-	const struct entry *member = entry_member(entry, column->member);
+	const struct amounts *member = entry_member(entry, column->member);
 
 	if (member)
 		text_u64(&out->text, member->period, diff->view->separator ? 0 : column->width);
@@ -83,13 +86,13 @@ static void put_period(struct sink *out, const struct extra_column *column,
 static int order_compared(const struct diff *diff, const struct entry *a, const struct entry *b,
 			  u32 member)
 {
-	const struct entry *left = entry_member(a, member), *right = entry_member(b, member);
+	const struct amounts *left = entry_member(a, member), *right = entry_member(b, member);
 	double x, y;
 
 	if (!left || !right)
 		return compare(!left, !right);
-	x = compared(diff, a, left);
-	y = compared(diff, b, right);
+	x = compared(diff, a, member);
+	y = compared(diff, b, member);
 	return diff->options->comparison == COMPARE_DELTA_ABS ? compare(fabs(y), fabs(x)) :
 								compare(y, x);
 }
@@ -99,6 +102,7 @@ static int order_rows(const void *left, const void *right, void *context)
 	const struct entry *a = *(const struct entry *const *)left,
 			   *b = *(const struct entry *const *)right;
 	const struct diff *diff = context;
+	const struct columns *keys = &diff->view->keys;
 	u32 chosen = diff->options->order;
 	int order = chosen ? order_compared(diff, a, b, chosen) : 0;
 
@@ -106,11 +110,11 @@ static int order_rows(const void *left, const void *right, void *context)
 	if (chosen && diff->options->comparison == COMPARE_RATIO && entry_member(a, chosen) &&
 	    entry_member(b, chosen) && (a->stand_in || b->stand_in))
 		order = compare(a->stand_in, b->stand_in);
-	order = order ?: compare(b->period, a->period);
+	order = order ?: compare(b->amounts.period, a->amounts.period);
 	for (u32 member = 1; !order && member < diff->count; member++)
-		order = compare(!a->pair, !b->pair) ?: order_compared(diff, a, b, member);
-	for (size_t i = 0; !order && i < diff->view->order.n; i++)
-		order = subject_order(diff->view->order.v[i].id, &a->subject, &b->subject);
+		order = compare(!a->paired.n, !b->paired.n) ?: order_compared(diff, a, b, member);
+	for (size_t i = 0; !order && i < keys->n; i++)
+		order = cell_compare(entry_cell(a, &keys->v[i]), entry_cell(b, &keys->v[i]));
 	return order;
 }
 
@@ -120,7 +124,7 @@ static void add_column(struct extra_columns *columns, struct profile *profile,
 	if (profile->recordings.n > 2) {
 		char *title = xasprintf("%s/%u", column.title, column.member);
 
-		column.title = intern_string(&profile->names, title);
+		column.title = arena_strdup(&profile->arena, title);
 		free(title);
 	}
 	column.width = max(column.width, (int)strlen(column.title));
@@ -172,10 +176,10 @@ static void pair_recordings(struct diff *diff, struct profile *profile, struct h
 	}
 	diff->baseline_total = 0;
 	vec_for_each(row, &root->children) {
-		if (diff->options->baseline_only && ((*row)->stand_in || !(*row)->pair))
+		if (diff->options->baseline_only && ((*row)->stand_in || !(*row)->paired.n))
 			continue;
 		diff->baseline_total +=
-			diff->view->relative && (*row)->filtered ? 0 : (*row)->period;
+			diff->view->relative && (*row)->filtered ? 0 : (*row)->amounts.period;
 		root->children.v[kept++] = *row;
 	}
 	root->children.n = kept;
@@ -187,7 +191,7 @@ static void put_heading(struct text *text, const struct diff *diff, struct event
 	if (!diff->view->quiet)
 		text_printf(text, "%s# Event '%s'\n#\n", event->index ? "\n" : "",
 			    event_name(event));
-	if (!diff->view->verbose && (diff->count == 2 || diff->view->quiet))
+	if (!diff->view->style.verbose && (diff->count == 2 || diff->view->quiet))
 		return;
 	text_puts(text, "# Data files:\n");
 	for (size_t i = 0; i < diff->count; i++)

@@ -4,6 +4,7 @@
 #define PERFX_VIEWS_DIFF_DIFF_H
 
 #include "aggregate/hist.h"
+#include "base/sink.h"
 
 enum comparison {
 	COMPARE_DELTA,

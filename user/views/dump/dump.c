@@ -3,11 +3,11 @@
 #include "format/pmus.h"
 #include "views/dump/parts.h"
 
-void print_order_warning(struct session *session)
+void print_order_warning(const struct stream *stream, struct sink *out)
 {
-	if (session->timeline.fell_back)
+	if (stream->timeline.fell_back)
 		text_puts(
-			&session->out.text,
+			&out->text,
 			"WARNING: No sample_id_all support, falling back to unordered processing\n");
 }
 
@@ -18,7 +18,7 @@ static u32 cpu_capability(const struct recording *rec, const char *name)
 
 static void learn_header(struct dumper *dumper)
 {
-	const struct recording *rec = &dumper->session->rec;
+	const struct recording *rec = &dumper->stream->rec;
 
 	register_names_init(&dumper->registers, rec->arch);
 	dumper->counter_width = cpu_capability(rec, "branch_counter_width");
@@ -27,18 +27,16 @@ static void learn_header(struct dumper *dumper)
 
 static void learn_event(struct dumper *dumper, const struct event *event)
 {
-	dumper->has_trailers = dumper->session->rec.events.first->attr.sample_id_all;
+	dumper->has_trailers = dumper->stream->rec.events.first->attr.sample_id_all;
 	dumper->shows_cpu |= event_has(event, PERF_SAMPLE_CPU);
 	dumper->shows_time |= event_has(event, PERF_SAMPLE_TIME);
 }
 
-void dumper_init(struct dumper *dumper, struct session *session)
+void dumper_init(struct dumper *dumper, struct stream *stream, struct sink *out)
 {
-	/* A feature's text belongs after the dump of its record, so it is printed from here. */
-	*dumper = (struct dumper){ .session = session, .on_feature = session->on_feature };
-	session->on_feature = NULL;
+	*dumper = (struct dumper){ .stream = stream, .out = out };
 	learn_header(dumper);
-	vec_for_each(event, &session->rec.events.list)
+	vec_for_each(event, &stream->rec.events.list)
 		learn_event(dumper, *event);
 }
 
@@ -59,9 +57,9 @@ static char *put_stamp(char *at, const struct dumper *dumper, const struct recor
 static void put_opening(struct dumper *dumper, const struct record *record)
 {
 	const struct perf_event_header *header = record->stored.header;
-	bool is_pipe = dumper->session->rec.is_pipe;
+	bool is_pipe = dumper->stream->rec.is_pipe;
 	const char *path = is_pipe ? "pipe" : record->stored.path;
-	struct text *out = &dumper->session->out.text;
+	struct text *out = &dumper->out->text;
 	char offset[2 * PUT_NUMBER_MAX], size[2 * PUT_NUMBER_MAX], *at;
 	size_t offset_len, size_len;
 
@@ -90,39 +88,38 @@ static void put_opening(struct dumper *dumper, const struct record *record)
 	text_end(out, put_literal(at + offset_len + size_len, "PERF_RECORD_"));
 }
 
-static void put_text_poke(struct session *session, const struct record *record)
+char *poked_symbol(struct stream *stream, const struct record *record)
 {
 	struct cursor body = record_body(record->stored.header);
-	const struct thread *idle = machine_thread(&session->machine, 0, 0);
-	struct location place;
-	struct symbol *symbol;
-	char *name = NULL;
+	struct frame frame = stream_describe_kernel(stream, cursor_u64(&body));
 
-	resolver_locate(session->resolver, idle, PERF_RECORD_MISC_KERNEL, cursor_u64(&body),
-			&place);
-	symbol = resolver_symbol(session->resolver, place.dso, place.addr);
-	if (symbol)
-		name = xasprintf("%s+0x%llx", symbol_name(session->resolver, symbol),
-				 place.addr - symbol->start);
-	record_details(&session->out.text, record->stored.header, name);
+	return frame.name ? xasprintf("%s+0x%llx", frame.name, frame_symbol_offset(&frame)) : NULL;
+}
+
+static void put_text_poke(const struct dumper *dumper, const struct record *record)
+{
+	char *name = poked_symbol(dumper->stream, record);
+
+	record_details(&dumper->out->text, record->stored.header, name);
 	free(name);
 }
 
-static void put_stale_parent(struct session *session, const struct task_record *fork)
+static void put_stale_parent(const struct dumper *dumper, const struct task_record *fork)
 {
-	const struct thread *parent = machine_find_thread(&session->machine, -1, (s32)fork->ptid);
+	const struct thread *parent =
+		machine_find_thread(&dumper->stream->machine, (s32)fork->ptid);
 
 	if (parent && parent->pid != -1 && parent->pid != (s32)fork->ppid)
-		text_printf(&session->out.text, "removing erroneous parent thread %d/%d\n",
+		text_printf(&dumper->out->text, "removing erroneous parent thread %d/%d\n",
 			    parent->pid, parent->tid);
 }
 
-static void put_side_band(struct session *session, const struct record *record)
+static void put_side_band(const struct dumper *dumper, const struct record *record)
 {
 	const void *body = record->stored.header;
 	const struct lost_samples_record *lost_samples = body;
 	const struct lost_record *lost = body;
-	struct text *out = &session->out.text;
+	struct text *out = &dumper->out->text;
 
 	switch (record->type) {
 	case PERF_RECORD_LOST:
@@ -141,11 +138,11 @@ static void put_side_band(struct session *session, const struct record *record)
 		dump_counter_value(out, record);
 		break;
 	case PERF_RECORD_TEXT_POKE:
-		put_text_poke(session, record);
+		put_text_poke(dumper, record);
 		break;
 	case PERF_RECORD_FORK:
 		record_details(out, body, NULL);
-		put_stale_parent(session, body);
+		put_stale_parent(dumper, body);
 		break;
 	default:
 		record_details(out, body, NULL);
@@ -154,13 +151,13 @@ static void put_side_band(struct session *session, const struct record *record)
 
 static void put_tool_record(struct dumper *dumper, const struct record *record)
 {
-	const struct feature_record *feature = (const void *)record->stored.header;
-	struct session *session = dumper->session;
-	const struct events *events = &session->rec.events;
+	const struct stream *stream = dumper->stream;
+	const struct events *events = &stream->rec.events;
 
 	switch (record->type) {
 	case RECORD_FINISHED_ROUND:
-		text_puts(&session->out.text, session->options.file_order ? DUMP_UNHANDLED : "\n");
+		text_puts(&dumper->out->text,
+			  stream->options.order == ORDER_OF_FILE ? DUMP_UNHANDLED : "\n");
 		break;
 	case RECORD_ATTR:
 		if (events->list.n)
@@ -168,11 +165,10 @@ static void put_tool_record(struct dumper *dumper, const struct record *record)
 		break;
 	case RECORD_FEATURE:
 		learn_header(dumper);
-		if (dumper->on_feature)
-			dumper->on_feature(session, feature->feature);
+
 		break;
 	default:
-		dump_tool_record(&session->out.text, record->stored.header);
+		dump_tool_record(&dumper->out->text, record->stored.header);
 	}
 }
 
@@ -186,68 +182,77 @@ void dump_record(struct dumper *dumper, const struct record *record)
 		dump_sample(dumper, record);
 		return;
 	}
-	text_puts(&dumper->session->out.text, record_type_name(record->type));
+	text_puts(&dumper->out->text, record_type_name(record->type));
 	if (record->type < RECORD_TOOL_START)
-		put_side_band(dumper->session, record);
+		put_side_band(dumper, record);
 	else
 		put_tool_record(dumper, record);
 }
 
-static const char *binary_at(struct session *session, const struct thread *thread,
-			     const struct record *sample)
+static const char *binary_at(struct symbols *symbols, const struct sample *sample)
 {
-	struct location place;
+	struct location at = locate_sample(sample);
 
-	/* The resolver would start to load symbols, which only the kernel's maps depend on. */
-	if (sample->cpumode == PERF_RECORD_MISC_USER) {
-		const struct map *map = space_find(thread->space, sample->ip);
-
-		return map ? map->dso->name : "<not found>";
-	}
-	resolver_locate(session->resolver, thread, sample->cpumode, sample->ip, &place);
-	if (place.dso)
-		return resolver_long_name(session->resolver, place.dso);
-	return place.level == 'H' ? "[hypervisor]" : "<not found>";
+	if (at.dso)
+		return symbols_long_name(symbols, at.dso);
+	return location_level(&at) == 'H' ? "[hypervisor]" : "<not found>";
 }
 
-void dump_place(struct dumper *dumper, const struct thread *thread, const struct record *sample)
+void dump_place(struct dumper *dumper, const struct sample *sample)
 {
-	const char *binary = binary_at(dumper->session, thread, sample);
-	size_t comm_len = strlen(thread->comm), binary_len = strlen(binary);
-	struct text *out = &dumper->session->out.text;
-	char *at = text_room(out, DUMP_LINE_ROOM + comm_len + binary_len);
+	struct text *out = &dumper->out->text;
+	char *at;
 
-	at = put_bytes(put_literal(at, " ... thread: "), thread->comm, comm_len);
-	at = put_s64(put_literal(at, ":"), thread->tid, 0);
-	at = put_bytes(put_literal(at, "\n ...... dso: "), binary, binary_len);
-	text_end(out, put_literal(at, "\n"));
+	text_end(out, put_literal(text_room(out, DUMP_LINE_ROOM), " ... thread: "));
+	sink_put_name(dumper->out, out, sample->comm);
+	at = put_s64(put_literal(text_room(out, DUMP_LINE_ROOM), ":"), sample->thread->tid, 0);
+	text_end(out, put_literal(at, "\n ...... dso: "));
+	sink_put_name(dumper->out, out, binary_at(dumper->stream->symbols, sample));
+	text_putc(out, '\n');
 }
 
-void print_dump(struct session *session, const struct dump_options *options)
-{
-	struct event_counts counts = {};
+struct dumping {
 	struct dumper dumper;
-	struct record *sample;
+	const struct dump_options *options;
+	struct event_counts counts;
+};
 
-	dumper_init(&dumper, session);
-	while (sink_drain(&session->out) && (sample = session_next(session))) {
-		dump_record(&dumper, sample);
-		if (sample->type != PERF_RECORD_SAMPLE) {
-			machine_apply(&session->machine, sample);
-			continue;
-		}
-		sample_for_each_value(sample, &session->rec.events) {
-			if (filter_skips_time(session->filter, sample->time))
-				continue;
-			dump_place(&dumper,
-				   machine_thread(&session->machine, sample->pid, sample->tid),
-				   sample);
-			if (filter_skips_cpu(session->filter, sample->cpu))
-				continue;
-			count_of(&counts, sample->event)->samples +=
-				options->count_branches ? sample->tail.branch_count : 1;
-		}
+static bool take_record(void *context, const struct record *record)
+{
+	struct dumping *job = context;
+
+	dump_record(&job->dumper, record);
+	return sink_drain(job->dumper.out);
+}
+
+static bool take_samples(void *context, const struct sample *samples, size_t count)
+{
+	struct dumping *job = context;
+
+	for (const struct sample *sample = samples; sample < samples + count; sample++) {
+		dump_place(&job->dumper, sample);
+		if (!(sample->verdict & FILTERED_CPU))
+			count_of(&job->counts, sample->record->event)->samples +=
+				job->options->count_branches ? sample->record->tail.branch_count :
+							       1;
 	}
-	print_record_counts(session, options->skip_empty);
-	print_event_counts(session, &counts, options->skip_empty);
+	return true;
+}
+
+void print_dump(struct stream *stream, struct sink *out, const struct dump_options *options)
+{
+	struct dumping job = { .options = options };
+	const struct consumer consumer = {
+		.context = &job,
+		.samples = take_samples,
+		.before = take_record,
+		.sees_sample_records = true,
+		.drops = FILTERED_TIME,
+		.kernel = KERNEL_FITTED_ON_DEMAND,
+	};
+
+	dumper_init(&job.dumper, stream, out);
+	stream_run(stream, &consumer);
+	print_record_counts(&stream->rec, &out->text, options->skip_empty);
+	print_event_counts(&stream->rec, &out->text, &job.counts, options->skip_empty);
 }

@@ -38,6 +38,7 @@ static inline struct event_count *count_of(struct event_counts *counts, const st
 }
 
 /* What follows "Aggregated stats". Frees @counts. */
-void print_event_counts(struct session *session, struct event_counts *counts, bool skip_empty);
+void print_event_counts(const struct recording *rec, struct text *out, struct event_counts *counts,
+			bool skip_empty);
 
 #endif

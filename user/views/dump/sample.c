@@ -106,7 +106,7 @@ static void put_branch(struct text *out, u64 index, const struct perf_branch_ent
 static void put_branches(const struct dumper *dumper, const struct record *sample)
 {
 	const struct sample_tail *tail = &sample->tail;
-	struct text *out = &dumper->session->out.text;
+	struct text *out = &dumper->out->text;
 
 	if (branches_are_calls(sample)) {
 		put_count_line(out, "... branch callstack: nr:", tail->branch_count + 1);
@@ -129,7 +129,7 @@ static void put_registers(const struct dumper *dumper, const char *label,
 			  const struct sample_regs *regs)
 {
 	static const char *const abis[] = { " ABI none\n", " ABI 32-bit\n", " ABI 64-bit\n" };
-	struct text *out = &dumper->session->out.text;
+	struct text *out = &dumper->out->text;
 	const u64 *value = regs->values;
 
 	if (!value)
@@ -200,7 +200,7 @@ static void put_counter_values(struct text *out, const struct record *sample)
 static void put_tail(const struct dumper *dumper, const struct record *sample)
 {
 	const struct sample_tail *tail = &sample->tail;
-	struct text *out = &dumper->session->out.text;
+	struct text *out = &dumper->out->text;
 	u64 type = sample->event->attr.sample_type;
 
 	if (type & PERF_SAMPLE_CALLCHAIN)
@@ -232,7 +232,7 @@ static void put_tail(const struct dumper *dumper, const struct record *sample)
 
 void dump_sample(const struct dumper *dumper, const struct record *sample)
 {
-	put_summary(&dumper->session->out.text, sample);
+	put_summary(&dumper->out->text, sample);
 	if (sample->event->layout.has_tail)
 		put_tail(dumper, sample);
 }

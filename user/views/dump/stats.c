@@ -8,14 +8,13 @@ static void put_count(struct text *out, const char *label, u64 count)
 	text_printf(out, "%20s events: %10llu", label, count);
 }
 
-void print_record_counts(struct session *session, bool skip_empty)
+void print_record_counts(const struct recording *rec, struct text *out, bool skip_empty)
 {
-	const u64 *counts = session->rec.counts;
-	struct text *out = &session->out.text;
+	const u64 *counts = rec->counts;
 
 	text_printf(
 		out, "\nAggregated stats:%s\n",
-		feature_present(&session->rec, FEATURE_AUXTRACE) ?
+		feature_present(rec, FEATURE_AUXTRACE) ?
 			" (excludes AUX area (e.g. instruction trace) decoded / synthesized events)" :
 			"");
 	for (u32 type = 0; type < RECORD_TOOL_END; type++) {
@@ -40,11 +39,10 @@ static void put_unless_zero(struct text *out, const char *label, u64 count)
 	text_putc(out, '\n');
 }
 
-void print_event_counts(struct session *session, struct event_counts *counts, bool skip_empty)
+void print_event_counts(const struct recording *rec, struct text *out, struct event_counts *counts,
+			bool skip_empty)
 {
-	struct text *out = &session->out.text;
-
-	vec_for_each(event, &session->rec.events.list) {
+	vec_for_each(event, &rec->events.list) {
 		const struct event_count *count = count_of(counts, *event);
 
 		if (skip_empty && !count->samples && !count->lost && !count->dropped)
@@ -58,9 +56,9 @@ void print_event_counts(struct session *session, struct event_counts *counts, bo
 }
 
 /* perf's --stats skips a pipe's features, and knows only the names in EVENT_UPDATE records. */
-static void forget_feature_names(struct session *session, struct event_counts *counts)
+static void forget_feature_names(const struct recording *rec, struct event_counts *counts)
 {
-	vec_for_each(event, &session->rec.events.list) {
+	vec_for_each(event, &rec->events.list) {
 		if (count_of(counts, *event)->renamed ||
 		    (*event)->attr.type == PERF_TYPE_TRACEPOINT)
 			continue;
@@ -69,9 +67,15 @@ static void forget_feature_names(struct session *session, struct event_counts *c
 	}
 }
 
-static void count_other(struct session *session, struct event_counts *counts,
-			const struct record *record)
+struct counting {
+	const struct recording *rec;
+	struct event_counts counts;
+};
+
+static bool count_other(void *context, const struct record *record)
 {
+	const struct recording *rec = ((struct counting *)context)->rec;
+	struct event_counts *counts = &((struct counting *)context)->counts;
 	const struct lost_samples_record *lost = (const void *)record->stored.header;
 	const struct event_update_record *update = (const void *)record->stored.header;
 
@@ -81,28 +85,37 @@ static void count_other(struct session *session, struct event_counts *counts,
 		*(record->misc & RECORD_MISC_LOST_SAMPLES_BPF ? &count->dropped : &count->lost) +=
 			lost->lost;
 	} else if (record->type == RECORD_EVENT_UPDATE && update->type == EVENT_UPDATE_NAME) {
-		const struct event *event = events_by_id(&session->rec.events, update->id);
+		const struct event *event = events_by_id(&rec->events, update->id);
 
 		if (event)
 			count_of(counts, event)->renamed = true;
 	}
+	return true;
 }
 
-void print_stats(struct session *session, bool skip_empty)
+static bool count_samples(void *context, const struct sample *samples, size_t count)
 {
-	struct event_counts counts = {};
-	struct record *sample;
+	struct counting *job = context;
 
-	while ((sample = session_next(session))) {
-		if (sample->type != PERF_RECORD_SAMPLE) {
-			count_other(session, &counts, sample);
-			continue;
-		}
-		sample_for_each_value(sample, &session->rec.events)
-			count_of(&counts, sample->event)->samples++;
-	}
-	if (session->rec.is_pipe)
-		forget_feature_names(session, &counts);
-	print_record_counts(session, skip_empty);
-	print_event_counts(session, &counts, skip_empty);
+	for (size_t i = 0; i < count; i++)
+		count_of(&job->counts, samples[i].record->event)->samples++;
+	return true;
+}
+
+void print_stats(struct stream *stream, struct sink *out, bool skip_empty)
+{
+	struct counting job = { .rec = &stream->rec };
+	const struct consumer consumer = {
+		.context = &job,
+		.samples = count_samples,
+		.before = count_other,
+		.ignores = ALL_RECORD_TYPES,
+		.kernel = KERNEL_AS_RECORDED,
+	};
+
+	stream_run(stream, &consumer);
+	if (stream->rec.is_pipe)
+		forget_feature_names(job.rec, &job.counts);
+	print_record_counts(job.rec, &out->text, skip_empty);
+	print_event_counts(job.rec, &out->text, &job.counts, skip_empty);
 }

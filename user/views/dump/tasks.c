@@ -23,8 +23,9 @@ static int order_rows(const void *left, const void *right)
 	return compare(!!a->tid, !!b->tid) ?: compare(a->ppid, b->ppid) ?: compare(a->tid, b->tid);
 }
 
-static void put_task(struct text *out, const struct row *row)
+static void put_task(struct sink *sink, const struct row *row)
 {
+	struct text *out = &sink->text;
 	const struct thread *thread = row->thread;
 	size_t start = out->n;
 	int indent;
@@ -32,12 +33,14 @@ static void put_task(struct text *out, const struct row *row)
 	text_printf(out, "  %8d %8d %8d |%*s", thread->pid, thread->tid, thread->ppid, row->level,
 		    "");
 	indent = (int)(out->n - start);
-	text_printf(out, "%s\n", thread->comm);
-	vec_for_each(map, &thread->space->maps) {
+	sink_put_name(sink, out, thread->comm);
+	text_putc(out, '\n');
+	space_for_each(map, &thread->process->space) {
 		text_printf(out, "%*s  %llx-%llx ", indent, "", map->start, map->end);
 		text_permissions(out, map->prot, map->flags);
-		text_printf(out, " %08llx %llu %s\n", map->pgoff, map->dso->identity.ino,
-			    map->dso->name);
+		text_printf(out, " %08llx %llu ", map->pgoff, map_dso(map)->identity.ino);
+		sink_put_name(sink, out, map_dso(map)->name);
+		text_putc(out, '\n');
 	}
 }
 
@@ -75,31 +78,25 @@ static void put_subtree(struct task_tree *tree, struct row *root)
 	while (tree->pending.n && sink_drain(tree->sink)) {
 		const struct row *row = tree->pending.v[--tree->pending.n];
 
-		put_task(&tree->sink->text, row);
+		put_task(tree->sink, row);
 		if (row->thread->tid > 0)
 			place_children(tree, row);
 	}
 }
 
-static bool concerns_tasks(u32 type, bool maps)
+void print_tasks(struct stream *stream, struct sink *out, bool maps)
 {
-	if (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2)
-		return maps;
-	return type == PERF_RECORD_COMM || type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT;
-}
+	u64 applied =
+		BIT_ULL(PERF_RECORD_COMM) | BIT_ULL(PERF_RECORD_FORK) | BIT_ULL(PERF_RECORD_EXIT);
+	struct task_tree tree = { .sink = out };
 
-void print_tasks(struct session *session, bool maps)
-{
-	struct task_tree tree = { .sink = &session->out };
-	const struct record *record;
-
-	while ((record = session_next(session)))
-		if (concerns_tasks(record->type, maps))
-			machine_apply(&session->machine, record);
-	table_for_each(slot, &session->machine.threads)
+	if (maps)
+		applied |= BIT_ULL(PERF_RECORD_MMAP) | BIT_ULL(PERF_RECORD_MMAP2);
+	stream_run(stream, &(struct consumer){ .ignores = ~applied, .kernel = KERNEL_AS_RECORDED });
+	table_for_each(slot, &stream->machine.threads)
 		vec_add(&tree.rows)->thread = slot->value;
 	vec_sort(&tree.rows, order_rows);
-	text_printf(&session->out.text, "# %8s %8s %8s  comm\n", "pid", "tid", "ppid");
+	text_printf(&out->text, "# %8s %8s %8s  comm\n", "pid", "tid", "ppid");
 	/* Threads without a parent sort first. Any that are left are in a ring of reused tids. */
 	vec_for_each(row, &tree.rows)
 		put_subtree(&tree, row);

@@ -4,6 +4,7 @@
 #define PERFX_VIEWS_EXPORT_EXPORT_H
 
 #include "aggregate/paths.h"
+#include "base/sink.h"
 
 /* One line for each stack: "task;outer;inner WEIGHT". */
 void export_folded(struct sink *sink, struct paths *paths);

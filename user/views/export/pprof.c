@@ -3,45 +3,52 @@
  * Processes load a binary at different addresses, but a profile wants each instruction once. So all
  * of a binary's addresses are moved into one of the maps that the recording has for it.
  */
-#include <sys/mman.h>
 
 #include "format/features.h"
 #include "views/export/export.h"
 #include "views/export/pprof-writer.h"
 #include "symbols/provenance.h"
+#include "symbols/srcline.h"
 
 #define LABELS_MAX 4
 
 struct binary_maps {
-	const struct map *code; /* its largest, or NULL */
+	struct map code; /* its largest; may be empty */
 	u32 code_id, rest_id; /* of the mapping for that, and of one for any other address */
 };
 
 struct exporter {
 	struct paths *paths;
-	struct resolver *resolver;
+	struct symbols *symbols;
 	struct pprof *pprof;
 	struct binary_maps *binaries; /* by the dso's index */
-	VEC(u32) site_locations, locations;
+	VEC(u32) call_locations, locations;
 	VEC(struct pprof_line) lines;
 	struct interner places; /* numbered as their locations are, less 1 */
-	struct arena files;
+	struct interner files;
+	struct text path;
 };
 
-static void note_maps(struct exporter *ex, const struct space *space)
+static void choose_maps(struct exporter *ex, const struct machine *machine)
 {
-	vec_for_each(map, &space->maps) {
-		const struct map **best = &ex->binaries[map->dso->index].code;
+	vec_for_each(item, &machine->dsos.list) {
+		const struct dso *dso = *item;
 
-		if (((map->prot & PROT_EXEC) || dso_is_kernel_space(map->dso)) &&
-		    (!*best || map->end - map->start > (*best)->end - (*best)->start))
-			*best = map;
+		ex->binaries[dso->index].code = (struct map){ .start = dso->largest_code.start,
+							      .end = dso->largest_code.end,
+							      .pgoff = dso->largest_code.pgoff };
+	}
+	space_for_each(map, &machine->kernel.space) {
+		struct map *best = &ex->binaries[map_dso(map)->index].code;
+
+		if (map->end - map->start > best->end - best->start)
+			*best = *map;
 	}
 }
 
-static u32 add_mapping(struct exporter *ex, struct dso *dso, const struct map *map)
+static u32 add_mapping(struct exporter *ex, const struct dso *dso, const struct map *map)
 {
-	const struct provenance *source = resolver_provenance(ex->resolver, dso);
+	const struct provenance *source = symbols_provenance(ex->symbols, dso);
 	struct build_id_name id = build_id_name(dso->build_id.size ? &dso->build_id : &source->id);
 	struct pprof_mapping mapping = {
 		.start = map ? map->start : 0,
@@ -59,50 +66,49 @@ static u32 add_mapping(struct exporter *ex, struct dso *dso, const struct map *m
 }
 
 /* Returns the mapping's id, and turns @address from one in the binary into one in that mapping. */
-static u32 mapping_of(struct exporter *ex, struct dso *dso, u64 *address)
+static u32 mapping_of(struct exporter *ex, const struct dso *dso, u64 *address)
 {
 	struct binary_maps *maps = &ex->binaries[dso->index];
-	u64 moved = maps->code ? map_address(maps->code, *address) : 0;
+	u64 moved = map_address(&maps->code, *address);
 
-	if (!maps->code || moved < maps->code->start || moved >= maps->code->end) {
+	if (moved < maps->code.start || moved >= maps->code.end) {
 		maps->rest_id = maps->rest_id ?: add_mapping(ex, dso, NULL);
 		return maps->rest_id;
 	}
 	*address = moved;
-	maps->code_id = maps->code_id ?: add_mapping(ex, dso, maps->code);
+	maps->code_id = maps->code_id ?: add_mapping(ex, dso, &maps->code);
 	return maps->code_id;
 }
 
-static void add_line(struct exporter *ex, struct symbol *symbol, const char *srcline)
+static void add_line(struct exporter *ex, const struct frame *frame)
 {
-	const char *colon = srcline ? strrchr(srcline, ':') : NULL;
 	struct pprof_line *line = vec_add(&ex->lines);
 
-	line->function = symbol_name(ex->resolver, symbol);
-	line->linkage_name = symbol->raw_name;
-	if (colon && !starts_with(srcline, "??")) {
-		line->file = arena_copy(&ex->files, srcline, colon - srcline);
-		line->line = strtoul(colon + 1, NULL, 10);
+	line->function = frame->name;
+	line->linkage_name = frame->inlined ? frame->source->linkage_name : frame->symbol->raw_name;
+	if (frame->source && frame->source->file) {
+		ex->path.n = 0;
+		text_source_path(&ex->path, frame->source);
+		line->file = intern_string(&ex->files, text_string(&ex->path));
+		line->line = frame->source->line;
 	}
 }
 
-static u32 location_of(struct exporter *ex, u32 number)
+static u32 location_of(struct exporter *ex, u32 call)
 {
-	struct site site = paths_site(ex->paths, number);
-	const u64 place[] = { (uintptr_t)site.dso, site.addr };
+	struct frame frame = paths_frame(ex->paths, call);
+	const u64 place[] = { (uintptr_t)frame.at.dso, frame.at.offset };
 	size_t known = ex->places.items.n;
 	u32 id = intern(&ex->places, place, sizeof(place)), mapping;
+	u64 address = frame.at.offset;
 
 	if (id < known)
 		return id + 1;
 	ex->lines.n = 0;
-	for (size_t i = 0; i + 1 < site.inline_count; i++)
-		add_line(ex, site.inlines[i].symbol, site.inlines[i].srcline);
-	if (site.symbol)
-		add_line(ex, site.symbol,
-			 site.inline_count ? site.inlines[site.inline_count - 1].srcline : NULL);
-	mapping = site.dso ? mapping_of(ex, site.dso, &site.addr) : 0;
-	return pprof_location(ex->pprof, mapping, site.addr, ex->lines.v, ex->lines.n);
+	for (bool more = frame.symbol; more; more = frame_step_out(&frame))
+		add_line(ex, &frame);
+	mapping = frame.at.dso ? mapping_of(ex, frame.at.dso, &address) : 0;
+	return pprof_location(ex->pprof, mapping, address, ex->lines.v, ex->lines.n);
 }
 
 static void add_path(struct exporter *ex, const struct path *path)
@@ -116,13 +122,13 @@ static void add_path(struct exporter *ex, const struct path *path)
 	for (size_t i = 0; i < path->depth; i++) {
 		u32 *location;
 
-		vec_extend(&ex->site_locations, (size_t)path->sites[i] + 1);
-		location = &ex->site_locations.v[path->sites[i]];
-		*location = *location ?: location_of(ex, path->sites[i]);
+		vec_extend(&ex->call_locations, (size_t)path->calls[i] + 1);
+		location = &ex->call_locations.v[path->calls[i]];
+		*location = *location ?: location_of(ex, path->calls[i]);
 		vec_push(&ex->locations, *location);
 	}
 	if (split != SPLIT_NONE)
-		labels[count++] = (struct pprof_label){ .key = "comm", .string = tally_comm(row) };
+		labels[count++] = (struct pprof_label){ .key = "comm", .string = path->comm };
 	if (split == SPLIT_PID || split == SPLIT_TID)
 		labels[count++] = (struct pprof_label){ .key = "pid", .number = row->thread->pid };
 	if (split == SPLIT_TID)
@@ -150,13 +156,13 @@ static void add_main_program(struct exporter *ex, size_t binary_count)
 			best = path.row;
 	}
 	if (best)
-		mapping_of(ex, best->key.dso, &(u64){ best->key.addr });
+		mapping_of(ex, best->key.dso, &(u64){ best->offset });
 	free(periods);
 }
 
 static void add_timing(struct exporter *ex)
 {
-	const struct recording *rec = &ex->paths->tally.session->rec;
+	const struct recording *rec = &ex->paths->tally.stream->rec;
 	struct cursor times = feature_cursor(rec, FEATURE_SAMPLE_TIME);
 	struct cursor clocks = feature_cursor(rec, FEATURE_CLOCK_DATA);
 	const struct perf_event_attr *attr = &ex->paths->event->attr;
@@ -176,9 +182,9 @@ static void add_timing(struct exporter *ex)
 
 void export_pprof(struct sink *sink, struct paths *paths)
 {
-	struct session *session = paths->tally.session;
-	struct exporter ex = { .paths = paths, .resolver = session->resolver };
-	const struct machine *machine = &session->machine;
+	struct stream *stream = paths->tally.stream;
+	struct exporter ex = { .paths = paths, .symbols = stream->symbols };
+	const struct machine *machine = &stream->machine;
 	struct path path = {};
 
 	if (paths_measure_time(paths))
@@ -187,18 +193,17 @@ void export_pprof(struct sink *sink, struct paths *paths)
 	else
 		ex.pprof = pprof_begin(sink, event_name(paths->event), "count");
 	ex.binaries = xcalloc(machine->dsos.list.n, sizeof(*ex.binaries));
-	note_maps(&ex, machine->kernel.space);
-	table_for_each(slot, &machine->threads)
-		note_maps(&ex, ((const struct thread *)slot->value)->space);
+	choose_maps(&ex, machine);
 	add_timing(&ex);
 	add_main_program(&ex, machine->dsos.list.n);
 	while (!sink->errnum && paths_next(paths, &path))
 		add_path(&ex, &path);
 	pprof_end(ex.pprof);
 	free(ex.binaries);
-	vec_free(&ex.site_locations);
+	vec_free(&ex.call_locations);
 	vec_free(&ex.locations);
 	vec_free(&ex.lines);
 	interner_free(&ex.places);
-	arena_free(&ex.files);
+	interner_free(&ex.files);
+	text_free(&ex.path);
 }

@@ -208,9 +208,10 @@ static const struct feature_style {
 	[FEATURE_PMU_CAPS] = { .name = "PMU_CAPS", .print = header_pmu_caps },
 };
 
-static void print_feature(struct session *session, u64 feature, bool full)
+static void print_feature(void *context, u64 feature)
 {
-	struct feature_printer p = { .out = &session->out.text, .rec = &session->rec };
+	const struct header_view *view = context;
+	struct feature_printer p = { .out = &view->out->text, .rec = &view->stream->rec };
 	size_t start = p.out->n;
 	const struct feature_style *style;
 
@@ -218,7 +219,7 @@ static void print_feature(struct session *session, u64 feature, bool full)
 		return;
 	style = &styles[feature];
 	p.body = feature_cursor(p.rec, feature);
-	if (style->lengthy && !full)
+	if (style->lengthy && !view->full)
 		text_printf(p.out, "# %s info available, use -I to display\n", style->name);
 	else if (style->label)
 		text_printf(p.out, "# %s : %s\n", style->label,
@@ -229,19 +230,9 @@ static void print_feature(struct session *session, u64 feature, bool full)
 		style->print(&p);
 	if (p.body.failed) {
 		p.out->n = start;
-		recording_fault(&session->rec, RULE_FEATURE, FAULT_NO_OFFSET,
+		recording_fault(&view->stream->rec, RULE_FEATURE, FAULT_NO_OFFSET,
 				"the header feature %s is malformed", style->name);
 	}
-}
-
-static void print_brief_feature(struct session *session, u64 feature)
-{
-	print_feature(session, feature, false);
-}
-
-static void print_full_feature(struct session *session, u64 feature)
-{
-	print_feature(session, feature, true);
 }
 
 static void put_layout(struct text *out, const struct recording *rec)
@@ -269,31 +260,31 @@ static void put_missing(struct text *out, const struct recording *rec)
 }
 
 /* A pipe of an old recorder has no mark after its features, and is read to its end. */
-static void read_features(struct session *session)
+static bool features_go_on(void *out, const struct record *record)
 {
-	const struct record *next;
+	const struct feature_record *feature = (const void *)record->stored.header;
 
-	while (sink_drain(&session->out) && (next = session_next(session))) {
-		const struct feature_record *record = (const void *)next->stored.header;
-
-		if (next->type == RECORD_FEATURE && record->feature >= FEATURE_END &&
-		    record->header.size == sizeof(*record))
-			return;
-	}
+	return sink_drain(out) &&
+	       !(record->type == RECORD_FEATURE && feature->feature >= FEATURE_END &&
+		 feature->header.size == sizeof(*feature));
 }
 
-void print_header(struct session *session, const struct header_options *options)
+void print_header(struct stream *stream, struct sink *out, struct header_view *view)
 {
-	struct text *out = &session->out.text;
+	const struct consumer features = { out, .after = features_go_on,
+					   .kernel = KERNEL_AS_RECORDED };
 
-	text_puts(out, RULE);
-	put_layout(out, &session->rec);
+	view->stream = stream;
+	view->out = out;
+	text_puts(&out->text, RULE);
+	put_layout(&out->text, &stream->rec);
 	for (u64 feature = 0; feature < FEATURE_END; feature++)
-		print_feature(session, feature, options->full);
-	if (!session->rec.is_pipe)
-		put_missing(out, &session->rec);
-	text_puts(out, RULE "#\n");
-	session->on_feature = options->full ? print_full_feature : print_brief_feature;
-	if (options->only && session->rec.is_pipe)
-		read_features(session);
+		print_feature(view, feature);
+	if (!stream->rec.is_pipe)
+		put_missing(&out->text, &stream->rec);
+	text_puts(&out->text, RULE "#\n");
+	stream->on_feature = print_feature;
+	stream->feature_context = view;
+	if (view->only && stream->rec.is_pipe)
+		stream_run(stream, &features);
 }

@@ -4,6 +4,8 @@
 #include "views/report/cell.h"
 
 #define MARGIN		  12
+#define DISTINCT_LEVELS	  32
+#define STEM_MARK	  "---"
 #define STEP		  11 /* one level: a bar or a space, then ten spaces */
 #define FLAT_VALUE_MARGIN 11
 #define FLAT_MARGIN	  16
@@ -14,33 +16,31 @@ struct graph {
 	const struct profile *profile;
 	const struct graph_options *options;
 	int margin;
+	/* For each level that is open, whether a line runs down from it to a later branch. */
+	VEC(bool) continues;
 };
-
-/* Which levels have a bar. As in perf, the levels beyond the 32nd repeat the first ones. */
-static u32 bar(u32 level)
-{
-	return 1U << level % 32;
-}
 
 static void put_label(const struct graph *graph, u32 id)
 {
-	const struct site *site = &graph->profile->sites.v[id];
+	const struct graph_frame *shown = &graph->profile->frames.v[id];
+	const struct frame *frame = &shown->frame;
 	struct text *text = &graph->out->text;
 	size_t start = text->n;
 
-	if (!site->place.name) {
-		text_puts(text, site->ip ? "0x" : "");
-		text_hex(text, site->ip, 0);
+	if (!frame->name) {
+		text_puts(text, frame->at.ip ? "0x" : "");
+		text_hex(text, frame->at.ip, 0);
 		return;
 	}
-	text_puts(text, site->place.name);
-	if (graph->options->key != GRAPH_BY_FUNCTION && site->srcline) {
+	text_puts(text, frame->name);
+	if (shown->srcline) {
 		text_putc(text, ' ');
-		text_puts(text, site->srcline);
+		text_puts(text, shown->srcline);
 	}
-	if (site->place.symbol->inlined)
+	if (frame->inlined)
 		text_puts(text, " (inlined)");
 	text->n = min(text->n, start + LABEL_MAX);
+	sink_escape(graph->out, text, start);
 }
 
 static void put_value(const struct graph *graph, struct totals value, u64 total)
@@ -61,101 +61,123 @@ static void put_value(const struct graph *graph, struct totals value, u64 total)
 		sink_colour(graph->out, COLOUR_RESET);
 }
 
-static void put_bars(const struct graph *graph, u32 depth, u32 bars)
+/* In perf's graphs, columns that are 32 levels apart all look as the innermost of them does. */
+static bool has_line(const struct graph *graph, size_t level)
+{
+	size_t below = graph->continues.n - 1 - level;
+
+	return graph->continues.v[level + below - below % DISTINCT_LEVELS];
+}
+
+/* The start of a line: the margin, and a column for each open level. */
+static void put_levels(const struct graph *graph)
 {
 	struct text *text = &graph->out->text;
 	size_t start = text->n + graph->margin;
 
-	text_repeat(text, ' ', graph->margin + (int)depth * STEP);
-	for (u32 level = 0; level < depth; level++) {
-		if (bars & bar(level))
-			text->v[start + (size_t)level * STEP] = '|';
+	text_repeat(text, ' ', graph->margin + (int)graph->continues.n * STEP);
+	for (size_t level = 0; level < graph->continues.n; level++) {
+		if (has_line(graph, level))
+			text->v[start + level * STEP] = '|';
 	}
 }
 
-static void put_fork(const struct graph *graph, u32 depth, u32 bars, struct totals value, u64 total)
+/* The same, with the innermost column turned into the fork to a branch. */
+static void put_fork(const struct graph *graph, struct totals value, u64 total)
 {
 	struct text *text = &graph->out->text;
 
-	put_bars(graph, depth, bars);
+	put_levels(graph);
 	text->n -= STEP - 1;
 	text_puts(text, "--");
 	put_value(graph, value, total);
 	text_puts(text, "--");
 }
 
-static void put_branches(const struct graph *graph, const struct call_node *node, u64 total,
-			 u32 depth, u32 bars)
+/* Frames that follow each other without a fork, one on each line. The first line is begun. */
+static void put_stretch(const struct graph *graph, const u32 *frames, size_t count)
 {
-	bool fractal = graph->options->mode == GRAPH_FRACTAL;
-	struct totals rest = { total, node->all.count - node->own.count };
-	size_t count = min_t(size_t, node->child_count, graph->options->limit ?: SIZE_MAX);
-	struct text *text = &graph->out->text;
-
-	for (size_t i = 0; i < count && sink_drain(graph->out); i++) {
-		const struct call_node *child = &node->children[i];
-
-		rest.period -= child->all.period;
-		rest.count -= child->all.count;
-		put_bars(graph, depth, bars);
-		text_putc(text, '\n');
-		if (i + 1 == node->child_count && (!fractal || !rest.period))
-			bars &= ~bar(depth - 1);
-		for (u32 k = 0; k < child->length; k++) {
-			if (k)
-				put_bars(graph, depth, bars);
-			else
-				put_fork(graph, depth, bars, child->all, total);
-			put_label(graph, child->sites[k]);
-			text_putc(text, '\n');
-		}
-		put_branches(graph, child, fractal ? child->all.period - child->own.period : total,
-			     depth + 1, bars | bar(depth));
-	}
-	if (!fractal || !rest.period || rest.period == total ||
-	    (graph->options->value == GRAPH_COUNT && !rest.count))
-		return;
-	put_fork(graph, depth, bars & ~bar(depth - 1), rest, total);
-	text_puts(text, "[...]\n");
-}
-
-/*
- * A stretch that every sample of the row passes through needs no percentage. Returns whether it
- * showed.
- */
-static bool put_trunk(struct graph *graph, const struct call_node *trunk)
-{
-	/* The row itself has just named the first function. */
-	u32 first = graph->profile->view->starts_with_symbol;
-	u32 count = min_t(u64, trunk->length - first, graph->options->limit ?: UINT32_MAX);
-	struct text *text = &graph->out->text;
-
-	for (u32 i = 0; i < count; i++) {
-		put_bars(graph, 0, 0);
-		if (!i) {
-			text_puts(text, "|\n");
-			put_bars(graph, 0, 0);
-			text_puts(text, "---");
-			graph->margin += 3;
-		}
-		put_label(graph, trunk->sites[first + i]);
-		text_putc(text, '\n');
-	}
-	return count;
-}
-
-static void put_tree(struct graph *graph, const struct call_node *node, u64 row_period, u64 total)
-{
-	bool shown = false;
-
-	if (node->child_count == 1 && node->children->all.period == row_period) {
-		node = node->children;
-		shown = put_trunk(graph, node);
-	}
-	put_branches(graph, node, graph->options->mode == GRAPH_FRACTAL ? row_period : total, 1,
-		     bar(0));
-	if (shown || node->child_count)
+	for (size_t i = 0; i < count; i++) {
+		if (i)
+			put_levels(graph);
+		put_label(graph, frames[i]);
 		text_putc(&graph->out->text, '\n');
+	}
+}
+
+static size_t within_limit(const struct graph *graph, size_t count)
+{
+	return min_t(size_t, count, graph->options->limit ?: SIZE_MAX);
+}
+
+/* What a fractal's branches leave of the whole that they share. Other graphs do not show that. */
+static struct totals left_over(const struct graph *graph, const struct call_node *node, u64 total)
+{
+	struct totals rest = { total, node->all.count - node->own.count };
+
+	if (graph->options->mode != GRAPH_FRACTAL || !node->child_count)
+		return (struct totals){};
+	for (size_t i = 0; i < within_limit(graph, node->child_count); i++) {
+		rest.period -= node->children[i].all.period;
+		rest.count -= node->children[i].all.count;
+	}
+	return rest;
+}
+
+/* Opens a level under @node, whose branches show their shares of @total. */
+static void put_level(struct graph *graph, const struct call_node *node, u64 total)
+{
+	bool is_fractal = graph->options->mode == GRAPH_FRACTAL;
+	struct totals rest = left_over(graph, node, total);
+	size_t level = graph->continues.n;
+
+	vec_push(&graph->continues, true);
+	for (size_t i = 0; i < within_limit(graph, node->child_count) && sink_drain(graph->out);
+	     i++) {
+		const struct call_node *branch = &node->children[i];
+
+		put_levels(graph);
+		text_putc(&graph->out->text, '\n');
+		graph->continues.v[level] = i + 1 < node->child_count || rest.period;
+		put_fork(graph, branch->all, total);
+		put_stretch(graph, branch->frames, branch->length);
+		put_level(graph, branch,
+			  is_fractal ? branch->all.period - branch->own.period : total);
+	}
+	if (rest.period && rest.period != total &&
+	    (rest.count || graph->options->value != GRAPH_COUNT)) {
+		graph->continues.v[level] = false;
+		put_fork(graph, rest, total);
+		text_puts(&graph->out->text, "[...]\n");
+	}
+	graph->continues.n = level;
+}
+
+/* Frames that all of a row's samples pass through need no share. What follows hangs from them. */
+static void put_stem(struct graph *graph, const u32 *frames, size_t count)
+{
+	put_levels(graph);
+	text_puts(&graph->out->text, "|\n");
+	put_levels(graph);
+	text_puts(&graph->out->text, STEM_MARK);
+	graph->margin += strlen(STEM_MARK);
+	put_stretch(graph, frames, count);
+}
+
+static void put_tree(struct graph *graph, const struct call_node *root, u64 row_period, u64 total)
+{
+	bool has_stem = root->child_count == 1 && root->children->all.period == row_period;
+	const struct call_node *top = has_stem ? root->children : root;
+	/* A row that starts with its symbol has just named the first frame. */
+	size_t named = graph->profile->view->starts_with_symbol;
+	size_t stem = has_stem ? within_limit(graph, top->length - named) : 0;
+
+	if (stem)
+		put_stem(graph, top->frames + named, stem);
+	put_level(graph, top, graph->options->mode == GRAPH_FRACTAL ? row_period : total);
+	if (stem || top->child_count)
+		text_putc(&graph->out->text, '\n');
+	vec_free(&graph->continues);
 }
 
 struct ends {
@@ -191,7 +213,7 @@ static void put_path(const struct graph *graph, const struct call_node *node)
 			text_repeat(text, ' ', FLAT_MARGIN);
 		else if (i || node->parent->parent)
 			text_puts(text, graph->profile->view->separator ?: ";");
-		put_label(graph, node->sites[i]);
+		put_label(graph, node->frames[i]);
 		if (graph->options->mode == GRAPH_FLAT)
 			text_putc(text, '\n');
 	}
@@ -233,7 +255,7 @@ void print_callgraph(struct sink *out, struct calltree *tree, const struct hist 
 		     const struct entry *entry)
 {
 	const struct view *view = tree->profile->view;
-	struct graph graph = { out, tree->profile, &view->graph, MARGIN };
+	struct graph graph = { out, tree->profile, &view->graph, .margin = MARGIN };
 	u64 total = view->hierarchy ? hist_totals(hist, view)->period : hist->all.period;
 	const struct call_node *root;
 
@@ -243,6 +265,7 @@ void print_callgraph(struct sink *out, struct calltree *tree, const struct hist 
 	if (view->graph.mode == GRAPH_FLAT || view->graph.mode == GRAPH_FOLDED)
 		put_paths(&graph, root, least_shown(hist, view), total);
 	else
-		put_tree(&graph, root, view->children ? entry->with_children : entry->period,
+		put_tree(&graph, root,
+			 view->children ? entry->amounts.with_children : entry->amounts.period,
 			 total);
 }

@@ -3,63 +3,13 @@
 
 #include <math.h>
 
-#define ADDRESS_DIGITS 16
-#define LEVEL_WIDTH    4 /* "[k] " */
-#define ADDRESS_WIDTH  (2 + ADDRESS_DIGITS)
-#define PID_WIDTH      8 /* "%7d:" */
 #define ROWS_PER_SHARE 4096
 #define RED_FROM       5.0
 #define GREEN_ABOVE    0.5
 
-static void widen(struct widths *widths, enum column_id id, size_t width)
+static void widen(struct widths *widths, size_t slot, size_t width)
 {
-	widths->of[id] = max_t(int, widths->of[id], min_t(size_t, width, UINT16_MAX));
-}
-
-static void widen_for_text(struct widths *widths, enum column_id id, const char *text)
-{
-	if (text)
-		widen(widths, id, strlen(text));
-}
-
-static void widen_for_place(struct widths *widths, const struct view *view,
-			    const struct place *place, enum column_id dso, enum column_id symbol)
-{
-	if (place->name)
-		widen(widths, symbol,
-		      LEVEL_WIDTH + strlen(place->name) + place->symbol->tag_width +
-			      (view->verbose ? ADDRESS_WIDTH + 3 : 0));
-	else
-		widen(widths, symbol, LEVEL_WIDTH + ADDRESS_WIDTH);
-	if (!place->name && !view->widths && !view->separator && !(view->filters & FILTERED_DSO))
-		widen(widths, dso, ADDRESS_DIGITS);
-	if (place->name || dso == COLUMN_DSO)
-		widen_for_text(widths, dso, place->dso_name);
-}
-
-static void widen_for_subject(struct widths *widths, const struct view *view,
-			      const struct subject *subject)
-{
-	const struct branch *branch = subject->branch;
-	/* perf goes by the thread's last name, which may not be the row's. */
-	size_t comm = strlen(subject->thread->comm);
-
-	widen(widths, COLUMN_COMM, comm);
-	widen(widths, COLUMN_PID, PID_WIDTH + comm);
-	widen(widths, COLUMN_TIME, view->nanoseconds ? 16 : 12);
-	widen_for_place(widths, view, &subject->place, COLUMN_DSO, COLUMN_SYMBOL);
-	widen_for_text(widths, COLUMN_PARENT, subject->parent);
-	widen_for_text(widths, COLUMN_SRCLINE, subject->place.srcline);
-	widen_for_text(widths, COLUMN_SRCFILE, subject->place.srcfile);
-	widen_for_text(widths, COLUMN_TRACE, subject->trace);
-	widen_for_text(widths, COLUMN_STATE, subject->cause.state);
-	widen_for_text(widths, COLUMN_PREEMPTOR, subject->cause.preemptor);
-	if (!branch)
-		return;
-	widen_for_place(widths, view, &branch->from, COLUMN_DSO_FROM, COLUMN_SYMBOL_FROM);
-	widen_for_place(widths, view, &branch->to, COLUMN_DSO_TO, COLUMN_SYMBOL_TO);
-	widen_for_text(widths, COLUMN_SRCLINE_FROM, branch->from.srcline);
-	widen_for_text(widths, COLUMN_SRCLINE_TO, branch->to.srcline);
+	widths->of[slot] = max_t(int, widths->of[slot], min_t(size_t, width, UINT16_MAX));
 }
 
 static void widen_for_rows(struct widths *widths, const struct view *view,
@@ -68,8 +18,8 @@ static void widen_for_rows(struct widths *widths, const struct view *view,
 	for (size_t i = first; i < end; i++) {
 		const struct entry *row = entry_child(parent, i);
 
-		if (!row->filtered)
-			widen_for_subject(widths, view, &row->subject);
+		for (size_t k = 0; !row->filtered && k < view->keys.n; k++)
+			widen(widths, k, cell_measure(entry_cell(row, &view->keys.v[k])));
 		widen_for_rows(widths, view, row, 0, row->children.n);
 	}
 }
@@ -98,158 +48,26 @@ struct widths cell_widths(const struct profile *profile, const struct hist *hist
 	struct widths widths = {};
 
 	pool_for(profile->pool, count, measure_share, &job);
-	for (enum column_id id = 0; column_is_key(id); id++) {
-		widen_for_text(&widths, id, column_kinds[id].title);
+	for (size_t slot = 0; slot < job.view->keys.n; slot++) {
+		widen(&widths, slot, strlen(job.view->keys.v[slot].field->title));
 		for (size_t i = 0; i < count; i++)
-			widen(&widths, id, job.shares[i].of[id]);
+			widen(&widths, slot, job.shares[i].of[slot]);
 	}
 	free(job.shares);
 	return widths;
 }
 
-/* A negative width does not cut. */
-static void put_cut(struct text *out, const char *text, int width)
+void cell_key(struct sink *out, const struct view *view, struct cell cell, int width)
 {
-	text_put(out, text, width < 0 ? strlen(text) : strnlen(text, width));
-}
+	struct text *text = &out->text;
+	size_t start = text->n;
 
-static void put_symbol(struct text *out, const struct view *view, const struct place *place,
-		       int width)
-{
-	size_t start = out->n;
-	char *at;
-
-	if (view->verbose)
-		text_printf(out, "%-#*llx %c ", ADDRESS_WIDTH, place->addr, place->origin);
-	at = text_room(out, LEVEL_WIDTH + ADDRESS_WIDTH);
-	at = put_bytes(at, (char[]){ '[', place->level, ']', ' ' }, LEVEL_WIDTH);
-	if (!place->name)
-		at = put_hex_zeros(place->addr ? put_literal(at, "0x") : at, place->addr,
-				   ADDRESS_DIGITS);
-	text_end(out, at);
-	if (!place->name)
-		return;
-	if (place->symbol->is_variable)
-		text_printf(out, "%s+0x%llx", place->name, place->symbol_offset);
-	else
-		put_cut(out, place->name, width - (int)(out->n - start));
-	if (place->symbol->inlined)
-		text_puts(out, " (inlined)");
-}
-
-static void put_time(struct text *out, const struct view *view, u64 time, int width)
-{
-	size_t start = out->n;
-
-	if (view->nanoseconds)
-		text_printf(out, "%llu.%09llu", time / NSEC_PER_SEC, time % NSEC_PER_SEC);
-	else
-		text_printf(out, "%llu.%06llu", time / NSEC_PER_SEC,
-			    time % NSEC_PER_SEC / NSEC_PER_USEC);
-	out->n = min(out->n, start + width);
-}
-
-static void put_branch(struct text *out, const struct view *view, enum column_id id,
-		       const struct branch *branch, int width)
-{
-	const struct tally_branch *raw = branch->raw;
-	bool from = id == COLUMN_DSO_FROM || id == COLUMN_SYMBOL_FROM || id == COLUMN_SRCLINE_FROM;
-	const struct place *place = from ? &branch->from : &branch->to;
-
-	switch (id) {
-	case COLUMN_DSO_FROM:
-	case COLUMN_DSO_TO:
-		text_fit(out, place->dso_name ?: "[unknown]", -width);
-		break;
-	case COLUMN_SYMBOL_FROM:
-	case COLUMN_SYMBOL_TO:
-		put_symbol(out, view, place, width);
-		break;
-	case COLUMN_SRCLINE_FROM:
-	case COLUMN_SRCLINE_TO:
-		text_fit(out, place->srcline, -width);
-		break;
-	case COLUMN_MISPREDICT:
-		text_fit(out, raw->predicted ? "N" : raw->mispredicted ? "Y" : "N/A", -width);
-		break;
-	case COLUMN_IN_TX:
-		text_pad(out, raw->in_transaction ? "T" : ".", -width);
-		break;
-	case COLUMN_ABORT:
-		text_pad(out, raw->aborted ? "A" : ".", -width);
-		break;
-	case COLUMN_IPC:
-		/*
-		 * With cycle counts perf works this out from a disassembly, which we do not make.
-		 */
-		text_pad(out, place->name && !raw->cycles ? "0.00  [  0.0%]" : "-", -width);
-		break;
-	default:
-		if (raw->cycles)
-			text_s64(out, (s16)raw->cycles, -width);
-		else
-			text_pad(out, "-", -width);
+	cell_text(text, cell, width);
+	for (size_t i = start; view->separator && i < text->n; i++) {
+		if (text->v[i] == view->separator[0])
+			text->v[i] = '.';
 	}
-}
-
-static void put_key(struct text *out, const struct view *view, enum column_id id,
-		    const struct subject *subject, int width)
-{
-	switch (id) {
-	case COLUMN_PID:
-		text_s64(out, subject->thread->tid, PID_WIDTH - 1);
-		text_putc(out, ':');
-		text_fit(out, subject->thread->comm, -max(width - PID_WIDTH, 0));
-		break;
-	case COLUMN_COMM:
-		text_fit(out, subject->comm, -width);
-		break;
-	case COLUMN_DSO:
-		text_fit(out, subject->place.dso_name ?: "[unknown]", -width);
-		break;
-	case COLUMN_SYMBOL:
-		put_symbol(out, view, &subject->place, width);
-		break;
-	case COLUMN_PARENT:
-		text_fit(out, subject->parent ?: "[other]", -width);
-		break;
-	case COLUMN_CPU:
-		text_printf(out, "%*.*d", width, width, subject->cpu);
-		break;
-	case COLUMN_SRCLINE:
-		put_cut(out, subject->place.srcline, width);
-		break;
-	case COLUMN_SRCFILE:
-		put_cut(out, subject->place.srcfile, width);
-		break;
-	case COLUMN_TRACE:
-		put_cut(out, subject->trace ?: "N/A", width);
-		break;
-	case COLUMN_STATE:
-	case COLUMN_PREEMPTOR:
-		text_fit(out, subject_name(id, subject) ?: "-", -width);
-		break;
-	case COLUMN_TIME:
-		put_time(out, view, subject->time, width);
-		break;
-	case COLUMN_IPC_NULL:
-		text_pad(out, "-      -", -width);
-		break;
-	default:
-		put_branch(out, view, id, subject->branch, width);
-	}
-}
-
-void cell_key(struct text *out, const struct view *view, enum column_id id,
-	      const struct subject *subject, int width)
-{
-	size_t start = out->n;
-
-	put_key(out, view, id, subject, width);
-	for (size_t i = start; view->separator && i < out->n; i++) {
-		if (out->v[i] == view->separator[0])
-			out->v[i] = '.';
-	}
+	sink_escape(out, text, start);
 }
 
 void cell_decimal(struct text *out, double value, int width)

@@ -8,14 +8,13 @@
 
 /* The widths of one histogram's key columns. */
 struct widths {
-	int of[COLUMN_COUNT];
+	int of[COLUMNS_MAX]; /* by slot */
 };
 
 /* Wide enough for the titles and for every row that no filter rejects. */
 struct widths cell_widths(const struct profile *profile, const struct hist *hist);
 /* A key column's text, padded or cut as perf does it for @width. */
-void cell_key(struct text *out, const struct view *view, enum column_id id,
-	      const struct subject *subject, int width);
+void cell_key(struct sink *out, const struct view *view, struct cell cell, int width);
 /* As "%*.2f". */
 void cell_decimal(struct text *out, double value, int width);
 /* Sets the colour that perf gives a percentage, and returns whether there is one to reset. */

@@ -4,6 +4,7 @@
 
 #include "views/report/callgraph.h"
 #include "base/json.h"
+#include "fields/frame.h"
 
 struct writer {
 	struct sink *out;
@@ -13,74 +14,18 @@ struct writer {
 	struct calltree tree;
 };
 
-static void put_place(struct text *text, const struct place *place)
-{
-	json_string(text, "symbol", place->name);
-	if (!place->name)
-		json_address(text, "address", place->addr);
-	else if (place->symbol->inlined)
-		json_bool(text, "inlined", true);
-	json_bool(text, "kernel", place->level == 'k');
-}
-
-static void put_branch_end(struct text *text, const char *key, const struct place *place)
-{
-	json_open(text, key, '{');
-	put_place(text, place);
-	json_close(text, '}');
-}
-
-static void put_branch_key(struct text *text, enum column_id id, const struct branch *branch)
-{
-	const char *key = column_kinds[id].name;
-
-	if (id == COLUMN_DSO_FROM || id == COLUMN_DSO_TO)
-		json_string(text, key,
-			    id == COLUMN_DSO_FROM ? branch->from.dso_name : branch->to.dso_name);
-	else if (id == COLUMN_SYMBOL_FROM || id == COLUMN_SYMBOL_TO)
-		put_branch_end(text, key, id == COLUMN_SYMBOL_FROM ? &branch->from : &branch->to);
-	else if (id == COLUMN_SRCLINE_FROM || id == COLUMN_SRCLINE_TO)
-		json_string(text, key,
-			    id == COLUMN_SRCLINE_FROM ? branch->from.srcline : branch->to.srcline);
-	else if (id == COLUMN_CYCLES)
-		json_u64(text, key, branch->raw->cycles);
-	else if (id == COLUMN_MISPREDICT)
-		json_bool(text, key, branch->raw->mispredicted);
-	else if (id == COLUMN_IN_TX || id == COLUMN_ABORT)
-		json_bool(text, key,
-			  id == COLUMN_IN_TX ? branch->raw->in_transaction : branch->raw->aborted);
-}
-
-static void put_key(struct text *text, enum column_id id, const struct subject *subject)
-{
-	const char *key = column_kinds[id].name;
-
-	if (id == COLUMN_PID) {
-		json_s64(text, "pid", subject->thread->pid);
-		json_s64(text, "tid", subject->thread->tid);
-	} else if (id == COLUMN_SYMBOL) {
-		put_place(text, &subject->place);
-	} else if (id == COLUMN_CPU) {
-		json_s64(text, key, subject->cpu);
-	} else if (id == COLUMN_TIME) {
-		json_u64(text, key, subject->time);
-	} else if (column_kinds[id].needs & TALLY_BRANCH) {
-		put_branch_key(text, id, subject->branch);
-	} else if (id != COLUMN_IPC_NULL) {
-		json_string(text, key, subject_name(id, subject));
-	}
-}
-
 /* Each amount is an array, with an item for each event of the group. */
 static void put_amounts(const struct writer *w, const struct entry *entry, const char *key,
-			enum column_id id, bool as_percent)
+			enum amount id)
 {
+	const struct field *field = &amount_fields[id];
+
 	json_open(w->text, key, '[');
 	for (u32 i = 0; i < w->hist->members.n; i++) {
-		u64 amount = entry_amount(entry_member(entry, i), id);
+		u64 amount = field_amount(field, entry_member(entry, i));
 		u64 total = hist_totals(w->hist->members.v[i], w->view)->period;
 
-		if (as_percent)
+		if (field->is_share)
 			json_double(w->text, NULL, total ? 100.0 * amount / total : 0, 4);
 		else
 			json_u64(w->text, NULL, amount);
@@ -99,13 +44,14 @@ static void put_graph(const struct writer *w, const struct call_node *parent)
 		json_u64(w->text, "period", node->all.period);
 		json_open(w->text, "frames", '[');
 		for (u32 k = 0; k < node->length; k++) {
-			const struct site *site = &w->tree.profile->sites.v[node->sites[k]];
+			const struct graph_frame *shown =
+				&w->tree.profile->frames.v[node->frames[k]];
 
 			json_open(w->text, NULL, '{');
-			put_place(w->text, &site->place);
-			json_string(w->text, "dso", site->place.dso_name);
+			frame_json(w->text, &shown->frame, shown->frame.at.ip);
+			json_string(w->text, "dso", frame_dso_name(&shown->frame, &w->view->style));
 			if (w->view->graph.key != GRAPH_BY_FUNCTION)
-				json_string(w->text, "srcline", site->srcline);
+				json_string(w->text, "srcline", shown->srcline);
 			json_close(w->text, '}');
 		}
 		json_close(w->text, ']');
@@ -113,6 +59,14 @@ static void put_graph(const struct writer *w, const struct call_node *parent)
 		json_close(w->text, '}');
 	}
 	json_close(w->text, ']');
+}
+
+static bool shows_share(const struct view *view, enum amount id)
+{
+	const struct field *field = &amount_fields[id];
+
+	return id == AMOUNT_OVERHEAD || (field->is_share && columns_find(&view->shown, field) &&
+					 (id != AMOUNT_CHILDREN || view->children));
 }
 
 static void put_rows(struct writer *w, const struct entry *parent, u32 depth)
@@ -127,14 +81,15 @@ static void put_rows(struct writer *w, const struct entry *parent, u32 depth)
 		if (!entry_is_shown(entry, w->hist, w->view))
 			continue;
 		json_open(w->text, NULL, '{');
-		for (size_t i = 0; i < level.n; i++)
-			put_key(w->text, level.v[i].id, &entry->subject);
-		put_amounts(w, entry, "samples", COLUMN_SAMPLES, false);
-		put_amounts(w, entry, "period", COLUMN_PERIOD, false);
-		for (enum column_id id = COLUMN_OVERHEAD; id <= COLUMN_CHILDREN; id++) {
-			if (id == COLUMN_OVERHEAD || (columns_find(&w->view->shown, id) &&
-						      (id != COLUMN_CHILDREN || w->view->children)))
-				put_amounts(w, entry, column_kinds[id].name, id, true);
+		for (size_t i = 0; i < level.n; i++) {
+			if (field_applies(level.v[i].field, w->hist->event))
+				cell_json(w->text, entry_cell(entry, &level.v[i]));
+		}
+		put_amounts(w, entry, "samples", AMOUNT_SAMPLES);
+		put_amounts(w, entry, "period", AMOUNT_PERIOD);
+		for (enum amount id = 0; id < AMOUNTS; id++) {
+			if (shows_share(w->view, id))
+				put_amounts(w, entry, amount_fields[id].name, id);
 		}
 		if (entry->children.n)
 			put_rows(w, entry, depth + 1);
@@ -147,14 +102,14 @@ static void put_rows(struct writer *w, const struct entry *parent, u32 depth)
 	json_close(w->text, ']');
 }
 
-void print_report_json(struct session *session, const struct profile *profile,
-		       const struct hists *hists)
+void print_report_json(struct sink *out, const struct profile *profile, const struct hists *hists,
+		       const struct stream *stream)
 {
-	struct text *text = &session->out.text;
-	struct writer w = { &session->out, text, profile->view, NULL, { .profile = profile } };
+	struct text *text = &out->text;
+	struct writer w = { out, text, profile->view, NULL, { .profile = profile } };
 
 	json_open(text, NULL, '{');
-	json_u64(text, "lost_samples", session->lost_samples);
+	json_u64(text, "lost_samples", stream->lost_samples);
 	json_open(text, "tables", '[');
 	vec_for_each(hist, hists) {
 		if (!report_shows_hist(profile->view, hist))

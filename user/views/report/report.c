@@ -45,9 +45,9 @@ static void put_event_names(struct text *text, const struct view *view, const st
 	text_putc(text, '\'');
 }
 
-static void put_summary(struct session *session, const struct view *view, const struct hist *hist)
+static void put_summary(struct text *text, const struct stream *stream, const struct view *view,
+			const struct hist *hist)
 {
-	struct text *text = &session->out.text;
 	struct totals sum = {};
 
 	vec_for_each(member, &hist->members) {
@@ -57,8 +57,8 @@ static void put_summary(struct session *session, const struct view *view, const 
 	text_puts(text, "# Samples: ");
 	put_rough_count(text, sum.count);
 	put_event_names(text, view, hist);
-	if (session->options.filters.time)
-		text_printf(text, " (time slices: %s)", session->options.filters.time);
+	if (stream->options.filters.time)
+		text_printf(text, " (time slices: %s)", stream->options.filters.time);
 	text_printf(text, "\n# Event count (approx.): %llu\n#\n", sum.period);
 }
 
@@ -72,7 +72,7 @@ enum {
 	BRANCH_KINDS = BY_NEW_TYPE + 16
 };
 
-static void count_branch(u64 *counts, const struct tally_branch *branch, u64 count)
+static void count_branch(u64 *counts, const struct branch *branch, u64 count)
 {
 	u64 from = branch->from.ip, to = branch->to.ip;
 
@@ -100,7 +100,7 @@ static void put_branch_statistics(struct text *text, const struct tally *tally)
 	u64 counts[BRANCH_KINDS] = {}, total = 0;
 
 	vec_for_each(row, &tally->rows)
-		count_branch(counts, tally_detail(tally, row)->branch, row->count);
+		count_branch(counts, tally_branch(tally, row), row->count);
 	for (u32 kind = BY_TYPE; kind < BY_NEW_TYPE; kind++)
 		total += counts[kind];
 	if (!total)
@@ -113,20 +113,21 @@ static void put_branch_statistics(struct text *text, const struct tally *tally)
 	}
 }
 
-void print_report(struct session *session, const struct profile *profile, const struct hists *hists,
+void print_report(struct sink *out, const struct profile *profile, const struct hists *hists,
 		  const struct tally *tally)
 {
 	const struct view *view = profile->view;
-	struct text *text = &session->out.text;
+	struct text *text = &out->text;
 
 	if (!view->quiet)
-		text_printf(text, "#\n# Total Lost Samples: %llu\n#\n", session->lost_samples);
+		text_printf(text, "#\n# Total Lost Samples: %llu\n#\n",
+			    tally->stream->lost_samples);
 	vec_for_each(hist, hists) {
 		if (!report_shows_hist(view, hist))
 			continue;
 		if (!view->quiet)
-			put_summary(session, view, hist);
-		print_table(&session->out, profile, hist, NULL);
+			put_summary(text, tally->stream, view, hist);
+		print_table(out, profile, hist, NULL);
 		text_puts(text, "\n\n");
 	}
 	if (!view->quiet)

@@ -4,11 +4,12 @@
 #define PERFX_VIEWS_REPORT_REPORT_H
 
 #include "aggregate/hist.h"
+#include "base/sink.h"
 
-void print_report(struct session *session, const struct profile *profile, const struct hists *hists,
+void print_report(struct sink *out, const struct profile *profile, const struct hists *hists,
 		  const struct tally *tally);
-void print_report_json(struct session *session, const struct profile *profile,
-		       const struct hists *hists);
+void print_report_json(struct sink *out, const struct profile *profile, const struct hists *hists,
+		       const struct stream *stream);
 /* Whether a histogram gets a table: it leads its group, and is not skipped as empty. */
 bool report_shows_hist(const struct view *view, const struct hist *hist);
 

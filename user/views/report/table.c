@@ -23,20 +23,30 @@ struct printer {
 	struct calltree tree;
 };
 
+/* The filter's list for a column that shows nothing but what is filtered by, or NULL. */
+static const char *list_for(const struct field *field, const struct filter_options *filters)
+{
+	if (field->kind != FIELD_NAME)
+		return NULL;
+	if (field->filter == FILTERED_THREAD)
+		return filters->comms;
+	if (field->filter == FILTERED_DSO)
+		return filters->dsos;
+	return field->filter == FILTERED_SYMBOL ? filters->symbols : NULL;
+}
+
 void table_hide_columns(struct view *view, const struct filter_options *filters, struct sink *out)
 {
 	bool any_left = false;
 
 	for (size_t i = 0; i < view->shown.n; i++) {
 		struct column *column = &view->shown.v[i];
-		const char *list = column->id == COLUMN_COMM ? filters->comms : NULL;
+		const char *list = list_for(column->field, filters);
 
-		list = column->id == COLUMN_DSO ? filters->dsos : list;
-		list = column->id == COLUMN_SYMBOL ? filters->symbols : list;
 		column->hidden = list && !strchr(list, ',') && !starts_with(list, "file://");
 		if (column->hidden && out)
-			text_printf(&out->text, "# %s: %s\n", column_kinds[column->id].name, list);
-		any_left |= column_is_key(column->id) && !column->hidden;
+			text_printf(&out->text, "# %s: %s\n", column->field->name, list);
+		any_left |= field_is_key(column->field) && !column->hidden;
 	}
 	for (size_t i = 0; i < view->shown.n; i++)
 		view->shown.v[i].hidden &= any_left;
@@ -47,34 +57,35 @@ bool table_shows_member(const struct view *view, const struct hist *member)
 	return member->all.count || !view->skip_empty;
 }
 
-static const char *title_of(const struct view *view, enum column_id id)
+static const char *title_of(const struct view *view, const struct field *field)
 {
-	if (id == COLUMN_OVERHEAD && view->children && !(view->fields && view->fields[0] != '+'))
+	if (field == &amount_fields[AMOUNT_OVERHEAD] && view->children &&
+	    !(view->fields && view->fields[0] != '+'))
 		return "Self";
-	return column_kinds[id].title;
+	return field->title;
 }
 
 static int width_of(const struct printer *p, const struct column *column)
 {
-	int each = column_kinds[column->id].width;
+	int each = column->field->width;
 	int together = p->view->group ? p->members * each : 0;
 
-	if (column_is_key(column->id))
-		return column->width ?: p->widths.of[column->id];
+	if (field_is_key(column->field))
+		return column->width ?: p->widths.of[column->slot];
 	together = max(together, column->width ?: each);
-	return max_t(int, together, strlen(title_of(p->view, column->id)));
+	return max_t(int, together, strlen(title_of(p->view, column->field)));
 }
 
 static void put_amount(const struct printer *p, const struct column *column,
 		       const struct entry *entry, u32 member)
 {
 	u64 total = hist_totals(p->hist->members.v[member], p->view)->period;
-	u64 amount = entry_amount(entry_member(entry, member), column->id);
-	int width = p->view->separator ? 0 : column->width ?: column_kinds[column->id].width;
+	u64 amount = field_amount(column->field, entry_member(entry, member));
+	int width = p->view->separator ? 0 : column->width ?: column->field->width;
 	double percent = total ? 100.0 * amount / total : 0;
 	bool coloured;
 
-	if (column->id == COLUMN_SAMPLES || column->id == COLUMN_PERIOD) {
+	if (!column->field->is_share) {
 		text_putc(p->text, ' ');
 		text_u64(p->text, amount, max(width - 1, 0));
 		return;
@@ -90,13 +101,13 @@ static void put_amount(const struct printer *p, const struct column *column,
 static void put_cell(const struct printer *p, const struct column *column,
 		     const struct entry *entry)
 {
-	if (column_is_key(column->id)) {
-		cell_key(p->text, p->view, column->id, &entry->subject, width_of(p, column));
+	if (field_is_key(column->field)) {
+		cell_key(p->out, p->view, entry_cell(entry, column), width_of(p, column));
 		return;
 	}
-	if (column->id == COLUMN_CHILDREN && !p->view->children) {
+	if (column->field == &amount_fields[AMOUNT_CHILDREN] && !p->view->children) {
 		text_putc(p->text, ' ');
-		text_pad(p->text, "N/A", (column->width ?: column_kinds[column->id].width) - 1);
+		text_pad(p->text, "N/A", (column->width ?: column->field->width) - 1);
 		return;
 	}
 	for (u32 i = 0; i < p->hist->members.n; i++) {
@@ -142,8 +153,8 @@ static void put_title(const struct printer *p, const struct column *column)
 {
 	int width = min(width_of(p, column), TITLE_MAX);
 
-	text_fit(p->text, title_of(p->view, column->id),
-		 column_is_key(column->id) ? -width : width);
+	text_fit(p->text, title_of(p->view, column->field),
+		 field_is_key(column->field) && !column->field->title_on_right ? -width : width);
 }
 
 /* The line of titles, or with @rule the dots under it. */
@@ -199,7 +210,7 @@ static int put_level_titles(const struct printer *p)
 		int width = (int)depth * INDENT - 1;
 
 		for (size_t i = 0; i < level.n; i++) {
-			const char *title = column_kinds[level.v[i].id].title;
+			const char *title = level.v[i].field->title;
 
 			text_puts(p->text, i ? "+" : depth ? " / " : "");
 			text_puts(p->text, title + strspn(title, " "));
@@ -286,7 +297,9 @@ static void fill_slice(size_t index, void *context)
 	/* Copies share no cache line with another thread. The sink is never flushed. */
 	struct slice slice = slices->v[index];
 	struct printer p = *slices->printer;
-	struct sink out = { .text = slice.text, .colour = p.out->colour };
+	struct sink out = { .text = slice.text,
+			    .terminal = p.out->terminal,
+			    .colour = p.out->colour };
 
 	p.out = &out;
 	p.text = &out.text;
@@ -364,7 +377,9 @@ void print_table(struct sink *out, const struct profile *profile, const struct h
 	struct columns level;
 
 	for (size_t i = 0; i < view->shown.n; i++) {
-		if (!view->hierarchy || !column_is_key(view->shown.v[i].id))
+		const struct field *field = view->shown.v[i].field;
+
+		if ((!view->hierarchy || !field_is_key(field)) && field_applies(field, hist->event))
 			p.columns.v[p.columns.n++] = view->shown.v[i];
 	}
 	vec_for_each(member, &hist->members)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* How long each task waited for a CPU once it could run. */
 #include "views/sched/sched.h"
-#include "sched/events.h"
+#include "sched/engine.h"
 
 #define NAME_WIDTH 24
 
@@ -14,26 +14,17 @@ enum latency_key {
 };
 
 struct task_delays {
-	const struct thread *thread;
-	enum {
-		ASLEEP,
-		READY,
-		RUNNING
-	} state;
-	u64 left_at, ready_at;
+	const struct sched_task *first;
 	u64 runtime, count, total, worst, worst_end;
 	u32 threads;
 };
 
 struct latency {
-	struct session *session;
-	const struct latency_options *options;
-	struct sched_events events;
-	bool started;
+	struct sink *out;
+	struct error *err;
+	struct sched_engine engine;
 	VEC(struct task_delays *) tasks;
-	VEC(u64) running; /* by CPU: its task's id plus one, or 0 */
 	struct arena arena;
-	u64 wakeups, late_wakeups, surprises;
 };
 
 int latency_parse_keys(struct latency_options *options, const char *list, struct error *err)
@@ -56,116 +47,66 @@ int latency_parse_keys(struct latency_options *options, const char *list, struct
 	return 0;
 }
 
-static void leave(struct task_delays *task, bool runnable, u64 time)
+static struct task_delays *delays_of(struct latency *latency, struct sched_task *task)
 {
-	task->state = runnable ? READY : ASLEEP;
-	task->left_at = time;
-	task->ready_at = time;
+	if (!task->data) {
+		task->data = arena_copy(&latency->arena,
+					&(struct task_delays){ .first = task, .threads = 1 },
+					sizeof(struct task_delays));
+		vec_push(&latency->tasks, task->data);
+	}
+	return task->data;
 }
 
-/* A task that is new to us counts as having left at @time. */
-static struct task_delays *task_of(struct latency *latency, s32 tid, bool runnable, u64 time)
+/* A task that never waited still counts among those of its command. */
+static void take_turn(void *latency, const struct sched_turn *turn)
 {
-	struct thread *thread = machine_thread(&latency->session->machine, -1, tid);
-	struct task_delays *task = thread->private;
-
-	if (task)
-		return task;
-	task = arena_alloc(&latency->arena, sizeof(*task));
-	task->thread = thread;
-	task->threads = 1;
-	leave(task, runnable, time);
-	thread->private = task;
-	vec_push(&latency->tasks, task);
-	return task;
+	delays_of(latency, turn->task);
 }
 
-static void arrive(struct task_delays *task, u64 time)
+static void take_wait(void *context, const struct sched_wait *wait)
 {
-	u64 delay = time - task->ready_at;
+	struct latency *latency = context;
+	struct task_delays *task = delays_of(latency, wait->task);
+	u64 delay = sched_duration(&latency->engine, wait->ready_at, wait->end);
 
-	if (task->state != READY)
-		return;
-	task->state = RUNNING;
-	if (time < task->ready_at)
+	if (delay == NO_DURATION)
 		return;
 	task->count++;
 	task->total += delay;
 	if (delay > task->worst) {
 		task->worst = delay;
-		task->worst_end = time;
+		task->worst_end = wait->end;
 	}
 }
 
-static void take_switch(struct latency *latency, const struct sched_event *event,
-			const struct record *sample)
+static void take_event(void *context, const struct sched_event *event, const struct record *sample,
+		       struct sched_task *task)
 {
-	s32 prev = sched_number(event, sample, SCHED_PREV_PID),
-	    next = sched_number(event, sample, SCHED_NEXT_PID);
-	size_t slot = sched_cpu(sample) + 1;
+	struct latency *latency = context;
 
-	vec_extend(&latency->running, slot + 1);
-	latency->surprises +=
-		latency->running.v[slot] && latency->running.v[slot] != (u32)prev + 1ULL;
-	latency->running.v[slot] = (u32)next + 1ULL;
-	leave(task_of(latency, prev, false, 0), sched_state(event, sample) == STATE_RUNNABLE,
-	      sample->time);
-	arrive(task_of(latency, next, true, sample->time), sample->time);
+	if (event->kind == SCHED_RUNTIME)
+		delays_of(latency, task)->runtime +=
+			trace_field_number(event->fields[SCHED_RUNTIME_NS], sample);
+	else if (event->kind == SCHED_WAKEUP || latency->engine.options.one_cpu)
+		delays_of(latency, task);
 }
 
-static void take_wakeup(struct latency *latency, struct task_delays *task, u64 time)
+static void start(void *context)
 {
-	/* A task can be woken before it has gone to sleep. */
-	if (task->state != ASLEEP && !latency->options->one_cpu)
-		return;
-	latency->wakeups++;
-	if (time < task->left_at) {
-		latency->late_wakeups++;
-		return;
-	}
-	task->state = READY;
-	task->ready_at = time;
-}
+	struct latency *latency = context;
 
-static void take_sample(struct latency *latency, const struct sched_event *event,
-			const struct record *sample)
-{
-	s32 tid = sched_number(event, sample, SCHED_PID);
-	struct task_delays *task;
-
-	if (event->kind == SCHED_SWITCH) {
-		take_switch(latency, event, sample);
-	} else if (event->kind == SCHED_WAKEUP) {
-		take_wakeup(latency, task_of(latency, tid, false, sample->time), sample->time);
-	} else if (event->kind == SCHED_RUNTIME) {
-		task = task_of(latency, tid, true, sample->time);
-		task->runtime += trace_field_number(event->fields[SCHED_RUNTIME_NS], sample);
-	} else if (event->kind == SCHED_MIGRATION && latency->options->one_cpu) {
-		task = task_of(latency, tid, true, sample->time);
-		task->left_at = sample->time;
-		task->ready_at = sample->time;
-		latency->wakeups++;
-	}
-}
-
-static int start(struct latency *latency, struct error *err)
-{
-	if (latency->started)
-		return 0;
-	latency->started = true;
-	sched_events_init(&latency->events, &latency->session->rec);
-	if (!latency->events.tracepoint)
-		return fail(
-			err,
+	if (latency->engine.source != SWITCHES_TRACEPOINT)
+		latency->engine.stop = fail(
+			latency->err,
 			"sched latency needs sched:sched_switch and wake-ups; record with --sched, or try sched timehist");
-	return 0;
 }
 
 static u64 key_value(const struct task_delays *task, enum latency_key key)
 {
 	switch (key) {
 	case KEY_PID:
-		return (s64)task->thread->tid - INT32_MIN;
+		return (s64)task->first->tid - INT32_MIN;
 	case KEY_AVERAGE:
 		return task->count ? task->total / task->count : 0;
 	case KEY_WORST:
@@ -188,8 +129,8 @@ static int order_tasks(const void *left, const void *right, void *context)
 	for (size_t i = 0; !order && i < options->key_count; i++)
 		order = compare(key_value(b, options->keys[i]), key_value(a, options->keys[i]));
 	if (!order && !options->by_thread)
-		order = strcmp(b->thread->comm, a->thread->comm);
-	return order ?: compare(b->thread->tid, a->thread->tid);
+		order = strcmp(b->first->comm, a->first->comm);
+	return order ?: compare(b->first->tid, a->first->tid);
 }
 
 static void sort_tasks(struct latency *latency, struct latency_options options)
@@ -207,7 +148,7 @@ static void merge_commands(struct latency *latency)
 	vec_for_each(item, &latency->tasks) {
 		const struct task_delays *task = *item;
 
-		if (!first || strcmp(first->thread->comm, task->thread->comm) != 0) {
+		if (!first || strcmp(first->first->comm, task->first->comm) != 0) {
 			first = *item;
 			latency->tasks.v[kept++] = first;
 			continue;
@@ -235,14 +176,16 @@ static void print_moment(struct text *out, const char *label, u64 time)
 		    time % NSEC_PER_SEC / NSEC_PER_USEC);
 }
 
-static void print_task(struct text *out, const struct task_delays *task)
+static void print_task(struct sink *sink, const struct task_delays *task)
 {
+	struct text *out = &sink->text;
 	size_t start = out->n;
 
 	if (task->threads > 1)
-		text_printf(out, "  %s:(%u) ", task->thread->comm, task->threads);
+		text_printf(out, "  %s:(%u) ", task->first->comm, task->threads);
 	else
-		text_printf(out, "  %s:%d ", task->thread->comm, task->thread->tid);
+		text_printf(out, "  %s:%d ", task->first->comm, task->first->tid);
+	sink_escape(sink, out, start);
 	text_repeat(out, ' ', NAME_WIDTH - (int)(out->n - start));
 	text_printf(out, "|%11.3f ms |%9llu | avg:%8.3f ms | max:%8.3f ms",
 		    milliseconds(task->runtime), task->count,
@@ -270,19 +213,20 @@ static bool print_share(struct text *out, const char *what, u64 part, u64 whole)
 
 static void print_flaws(struct text *out, const struct latency *latency)
 {
-	const struct session *session = latency->session;
+	const struct sched_engine *engine = &latency->engine;
+	const struct stream *stream = engine->stream;
 
-	if (print_share(out, "unordered timestamps", latency->late_wakeups, latency->wakeups))
+	if (print_share(out, "unordered timestamps", engine->late_wakeups, engine->wakeups))
 		text_puts(out, ")\n");
-	if (print_share(out, "lost events", session->lost_records, session->rec.counts[0]))
-		text_printf(out, ", in %llu chunks)\n", session->rec.counts[PERF_RECORD_LOST]);
-	if (print_share(out, "context switch bugs", latency->surprises, latency->wakeups))
-		text_puts(out, session->lost_records ? ") (due to lost events?)\n" : ")\n");
+	if (print_share(out, "lost events", stream->lost_records, stream->rec.counts[0]))
+		text_printf(out, ", in %llu chunks)\n", stream->rec.counts[PERF_RECORD_LOST]);
+	if (print_share(out, "context switch bugs", engine->missed_switches, engine->wakeups))
+		text_puts(out, stream->lost_records ? ") (due to lost events?)\n" : ")\n");
 }
 
 static void print_table(const struct latency *latency)
 {
-	struct text *out = &latency->session->out.text;
+	struct text *out = &latency->out->text;
 	u64 runtime = 0, count = 0;
 
 	text_putc(out, '\n');
@@ -293,11 +237,11 @@ static void print_table(const struct latency *latency)
 		"| Max delay start           | Max delay end          |\n");
 	print_rule(out, 139);
 	vec_for_each(task, &latency->tasks) {
-		if (!(*task)->count || !strcmp((*task)->thread->comm, "swapper"))
+		if (!(*task)->count || !strcmp((*task)->first->comm, "swapper"))
 			continue;
 		runtime += (*task)->runtime;
 		count += (*task)->count;
-		print_task(out, *task);
+		print_task(latency->out, *task);
 	}
 	print_rule(out, 113);
 	text_printf(out, "  TOTAL:                |%11.3f ms |%9llu |\n", milliseconds(runtime),
@@ -307,26 +251,31 @@ static void print_table(const struct latency *latency)
 	text_putc(out, '\n');
 }
 
-int print_latency(struct session *session, const struct latency_options *options, struct error *err)
+int print_latency(struct stream *stream, struct sink *out, const struct latency_options *options,
+		  struct error *err)
 {
-	struct latency latency = { .session = session, .options = options };
-	const struct record *sample;
+	const struct sched_options as_perf = { .trusts_tracepoint = true,
+					       .one_cpu = options->one_cpu,
+					       .ready_when_met = true };
+	struct latency latency = { .out = out, .err = err };
+	const struct sched_observer observer = {
+		.context = &latency,
+		.start = start,
+		.turn = take_turn,
+		.wait = take_wait,
+		.event = take_event,
+	};
 
-	while ((sample = session_next_sample(session)) && !start(&latency, err)) {
-		const struct sched_event *event = sched_event_of(&latency.events, sample);
-
-		if (event)
-			take_sample(&latency, event, sample);
-	}
-	if (!start(&latency, err) && !error_is_set(err)) {
+	sched_init(&latency.engine, stream, &as_perf, &observer);
+	sched_run(&latency.engine, false);
+	if (!error_is_set(err)) {
 		if (!options->by_thread)
 			merge_commands(&latency);
 		sort_tasks(&latency, *options);
 		print_table(&latency);
 	}
-	vec_free(&latency.events.list);
+	sched_free(&latency.engine);
 	vec_free(&latency.tasks);
-	vec_free(&latency.running);
 	arena_free(&latency.arena);
 	return error_is_set(err) ? -1 : 0;
 }

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The views of "sched". Each reads the session and prints to its sink. */
+/* The views of "sched". Each reads the stream, which must keep the threads that exit. */
 #ifndef PERFX_VIEWS_SCHED_SCHED_H
 #define PERFX_VIEWS_SCHED_SCHED_H
 
-#include "profile/session.h"
+#include "base/sink.h"
+#include "stream/stream.h"
 
 #define SCHED_PRIORITIES 140
 #define LATENCY_KEYS_MAX 8
@@ -22,13 +23,13 @@ struct latency_options {
 	size_t key_count;
 };
 
-int print_timehist(struct session *session, const struct timehist_options *options,
+int print_timehist(struct stream *stream, struct sink *out, const struct timehist_options *options,
 		   struct error *err);
 
 /* @list is as "avg,max,switch,runtime". */
 int latency_parse_keys(struct latency_options *options, const char *list, struct error *err);
-/* The session must keep its threads. */
-int print_latency(struct session *session, const struct latency_options *options,
+
+int print_latency(struct stream *stream, struct sink *out, const struct latency_options *options,
 		  struct error *err);
 
 #endif

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "views/sched/timehist-parts.h"
+#include "views/sched/timehist.h"
 
 #define NAME_SIZE      32
 #define NEXT_SIZE      30
@@ -11,8 +11,6 @@
 #define DURATION_WIDTH 6 /* of the milliseconds */
 #define DECIMALS_WIDTH 4
 #define SUMMARY_WIDTH  117
-#define THREAD_TABLES  8
-#define GOLDEN_RATIO   0x9e3779b97f4a7c15ULL
 #define UNKNOWN	       "unknown"
 /* perf reads two more frames than it is asked for, expecting to leave out two of these. */
 #define SPARE_FRAMES 2
@@ -23,22 +21,25 @@ static const char *const scheduler_names[] = { "schedule", "__schedule", "preemp
  * @align is 1 for the right, -1 for the left and 0 for none. A long name widens the column for
  * good.
  */
-static void put_name(struct timehist *history, const struct thread *thread, int align)
+static void put_name(struct timehist *history, const struct sched_task *task, int align)
 {
 	char name[NAME_SIZE + 2 * PUT_NUMBER_MAX + sizeof("[/]")];
-	char *at = put_bytes(name, thread->comm, strnlen(thread->comm, NAME_SIZE));
+	const char *comm = task->is_idle ? "<idle>" : task->comm;
+	char *at = put_bytes(name, comm, strnlen(comm, NAME_SIZE));
+	size_t start = history->out->n;
 	int len;
 
-	if (thread->pid) {
-		at = put_s64(put_literal(at, "["), thread->tid, 0);
-		if (thread->pid != thread->tid)
-			at = put_s64(put_literal(at, "/"), thread->pid, 0);
+	if (task->pid) {
+		at = put_s64(put_literal(at, "["), task->tid, 0);
+		if (task->pid != task->tid)
+			at = put_s64(put_literal(at, "/"), task->pid, 0);
 		at = put_literal(at, "]");
 	}
 	len = min((int)(at - name), NAME_SIZE - 1);
 	name[len] = '\0';
 	history->name_width = max(history->name_width, len);
 	text_pad(history->out, name, align * history->name_width);
+	sink_escape(history->sink, history->out, start);
 }
 
 static void put_duration(struct text *out, u64 time, int width)
@@ -64,7 +65,7 @@ static void put_time(struct text *out, u64 time)
 
 /* The columns up to the task's name. @mark shows the CPU in the map, which @margin surrounds. */
 static void put_start(struct timehist *history, u64 time, s32 cpu, char mark, int margin,
-		      const struct thread *thread)
+		      const struct sched_task *task)
 {
 	struct text *out = history->out;
 
@@ -79,12 +80,12 @@ static void put_start(struct timehist *history, u64 time, s32 cpu, char mark, in
 	if (history->options.cpu_map) {
 		size_t map = out->n + margin;
 
-		text_repeat(out, ' ', history->last_cpu + 1 + 2 * margin);
-		if (cpu >= 0 && cpu <= history->last_cpu)
+		text_repeat(out, ' ', timehist_last_cpu(history) + 1 + 2 * margin);
+		if (cpu >= 0 && cpu <= timehist_last_cpu(history))
 			out->v[map + cpu] = mark;
 	}
 	text_putc(out, ' ');
-	put_name(history, thread, -1);
+	put_name(history, task, -1);
 	text_putc(out, ' ');
 }
 
@@ -106,7 +107,7 @@ static void put_header_row(struct timehist *history, int row)
 	put_cell(out, (const char *[]){ "cpu", "" }, row, 1, 6);
 	if (history->options.cpu_map) {
 		text_puts(out, "  ");
-		for (s32 cpu = 0; cpu <= history->last_cpu; cpu++)
+		for (s32 cpu = 0; cpu <= timehist_last_cpu(history); cpu++)
 			text_putc(out, row ? " -"[row - 1] : "0123456789abcdef"[cpu % 16]);
 	}
 	put_cell(out, (const char *[]){ "task name", "[tid/pid]" }, row, 2, -history->name_width);
@@ -125,15 +126,15 @@ void timehist_print_header(struct timehist *history)
 		put_header_row(history, row);
 }
 
-static void put_priority(struct text *out, const struct turn *turn)
+static void put_priority(struct text *out, const struct sched_turn *turn)
 {
 	s32 earlier = turn->task->priority;
 	char cell[2 * PUT_NUMBER_MAX];
 
-	if (earlier != NO_PRIORITY && earlier != turn->priority)
-		snprintf(cell, sizeof(cell), "%d->%d", earlier, turn->priority);
+	if (earlier != NO_PRIORITY && earlier != turn->end->priority)
+		snprintf(cell, sizeof(cell), "%d->%d", earlier, turn->end->priority);
 	else
-		snprintf(cell, sizeof(cell), "%d", turn->priority);
+		snprintf(cell, sizeof(cell), "%d", turn->end->priority);
 	text_printf(out, " %-*s ", PRIORITY_WIDTH, cell);
 }
 
@@ -150,6 +151,7 @@ static void put_next(struct timehist *history, const struct departure *departure
 		text_puts(out, "next: " UNKNOWN);
 	out->n = min(out->n, start + NEXT_SIZE - 1);
 	text_repeat(out, ' ', history->name_width - (int)(out->n - start));
+	sink_escape(history->sink, out, start);
 }
 
 static bool is_scheduler(const char *name)
@@ -161,47 +163,48 @@ static bool is_scheduler(const char *name)
 	return false;
 }
 
-static void put_stack(struct timehist *history, const struct turn *turn)
+static void put_stack(struct timehist *history, const struct sched_turn *turn)
 {
-	struct session *session = history->session;
+	const struct machine *machine = &history->stream->machine;
+	/* The thread itself may have been reaped. */
 	const struct thread *leader =
-		machine_thread(&session->machine, turn->departure.pid, turn->departure.pid);
+		machine_find_thread(machine, turn->end->pid) ?: machine_find_thread(machine, 0);
+	struct symbols *symbols = history->stream->symbols;
 	const char *separator = " ";
+	struct sample sample;
 
 	text_puts(history->out, "  ");
-	if (!turn->sample)
+	if (!turn->sample || !leader)
 		return;
-	resolver_chain(session->resolver, leader, turn->sample,
-		       history->options.max_stack + SPARE_FRAMES, false, &history->chain);
-	vec_for_each(link, &history->chain) {
-		struct location place;
-		struct symbol *symbol;
-		const char *name;
+	sample_init(&sample, machine, leader, turn->sample);
+	callchain_of(symbols, &sample, history->options.max_stack + SPARE_FRAMES, false,
+		     &history->chain);
+	vec_for_each(call, &history->chain) {
+		struct location at = locate_call(&sample, call);
+		const char *name = describe(symbols, &at, 0).name ?: "[unknown]";
 
-		resolver_locate(session->resolver, leader, link->cpumode, link->ip, &place);
-		symbol = resolver_symbol(session->resolver, place.dso, place.addr);
-		name = symbol ? symbol_name(session->resolver, symbol) : "[unknown]";
 		if (is_scheduler(name))
 			continue;
 		text_puts(history->out, separator);
-		text_puts(history->out, name);
+		sink_put_name(history->sink, history->out, name);
 		separator = " <- ";
 	}
 }
 
-void timehist_print_turn(struct timehist *history, const struct turn *turn)
+void timehist_print_turn(struct timehist *history, const struct sched_turn *turn,
+			 const struct turn_times *times)
 {
 	const struct timehist_options *options = &history->options;
-	const struct departure *departure = &turn->departure;
-	bool is_idle = !turn->thread->tid;
+	const struct departure *departure = turn->end;
+	bool is_idle = !turn->task->tid;
 	struct text *out = history->out;
 
-	put_start(history, departure->time, departure->cpu, is_idle ? 'i' : 's', 1, turn->thread);
+	put_start(history, times->end, departure->cpu, is_idle ? 'i' : 's', 1, turn->task);
 	if (options->priority)
 		put_priority(out, turn);
-	put_duration(out, turn->waited, DURATION_WIDTH);
-	put_duration(out, turn->delayed, DURATION_WIDTH);
-	put_duration(out, turn->ran, DURATION_WIDTH);
+	put_duration(out, times->waited, DURATION_WIDTH);
+	put_duration(out, times->delayed, DURATION_WIDTH);
+	put_duration(out, times->ran, DURATION_WIDTH);
 	if (options->state)
 		text_printf(out, " %5c ", is_idle ? 'I' : departure->state);
 	if (options->next)
@@ -214,15 +217,15 @@ void timehist_print_turn(struct timehist *history, const struct turn *turn)
 }
 
 /* In place of the three durations. */
-static void put_action(struct timehist *history, const char *action, const struct thread *subject)
+static void put_action(struct timehist *history, const char *action, const struct sched_task *task)
 {
 	text_repeat(history->out, ' ', 3 * (DURATION_WIDTH + DECIMALS_WIDTH + 1) + 1);
 	text_puts(history->out, action);
-	put_name(history, subject, 0);
+	put_name(history, task, 0);
 }
 
 void timehist_print_wakeup(struct timehist *history, const struct record *sample,
-			   const struct thread *waker, const struct thread *woken)
+			   const struct sched_task *waker, const struct sched_task *woken)
 {
 	put_start(history, sample->time, sched_cpu(sample), ' ', 1, waker);
 	put_action(history, "awakened: ", woken);
@@ -230,9 +233,9 @@ void timehist_print_wakeup(struct timehist *history, const struct record *sample
 }
 
 void timehist_print_migration(struct timehist *history, const struct record *sample,
-			      const struct thread *mover, const struct thread *moved)
+			      const struct sched_task *mover, const struct sched_task *moved)
 {
-	const struct sched_event *event = sched_event_of(&history->switches.events, sample);
+	const struct sched_event *event = sched_event_of(&history->engine.events, sample);
 
 	put_start(history, sample->time, sched_cpu(sample), 'm', 2, mover);
 	put_action(history, "migrated: ", moved);
@@ -273,69 +276,50 @@ static void put_runs(struct text *out, const struct task_history *task)
 
 static void put_waits(const struct timehist *history, const struct task_history *task)
 {
-	const struct switches *switches = &history->switches;
-	bool full = history->from_tracepoint, split = full || switches->tells_states;
+	const struct sched_engine *engine = &history->engine;
+	bool full = history->from_tracepoint, split = full || engine->tells_states;
 	/* Short of sched_switch, sleep includes I/O. */
 	const u64 times[] = { split ? task->slept : NO_DURATION,
 			      full ? task->waited_for_io : NO_DURATION,
 			      split ? task->preempted : NO_DURATION,
-			      full || switches->events.has_wakeups ? task->delayed : NO_DURATION };
+			      full || engine->events.has_wakeups ? task->delayed : NO_DURATION };
 
 	put_durations(history->out, times, ARRAY_SIZE(times));
 }
 
-/* perf lists tasks as its hash tables hold them: by table, by bucket, then mostly newest first. */
-static u64 rank_of(const struct thread *thread, const u32 *table_sizes)
+static int order_by_tid(const void *left, const void *right, void *context __maybe_unused)
 {
-	u32 table = (u32)thread->tid % THREAD_TABLES, bits = 2;
+	const struct task_history *a = *(struct task_history *const *)left,
+				  *b = *(struct task_history *const *)right;
 
-	while ((u64)table_sizes[table] * 4 / 3 > BIT_ULL(bits))
-		bits++;
-	return (u64)table << 32 | (u64)thread->tid * GOLDEN_RATIO >> (64 - bits);
-}
-
-static int order_threads(const void *left, const void *right, void *table_sizes)
-{
-	const struct thread *a = *(struct thread *const *)left, *b = *(struct thread *const *)right;
-
-	return compare(rank_of(a, table_sizes), rank_of(b, table_sizes)) ?:
-		       compare((u32)b->tid, (u32)a->tid);
+	return compare((u32)a->task->tid, (u32)b->task->tid);
 }
 
 struct totals {
 	u64 tasks, switches, ran;
 };
 
-static bool has_run(const struct timehist *history, const struct thread *thread)
+/* As in perf, a summary from sched_switch lacks the tasks that have exited. */
+static bool is_listed(const struct timehist *history, const struct task_history *totals)
 {
-	const struct task_history *task = thread->private;
-
-	return task && task->departures && !filter_rejects_thread(history->session->filter, thread);
+	return totals->departures && !timehist_rejects(history, totals->task) &&
+	       !(history->from_tracepoint && totals->task->has_ended);
 }
 
 static struct totals put_tasks(struct timehist *history)
 {
-	const struct machine *machine = &history->session->machine;
-	VEC(const struct thread *) threads = {};
 	struct text *out = history->out;
-	u32 table_sizes[THREAD_TABLES] = {};
 	struct totals totals = {};
 
-	table_for_each(slot, &machine->threads) {
-		table_sizes[slot->key % THREAD_TABLES]++;
-		if (has_run(history, slot->value))
-			vec_push(&threads, slot->value);
-	}
-	vec_for_each(thread, &machine->replaced) {
-		if (has_run(history, *thread))
-			vec_push(&threads, *thread);
-	}
-	sort_stable(threads.v, threads.n, sizeof(struct thread *), order_threads, table_sizes);
-	vec_for_each(thread, &threads) {
-		const struct task_history *task = (*thread)->private;
+	sort_stable(history->tasks.v, history->tasks.n, sizeof(*history->tasks.v), order_by_tid,
+		    NULL);
+	vec_for_each(item, &history->tasks) {
+		const struct task_history *task = *item;
 
-		put_name(history, *thread, 1);
-		text_printf(out, "   %5d  %9llu ", (*thread)->ppid, task->departures);
+		if (!is_listed(history, task))
+			continue;
+		put_name(history, task->task, 1);
+		text_printf(out, "   %5d  %9llu ", task->task->ppid, task->departures);
 		put_duration(out, task->runs ? task->ran : NO_DURATION, 8);
 		if (history->options.state)
 			put_waits(history, task);
@@ -346,7 +330,7 @@ static struct totals put_tasks(struct timehist *history)
 		totals.switches += task->departures;
 		totals.ran += task->ran;
 	}
-	vec_free(&threads);
+
 	return totals;
 }
 
@@ -361,7 +345,7 @@ static u64 put_idle_times(struct timehist *history, u64 span)
 		const struct task_history *idle = &history->cpus.v[cpu + 1].idle;
 
 		if (!history->cpus.v[cpu + 1].exists ||
-		    filter_skips_cpu(history->session->filter, cpu))
+		    filter_skips_cpu(history->stream->filter, cpu))
 			continue;
 		switches += idle->departures;
 		text_printf(out, "    CPU %2d idle ", cpu);
@@ -410,5 +394,5 @@ void timehist_print_summary(struct timehist *history)
 	put_duration(out, totals.ran, 2);
 	text_puts(out, "\n    Total scheduling time (msec): ");
 	put_duration(out, span, 2);
-	text_printf(out, " (x %d)\n", history->last_cpu);
+	text_printf(out, " (x %d)\n", timehist_last_cpu(history));
 }

@@ -1,50 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Following each task from switch to switch. */
-#include "views/sched/timehist-parts.h"
+/* Which turns "sched timehist" shows, and their totals. */
+#include "views/sched/timehist.h"
 
 #define ASSUMED_CPUS   4
 #define NAME_WIDTH_MIN 30
 
-static const struct thread idle_thread = { .comm = "<idle>" };
-
 static struct cpu_history *cpu_of(struct timehist *history, s32 cpu)
 {
-	struct cpu_history *state;
-
 	vec_extend(&history->cpus, (size_t)cpu + 2);
-	state = &history->cpus.v[cpu + 1];
-	if (!state->exists)
-		state->idle.priority = NO_PRIORITY;
-	state->exists = true;
-	return state;
+	history->cpus.v[cpu + 1].exists = true;
+	return &history->cpus.v[cpu + 1];
 }
 
-/* It is forgotten with the thread, so as in perf the summary lacks tasks that have exited. */
-static struct task_history *task_of(struct timehist *history, struct thread *thread)
+static struct task_history *history_of(struct timehist *history, struct sched_task *task)
 {
-	static const struct task_history fresh = { .priority = NO_PRIORITY };
-
-	if (!thread->private)
-		thread->private = arena_copy(&history->arena, &fresh, sizeof(fresh));
-	return thread->private;
+	if (!task->data) {
+		task->data = arena_copy(&history->arena, &(struct task_history){ .task = task },
+					sizeof(struct task_history));
+		vec_push(&history->tasks, task->data);
+	}
+	return task->data;
 }
 
-static bool is_skipped(struct timehist *history, const struct thread *thread, s32 priority)
+static bool is_skipped(struct timehist *history, const struct sched_task *task, s32 priority)
 {
 	const struct timehist_options *options = &history->options;
-	bool skipped = filter_rejects_thread(history->session->filter, thread) ||
+	bool skipped = timehist_rejects(history, task) ||
 		       (options->filters_priorities && priority != NO_PRIORITY &&
 			((u32)priority >= SCHED_PRIORITIES || !options->priorities[priority]));
 
 	history->skipped_any |= skipped;
 	return skipped;
-}
-
-/* A line about two tasks is shown if either is wanted. */
-static bool both_skipped(struct timehist *history, struct thread *one, struct thread *other)
-{
-	return is_skipped(history, one, task_of(history, one)->priority) &&
-	       is_skipped(history, other, task_of(history, other)->priority);
 }
 
 static void add_run(struct task_history *task, u64 length)
@@ -58,266 +44,186 @@ static void add_run(struct task_history *task, u64 length)
 	task->squares += deviation * ((double)length - task->mean);
 }
 
-static u64 duration(const struct timehist *history, u64 from, u64 to)
+static u64 *total_for_state(struct task_history *task, char state)
 {
-	if (history->from_tracepoint)
-		return from && from <= to ? to - from : 0;
-	return from && from <= to && !losses_touch(&history->switches.losses, from, to) ?
-		       to - from :
-		       NO_DURATION;
+	return state == STATE_RUNNABLE ? &task->preempted :
+	       state == 'D'	       ? &task->waited_for_io :
+					 &task->slept;
 }
 
-static void measure(const struct timehist *history, struct turn *turn)
+static u64 if_known(u64 duration)
 {
-	const struct departure *departure = &turn->departure;
-	struct task_history *task = turn->task;
+	return duration == NO_DURATION ? 0 : duration;
+}
 
-	turn->ran = duration(history, departure->arrival, departure->time);
-	turn->delayed = duration(history, task->ready_at, departure->arrival);
-	turn->waited = duration(history, task->left_at, departure->arrival);
+static void add_turn(struct task_history *task, char left_in, const struct turn_times *times)
+{
 	task->departures++;
-	if (turn->ran != NO_DURATION)
-		add_run(task, turn->ran);
-	if (turn->delayed != NO_DURATION)
-		task->delayed += turn->delayed;
-	if (turn->waited == NO_DURATION)
+	task->delayed += if_known(times->delayed);
+	*total_for_state(task, left_in) += if_known(times->waited);
+	if (times->ran != NO_DURATION)
+		add_run(task, times->ran);
+}
+
+static u64 shown_duration(const struct timehist *history, u64 from, u64 to)
+{
+	u64 duration = sched_duration(&history->engine, from, to);
+
+	return history->from_tracepoint ? if_known(duration) : duration;
+}
+
+/* A turn whose start is not known might lie wholly after a window, unless that is open. */
+static bool overlaps(const struct time_range *window, const struct sched_turn *turn)
+{
+	return turn->end->time >= window->start &&
+	       (!window->end || (turn->start && turn->start <= window->end));
+}
+
+/* The run is the part of the turn inside the window, and the wait reaches up to that. */
+static struct turn_times times_of(const struct timehist *history, const struct sched_turn *turn)
+{
+	u64 start = turn->start ? max(turn->start, history->window.start) : 0;
+	u64 end = min(turn->end->time, history->window.end ?: UINT64_MAX);
+
+	return (struct turn_times){
+		.end = end,
+		.waited = shown_duration(history, turn->previous->time, start),
+		.delayed = shown_duration(history, turn->ready_at, start),
+		.ran = shown_duration(history, start, end),
+	};
+}
+
+/* The summary's span runs from the first switch in the window to the last. */
+static void extend_span(struct timehist *history, u64 time)
+{
+	if (!history->seen.start && time >= history->window.start)
+		history->seen.start = time;
+	if (time <= (history->window.end ?: UINT64_MAX))
+		history->seen.end = time;
+}
+
+static void take_turn(void *context, const struct sched_turn *turn)
+{
+	struct timehist *history = context;
+	struct sched_task *task = turn->task;
+	struct cpu_history *cpu = cpu_of(history, turn->end->cpu);
+	s32 priority = task->priority == NO_PRIORITY ? turn->end->priority : task->priority;
+	bool is_wanted = !is_skipped(history, task, priority) && overlaps(&history->window, turn);
+	struct turn_times times = times_of(history, turn);
+
+	extend_span(history, is_wanted ? times.end : turn->end->time);
+	if (!is_wanted || filter_skips_cpu(history->stream->filter, turn->end->cpu))
 		return;
-	if (task->state == STATE_RUNNABLE)
-		task->preempted += turn->waited;
-	else if (task->state == 'D')
-		task->waited_for_io += turn->waited;
-	else
-		task->slept += turn->waited;
+	add_turn(task->is_idle ? &cpu->idle : history_of(history, task), turn->previous->state,
+		 &times);
+	if (history->options.lines)
+		timehist_print_turn(history, turn, &times);
+	history->engine.stop = !sink_drain(history->sink);
 }
 
-/* Cuts the turn to --time. Returns false if nothing is left, or may be. */
-static bool clip(const struct time_range *window, struct departure *departure)
+static void take_event(void *context, const struct sched_event *event, const struct record *sample,
+		       struct sched_task *task)
 {
-	if (departure->time < window->start)
-		return false;
-	if (departure->arrival)
-		departure->arrival = max(departure->arrival, window->start);
-	if (!window->end)
-		return true;
-	if (!departure->arrival || departure->arrival > window->end)
-		return false;
-	departure->time = min(departure->time, window->end);
-	return true;
-}
+	struct timehist *history = context;
+	const struct timehist_options *options = &history->options;
+	bool is_wakeup = event->kind == SCHED_WAKEUP && options->wakeups &&
+			 time_range_holds(&history->window, sample->time);
+	bool is_migration = event->kind == SCHED_MIGRATION && options->migrations;
+	const struct sched_task *actor;
 
-static void find_task(struct timehist *history, struct turn *turn, bool is_idle)
-{
-	const struct departure *departure = &turn->departure;
-	struct machine *machine = &history->session->machine;
-	struct thread *thread;
-
-	if (is_idle) {
-		turn->thread = &idle_thread;
-		turn->task = &cpu_of(history, departure->cpu)->idle;
+	if (is_migration)
+		history_of(history, task)->migrations++;
+	if (!options->lines || !(is_wakeup || is_migration))
 		return;
-	}
-	thread = machine_thread(machine, departure->pid, departure->tid ?: departure->pid);
-	turn->thread = thread;
-	turn->task = task_of(history, thread);
-}
-
-static void end_turn(struct timehist *history, struct turn *turn)
-{
-	struct departure *departure = &turn->departure;
-	struct task_history *task = turn->task;
-	u64 time = departure->time;
-
-	if (!is_skipped(history, turn->thread,
-			task->priority == NO_PRIORITY ? turn->priority : task->priority)) {
-		if (clip(&history->window, departure) &&
-		    !filter_skips_cpu(history->session->filter, departure->cpu)) {
-			measure(history, turn);
-			if (history->options.lines)
-				timehist_print_turn(history, turn);
-		}
-		task->left_at = time;
-		task->state = departure->state;
-		task->ready_at = departure->state == STATE_RUNNABLE ? departure->time : 0;
-	}
-	if (!history->seen.start && departure->time >= history->window.start)
-		history->seen.start = departure->time;
-	if (!history->window.end || departure->time <= history->window.end)
-		history->seen.end = departure->time;
-}
-
-static void note_next_priority(struct timehist *history, const struct departure *departure,
-			       s32 priority)
-{
-	struct machine *machine = &history->session->machine;
-
-	if (departure->next_tid)
-		task_of(history, machine_thread(machine, -1, departure->next_tid))->priority =
-			priority;
-	else
-		cpu_of(history, departure->cpu)->idle.priority = priority;
-}
-
-static void take_switch(struct timehist *history, const struct sched_event *event,
-			const struct record *sample)
-{
-	struct turn turn = { .departure =
-				     departure_of_switch(&history->session->machine, event, sample),
-			     .sample = sample,
-			     .priority = sched_number(event, sample, SCHED_PREV_PRIO) };
-	struct cpu_history *cpu = cpu_of(history, turn.departure.cpu);
-	bool is_idle = !turn.departure.tid;
-
-	turn.departure.tid = sample->tid;
-	turn.departure.arrival = cpu->switched_at;
-	cpu->switched_at = sample->time;
-	if (history->options.priority || history->options.filters_priorities)
-		note_next_priority(history, &turn.departure,
-				   sched_number(event, sample, SCHED_NEXT_PRIO));
-	find_task(history, &turn, is_idle);
-	end_turn(history, &turn);
-}
-
-static void take_departure(struct timehist *history, const struct switch_step *step)
-{
-	struct turn turn = { .departure = *step->left.at,
-			     .sample = step->left.sample,
-			     .priority = NO_PRIORITY };
-
-	find_task(history, &turn, !turn.departure.tid);
-	end_turn(history, &turn);
-}
-
-static void take_wakeup_or_migration(struct timehist *history, const struct sched_event *event,
-				     const struct record *sample)
-{
-	struct machine *machine = &history->session->machine;
-	struct thread *subject = machine_thread(machine, 0, sched_number(event, sample, SCHED_PID)),
-		      *actor;
-	struct task_history *task = task_of(history, subject);
-	bool is_wakeup = event->kind == SCHED_WAKEUP;
-
-	if (is_wakeup)
-		task->ready_at = task->ready_at ?: sample->time;
-	else
-		task->migrations++;
-	if (is_wakeup ?
-		    !history->options.wakeups || !time_range_holds(&history->window, sample->time) :
-		    !history->options.lines)
-		return;
-	actor = machine_thread(machine, sample->pid, sample->tid);
-	if (both_skipped(history, actor, subject))
+	/* A line about two tasks is shown if either is wanted. */
+	actor = sched_task_of_sample(&history->engine, sample);
+	if (is_skipped(history, actor, actor->priority) &&
+	    is_skipped(history, task, task->priority))
 		return;
 	if (is_wakeup)
-		timehist_print_wakeup(history, sample, actor, subject);
+		timehist_print_wakeup(history, sample, actor, task);
 	else
-		timehist_print_migration(history, sample, actor, subject);
+		timehist_print_migration(history, sample, actor, task);
+	history->engine.stop = !sink_drain(history->sink);
 }
 
-static void take_record(struct timehist *history, const struct record *record)
+static void take_loss(void *history, const struct record *lost)
 {
-	const struct sched_event *event = sched_event_of(&history->switches.events, record);
-	enum sched_kind kind = event ? event->kind : SCHED_UNRELATED;
-
-	if (record->type == PERF_RECORD_SAMPLE || is_switch_record(record))
-		history->last_cpu = max(history->last_cpu, sched_cpu(record));
-	if (!history->from_tracepoint) {
-		struct switch_step step = switches_feed(&history->switches, record);
-
-		if (step.left.at)
-			take_departure(history, &step);
-	}
-	if (kind == SCHED_SWITCH)
-		take_switch(history, event, record);
-	else if (kind == SCHED_WAKEUP || (kind == SCHED_MIGRATION && history->options.migrations))
-		take_wakeup_or_migration(history, event, record);
-	else if (record->type == PERF_RECORD_LOST)
-		timehist_print_loss(history, record);
+	timehist_print_loss(history, lost);
 }
 
 static int check_recording(const struct timehist *history, struct error *err)
 {
 	const struct timehist_options *options = &history->options;
-	const struct session *session = history->session;
+	const struct stream *stream = history->stream;
 
-	if (history->switches.source == SWITCHES_NONE)
+	if (history->engine.source == SWITCHES_NONE)
 		return fail(
 			err,
 			"the recording has no context switches; record with --sched, or with -e cs -c 1");
-	if (filter_times(session->filter)->n > 1)
+	if (filter_times(stream->filter)->n > 1)
 		return fail(err, "sched timehist takes one range in --time");
 	if (!history->from_tracepoint && (options->priority || options->filters_priorities))
 		return fail(err, "priorities need sched:sched_switch; record with --sched");
-	if (!history->from_tracepoint && options->wakeups && !history->switches.events.has_wakeups)
+	if (!history->from_tracepoint && options->wakeups && !history->engine.events.has_wakeups)
 		return fail(err, "-w needs sched:sched_waking; record with --sched");
-	return filter_check_events(session->filter, &session->rec.events, err);
+	return filter_check_events(stream->filter, &stream->rec.events, err);
 }
 
-static int start(struct timehist *history, struct error *err)
+static void start(void *context)
 {
-	const struct time_ranges *times = filter_times(history->session->filter);
-	const struct switches *switches = &history->switches;
-	const struct event *stacked;
+	struct timehist *history = context;
+	const struct time_ranges *times = filter_times(history->stream->filter);
+	struct sched_engine *engine = &history->engine;
+	const struct event *stacked = engine->events.tracepoint ?: engine->sampled;
 
-	history->started = true;
-	switches_start(&history->switches);
-	history->from_tracepoint = switches->events.tracepoint;
-	if (check_recording(history, err))
-		return -1;
-	/* Where there is no perf to agree with, the summary has the tasks that exited too. */
-	history->session->machine.keep_threads = !history->from_tracepoint;
-	stacked = switches->events.tracepoint ?: switches->sampled;
+	history->from_tracepoint = engine->source == SWITCHES_TRACEPOINT;
+	engine->stop = check_recording(history, history->err);
+	if (engine->stop)
+		return;
 	history->options.stacks &= stacked && event_has(stacked, PERF_SAMPLE_CALLCHAIN);
 	if (times->n)
 		history->window = times->v[0];
-	history->last_cpu =
-		(s32)min_t(u32, history->session->rec.cpus_online ?: ASSUMED_CPUS, SCHED_CPUS_MAX);
-	for (s32 cpu = 0; cpu < history->last_cpu; cpu++)
+	history->listed_cpus =
+		(s32)min_t(u32, history->stream->rec.cpus_online ?: ASSUMED_CPUS, SCHED_CPUS_MAX);
+	for (s32 cpu = 0; cpu < history->listed_cpus; cpu++)
 		cpu_of(history, cpu);
 	if (history->options.lines)
 		timehist_print_header(history);
-	return 0;
 }
 
-static int read_all(struct timehist *history, struct error *err)
-{
-	struct session *session = history->session;
-	struct record *record;
-
-	while (sink_drain(&session->out) && (record = session_next(session))) {
-		bool is_sample = record->type == PERF_RECORD_SAMPLE;
-
-		/* By then a pipe has described itself. */
-		if (!history->started &&
-		    (is_sample || is_switch_record(record) || record->type == PERF_RECORD_LOST) &&
-		    start(history, err))
-			return -1;
-		if (is_sample) {
-			sample_for_each_value(record, &session->rec.events)
-				take_record(history, record);
-		} else {
-			take_record(history, record);
-			machine_apply(&session->machine, record);
-		}
-	}
-	return history->started ? 0 : start(history, err);
-}
-
-int print_timehist(struct session *session, const struct timehist_options *options,
+int print_timehist(struct stream *stream, struct sink *out, const struct timehist_options *options,
 		   struct error *err)
 {
-	struct timehist history = { .session = session,
-				    .out = &session->out.text,
-				    .options = *options,
-				    .name_width = NAME_WIDTH_MIN };
-	int failed;
+	static const struct sched_options as_perf = { .trusts_tracepoint = true,
+						      .tasks_as_sampled = true };
+	struct timehist history = {
+		.stream = stream,
+		.sink = out,
+		.out = &out->text,
+		.err = err,
+		.options = *options,
+		.name_width = NAME_WIDTH_MIN,
+	};
+	const struct sched_observer observer = {
+		.context = &history,
+		.start = start,
+		.turn = take_turn,
+		.event = take_event,
+		.loss = take_loss,
+	};
 
-	switches_init(&history.switches, &session->machine, &session->timeline);
-	failed = read_all(&history, err);
-	if (!failed && options->summary)
+	sched_init(&history.engine, stream, &as_perf, &observer);
+	sched_run(&history.engine,
+		  options->stacks && options->lines &&
+			  (stream->rec.is_pipe ||
+			   events_have(&stream->rec.events, PERF_SAMPLE_CALLCHAIN)));
+	if (!error_is_set(err) && options->summary)
 		timehist_print_summary(&history);
-	switches_free(&history.switches);
+	sched_free(&history.engine);
+	vec_free(&history.tasks);
 	vec_free(&history.cpus);
 	vec_free(&history.chain);
 	arena_free(&history.arena);
-	return failed;
+	return error_is_set(err) ? -1 : 0;
 }

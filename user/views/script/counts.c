@@ -12,9 +12,9 @@ static void read_threads(struct count_table *table, struct cursor *body)
 	}
 }
 
-static void read_count(struct count_table *table, struct session *session, struct cursor *body)
+static void read_count(struct count_table *table, const struct events *events, struct cursor *body)
 {
-	struct count_row row = { .event = events_by_id(&session->rec.events, cursor_u64(body)) };
+	struct count_row row = { .event = events_by_id(events, cursor_u64(body)) };
 	u32 thread;
 
 	row.cpu = (int)cursor_u32(body);
@@ -62,16 +62,17 @@ static void print_round(struct count_table *table, struct text *out, struct curs
 	table->rows.n = 0;
 }
 
-void counts_take(struct count_table *table, struct session *session, const struct record *record)
+void counts_take(struct count_table *table, const struct events *events, struct text *out,
+		 const struct record *record)
 {
 	struct cursor body = record_body(record->stored.header);
 
 	if (record->type == RECORD_THREAD_MAP)
 		read_threads(table, &body);
 	else if (record->type == RECORD_STAT)
-		read_count(table, session, &body);
+		read_count(table, events, &body);
 	else if (record->type == RECORD_STAT_ROUND)
-		print_round(table, &session->out.text, &body);
+		print_round(table, out, &body);
 }
 
 void counts_free(struct count_table *table)

@@ -3,7 +3,8 @@
 #ifndef PERFX_VIEWS_SCRIPT_COUNTS_H
 #define PERFX_VIEWS_SCRIPT_COUNTS_H
 
-#include "profile/session.h"
+#include "base/sink.h"
+#include "stream/stream.h"
 
 struct count_row {
 	struct event *event;
@@ -20,7 +21,8 @@ struct count_table {
 };
 
 /* Takes any record but a sample, and prints at the end of each round. */
-void counts_take(struct count_table *table, struct session *session, const struct record *record);
+void counts_take(struct count_table *table, const struct events *events, struct text *out,
+		 const struct record *record);
 void counts_free(struct count_table *table);
 
 #endif

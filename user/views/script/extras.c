@@ -13,17 +13,17 @@
 
 void text_data_address(struct script *script, const struct line *line)
 {
-	struct spot spot;
+	struct frame frame;
 
-	text_hex(script->out, line->sample->addr, NUMBER_WIDTH);
+	text_hex(script->out, line->record->addr, NUMBER_WIDTH);
 	if (!line->plan->has_code_address || !(line->fields & (SHOW_SYM | SHOW_DSO)))
 		return;
-	spot = spot_anywhere(script, line->thread, line->sample->addr);
+	frame = frame_anywhere(script, line, line->record->addr);
 	if (line->fields & SHOW_SYM) {
 		text_putc(script->out, ' ');
-		text_symbol(script, script->out, &spot, line->fields & SHOW_SYMOFF);
+		text_symbol(script, script->out, &frame, line->fields & SHOW_SYMOFF);
 	}
-	text_binary(script, script->out, &spot, line->fields);
+	text_binary(script, script->out, &frame, line->fields);
 }
 
 /* The column is as wide as the widest so far. */
@@ -44,12 +44,12 @@ static void text_source_of_data(struct script *script, const struct record *samp
 
 void text_before_place(struct script *script, const struct line *line)
 {
-	const struct record *sample = line->sample;
+	const struct record *sample = line->record;
 	const struct weights weights = weights_of(sample);
 	struct text *out = script->out;
 
 	if (line->fields & SHOW_TRACE)
-		tracepoint_text(script->session->tracepoints, sample, false, out);
+		tracepoint_text(script->stream->tracepoints, sample, false, out);
 	if (line->fields & SHOW_ADDR)
 		text_data_address(script, line);
 	if (line->fields & SHOW_DATA_SRC)
@@ -62,8 +62,9 @@ void text_before_place(struct script *script, const struct line *line)
 		text_u64(out, weights.retirement, NUMBER_WIDTH);
 	if (line->fields & SHOW_CGROUP) {
 		text_putc(out, ' ');
-		text_puts(out, table_get(&script->session->machine.cgroups, sample->tail.cgroup) ?:
-				       "unknown");
+		sink_put_name(script->sink, out,
+			      table_get(&script->stream->machine.cgroups, sample->tail.cgroup) ?:
+				      "unknown");
 	}
 }
 
@@ -89,20 +90,22 @@ static void text_branch_end(struct script *script, const struct line *line, u64 
 			    bool is_source)
 {
 	u64 style = line->fields & SHOW_BRANCHES;
-	struct spot spot = {};
+	struct frame frame = {};
+	const struct map *map;
 
 	style &= -style; /* of several, the first */
 	if (style != SHOW_BRSTACK || (line->fields & SHOW_DSO))
-		spot = spot_anywhere(script, line->thread, address);
-	if (style == SHOW_BRSTACKOFF && spot.location.map)
-		address += spot.location.map->pgoff - spot.location.map->start;
+		frame = frame_anywhere(script, line, address);
+	map = space_find(sample_space(line->sample, frame.at.cpumode), address);
+	if (style == SHOW_BRSTACKOFF && map)
+		address += map->pgoff - map->start;
 	if (style == SHOW_BRSTACKSYM) {
-		text_symbol(script, script->out, &spot, true);
+		text_symbol(script, script->out, &frame, true);
 	} else {
 		text_puts(script->out, is_source ? " 0x" : "0x");
 		text_hex(script->out, address, 0);
 	}
-	text_binary(script, script->out, &spot, line->fields);
+	text_binary(script, script->out, &frame, line->fields);
 	text_putc(script->out, '/');
 }
 
@@ -124,8 +127,8 @@ static void text_branch_flags(struct text *out, u64 flags)
 
 static void text_branches(struct script *script, const struct line *line)
 {
-	for (u64 i = 0; i < line->sample->tail.branch_count; i++) {
-		const struct perf_branch_entry *branch = &line->sample->tail.branches[i];
+	for (u64 i = 0; i < line->record->tail.branch_count; i++) {
+		const struct perf_branch_entry *branch = &line->record->tail.branches[i];
 
 		text_branch_end(script, line, branch->from, true);
 		text_branch_end(script, line, branch->to, false);
@@ -170,7 +173,7 @@ static void text_page(struct text *out, u64 size)
 
 void text_after_place(struct script *script, const struct line *line)
 {
-	const struct sample_tail *tail = &line->sample->tail;
+	const struct sample_tail *tail = &line->record->tail;
 
 	if (line->fields & SHOW_IREGS)
 		text_registers(script, &tail->intr_regs);

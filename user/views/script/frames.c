@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The text of addresses. Stacks mostly repeat earlier frames, so that of a frame is made once. */
 #include "base/json.h"
+#include "symbols/provenance.h"
+#include "symbols/srcline.h"
 #include "views/script/parts.h"
 
 #define FIRST_SLOTS	(1 << 10)
@@ -9,133 +11,106 @@
 
 enum frame_style {
 	STYLE_SAMPLE,
-	STYLE_LINK,
+	STYLE_CALL,
 	STYLE_UNWOUND,
 };
 
-struct spot spot_anywhere(struct script *script, const struct thread *thread, u64 address)
+struct frame frame_anywhere(const struct script *script, const struct line *line, u64 address)
 {
-	struct resolver *resolver = script->session->resolver;
-	struct spot spot;
+	struct location at = locate_anywhere(line->sample, address);
 
-	resolver_locate_any(resolver, thread, address, &spot.location);
-	spot.symbol = resolver_symbol(resolver, spot.location.dso, spot.location.addr);
-	return spot;
-}
-
-u64 spot_offset(const struct spot *spot)
-{
-	return spot->location.addr - spot->symbol->start;
+	return describe(script->stream->symbols, &at, 0);
 }
 
 /* An offset means nothing where the symbols came from a list of addresses. */
-static bool is_object_file(struct script *script, struct dso *dso)
+static bool is_object_file(const struct script *script, const struct dso *dso)
 {
-	return dso && dso->kind != DSO_KSYMBOL &&
-	       !strchr("kj", resolver_origin(script->session->resolver, dso));
+	enum symbol_origin origin;
+
+	if (!dso || (dso->kind == DSO_KSYMBOL && !dso->host))
+		return false;
+	origin = symbols_provenance(script->stream->symbols, dso)->origin;
+	return origin != ORIGIN_KALLSYMS && origin != ORIGIN_JIT_MAP;
 }
 
-const char *spot_binary(struct script *script, const struct spot *spot, bool with_offset)
+const char *frame_binary(const struct script *script, const struct frame *frame, bool with_offset)
 {
-	struct dso *dso = spot->location.dso;
+	const struct dso *dso = frame->at.dso;
 
 	if (!dso)
 		return NULL;
 	if (!dso_is_kernel_space(dso))
 		return dso->name;
 	if (with_offset || script->options.kernel_path)
-		return resolver_long_name(script->session->resolver, dso);
+		return symbols_long_name(script->stream->symbols, dso);
 	/* perf uses the name under which it first met the binary. */
 	return dso->build_id_in_header ? dso->name : dso->short_name;
 }
 
-void text_symbol(struct script *script, struct text *out, const struct spot *spot, bool with_offset)
+void text_symbol(const struct script *script, struct text *out, const struct frame *frame,
+		 bool with_offset)
 {
-	text_puts(out,
-		  spot->symbol ? symbol_name(script->session->resolver, spot->symbol) : UNKNOWN);
-	if (spot->symbol && with_offset) {
+	sink_put_name(script->sink, out, frame->name ?: UNKNOWN);
+	if (frame->name && with_offset) {
 		text_puts(out, "+0x");
-		text_hex(out, spot_offset(spot), 0);
+		text_hex(out, frame_symbol_offset(frame), 0);
 	}
 }
 
-void text_binary(struct script *script, struct text *out, const struct spot *spot, u64 fields)
+void text_binary(const struct script *script, struct text *out, const struct frame *frame,
+		 u64 fields)
 {
-	bool with_offset = (fields & SHOW_DSOFF) && is_object_file(script, spot->location.dso);
+	bool with_offset = (fields & SHOW_DSOFF) && is_object_file(script, frame->at.dso);
 
 	if (!(fields & SHOW_DSO))
 		return;
 	text_puts(out, " (");
-	text_puts(out, resolver_shown(script->session->resolver,
-				      spot_binary(script, spot, with_offset) ?: UNKNOWN));
+	sink_put_name(script->sink, out, frame_binary(script, frame, with_offset) ?: UNKNOWN);
 	if (with_offset) {
 		text_puts(out, "+0x");
-		text_hex(out, spot->location.addr, 0);
+		text_hex(out, frame->at.offset, 0);
 	}
 	text_putc(out, ')');
 }
 
-static void text_spot(struct script *script, struct text *out, const struct spot *spot, u64 ip,
-		      u64 fields, const char *srcline)
+static void text_frame(const struct script *script, struct text *out, const struct frame *frame,
+		       u64 fields)
 {
-	bool inlined = spot->symbol && spot->symbol->inlined;
-
-	text_hex(out, ip, 16);
+	text_hex(out, frame->at.ip, 16);
 	if (fields & SHOW_SYM) {
 		text_putc(out, ' ');
-		text_symbol(script, out, spot, fields & SHOW_SYMOFF);
+		text_symbol(script, out, frame, fields & SHOW_SYMOFF);
 	}
-	if (!inlined)
-		text_binary(script, out, spot, fields);
-	if (srcline) {
+	if (!frame->inlined)
+		text_binary(script, out, frame, fields);
+	if ((fields & SHOW_SRCLINE) && frame->at.dso) {
+		size_t start;
+
 		text_puts(out, "\n  ");
-		text_puts(out, srcline);
+		start = out->n;
+		text_srcline(out, frame, SRCLINE_OR_ADDRESS);
+		sink_escape(script->sink, out, start);
 	}
-	if (inlined)
+	if (frame->inlined)
 		text_puts(out, " (inlined)");
 }
 
-/* Returns whether the stack ends here. */
-static bool describe(struct script *script, const struct spot *spot, u64 ip, u64 fields,
-		     enum frame_style style, const char *srcline)
+/* Appends one frame to ->scratch. Returns whether the stack ends there. */
+static bool add_frame(struct script *script, const struct frame *frame, u64 fields,
+		      enum frame_style style)
 {
-	struct resolver *resolver = script->session->resolver;
 	struct text *out = &script->scratch;
 
-	if (!(fields & SHOW_SRCLINE) || !spot->location.dso)
-		srcline = NULL;
-	else if (!srcline)
-		srcline = resolver_srcline(
-			resolver, spot->location.dso, spot->location.addr, NULL,
-			script->options.json ? 0 : SRCLINE_ELSE_SYMBOL | SRCLINE_ELSE_ADDRESS);
 	if (script->options.json) {
 		text_puts(out, style == STYLE_SAMPLE ? "" : "{");
-		json_spot(script, out, spot, ip, fields, srcline);
+		json_frame(script, out, frame, fields);
 		text_puts(out, style == STYLE_SAMPLE ? "" : "},");
 	} else {
 		text_putc(out, style == STYLE_SAMPLE ? ' ' : '\t');
-		text_spot(script, out, spot, ip, fields, srcline);
+		text_frame(script, out, frame, fields);
 		text_puts(out, style == STYLE_SAMPLE ? "" : "\n");
 	}
-	return spot->symbol && script->options.stop_at &&
-	       names_have(&script->stop_at, symbol_name(resolver, spot->symbol));
-}
-
-static bool describe_with_inlines(struct script *script, struct spot spot, u64 ip, u64 fields,
-				  enum frame_style style)
-{
-	const struct inline_frame *frames;
-	size_t count = 0;
-
-	if (style == STYLE_UNWOUND && script->options.inlines && spot.symbol)
-		count = resolver_inlines(script->session->resolver, spot.location.dso,
-					 spot.location.addr, spot.symbol, &frames);
-	for (size_t i = 0; i < count; i++) {
-		spot.symbol = frames[i].symbol;
-		if (describe(script, &spot, ip, fields, style, frames[i].srcline))
-			return true;
-	}
-	return !count && describe(script, &spot, ip, fields, style, NULL);
+	return frame->name && script->options.stop_at && names_have(&script->stop_at, frame->name);
 }
 
 static inline struct frame_text *entry_at(const struct frame_cache *cache, u32 place)
@@ -199,40 +174,42 @@ static const struct frame_text *remember(struct frame_cache *cache, const struct
 }
 
 static const struct frame_text *make_frame(struct script *script, const struct line *line,
-					   struct link link, enum frame_style style, u64 context)
+					   const struct location *call, enum frame_style style,
+					   u64 context)
 {
-	const struct session *session = script->session;
-	struct frame_text head = { .ip = link.ip, .context = context };
-	struct spot spot = {};
+	struct frame_text head = { .ip = call->ip, .context = context };
+	struct frame frame = { .at = locate_call(line->sample, call) };
+	unsigned int wanted = line->fields & SHOW_SRCLINE ? DESCRIBE_LINE : 0;
 
-	resolver_locate(session->resolver, line->thread, link.cpumode, link.ip, &spot.location);
-	/* Naming an address waits for symbols that the output may not need. */
-	if ((line->fields & SHOW_SYM) || style == STYLE_UNWOUND || script->options.stop_at)
-		spot.symbol =
-			resolver_symbol(session->resolver, spot.location.dso, spot.location.addr);
+	/* As in perf, only the calls from a stack dump show their inlined functions. */
+	if (style == STYLE_UNWOUND && script->options.inlines)
+		wanted |= DESCRIBE_INLINES;
+	/* Describing an address waits for symbols that the output may not need. */
+	if (wanted || (line->fields & SHOW_SYM) || script->options.stop_at)
+		frame = describe(script->stream->symbols, &frame.at, wanted);
 	script->scratch.n = 0;
-	head.ends_stack = describe_with_inlines(script, spot, link.ip, line->fields, style);
+	do {
+		head.ends_stack = add_frame(script, &frame, line->fields, style);
+	} while (!head.ends_stack && frame_step_out(&frame));
 	head.size = script->scratch.n;
 	return remember(&script->frames, &head, script->scratch.v);
 }
 
-static inline u64 context_of(const struct script *script, const struct line *line, u8 cpumode,
-			     enum frame_style style)
+static inline u64 context_of(const struct line *line, u8 cpumode, enum frame_style style)
 {
-	const struct space *space = machine_space(&script->session->machine, line->thread, cpumode);
-
-	return space->version << 8 | line->plan->class << 5 | style << 3 | cpumode;
+	return sample_space(line->sample, cpumode)->version << 8 | line->plan->class << 5 |
+	       style << 3 | cpumode;
 }
 
 static inline const struct frame_text *frame_of(struct script *script, const struct line *line,
-						struct link link, enum frame_style style,
+						const struct location *call, enum frame_style style,
 						u64 context)
 {
-	u32 place = *find_slot(&script->frames, link.ip, context);
+	u32 place = *find_slot(&script->frames, call->ip, context);
 
 	if (likely(place))
 		return entry_at(&script->frames, place);
-	return make_frame(script, line, link, style, context);
+	return make_frame(script, line, call, style, context);
 }
 
 static inline void put_frame(struct text *out, const struct frame_text *frame)
@@ -243,34 +220,35 @@ static inline void put_frame(struct text *out, const struct frame_text *frame)
 
 void text_place_slowly(struct script *script, const struct line *line)
 {
-	const struct link link = { .ip = line->sample->ip, .cpumode = line->sample->cpumode };
+	const struct location sampled = { .ip = line->record->ip,
+					  .cpumode = line->record->cpumode };
 
 	if (script->options.json)
 		json_key(script->out, NULL);
-	put_frame(script->out, frame_of(script, line, link, STYLE_SAMPLE,
-					context_of(script, line, link.cpumode, STYLE_SAMPLE)));
+	put_frame(script->out, frame_of(script, line, &sampled, STYLE_SAMPLE,
+					context_of(line, sampled.cpumode, STYLE_SAMPLE)));
 }
 
-static inline enum frame_style style_of(const struct link *link)
+static inline enum frame_style style_of(const struct location *call)
 {
-	return link->unwound ? STYLE_UNWOUND : STYLE_LINK;
+	return call->unwound ? STYLE_UNWOUND : STYLE_CALL;
 }
 
 /* Asks for all the slots, then for all the entries, so that the waits for memory overlap. */
 static void prefetch_frames(struct script *script, const struct line *line)
 {
 	const struct frame_cache *cache = &script->frames;
-	const struct chain *chain = &script->chain;
+	const struct callchain *chain = &script->chain;
 	struct lookup *lookups;
 
 	vec_reserve(&script->lookups, chain->n);
 	lookups = script->lookups.v;
 	for (size_t i = 0; i < chain->n; i++) {
-		const struct link *link = &chain->v[i];
+		const struct location *call = &chain->v[i];
 
-		lookups[i].context = context_of(script, line, link->cpumode, style_of(link));
+		lookups[i].context = context_of(line, call->cpumode, style_of(call));
 		lookups[i].slot =
-			&cache->slots[hash_mix(link->ip, lookups[i].context) & cache->mask];
+			&cache->slots[hash_mix(call->ip, lookups[i].context) & cache->mask];
 		__builtin_prefetch(lookups[i].slot);
 	}
 	for (size_t i = 0; i < chain->n; i++) {
@@ -283,13 +261,13 @@ static void prefetch_frames(struct script *script, const struct line *line)
 
 void text_stack(struct script *script, const struct line *line)
 {
-	resolver_chain(script->session->resolver, line->thread, line->sample,
-		       script->options.max_stack, false, &script->chain);
+	callchain_of(script->stream->symbols, line->sample, script->options.max_stack, false,
+		     &script->chain);
 	prefetch_frames(script, line);
 	for (size_t i = 0; i < script->chain.n; i++) {
-		const struct link *link = &script->chain.v[i];
+		const struct location *call = &script->chain.v[i];
 		const struct frame_text *frame =
-			frame_of(script, line, *link, style_of(link), script->lookups.v[i].context);
+			frame_of(script, line, call, style_of(call), script->lookups.v[i].context);
 
 		put_frame(script->out, frame);
 		if (unlikely(frame->ends_stack))

@@ -2,37 +2,38 @@
 /*
  * One object for each line. Its keys are the names of -F, and a sample has those it has data for.
  */
+#include "symbols/srcline.h"
 #include "views/data-source.h"
 #include "base/json.h"
 #include "views/record-text.h"
 #include "views/script/parts.h"
 #include "trace/fields.h"
 
-void json_symbol(struct script *script, struct text *out, const struct spot *spot, u64 fields)
+static void json_srcline(struct text *out, const struct frame *frame)
 {
-	if (fields & SHOW_SYM)
-		json_string(out, "sym",
-			    spot->symbol ? symbol_name(script->session->resolver, spot->symbol) :
-					   NULL);
+	struct text srcline = {};
+
+	if (frame->source && frame->source->file)
+		text_srcline(&srcline, frame, SRCLINE_OR_NOTHING);
+	json_string(out, "srcline", srcline.n ? text_string(&srcline) : NULL);
+	text_free(&srcline);
 }
 
-void json_spot(struct script *script, struct text *out, const struct spot *spot, u64 ip, u64 fields,
-	       const char *srcline)
+void json_frame(const struct script *script, struct text *out, const struct frame *frame,
+		u64 fields)
 {
-	struct symbol *symbol = spot->symbol;
-
-	json_address(out, "ip", ip);
-	json_symbol(script, out, spot, fields);
-	if ((fields & SHOW_SYMOFF) && symbol)
-		json_u64(out, "symoff", spot_offset(spot));
+	json_address(out, "ip", frame->at.ip);
+	if (fields & SHOW_SYM)
+		json_string(out, "sym", frame->name);
+	if ((fields & SHOW_SYMOFF) && frame->symbol)
+		json_u64(out, "symoff", frame_symbol_offset(frame));
 	if (fields & SHOW_DSO)
-		json_string(out, "dso", spot_binary(script, spot, false));
-	if ((fields & SHOW_DSOFF) && spot->location.dso)
-		json_address(out, "dsoff", spot->location.addr);
+		json_string(out, "dso", frame_binary(script, frame, false));
+	if ((fields & SHOW_DSOFF) && frame->at.dso)
+		json_address(out, "dsoff", frame->at.offset);
 	if (fields & SHOW_SRCLINE)
-		json_string(out, "srcline",
-			    srcline && !starts_with(srcline, "??:") ? srcline : NULL);
-	if (symbol && symbol->inlined)
+		json_srcline(out, frame);
+	if (frame->inlined)
 		json_bool(out, "inlined", true);
 }
 
@@ -57,13 +58,13 @@ static void json_line_start(struct script *script, const struct line *line, cons
 		"guest kernel",
 		"guest user",
 	};
-	const struct record *sample = line->sample;
+	const struct record *sample = line->record;
 	struct text *out = script->out;
 
 	json_open(out, NULL, '{');
 	json_string(out, "type", type);
 	if (line->fields & SHOW_COMM)
-		json_string(out, "comm", line->thread ? line->thread->comm : NULL);
+		json_string(out, "comm", line->comm);
 	if (line->fields & SHOW_PID)
 		json_s64(out, "pid", sample->pid);
 	if (line->fields & SHOW_TID)
@@ -80,58 +81,31 @@ static void json_line_start(struct script *script, const struct line *line, cons
 		json_u64(out, "time", script_time(script, sample->time));
 }
 
-static void json_trace_item(struct text *out, const char *key, const struct trace_field *field,
-			    u64 value)
-{
-	if (field->kind == TRACE_FIELD_POINTER)
-		json_address(out, key, value);
-	else if (field->is_signed)
-		json_s64(out, key, (s64)value);
-	else
-		json_u64(out, key, value);
-}
-
-static void json_trace_field(struct text *out, const struct trace_field *field,
-			     const struct record *sample)
-{
-	size_t size;
-	const char *bytes = trace_field_bytes(field, sample, &size);
-
-	if (field->kind == TRACE_FIELD_STRING) {
-		json_chars(out, field->name, bytes, size);
-	} else if (field->kind == TRACE_FIELD_ARRAY) {
-		json_open(out, field->name, '[');
-		for (size_t at = 0; at + field->item_size <= size; at += field->item_size)
-			json_trace_item(out, NULL, field, trace_field_item(field, bytes + at));
-		json_close(out, ']');
-	} else if (size == field->item_size) {
-		json_trace_item(out, field->name, field, trace_field_item(field, bytes));
-	} else {
-		json_string(out, field->name, NULL);
-	}
-}
-
 static void json_trace(struct script *script, const struct record *sample)
 {
 	size_t count;
 	const struct trace_field *fields = trace_fields(sample->event, &count);
 
-	tracepoint_text(script->session->tracepoints, sample, false, fresh_scratch(script));
+	tracepoint_text(script->stream->tracepoints, sample, false, fresh_scratch(script));
 	json_scratch(script, "trace");
 	json_open(script->out, "fields", '{');
-	for (size_t i = 0; i < count; i++)
-		json_trace_field(script->out, &fields[i], sample);
+	for (size_t i = 0; i < count; i++) {
+		size_t size;
+		const char *bytes = trace_field_bytes(&fields[i], sample, &size);
+
+		trace_field_json(script->out, fields[i].name, &fields[i], bytes, size);
+	}
 	json_close(script->out, '}');
 }
 
 static void json_memory(struct script *script, const struct line *line)
 {
-	const struct sample_tail *tail = &line->sample->tail;
-	const struct weights weights = weights_of(line->sample);
+	const struct sample_tail *tail = &line->record->tail;
+	const struct weights weights = weights_of(line->record);
 	struct text *out = script->out;
 
 	if (line->fields & SHOW_ADDR)
-		json_address(out, "addr", line->sample->addr);
+		json_address(out, "addr", line->record->addr);
 	if (line->fields & SHOW_PHYS_ADDR)
 		json_address(out, "phys_addr", tail->phys_addr);
 	if (line->fields & SHOW_DATA_SRC) {
@@ -172,13 +146,13 @@ static void json_branch_end(struct script *script, const struct line *line, cons
 			    u64 address)
 {
 	u64 fields = line->fields & SHOW_BRSTACKSYM ? SHOW_SYM | SHOW_SYMOFF : 0;
-	struct spot spot = {};
+	struct frame frame = { .at.ip = address };
 
 	fields |= line->fields & SHOW_BRSTACKOFF ? SHOW_DSO | SHOW_DSOFF : 0;
 	if (fields)
-		spot = spot_anywhere(script, line->thread, address);
+		frame = frame_anywhere(script, line, address);
 	json_open(script->out, key, '{');
-	json_spot(script, script->out, &spot, address, fields, NULL);
+	json_frame(script, script->out, &frame, fields);
 	json_close(script->out, '}');
 }
 
@@ -187,8 +161,8 @@ static void json_branches(struct script *script, const struct line *line)
 	struct text *out = script->out;
 
 	json_open(out, "brstack", '[');
-	for (u64 i = 0; i < line->sample->tail.branch_count; i++) {
-		const struct perf_branch_entry *branch = &line->sample->tail.branches[i];
+	for (u64 i = 0; i < line->record->tail.branch_count; i++) {
+		const struct perf_branch_entry *branch = &line->record->tail.branches[i];
 		u64 flags = load_u64(&branch->to + 1);
 
 		json_open(out, NULL, '{');
@@ -219,15 +193,15 @@ static void json_place(struct script *script, const struct line *line)
 
 static void json_rarities(struct script *script, const struct line *line)
 {
-	const struct sample_tail *tail = &line->sample->tail;
+	const struct sample_tail *tail = &line->record->tail;
 	bool repeated;
 	u32 number;
 
 	if (line->fields & SHOW_CGROUP)
 		json_string(script->out, "cgroup",
-			    table_get(&script->session->machine.cgroups, tail->cgroup));
+			    table_get(&script->stream->machine.cgroups, tail->cgroup));
 	if (line->fields & SHOW_SRCCODE)
-		json_string(script->out, "srccode", source_line(script, line, &number, &repeated));
+		json_string(script->out, "srccode", source_text(script, line, &number, &repeated));
 	if (line->fields & SHOW_IREGS)
 		json_registers(script, "iregs", &tail->intr_regs);
 	if (line->fields & SHOW_UREGS)
@@ -244,17 +218,15 @@ void json_sample(struct script *script, const struct line *line)
 {
 	json_line_start(script, line, "SAMPLE");
 	if (line->fields & SHOW_PERIOD)
-		json_u64(script->out, "period", line->sample->period);
+		json_u64(script->out, "period", line->record->period);
 	if (line->fields & SHOW_EVENT)
-		json_string(script->out, "event", event_name(line->sample->event));
-	if (script->session->off_cpu) {
-		struct wait_cause cause = off_cpu_cause(script->session->off_cpu);
-
-		json_string(script->out, "state", cause.state);
-		json_string(script->out, "preemptor", cause.preemptor);
+		json_string(script->out, "event", event_name(line->record->event));
+	if (line->sample->wait) {
+		json_string(script->out, "state", line->sample->wait->state);
+		json_string(script->out, "preemptor", line->sample->wait->preemptor);
 	}
-	if ((line->fields & SHOW_TRACE) && line->sample->tail.raw)
-		json_trace(script, line->sample);
+	if ((line->fields & SHOW_TRACE) && line->record->tail.raw)
+		json_trace(script, line->record);
 	json_memory(script, line);
 	json_rarities(script, line);
 	if (line->fields & SHOW_IP)
@@ -267,8 +239,8 @@ void json_record(struct script *script, const struct line *line, const char *sym
 	const char *details;
 	size_t skip;
 
-	json_line_start(script, line, record_type_name(line->sample->type));
-	record_details(fresh_scratch(script), line->sample->stored.header, symbol);
+	json_line_start(script, line, record_type_name(line->record->type));
+	record_details(fresh_scratch(script), line->record->stored.header, symbol);
 	while (script->scratch.n && strchr("\n ", script->scratch.v[script->scratch.n - 1]))
 		script->scratch.n--;
 	details = text_string(&script->scratch);

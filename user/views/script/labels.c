@@ -4,7 +4,7 @@
  * stacks, but they fall in few functions: so all but the numbers is made once for each function.
  *
  * Finding that text takes two loads from memory, which cost more than all the rest of a line. So a
- * line is first written with a gap, and gaps are filled in batches, in which those loads overlap.
+ * line is first written without it, and such places are filled in batches, in which those loads overlap.
  */
 #include "base/json.h"
 #include "views/script/parts.h"
@@ -30,52 +30,54 @@ struct label {
 	char text[];
 };
 
-static void describe(struct script *script, const struct spot *spot, struct label *label)
+static void write_label(struct script *script, const struct frame *frame, struct label *label)
 {
 	struct text *out = &script->labels.scratch;
 	u64 fields = label->key.fields;
 
-	label->has_offset = spot->symbol && (fields & SHOW_SYMOFF);
-	label->start = spot->symbol ? spot->symbol->start : 0;
+	label->has_offset = frame->symbol && (fields & SHOW_SYMOFF);
+	label->start = frame->symbol ? frame->symbol->start : 0;
 	out->n = 0;
 	if (script->options.json) {
 		text_putc(out, '"');
-		json_symbol(script, out, spot, fields);
+		if (fields & SHOW_SYM)
+			json_string(out, "sym", frame->name);
 		if (label->has_offset)
 			json_key(out, "symoff");
-	} else {
-		label->has_offset &= !!(fields & SHOW_SYM);
-		text_puts(out, fields & SHOW_SYM ? " " : "");
-		if (fields & SHOW_SYM)
-			text_symbol(script, out, spot, false);
+	} else if (fields & SHOW_SYM) {
+		text_putc(out, ' ');
+		text_symbol(script, out, frame, false);
 		text_puts(out, label->has_offset ? "+0x" : "");
 	}
 	label->head_size = out->n;
 	if (!script->options.json)
-		text_binary(script, out, spot, fields);
+		text_binary(script, out, frame, fields);
 	else if (fields & SHOW_DSO)
-		json_string(out, "dso", spot_binary(script, spot, false));
+		json_string(out, "dso", frame_binary(script, frame, false));
 	label->tail_size = out->n - label->head_size;
 }
 
-static u32 find_label(struct script *script, const struct gap *gap)
+static u32 find_label(struct script *script, const struct pending_place *place)
 {
-	u64 fields = gap->fields & LABEL_FIELDS;
+	u64 fields = place->fields & LABEL_FIELDS;
 	struct label_cache *cache = &script->labels;
-	struct spot spot = { .location = { .dso = gap->dso, .addr = gap->addr } };
-	struct span span = { 0, UINT64_MAX };
+	struct symbols *symbols = script->stream->symbols;
+	struct frame frame = { .at = place->location };
+	struct span span = WHOLE_SPAN;
 	struct label head, *label;
 	u32 id;
 
 	/* Naming an address waits for symbols that the output may not need. */
 	if (fields & SHOW_SYM)
-		spot.symbol =
-			resolver_symbol_span(script->session->resolver, gap->dso, gap->addr, &span);
-	head = (struct label){ .key = { gap->dso, span.first, span.last - span.first, fields } };
+		symbol_span(symbols, &frame.at, &span);
+	head = (struct label){ .key = { place->location.dso, span.first, span.last - span.first,
+					fields } };
 	id = intern(&cache->keys, &head.key, sizeof(head.key));
 	if (id < cache->places.n)
 		return cache->places.v[id];
-	describe(script, &spot, &head);
+	if (fields & SHOW_SYM)
+		frame = describe(symbols, &frame.at, 0);
+	write_label(script, &frame, &head);
 	cache->entries.n = ALIGN(cache->entries.n, sizeof(u64));
 	label = (struct label *)text_room(&cache->entries,
 					  sizeof(head) + cache->scratch.n + COPY_SLACK);
@@ -86,52 +88,56 @@ static u32 find_label(struct script *script, const struct gap *gap)
 	return cache->places.v[id];
 }
 
-static inline const struct label *label_at(const struct label_cache *cache, u32 place)
+static inline const struct label *label_at(const struct label_cache *cache, u32 at)
 {
-	return (const void *)(cache->entries.v + place);
+	return (const void *)(cache->entries.v + at);
 }
 
-static inline bool label_fits(const struct label *label, const struct gap *gap)
+static inline bool label_fits(const struct label *label, const struct pending_place *place)
 {
-	return (label->key.dso == gap->dso) & (label->key.fields == (gap->fields & LABEL_FIELDS)) &
-	       (gap->addr - label->key.first <= label->key.length);
+	return (label->key.dso == place->location.dso) &
+	       (label->key.fields == (place->fields & LABEL_FIELDS)) &
+	       (place->location.offset - label->key.first <= label->key.length);
 }
 
-static inline const struct label *label_of(struct script *script, const struct gap *gap,
+static inline const struct label *label_of(struct script *script, const struct pending_place *place,
 					   u32 *recent)
 {
 	const struct label_cache *cache = &script->labels;
 	/* Which way it is cannot be predicted, so make no branch of it. */
 	const struct label *label =
-		label_at(cache, recent[!label_fits(label_at(cache, recent[0]), gap)]);
+		label_at(cache, recent[!label_fits(label_at(cache, recent[0]), place)]);
 
-	if (likely(label_fits(label, gap)))
+	if (likely(label_fits(label, place)))
 		return label;
 	recent[1] = recent[0];
-	recent[0] = find_label(script, gap);
+	recent[0] = find_label(script, place);
 	return label_at(cache, recent[0]);
 }
 
-static char *put_json_place(char *at, const struct label *label, const struct gap *gap)
+static char *put_json_place(char *at, const struct label *label, const struct pending_place *place)
 {
-	at = put_hex_fast(put_literal(at, ",\"ip\":\"0x"), gap->ip);
+	at = put_hex_fast(put_literal(at, ",\"ip\":\"0x"), place->location.ip);
 	at = put_known(at, label->text, label->head_size);
 	if (label->has_offset)
-		at = put_u64(at, gap->addr - label->start, 0);
+		at = put_u64(at, place->location.offset - label->start, 0);
 	at = put_known(at, label->text + label->head_size, label->tail_size);
-	if ((gap->fields & SHOW_DSOFF) && gap->dso)
-		at = put_literal(put_hex_fast(put_literal(at, ",\"dsoff\":\"0x"), gap->addr), "\"");
+	if ((place->fields & SHOW_DSOFF) && place->location.dso)
+		at = put_literal(
+			put_hex_fast(put_literal(at, ",\"dsoff\":\"0x"), place->location.offset),
+			"\"");
 	return at;
 }
 
-static char *put_place(char *at, const struct label *label, const struct gap *gap)
+static char *put_place(char *at, const struct label *label, const struct pending_place *place)
 {
 	/* The digits end in the same column, and are overwritten beyond it. */
 	memset(at, ' ', 1 + ADDRESS_WIDTH);
-	at = put_hex_fast(at + 1 + ADDRESS_WIDTH - hex_length(gap->ip), gap->ip);
+	at = put_hex_fast(at + 1 + ADDRESS_WIDTH - hex_length(place->location.ip),
+			  place->location.ip);
 	at = put_known(at, label->text, label->head_size);
 	if (label->has_offset)
-		at = put_hex_fast(at, gap->addr - label->start);
+		at = put_hex_fast(at, place->location.offset - label->start);
 	return put_known(at, label->text + label->head_size, label->tail_size);
 }
 
@@ -144,11 +150,12 @@ static void labels_init(struct label_cache *cache)
 	text_room(&cache->entries, COPY_SLACK);
 }
 
-static void prefetch_labels(const struct label_cache *cache, const struct gap *gaps, size_t count,
-			    u32 **sets)
+static void prefetch_labels(const struct label_cache *cache, const struct pending_place *places,
+			    size_t count, u32 **sets)
 {
 	for (size_t i = 0; i < count; i++) {
-		u64 hash = (gaps[i].addr >> GRANULE_SHIFT) + hash_mix(0, (uintptr_t)gaps[i].dso);
+		u64 hash = (places[i].location.offset >> GRANULE_SHIFT) +
+			   hash_mix(0, (uintptr_t)places[i].location.dso);
 
 		sets[i] = cache->recent + hash % RECENT_SETS * RECENT_WAYS;
 		__builtin_prefetch(sets[i]);
@@ -163,7 +170,8 @@ static void prefetch_labels(const struct label_cache *cache, const struct gap *g
 	}
 }
 
-void fill_gaps(struct script *script, struct text *text, const struct gaps *gaps, struct sink *out)
+void fill_places(struct script *script, struct text *text, const struct pending_places *places,
+		 struct sink *out)
 {
 	u32 *sets[LOOKUP_BATCH];
 	size_t done = 0;
@@ -171,54 +179,44 @@ void fill_gaps(struct script *script, struct text *text, const struct gaps *gaps
 	if (!script->labels.recent)
 		labels_init(&script->labels);
 	text_room(text, COPY_SLACK);
-	for (size_t i = 0; i < gaps->n; i++) {
-		const struct gap *gap = &gaps->v[i];
-		size_t before = gap->at - done;
+	for (size_t i = 0; i < places->n; i++) {
+		const struct pending_place *place = &places->v[i];
+		size_t before = place->at - done;
 		const struct label *label;
 		char *at;
 
 		if (i % LOOKUP_BATCH == 0) {
-			prefetch_labels(&script->labels, gap,
-					min_t(size_t, gaps->n - i, LOOKUP_BATCH), sets);
+			prefetch_labels(&script->labels, place,
+					min_t(size_t, places->n - i, LOOKUP_BATCH), sets);
 			sink_drain(out);
 		}
-		label = label_of(script, gap, sets[i % LOOKUP_BATCH]);
+		label = label_of(script, place, sets[i % LOOKUP_BATCH]);
 		at = text_room(&out->text,
 			       before + label->head_size + label->tail_size + LINE_ROOM);
 		at = put_known(at, text->v + done, before);
-		text_end(&out->text, script->options.json ? put_json_place(at, label, gap) :
-							    put_place(at, label, gap));
-		done = gap->at;
+		text_end(&out->text, script->options.json ? put_json_place(at, label, place) :
+							    put_place(at, label, place));
+		done = place->at;
 	}
 	text_put(&out->text, text->v + done, text->n - done);
 }
 
-static void locate_slowly(struct script *script, const struct line *line, struct location *place)
-{
-	struct resolver *resolver = script->session->resolver;
-
-	relay_claim(script);
-	resolver_locate(resolver, line->thread, line->sample->cpumode, line->sample->ip, place);
-	/* A module may need the kernel's symbols, and only this thread can start to load them. */
-	if ((line->fields & SHOW_SYM) && place->dso && place->dso->kind == DSO_MODULE)
-		resolver_provenance(resolver, place->dso);
-}
-
 void text_sampled_place(struct script *script, const struct line *line)
 {
-	const struct record *sample = line->sample;
-	struct location place;
+	struct pending_place *place;
 
 	if (unlikely(line->fields &
 		     (script->options.json ? SHOW_SRCLINE : SHOW_SRCLINE | SHOW_DSOFF))) {
 		text_place_slowly(script, line);
 		return;
 	}
-	if (unlikely(!resolver_try_locate(script->session->resolver, line->thread, sample->cpumode,
-					  sample->ip, &place)))
-		locate_slowly(script, line, &place);
-	vec_push(&script->gaps,
-		 ((struct gap){ script->out->n, place.dso, place.addr, sample->ip, line->fields }));
+	vec_reserve(&script->pending, script->pending.n + 1);
+	place = &script->pending.v[script->pending.n++];
+	place->at = script->out->n;
+	place->fields = line->fields;
+	place->location = locate_sample(line->sample);
+	if (likely(line->fields & SHOW_SYM))
+		symbols_prefetch(script->stream->symbols, place->location.dso);
 }
 
 void labels_free(struct label_cache *cache)

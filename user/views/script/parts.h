@@ -5,6 +5,7 @@
 
 #include <endian.h>
 
+#include "symbols/unwind/callchain.h"
 #include "views/dump/dump.h"
 #include "views/script/counts.h"
 #include "views/script/script.h"
@@ -27,26 +28,27 @@ struct frame_text {
 struct frame_cache {
 	u32 *slots; /* places in ->entries; 0 is free */
 	u32 mask, count;
+	u32 revisions; /* of the machine, for which the entries hold */
 	struct text entries;
 };
 
 /* A place in the output that awaits the text of a sampled address. */
-struct gap {
+struct pending_place {
 	size_t at;
-	struct dso *dso;
-	u64 addr, ip, fields;
+	struct location location;
+	u64 fields;
 };
 
-struct gaps {
-	struct gap *v;
+struct pending_places {
+	struct pending_place *v;
 	size_t n, cap;
 };
 
 /* The block of output that was last sent to another thread. */
-struct relay {
+struct block_writer {
 	struct task task;
 	struct text text;
-	struct gaps gaps;
+	struct pending_places pending;
 	struct sink sink;
 };
 
@@ -80,52 +82,49 @@ struct event_plan {
 	bool stacked; /* stacks lie between its lines, so they need not line up */
 	bool wanted, switches_on, switches_off;
 	bool is_branch_trace, is_bpf_output, has_code_address;
-	bool plain; /* without a stack, its lines need symbols for their gaps alone */
 	struct text name; /* as printed */
 	struct known_number period;
 };
 
 struct script {
-	struct session *session;
-	struct text *out;
+	struct stream *stream;
+	struct sink *sink;
+	struct text *out; /* the sink's */
+	struct error *err;
 	struct script_options options;
 	struct interner stop_at, wanted_events;
 	VEC(struct event_plan) plans;
 	struct frame_cache frames;
-	struct gaps gaps; /* in ->out */
+	struct pending_places pending; /* in ->out */
 	struct opening openings[OPENINGS];
 	struct known_number millisecond;
 	struct count_table counts;
-	struct chain chain;
+	struct callchain chain;
 	VEC(struct lookup {
 		u64 context;
 		const u32 *slot;
 	})
-	lookups; /* one for each link */
+	lookups; /* one for each call */
 	size_t events_met, name_width, data_source_width;
-	bool started, filters_samples, filters_places, switched_off, relaying;
+	bool started, chooses_events, switched_off;
 	u64 generation; /* counts what may outdate a plan */
 	u64 time_base;
 	struct register_names registers;
-	struct source_lines *sources;
+	struct source_files *sources;
 	struct dumper dumper;
 	struct text scratch;
 	/* The other thread writes these, so they share no cache line with the rest. */
-	struct relay relay __aligned(CACHE_LINE);
+	struct block_writer writer __aligned(CACHE_LINE);
 	struct label_cache labels;
 };
 
 /* One sample, or the trailer of another record, on its way out. */
 struct line {
-	const struct record *sample;
-	const struct thread *thread; /* NULL only for a record of no thread */
+	const struct record *record;
+	const struct sample *sample; /* NULL for another record */
+	const char *comm; /* NULL for a record of no thread */
 	struct event_plan *plan;
 	u64 fields;
-};
-
-struct spot {
-	struct location location;
-	struct symbol *symbol;
 };
 
 struct weights {
@@ -182,7 +181,7 @@ static inline char *put_hex_fast(char *at, u64 value)
 /* A count that its group's leader sampled has the leader's stack. */
 static inline bool line_has_stack(const struct script *script, const struct line *line)
 {
-	return line->sample->tail.chain && !script->options.hide_stacks;
+	return line->record->tail.chain && !script->options.hide_stacks;
 }
 
 /* The time to print for a line, which with --deltatime becomes the base for the next. */
@@ -196,61 +195,54 @@ static inline u64 script_time(struct script *script, u64 time)
 	return time - base;
 }
 
-/* script-frames.c */
-/* Finds an address that may be the user's or the kernel's. */
-struct spot spot_anywhere(struct script *script, const struct thread *thread, u64 address);
-u64 spot_offset(const struct spot *spot);
-const char *spot_binary(struct script *script, const struct spot *spot, bool with_offset);
+/* frames.c */
+/* Describes an address that may be the user's or the kernel's. */
+struct frame frame_anywhere(const struct script *script, const struct line *line, u64 address);
+const char *frame_binary(const struct script *script, const struct frame *frame, bool with_offset);
 /* "name+0x1f" or "[unknown]", and " (/bin/sh)". */
-void text_symbol(struct script *script, struct text *out, const struct spot *spot,
+void text_symbol(const struct script *script, struct text *out, const struct frame *frame,
 		 bool with_offset);
-void text_binary(struct script *script, struct text *out, const struct spot *spot, u64 fields);
+void text_binary(const struct script *script, struct text *out, const struct frame *frame,
+		 u64 fields);
 void text_place_slowly(struct script *script, const struct line *line);
 void text_stack(struct script *script, const struct line *line);
 void frames_forget(struct frame_cache *cache);
 
-/* script-labels.c */
-/* This may leave a gap: call relay_flush() before symbols change. */
+/* labels.c */
+/* This may leave the text for the writer to fill in. */
 void text_sampled_place(struct script *script, const struct line *line);
-void fill_gaps(struct script *script, struct text *text, const struct gaps *gaps, struct sink *out);
+void fill_places(struct script *script, struct text *text, const struct pending_places *pending,
+		 struct sink *out);
 void labels_free(struct label_cache *cache);
 
-/* script-relay.c: the only way out for the text of "script". */
-void relay_send(struct script *script);
-void relay_wait(struct script *script);
+/* writer.c: the only way out for the text of "script". */
+void block_writer_send(struct script *script);
+
 /* Sends, and waits until all is written. */
-void relay_flush(struct script *script);
-void relay_free(struct relay *relay);
+void block_writer_flush(struct script *script);
+void block_writer_free(struct block_writer *writer);
 
-/* Call it before any use of the resolver other than resolver_try_locate(). */
-static inline void relay_claim(struct script *script)
-{
-	if (unlikely(script->relaying))
-		relay_wait(script);
-}
-
-/* script-text.c */
+/* text.c */
 void text_line_start(struct script *script, const struct line *line);
 void text_sample(struct script *script, const struct line *line);
 /* As "2024-05-01 12:00:00.000001". */
 void text_time_of_day(struct script *script, struct text *out, u64 time);
 
-/* script-extras.c: the fields on either side of the sampled address that few recordings have. */
+/* extras.c: the fields on either side of the sampled address that few recordings have. */
 void text_before_place(struct script *script, const struct line *line);
 void text_after_place(struct script *script, const struct line *line);
 void text_data_address(struct script *script, const struct line *line);
 
-/* script-json.c */
-void json_symbol(struct script *script, struct text *out, const struct spot *spot, u64 fields);
-void json_spot(struct script *script, struct text *out, const struct spot *spot, u64 ip, u64 fields,
-	       const char *srcline);
+/* json.c */
+void json_frame(const struct script *script, struct text *out, const struct frame *frame,
+		u64 fields);
 void json_sample(struct script *script, const struct line *line);
 void json_record(struct script *script, const struct line *line, const char *symbol);
 
-/* script-source.c */
+/* source.c */
 /* The sampled line of source, or NULL if it cannot be read. It lasts until the next call. */
-const char *source_line(struct script *script, const struct line *line, u32 *number,
+const char *source_text(struct script *script, const struct line *line, u32 *number,
 			bool *repeated);
-void source_lines_free(struct source_lines *sources);
+void source_files_free(struct source_files *sources);
 
 #endif

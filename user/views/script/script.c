@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading the records, and deciding which to print. */
 #include <limits.h>
+#include <stdio.h>
 
 #include "format/event-choice.h"
 #include "views/dump/parts.h"
 #include "views/script/parts.h"
 
-#define GAPS_PER_BLOCK 4096
-#define PLAIN_FIELDS                                                                     \
-	(SHOW_COMM | SHOW_PID | SHOW_TID | SHOW_CPU | SHOW_MISC | SHOW_TOD | SHOW_TIME | \
-	 SHOW_PERIOD | SHOW_EVENT | SHOW_IP | SHOW_SYM | SHOW_SYMOFF | SHOW_DSO | SHOW_BPF_OUTPUT)
+#define PLACES_PER_BLOCK 4096
 
 static bool is_software(const struct event *event, u64 config)
 {
@@ -18,7 +16,7 @@ static bool is_software(const struct event *event, u64 config)
 
 static bool is_meant(const struct script *script, struct event *event, const char *name)
 {
-	return name && event_is_meant(&script->session->rec.events, event, name);
+	return name && event_is_meant(&script->stream->rec.events, event, name);
 }
 
 static void plan_event(struct script *script, struct event *event, struct event_plan *plan)
@@ -45,8 +43,6 @@ static void plan_event(struct script *script, struct event *event, struct event_
 				 is_software(event, PERF_COUNT_SW_PAGE_FAULTS) ||
 				 is_software(event, PERF_COUNT_SW_PAGE_FAULTS_MIN) ||
 				 is_software(event, PERF_COUNT_SW_PAGE_FAULTS_MAJ);
-	plan->plain = !(plan->fields & ~(u64)PLAIN_FIELDS) && !plan->is_branch_trace &&
-		      !script->filters_places;
 	plan->name.n = 0;
 	text_pad(&plan->name, event_name(event), (int)script->name_width);
 	text_puts(&plan->name, ": ");
@@ -68,7 +64,7 @@ static inline struct event_plan *plan_of(struct script *script, struct event *ev
 
 static int meet_events(struct script *script, struct error *err)
 {
-	const struct recording *rec = &script->session->rec;
+	const struct recording *rec = &script->stream->rec;
 
 	while (script->events_met < rec->events.list.n) {
 		struct event *event = rec->events.list.v[script->events_met++];
@@ -86,23 +82,23 @@ static int meet_events(struct script *script, struct error *err)
 /* A pipe has described itself by the time of its first sample. */
 static int start(struct script *script, struct error *err)
 {
-	const struct session *session = script->session;
-	const struct events *events = &session->rec.events;
+	const struct stream *stream = script->stream;
+	const struct events *events = &stream->rec.events;
 
 	script->started = true;
 	script->generation++;
-	register_names_init(&script->registers, session->rec.arch);
+	register_names_init(&script->registers, stream->rec.arch);
 	vec_for_each(event, &events->list)
 		script->name_width = max(script->name_width, strnlen(event_name(*event), NAME_MAX));
 	vec_for_each(name, &script->wanted_events.items) {
-		if (require_event(&session->rec, name->key, err))
+		if (require_event(&stream->rec, name->key, err))
 			return -1;
 	}
-	if (require_event(&session->rec, script->options.switch_on, err) ||
-	    require_event(&session->rec, script->options.switch_off, err) ||
-	    filter_check_events(session->filter, events, err))
+	if (require_event(&stream->rec, script->options.switch_on, err) ||
+	    require_event(&stream->rec, script->options.switch_off, err) ||
+	    filter_check_events(stream->filter, events, err))
 		return -1;
-	return fields_check(&script->options.fields, &session->rec, err);
+	return fields_check(&script->options.fields, &stream->rec, err);
 }
 
 static bool is_switched_off(struct script *script, const struct event_plan *plan)
@@ -114,41 +110,28 @@ static bool is_switched_off(struct script *script, const struct event_plan *plan
 	return script->switched_off;
 }
 
-static bool is_elsewhere(const struct session *session, const struct line *line)
+/* -D says where a sample fell even if the filters then reject it. */
+static bool dump_and_judge(struct script *script, const struct sample *sample)
 {
-	const struct record *sample = line->sample;
-	struct symbol *symbol = NULL;
-	struct location place;
+	const struct stream *stream = script->stream;
+	struct location at = locate_sample(sample);
 
-	resolver_locate(session->resolver, line->thread, sample->cpumode, sample->ip, &place);
-	if (session->options.filters.symbols)
-		symbol = resolver_symbol(session->resolver, place.dso, place.addr);
-	return filter_rejects_place(session->filter, session->resolver, place.dso, symbol,
-				    sample->ip);
+	dump_place(&script->dumper, sample);
+	return !filter_judge_place(stream->filter, stream->symbols, &at, sample->verdict);
 }
 
-static bool is_filtered(struct script *script, const struct line *line)
+static void print_sample(struct script *script, const struct sample *sample)
 {
-	return filter_rejects_thread(script->session->filter, line->thread) ||
-	       (script->filters_places && is_elsewhere(script->session, line)) ||
-	       is_switched_off(script, line->plan) || !line->plan->wanted;
-}
+	struct line line = { sample->record, sample, sample->comm,
+			     .plan = plan_of(script, sample->record->event) };
 
-static void print_sample(struct script *script, const struct record *sample)
-{
-	struct session *session = script->session;
-	struct line line = { .sample = sample };
-
-	if (unlikely(script->filters_samples) && filter_skips_sample(session->filter, sample))
-		return;
-	line.thread = machine_thread(&session->machine, sample->pid, sample->tid);
-	line.plan = plan_of(script, sample->event);
 	line.fields = line.plan->fields;
-	if (!line.plan->plain || line_has_stack(script, &line))
-		relay_claim(script);
-	if (unlikely(script->options.dump))
-		dump_place(&script->dumper, line.thread, sample);
-	if ((unlikely(script->filters_samples) && is_filtered(script, &line)) || !line.fields)
+	if (unlikely(script->options.dump) && !dump_and_judge(script, sample))
+		return;
+	if (unlikely(script->chooses_events) &&
+	    (is_switched_off(script, line.plan) || !line.plan->wanted))
+		return;
+	if (unlikely(!line.fields))
 		return;
 	if (script->options.json)
 		json_sample(script, &line);
@@ -157,7 +140,7 @@ static void print_sample(struct script *script, const struct record *sample)
 }
 
 /* Puts the record's own pid, tid and time in @about, where it has them. */
-static void take_subject(struct record *about)
+static void take_own_ids(struct record *about)
 {
 	const struct comm_record *named = (const void *)about->stored.header;
 	const struct task_record *task = (const void *)about->stored.header;
@@ -183,38 +166,27 @@ static void take_subject(struct record *about)
 	}
 }
 
-static char *patched_symbol(struct script *script, const struct record *record)
-{
-	const struct thread kernel = { .space = script->session->machine.kernel.space };
-	struct cursor body = record_body(record->stored.header);
-	struct spot spot = spot_anywhere(script, &kernel, cursor_u64(&body));
-	struct text name = {};
-
-	if (!spot.symbol)
-		return NULL;
-	text_symbol(script, &name, &spot, true);
-	text_string(&name);
-	return name.v;
-}
-
 static void print_record(struct script *script, const struct record *record)
 {
 	struct record about = *record;
-	struct line line = { .sample = record->event->attr.sample_id_all ? record : &about };
+	struct line line = { .record = record->event->attr.sample_id_all ? record : &about };
+	const struct thread *thread;
 	char *symbol = NULL;
+	char unnamed[16];
 
-	take_subject(&about);
+	take_own_ids(&about);
 	if (record->type != RECORD_FINISHED_ROUND) {
-		if (filter_skips_cpu(script->session->filter, line.sample->cpu))
+		if (filter_skips_cpu(script->stream->filter, line.record->cpu))
 			return;
+		thread = machine_find_thread(&script->stream->machine, about.tid);
+		snprintf(unnamed, sizeof(unnamed), ":%d", about.tid);
 		if (about.tid != -1)
-			line.thread =
-				machine_thread(&script->session->machine, about.pid, about.tid);
+			line.comm = thread ? thread->comm : unnamed;
 		line.plan = plan_of(script, record->event);
 		line.fields = line.plan->fields;
 	}
 	if (record->type == PERF_RECORD_TEXT_POKE)
-		symbol = patched_symbol(script, record);
+		symbol = poked_symbol(script->stream, record);
 	if (script->options.json) {
 		json_record(script, &line, symbol);
 	} else {
@@ -224,56 +196,11 @@ static void print_record(struct script *script, const struct record *record)
 	free(symbol);
 }
 
-/* Whether the gaps so far are filled the same after the record, and it can be shown meanwhile. */
-static bool leaves_symbols_alone(const struct record *record)
-{
-	switch (record->type) {
-	case PERF_RECORD_MMAP:
-	case PERF_RECORD_MMAP2:
-		return record->cpumode == PERF_RECORD_MISC_USER;
-	case PERF_RECORD_KSYMBOL:
-	case PERF_RECORD_TEXT_POKE:
-		return false;
-	default:
-		return record->type < RECORD_TOOL_START || record->type == RECORD_FINISHED_ROUND;
-	}
-}
-
-static int take_record(struct script *script, const struct record *record, struct error *err)
-{
-	bool shown = script->options.shown_records[record->type];
-
-	if (!leaves_symbols_alone(record)) {
-		if (script->gaps.n)
-			relay_send(script);
-		relay_claim(script);
-	}
-	/* A line shows the thread as the record leaves it, unless that is gone. */
-	if (shown && record->type == PERF_RECORD_EXIT)
-		print_record(script, record);
-	machine_apply(&script->session->machine, record);
-	if (shown && record->type != PERF_RECORD_EXIT)
-		print_record(script, record);
-	if (!script->options.json && !script->options.dump)
-		counts_take(&script->counts, script->session, record);
-
-	if (record->type == PERF_RECORD_KSYMBOL) {
-		frames_forget(&script->frames);
-		labels_free(&script->labels);
-	}
-	/* These may name events. */
-	if (record->type == RECORD_EVENT_UPDATE || record->type == RECORD_FEATURE ||
-	    record->type == RECORD_TRACING_DATA)
-		script->generation++;
-	return record->type == RECORD_ATTR ? meet_events(script, err) : 0;
-}
-
 /* Unlike report, perf's script takes these in, and so does not call them unhandled. */
 static void dump(struct script *script, const struct record *record)
 {
 	u32 type = record->type;
 
-	relay_claim(script);
 	dump_record(&script->dumper, record);
 	if (type == RECORD_THREAD_MAP || type == RECORD_CPU_MAP || type == PERF_RECORD_THROTTLE ||
 	    type == PERF_RECORD_UNTHROTTLE)
@@ -282,37 +209,61 @@ static void dump(struct script *script, const struct record *record)
 
 static void flush(void *script)
 {
-	relay_flush(script);
+	block_writer_flush(script);
 }
 
 static inline bool drain(struct script *script)
 {
-	if (unlikely(script->out->n >= SINK_BATCH || script->gaps.n >= GAPS_PER_BLOCK))
-		relay_send(script);
-	return !script->session->out.errnum;
+	if (unlikely(script->out->n >= SINK_BATCH || script->pending.n >= PLACES_PER_BLOCK))
+		block_writer_send(script);
+	return !script->sink->errnum;
 }
 
-static int print_all(struct script *script, struct error *err)
+static bool take_first_sample(void *context)
 {
-	struct session *session = script->session;
-	struct record *sample;
+	struct script *script = context;
 
-	if (meet_events(script, err) || (!session->rec.is_pipe && start(script, err)))
-		return -1;
-	while (drain(script) && (sample = session_next(session))) {
-		if (unlikely(script->options.dump))
-			dump(script, sample);
-		if (sample->type != PERF_RECORD_SAMPLE) {
-			if (take_record(script, sample, err))
-				return -1;
-			continue;
-		}
-		if (unlikely(!script->started) && start(script, err))
-			return -1;
-		sample_for_each_value(sample, &session->rec.events)
-			print_sample(script, sample);
+	return script->started || !start(script, script->err);
+}
+
+static bool take_samples(void *context, const struct sample *samples, size_t count)
+{
+	struct script *script = context;
+
+	if (unlikely(samples->revisions != script->frames.revisions)) {
+		frames_forget(&script->frames);
+		script->frames.revisions = samples->revisions;
 	}
-	return 0;
+	for (size_t i = 0; i < count && drain(script); i++)
+		print_sample(script, &samples[i]);
+	return !script->sink->errnum;
+}
+
+/* A line shows the thread as the record leaves it, unless that is gone. */
+static bool before_record(void *context, const struct record *record)
+{
+	struct script *script = context;
+
+	if (script->options.dump)
+		dump(script, record);
+	if (record->type == PERF_RECORD_EXIT && script->options.shown_records[record->type])
+		print_record(script, record);
+	return drain(script);
+}
+
+static bool after_record(void *context, const struct record *record)
+{
+	struct script *script = context;
+
+	if (record->type != PERF_RECORD_EXIT && script->options.shown_records[record->type])
+		print_record(script, record);
+	if (!script->options.json && !script->options.dump)
+		counts_take(&script->counts, &script->stream->rec.events, script->out, record);
+	/* These may name events. */
+	if (record->type == RECORD_EVENT_UPDATE || record->type == RECORD_FEATURE ||
+	    record->type == RECORD_TRACING_DATA)
+		script->generation++;
+	return (record->type != RECORD_ATTR || !meet_events(script, script->err)) && drain(script);
 }
 
 static void script_free(struct script *script)
@@ -326,40 +277,48 @@ static void script_free(struct script *script)
 	for (size_t i = 0; i < OPENINGS; i++)
 		text_free(&script->openings[i].text);
 	labels_free(&script->labels);
-	relay_free(&script->relay);
-	vec_free(&script->gaps);
+	block_writer_free(&script->writer);
+	vec_free(&script->pending);
 	free(script->frames.slots);
 	text_free(&script->frames.entries);
 	text_free(&script->scratch);
 	interner_free(&script->stop_at);
 	interner_free(&script->wanted_events);
-	source_lines_free(script->sources);
+	source_files_free(script->sources);
 }
 
-int print_script(struct session *session, const struct script_options *options, struct error *err)
+void print_script(struct stream *stream, struct sink *out, const struct script_options *options,
+		  struct error *err)
 {
-	const struct filter_options *filters = &session->options.filters;
 	struct script script = {
-		.session = session,
-		.out = &session->out.text,
+		.stream = stream,
+		.sink = out,
+		.out = &out->text,
+		.err = err,
 		.options = *options,
 		.switched_off = options->switch_on,
-		.filters_places = filters->dsos || filters->symbols,
+		.chooses_events = options->events || options->switch_on || options->switch_off,
 	};
-	int failed;
+	const struct consumer consumer = {
+		.context = &script,
+		.start = take_first_sample,
+		.samples = take_samples,
+		.before = before_record,
+		.after = after_record,
+		.sees_sample_records = options->dump,
+		.drops = options->dump ? FILTERED_UNSEEN : FILTERED_ANYHOW,
+		.kernel = KERNEL_FITTED_ON_DEMAND,
+	};
 
-	script.filters_samples = script.filters_places ||
-				 filter_looks_at_samples(session->filter) || options->events ||
-				 options->switch_on || options->switch_off;
-	session->rec.before_wait = flush;
-	session->rec.wait_context = &script;
+	stream->rec.before_wait = flush;
+	stream->rec.wait_context = &script;
 	if (options->dump)
-		dumper_init(&script.dumper, session);
-	failed = names_parse(&script.stop_at, options->stop_at, err) ||
-		 names_parse(&script.wanted_events, options->events, err) ||
-		 print_all(&script, err);
-	relay_flush(&script);
-	session->rec.before_wait = NULL;
+		dumper_init(&script.dumper, stream, out);
+	if (!names_parse(&script.stop_at, options->stop_at, err) &&
+	    !names_parse(&script.wanted_events, options->events, err) &&
+	    !meet_events(&script, err) && (stream->rec.is_pipe || !start(&script, err)))
+		stream_run(stream, &consumer);
+	block_writer_flush(&script);
+	stream->rec.before_wait = NULL;
 	script_free(&script);
-	return failed ? -1 : 0;
 }

@@ -4,7 +4,8 @@
 #define PERFX_VIEWS_SCRIPT_SCRIPT_H
 
 #include "views/script/fields.h"
-#include "profile/session.h"
+#include "base/sink.h"
+#include "stream/stream.h"
 
 enum time_origin {
 	TIME_ABSOLUTE,
@@ -27,6 +28,8 @@ struct script_options {
 	bool shown_records[RECORD_TOOL_END];
 };
 
-int print_script(struct session *session, const struct script_options *options, struct error *err);
+/* Sets @err if it fails. */
+void print_script(struct stream *stream, struct sink *out, const struct script_options *options,
+		  struct error *err);
 
 #endif

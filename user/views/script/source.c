@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Lines of source files, for the field "srccode". */
 #include "base/file.h"
+#include "symbols/srcline.h"
 #include "views/script/parts.h"
 
 struct source_file {
@@ -8,7 +9,7 @@ struct source_file {
 	VEC(size_t) starts;
 };
 
-struct source_lines {
+struct source_files {
 	struct interner paths;
 	VEC(struct source_file) files;
 	struct table last_by_tid;
@@ -29,7 +30,7 @@ static void load(struct source_file *file, const char *path)
 	}
 }
 
-static const struct source_file *file_at(struct source_lines *sources, const char *path, size_t len)
+static const struct source_file *file_at(struct source_files *sources, const char *path, size_t len)
 {
 	u32 id = intern(&sources->paths, path, len);
 
@@ -38,32 +39,30 @@ static const struct source_file *file_at(struct source_lines *sources, const cha
 	return &sources->files.v[id];
 }
 
-const char *source_line(struct script *script, const struct line *line, u32 *number, bool *repeated)
+const char *source_text(struct script *script, const struct line *line, u32 *number, bool *repeated)
 {
-	struct resolver *resolver = script->session->resolver;
+	struct location at = locate_sample(line->sample);
+	const struct source_line *source =
+		describe(script->stream->symbols, &at, DESCRIBE_LINE).source;
 	const struct source_file *file;
-	const char *srcline, *colon;
-	struct location place;
 	char *text;
 
-	resolver_locate(resolver, line->thread, line->sample->cpumode, line->sample->ip, &place);
-	if (!place.dso)
+	if (!source || !source->file || !source->line)
 		return NULL;
-	srcline = resolver_srcline(resolver, place.dso, place.addr, NULL, SRCLINE_FULL_PATH);
-	colon = strrchr(srcline, ':');
-	*number = colon ? strtoul(colon + 1, NULL, 10) : 0;
-	if (!*number)
-		return NULL;
+	*number = source->line;
 	script->sources = script->sources ?: xcalloc(1, sizeof(*script->sources));
-	file = file_at(script->sources, srcline, colon - srcline);
+	script->scratch.n = 0;
+	text_source_path(&script->scratch, source);
+	file = file_at(script->sources, script->scratch.v, script->scratch.n);
 	if (*number > file->starts.n)
 		return NULL;
 	text = file->text.v + file->starts.v[*number - 1];
-	*repeated = table_put(&script->sources->last_by_tid, (u32)line->thread->tid, text) == text;
+	*repeated = table_put(&script->sources->last_by_tid, (u32)line->sample->thread->tid,
+			      text) == text;
 	return text;
 }
 
-void source_lines_free(struct source_lines *sources)
+void source_files_free(struct source_files *sources)
 {
 	if (!sources)
 		return;

@@ -20,18 +20,20 @@
 
 static void text_comm(struct script *script, const struct line *line)
 {
-	const char *comm = line->thread ? line->thread->comm : ":-1";
+	const char *comm = line->comm ?: ":-1";
+	size_t start = script->out->n;
 
 	if (script->options.latency)
 		text_fit(script->out, comm, LATENCY_COMM_WIDTH);
 	else
 		text_pad(script->out, comm, line->plan->stacked ? 0 : COMM_WIDTH);
+	sink_escape(script->sink, script->out, start);
 	text_putc(script->out, ' ');
 }
 
 static char *put_ids(char *at, const struct line *line)
 {
-	const struct record *sample = line->sample;
+	const struct record *sample = line->record;
 
 	at = put_s64(at, line->fields & SHOW_PID ? sample->pid : sample->tid, 7);
 	if ((line->fields & SHOW_PID) && (line->fields & SHOW_TID))
@@ -79,7 +81,7 @@ static char *put_misc(char *at, const struct record *sample)
 
 void text_time_of_day(struct script *script, struct text *out, u64 time)
 {
-	struct cursor clock = feature_cursor(&script->session->rec, FEATURE_CLOCK_DATA);
+	struct cursor clock = feature_cursor(&script->stream->rec, FEATURE_CLOCK_DATA);
 	char *at = text_room(out, LINE_ROOM);
 	struct tm local = {};
 	time_t seconds;
@@ -105,22 +107,22 @@ static void text_who(struct script *script, const struct line *line)
 	if (line->fields & (SHOW_PID | SHOW_TID))
 		at = put_ids(at, line);
 	if (line->fields & SHOW_CPU)
-		at = put_cpu(at, line->sample->cpu, script->options.latency);
+		at = put_cpu(at, line->record->cpu, script->options.latency);
 	if (line->fields & SHOW_MISC)
-		at = put_misc(at, line->sample);
+		at = put_misc(at, line->record);
 	text_end(out, at);
 }
 
 static inline void text_opening(struct script *script, const struct line *line)
 {
-	const struct record *sample = line->sample;
+	const struct record *sample = line->record;
 	struct opening *known = &script->openings[((u32)sample->tid + sample->cpu) % OPENINGS];
 	u32 style = (line->fields & SHOW_WHO) << 4 | line->plan->stacked << 3 |
 		    (line->fields & SHOW_MISC ? sample->cpumode : 0);
 	struct text *out = script->out;
 	size_t start = out->n;
 
-	if (likely(known->comm == line->thread->comm && known->tid == sample->tid &&
+	if (likely(known->comm == line->comm && known->tid == sample->tid &&
 		   known->pid == sample->pid && known->cpu == sample->cpu &&
 		   known->style == style)) {
 		text_end(out, put_known(text_room(out, known->text.n + COPY_SLACK), known->text.v,
@@ -128,8 +130,8 @@ static inline void text_opening(struct script *script, const struct line *line)
 		return;
 	}
 	text_who(script, line);
-	*known = (struct opening){ line->thread->comm, sample->pid, sample->tid,
-				   sample->cpu,	       style,	    known->text };
+	*known = (struct opening){ line->comm,	sample->pid, sample->tid,
+				   sample->cpu, style,	     known->text };
 	known->text.n = 0;
 	text_put(&known->text, out->v + start, out->n - start);
 	text_room(&known->text, COPY_SLACK);
@@ -174,12 +176,12 @@ static inline void text_when(struct script *script, const struct line *line)
 	struct text *out = script->out;
 
 	if (unlikely(line->fields & SHOW_TOD)) {
-		text_time_of_day(script, out, line->sample->time);
+		text_time_of_day(script, out, line->record->time);
 		text_putc(out, ' ');
 	}
 	if (line->fields & SHOW_TIME)
 		text_end(out, put_time(text_room(out, LINE_ROOM), script,
-				       script_time(script, line->sample->time)));
+				       script_time(script, line->record->time)));
 }
 
 void text_line_start(struct script *script, const struct line *line)
@@ -203,7 +205,7 @@ static void text_branch(struct script *script, const struct line *line)
 {
 	if (line->fields & SHOW_IP)
 		text_place(script, line);
-	if ((line->fields & SHOW_ADDR) || (event_has(line->sample->event, PERF_SAMPLE_ADDR) &&
+	if ((line->fields & SHOW_ADDR) || (event_has(line->record->event, PERF_SAMPLE_ADDR) &&
 					   !script->options.fields.of[line->plan->class].edited)) {
 		text_puts(script->out, " => ");
 		text_data_address(script, line);
@@ -214,7 +216,7 @@ static void text_source(struct script *script, const struct line *line)
 {
 	bool repeated;
 	u32 number;
-	const char *source = source_line(script, line, &number, &repeated);
+	const char *source = source_text(script, line, &number, &repeated);
 
 	if (source && !repeated)
 		text_printf(script->out, "|%-8u %s\n", number, source);
@@ -230,7 +232,7 @@ void text_sample(struct script *script, const struct line *line)
 	text_when(script, line);
 	at = text_room(out, LINE_ROOM + plan->name.n);
 	if (line->fields & SHOW_PERIOD)
-		at = put_period(at, &line->plan->period, line->sample->period);
+		at = put_period(at, &line->plan->period, line->record->period);
 	if (line->fields & SHOW_EVENT)
 		at = put_known(at, plan->name.v, plan->name.n);
 	if (script->options.fields.flags)

@@ -1,63 +1,56 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Another thread fills the gaps of one block of output and writes it, while the next is made. For
- * that long it has the labels, and the resolver's symbols.
+ * Another thread fills in the sampled places of one block of output and writes it, while the next is
+ * made. The labels are that thread's.
  */
 #include "views/script/parts.h"
 
 static void finish_block(struct task *task)
 {
-	struct relay *relay = container_of(task, struct relay, task);
+	struct block_writer *writer = container_of(task, struct block_writer, task);
 
-	fill_gaps(container_of(relay, struct script, relay), &relay->text, &relay->gaps,
-		  &relay->sink);
-	sink_flush(&relay->sink);
+	fill_places(container_of(writer, struct script, writer), &writer->text, &writer->pending,
+		    &writer->sink);
+	sink_flush(&writer->sink);
 }
 
-void relay_wait(struct script *script)
+static void block_writer_wait(struct script *script)
 {
-	struct relay *relay = &script->relay;
-
-	pool_wait(script->session->pool, &relay->task);
-	script->session->out.errnum = relay->sink.errnum;
-	script->relaying = false;
+	pool_wait(script->stream->pool, &script->writer.task);
+	script->sink->errnum = script->sink->errnum ?: script->writer.sink.errnum;
 }
 
-void relay_send(struct script *script)
+void block_writer_send(struct script *script)
 {
-	struct session *session = script->session;
-	struct relay *relay = &script->relay;
+	struct block_writer *writer = &script->writer;
 	struct text spare;
 
-	relay_claim(script);
-	if (!script->gaps.n) {
-		sink_flush(&session->out);
+	block_writer_wait(script);
+	if (!script->pending.n) {
+		sink_flush(script->sink);
 		return;
 	}
-	sink_begin(&session->out);
-	spare = relay->sink.text;
-	relay->sink = session->out;
-	relay->sink.text = spare;
-	swap(relay->text, session->out.text);
-	swap(relay->gaps, script->gaps);
-	session->out.text.n = 0;
-	script->gaps.n = 0;
-	script->relaying = true;
-	pool_submit(session->pool, &relay->task, finish_block);
-	/* Making waits of records takes symbols. */
-	if (session->off_cpu)
-		relay_wait(script);
+	sink_begin(script->sink);
+	spare = writer->sink.text;
+	writer->sink = *script->sink;
+	writer->sink.text = spare;
+	swap(writer->text, script->sink->text);
+	swap(writer->pending, script->pending);
+	script->sink->text.n = 0;
+	script->pending.n = 0;
+
+	pool_submit(script->stream->pool, &writer->task, finish_block);
 }
 
-void relay_flush(struct script *script)
+void block_writer_flush(struct script *script)
 {
-	relay_send(script);
-	relay_claim(script);
+	block_writer_send(script);
+	block_writer_wait(script);
 }
 
-void relay_free(struct relay *relay)
+void block_writer_free(struct block_writer *writer)
 {
-	text_free(&relay->text);
-	text_free(&relay->sink.text);
-	vec_free(&relay->gaps);
+	text_free(&writer->text);
+	text_free(&writer->sink.text);
+	vec_free(&writer->pending);
 }

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Sorts pointers by inserting them, first to last, into a red-black tree; one that compares equal
- * goes after. Where @order is not transitive, the result depends on the method, and this is perf's.
+ * goes after. This is for one order alone: that of rows with equal totals under --children. It is
+ * not transitive, so the result depends on the method, and which row ends perf's table with it.
  */
-#ifndef PERFX_BASE_TREE_SORT_H
-#define PERFX_BASE_TREE_SORT_H
+#ifndef PERFX_AGGREGATE_TREE_SORT_H
+#define PERFX_AGGREGATE_TREE_SORT_H
 
 #include "base/types.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "base/tree-sort.h"
+#include "aggregate/tree-sort.h"
 
 #include "base/alloc.h"
 

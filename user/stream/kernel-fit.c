@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "stream/kernel-fit.h"
+
+#include "base/file.h"
+#include "format/features.h"
+#include "symbols/elf/image.h"
+#include "symbols/kernel/kernel.h"
+
+/* The worst that a record's addresses ask for. */
+enum reach {
+	REACH_NONE,
+	REACH_MAPPED,
+	REACH_UNMAPPED,
+};
+
+static enum reach reach_of(const struct kernel *kernel, u64 address)
+{
+	return space_find(&kernel->space, address) ? REACH_MAPPED : REACH_UNMAPPED;
+}
+
+/* An address without a mode can be the kernel's if it is not far below the kernel's first map. */
+static enum reach reach_of_any(const struct kernel *kernel, u64 address)
+{
+	const struct map *first = space_next(&kernel->space, 0);
+
+	if (!address || !first || address < first->start - first->start / 8)
+		return REACH_NONE;
+	return reach_of(kernel, address);
+}
+
+static enum reach reach_of_record(const struct kernel *kernel, const struct record *record)
+{
+	const struct sample_tail *tail = &record->tail;
+	enum reach reach = reach_of_any(kernel, record->addr);
+	bool in_kernel = false;
+
+	if (record->type != PERF_RECORD_SAMPLE)
+		return REACH_UNMAPPED;
+	if (record->cpumode == PERF_RECORD_MISC_KERNEL)
+		reach = max(reach, reach_of(kernel, record->ip));
+	for (u64 i = 0; i < tail->branch_count; i++) {
+		reach = max(reach, reach_of_any(kernel, tail->branches[i].from));
+		reach = max(reach, reach_of_any(kernel, tail->branches[i].to));
+	}
+	/* The kernel's part of a callchain comes first. */
+	for (u64 i = 0; i < tail->chain_len && tail->chain[i] != PERF_CONTEXT_USER; i++) {
+		if (tail->chain[i] >= PERF_CONTEXT_MAX)
+			in_kernel = tail->chain[i] == PERF_CONTEXT_KERNEL;
+		else if (in_kernel)
+			reach = max(reach, reach_of(kernel, tail->chain[i]));
+	}
+	return reach;
+}
+
+/* Old recorders let the image's map start at 0, or run over the modules. */
+static bool image_map_is_vague(const struct kernel *kernel)
+{
+	const struct map *module = space_next(&kernel->layers[LAYER_MODULES], kernel->image.start);
+
+	return !kernel->image.start || kernel->image.end == UINT64_MAX ||
+	       (module && module->start < kernel->image.end);
+}
+
+static void add_range(struct space *layer, const struct dso *dso, u64 start, u64 end)
+{
+	space_overlay(layer,
+		      &(struct map){ .start = start, .end = end, .dso = dso, .identity = true });
+}
+
+/* The image keeps .text; each other section passes for a binary, as "[kernel.kallsyms].init.text". */
+static void add_sections(struct space *layer, struct machine *machine,
+			 const struct kernel_extent *extent)
+{
+	const struct dso *image = kernel_dso(&machine->kernel);
+
+	vec_for_each(section, &extent->vmlinux->sections) {
+		u64 start = section->header.sh_addr + extent->shift;
+		struct dso *part;
+		char *name;
+
+		if (!(section->header.sh_flags & SHF_ALLOC) || !section->header.sh_addr)
+			continue;
+		if (!strcmp(section->name, ".text")) {
+			add_range(layer, image, start, start + section->header.sh_size);
+			continue;
+		}
+		name = xasprintf("%s%s", image->short_name, section->name);
+		part = dsos_add(&machine->dsos, name, DSO_KERNEL);
+		part->host = image;
+		add_range(layer, part, start, start + section->header.sh_size);
+		free(name);
+	}
+}
+
+static bool is_loaded_at(const char *modules, const struct dso *module)
+{
+	const char *name = module->short_name;
+	int length = (int)strlen(name) - 2;
+	char *first = xasprintf("\n%.*s ", max(length, 0), name + !!*name);
+	const char *line = strstr(modules, first);
+	const char *address = line ? strstr(line, " 0x") : NULL;
+
+	free(first);
+	return address && strtoull(address, NULL, 16) == module->address;
+}
+
+static bool modules_unmoved(const struct kernel *kernel)
+{
+	struct text modules = {};
+	bool unmoved;
+
+	text_putc(&modules, '\n');
+	unmoved = !read_file("/proc/modules", &modules);
+	space_for_each(map, &kernel->layers[LAYER_MODULES]) {
+		if (unmoved && map_dso(map)->kind == DSO_MODULE)
+			unmoved = is_loaded_at(text_string(&modules), map_dso(map));
+	}
+	text_free(&modules);
+	return unmoved;
+}
+
+/* Where it can read the very boot that was recorded, perf counts all but BPF programs as kernel. */
+static void add_whole_kernel(struct space *layer, struct machine *machine,
+			     const struct kernel_extent *extent)
+{
+	struct kernel *kernel = &machine->kernel;
+	struct dso *whole = dsos_add_part(&machine->dsos, kernel_dso(kernel), DSO_KERNEL);
+	struct space programs = {};
+
+	whole->is_kcore = true;
+	add_range(layer, whole, extent->live_start, extent->live_end);
+	space_for_each(map, &kernel->layers[LAYER_ANNOUNCED]) {
+		if (starts_with(map_dso(map)->short_name, "bpf_prog_"))
+			space_overlay(&programs, map);
+	}
+	kernel_set_layer(kernel, LAYER_ANNOUNCED, programs);
+	kernel_set_layer(kernel, LAYER_MODULES, (struct space){});
+}
+
+static void fit_maps(struct kernel_fit *fit, struct machine *machine, struct symbols *symbols)
+{
+	struct kernel_extent extent = kernel_extent(symbols, fit->image);
+	struct kernel *kernel = &machine->kernel;
+	struct space layer = {};
+
+	if (extent.vmlinux)
+		add_sections(&layer, machine, &extent);
+	else if (extent.is_live && modules_unmoved(kernel))
+		add_whole_kernel(&layer, machine, &extent);
+	else
+		add_range(&layer, fit->image, extent.start, extent.end);
+	if (fit->state == FIT_DEFERRED || !layer.root)
+		space_overlay(&layer, &kernel->image);
+	kernel_set_layer(kernel, LAYER_IMAGE, layer);
+	fit->state = FIT_DONE;
+}
+
+void kernel_fit_slowly(struct kernel_fit *fit, struct machine *machine, struct symbols *symbols,
+		       const struct record *record)
+{
+	enum reach reach = reach_of_record(&machine->kernel, record);
+
+	if (reach == REACH_NONE)
+		return;
+	if (fit->state == FIT_UNTRIED && !image_map_is_vague(&machine->kernel) &&
+	    kernel_extent_is_plain(symbols, fit->image))
+		fit->state = FIT_DEFERRED;
+	if (fit->state == FIT_UNTRIED || reach == REACH_UNMAPPED)
+		fit_maps(fit, machine, symbols);
+}
+
+/* If the header lists binaries at all, it lists those that have samples. */
+static bool kernel_samples_are_likely(const struct recording *rec, const struct dso *image)
+{
+	struct cursor listed = feature_cursor(rec, FEATURE_BUILD_ID);
+
+	if (cursor_left(&listed))
+		return image->build_id_in_header;
+	vec_for_each(event, &rec->events.list) {
+		if (!(*event)->attr.exclude_kernel)
+			return true;
+	}
+	return false;
+}
+
+void kernel_fit_follow(struct kernel_fit *fit, const struct machine *machine,
+		       struct symbols *symbols, bool prefetch)
+{
+	const struct dso *image = kernel_dso(&machine->kernel);
+
+	if (image == fit->image)
+		return;
+	/* Only the first is worth a guess: a recording can ask for any number of revisions. */
+	prefetch = prefetch && !fit->image && kernel_samples_are_likely(machine->rec, image);
+	*fit = (struct kernel_fit){ image, FIT_UNTRIED };
+	kernel_symbols_use(symbols, image, prefetch);
+}

@@ -1,0 +1,266 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "stream/stream.h"
+
+#include <errno.h>
+
+/* The map that the last sample of a mode fell in. Most fall in the same. */
+struct recent_map {
+	u64 version; /* of its space */
+	u64 start, size, shift;
+	const struct dso *dso; /* as the map has it */
+};
+
+struct run_state {
+	struct stream *stream;
+	const struct consumer *consumer;
+	bool started, filters;
+	struct recent_map recent[PERF_RECORD_MISC_CPUMODE_MASK + 1];
+	size_t count;
+	struct sample batch[TIMELINE_BATCH];
+};
+
+struct frame stream_describe_kernel(struct stream *stream, u64 address)
+{
+	struct location at = locate(&stream->machine.kernel.space, address);
+
+	/* The maps are fitted for samples' addresses alone, but the image has the symbols anyway. */
+	at.dso = at.dso ?: kernel_dso(&stream->machine.kernel);
+	at.cpumode = PERF_RECORD_MISC_KERNEL;
+	return describe(stream->symbols, &at, 0);
+}
+
+static bool find_kernel_symbol(void *stream, u64 address, struct kernel_symbol *found)
+{
+	struct frame frame = stream_describe_kernel(stream, address);
+
+	if (!frame.symbol)
+		return false;
+	found->name = frame.name;
+	found->module = frame.at.dso->kind == DSO_MODULE ? frame.at.dso->short_name : NULL;
+	found->start = address - frame_symbol_offset(&frame);
+	return true;
+}
+
+int stream_open(struct stream *stream, const struct stream_options *options, struct error *err)
+{
+	*stream = (struct stream){ .options = *options };
+	if (recording_open(&stream->rec, options->path, err))
+		return -1;
+	stream->pool = pool_new(options->threads);
+	if (pool_threads(stream->pool) > 1)
+		stream->rec.pool = stream->pool;
+	tracepoints_update(&stream->tracepoints, &stream->rec);
+	timeline_init(&stream->timeline, &stream->rec, options->order == ORDER_OF_FILE);
+	if (options->order == ORDER_OF_TIME)
+		stream->timeline.file_order = false;
+	machine_init(&stream->machine, &stream->rec, options->exited);
+	stream->symbols = symbols_new(&stream->rec, stream->pool, &options->symbols, err);
+	if (!stream->symbols)
+		return -1;
+	/* For a pipe, whose tracing data comes later, perf prints the addresses. */
+	if (stream->tracepoints)
+		tracepoints_name_addresses(stream->tracepoints, find_kernel_symbol, stream);
+	stream->filter = filter_new(&options->filters, &stream->rec, err);
+	return stream->filter ? 0 : -1;
+}
+
+static bool flush_batch(struct run_state *run)
+{
+	size_t count = run->count;
+
+	run->count = 0;
+	return !count || run->consumer->samples(run->consumer->context, run->batch, count);
+}
+
+static unsigned int judge(const struct run_state *run, const struct sample *sample)
+{
+	const struct stream *stream = run->stream;
+	unsigned int verdict = filter_judge_sample(stream->filter, sample);
+	unsigned int drops = run->consumer->drops;
+	struct location at;
+
+	if ((verdict & drops) || !(drops & FILTERED_PLACE))
+		return verdict;
+	at = locate_sample(sample);
+	return filter_judge_place(stream->filter, stream->symbols, &at, verdict);
+}
+
+static __always_inline void place_sample(struct recent_map *recent, struct sample *sample)
+{
+	const struct space *space = sample_space(sample, sample->record->cpumode);
+	u64 ip = sample->record->ip;
+
+	if (unlikely((recent->version != space->version) | (ip - recent->start >= recent->size))) {
+		const struct map *map = space_find(space, ip);
+
+		if (unlikely(!map)) {
+			sample->dso = NULL;
+			sample->offset = ip;
+			return;
+		}
+		recent->version = space->version;
+		recent->start = map->start;
+		recent->size = map->end - map->start;
+		recent->shift = map_offset(map, 0);
+		recent->dso = map->dso;
+	}
+	sample->dso = recent->dso->latest;
+	sample->offset = ip + recent->shift;
+}
+
+static __always_inline void add_sample(struct run_state *run, const struct record *record)
+{
+	struct stream *stream = run->stream;
+	struct machine *machine = &stream->machine;
+	struct sample *sample = &run->batch[run->count];
+
+	sample_init(sample, machine, machine_thread(machine, record->pid, record->tid), record);
+	place_sample(&run->recent[record->cpumode], sample);
+	sample->number = stream->samples++;
+	if (unlikely(run->filters))
+		sample->verdict = judge(run, sample);
+	run->count += !(sample->verdict & run->consumer->drops);
+}
+
+/* Learning a thread's pid moves it to another process, so those in the batch go first. */
+static inline bool settles_thread(const struct machine *machine, const struct record *record)
+{
+	const struct thread *thread = machine->recent;
+
+	if (unlikely(!thread || thread->tid != record->tid))
+		thread = machine_find_thread(machine, record->tid);
+	return thread && thread->pid == -1 && record->pid != -1;
+}
+
+static __always_inline bool take_sample(struct run_state *run, struct record *record)
+{
+	const struct consumer *consumer = run->consumer;
+	struct stream *stream = run->stream;
+
+	if (unlikely(!run->started)) {
+		run->started = true;
+		if (consumer->start && !consumer->start(consumer->context))
+			return false;
+	}
+	if (unlikely(consumer->sees_sample_records) &&
+	    (!flush_batch(run) || !consumer->before(consumer->context, record)))
+		return false;
+	if (unlikely(!consumer->samples))
+		return true;
+	if (unlikely(settles_thread(&stream->machine, record)) && !flush_batch(run))
+		return false;
+	if (likely(!record->tail.read.words)) {
+		add_sample(run, record);
+		return true;
+	}
+	/* Each counter value changes the record, so it cannot wait for the next. */
+	sample_for_each_value(record, &stream->rec.events) {
+		add_sample(run, record);
+		if (!flush_batch(run))
+			return false;
+	}
+	return true;
+}
+
+static void note_record(struct stream *stream, const struct record *record)
+{
+	const void *body = record->stored.header;
+
+	switch (record->type) {
+	case PERF_RECORD_LOST:
+		stream->lost_records += ((const struct lost_record *)body)->lost;
+		break;
+	case PERF_RECORD_LOST_SAMPLES:
+		if (!(record->misc & RECORD_MISC_LOST_SAMPLES_BPF))
+			stream->lost_samples += ((const struct lost_samples_record *)body)->lost;
+		break;
+	case RECORD_ATTR:
+	case RECORD_TRACING_DATA:
+		tracepoints_update(&stream->tracepoints, &stream->rec);
+		break;
+	default:
+		break;
+	}
+}
+
+static bool take_side_band(struct run_state *run, const struct record *record)
+{
+	const struct feature_record *feature = (const void *)record->stored.header;
+	const struct consumer *consumer = run->consumer;
+	struct stream *stream = run->stream;
+
+	if (!flush_batch(run))
+		return false;
+	note_record(stream, record);
+	if (record->type == PERF_RECORD_TEXT_POKE)
+		kernel_fit_step(&stream->fit, &stream->machine, stream->symbols, record);
+	if (consumer->before && !consumer->before(consumer->context, record))
+		return false;
+	if (record->type == RECORD_FEATURE && stream->on_feature)
+		stream->on_feature(stream->feature_context, feature->feature);
+	if (record->type >= RECORD_TOOL_START || !(consumer->ignores & BIT_ULL(record->type)))
+		machine_apply(&stream->machine, record);
+	if (consumer->kernel != KERNEL_AS_RECORDED)
+		kernel_fit_follow(&stream->fit, &stream->machine, stream->symbols,
+				  consumer->kernel == KERNEL_FITTED);
+	return !consumer->after || consumer->after(consumer->context, record);
+}
+
+static bool take_through_stage(struct run_state *run, const struct record *record)
+{
+	struct stream_stage *stage = run->stream->stage;
+	struct record *made = stage->feed(stage, record);
+
+	if (error_is_set(&run->stream->rec.failure) || (made && !take_sample(run, made)))
+		return false;
+	run->batch->wait = &stage->wait;
+	return flush_batch(run);
+}
+
+void stream_run(struct stream *stream, const struct consumer *consumer)
+{
+	struct run_state run = { stream, consumer, .filters = filter_is_active(stream->filter) };
+	struct timeline *timeline = &stream->timeline;
+	struct record *record;
+	bool going = true;
+
+	while (going && (record = timeline_next(timeline))) {
+		bool is_sample = record->type == PERF_RECORD_SAMPLE;
+
+		if (likely(is_sample))
+			kernel_fit_step(&stream->fit, &stream->machine, stream->symbols, record);
+		if (unlikely(stream->stage))
+			going = take_through_stage(&run, record);
+		else if (likely(is_sample))
+			going = take_sample(&run, record);
+		if (unlikely(!is_sample) && going)
+			going = take_side_band(&run, record);
+		if (timeline_batch_ends(timeline) && going)
+			going = flush_batch(&run);
+	}
+	if (going && stream->stage)
+		take_through_stage(&run, NULL);
+}
+
+bool stream_has_failed(struct stream *stream)
+{
+	int own = shortage_take();
+
+	errno = symbols_shortage(stream->symbols) ?: own;
+	if (errno)
+		recording_fail_errno(&stream->rec, "cannot read the files of its binaries");
+	return error_is_set(&stream->rec.failure);
+}
+
+void stream_close(struct stream *stream)
+{
+	if (stream->filter)
+		filter_free(stream->filter);
+	symbols_free(stream->symbols);
+	if (stream->tracepoints)
+		tracepoints_free(stream->tracepoints);
+	machine_free(&stream->machine);
+	timeline_free(&stream->timeline);
+	recording_close(&stream->rec);
+	pool_free(stream->pool);
+}

@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The one loop over a recording: it puts records in order, applies side band to the machine, and
+ * hands samples on in batches, each with its thread, name and address spaces as of its time.
+ * Whatever needs threads, maps or samples is a consumer of it.
+ */
+#ifndef PERFX_STREAM_STREAM_H
+#define PERFX_STREAM_STREAM_H
+
+#include "order/timeline.h"
+#include "stream/filter.h"
+#include "stream/kernel-fit.h"
+#include "trace/tracepoints.h"
+
+enum stream_order {
+	ORDER_AS_PERF, /* by time, unless side band has none */
+	ORDER_OF_FILE,
+	ORDER_OF_TIME, /* even then */
+};
+
+struct stream_options {
+	const char *path;
+	enum stream_order order;
+	enum exited exited;
+	unsigned int threads; /* 0: one for each CPU */
+	struct symbol_options symbols;
+	struct filter_options filters;
+};
+
+#define ALL_RECORD_TYPES UINT64_MAX
+
+/* Every function may be NULL, and stops the stream by returning false. */
+struct consumer {
+	void *context;
+	/* Once, before the first sample is filtered. By then a pipe has described its events. */
+	bool (*start)(void *context);
+	/* No side band lies between them. */
+	bool (*samples)(void *context, const struct sample *samples, size_t count);
+	/* Around the applying of each record that is no sample. */
+	bool (*before)(void *context, const struct record *record);
+	bool (*after)(void *context, const struct record *record);
+
+	bool sees_sample_records; /* in ->before, ahead of the samples that each stands for */
+	unsigned int drops; /* the enum filtered bits of samples that are not to be passed on */
+	u64 ignores; /* a bit for each of the kernel's record types that is not to be applied */
+	enum {
+		KERNEL_FITTED, /* and its symbols are read ahead */
+		KERNEL_FITTED_ON_DEMAND,
+		KERNEL_AS_RECORDED, /* for a consumer that names nothing */
+	} kernel;
+};
+
+/* Makes samples of its own from the records, in place of the recording's. */
+struct stream_stage {
+	/* Sees each record before it is applied, and NULL at the end. The result may be NULL. */
+	struct record *(*feed)(struct stream_stage *stage, const struct record *record);
+	struct wait_cause wait; /* of the latest result */
+};
+
+struct stream {
+	struct stream_options options;
+	struct recording rec;
+	struct timeline timeline;
+	struct machine machine;
+	struct pool *pool;
+	struct symbols *symbols;
+	struct tracepoints *tracepoints; /* NULL without tracing data */
+	struct filter *filter;
+	u64 lost_records, lost_samples; /* as LOST and LOST_SAMPLES records report them */
+
+	struct stream_stage *stage; /* may be set before the stream runs */
+	/* If set, called for each header feature that a pipe brings. */
+	void (*on_feature)(void *context, u64 feature);
+	void *feature_context;
+
+	struct kernel_fit fit;
+	u64 samples;
+};
+
+/* @stream must not move, and is closed by the caller even if this fails. */
+int stream_open(struct stream *stream, const struct stream_options *options, struct error *err);
+/* Runs until the recording ends or the consumer stops it. Then ->rec.failure may be set. */
+void stream_run(struct stream *stream, const struct consumer *consumer);
+/* Sets ->rec.failure if a limit of this machine has cost any names. Returns whether that is set. */
+bool stream_has_failed(struct stream *stream);
+void stream_close(struct stream *stream);
+
+/* A kernel address that is no sample's, such as one in a tracepoint's payload. */
+struct frame stream_describe_kernel(struct stream *stream, u64 address);
+
+#endif

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "symbols/stacks.h"
+
+#define MEMO_SIZE (1 << 16)
+#define MEMO_WAYS 4
+
+/* The location that an address last stood for; a collision only costs a look-up. */
+struct location_memo {
+	u64 ip;
+	u32 context; /* see context_of() */
+	u32 id;
+};
+
+/* All else that a call's location depends on. It is 0, and so not remembered, if it does not fit. */
+static inline u32 context_of(const struct sample *sample, const struct location *call)
+{
+	u64 version = sample_space(sample, call->cpumode)->version;
+	u64 context = (version + 1) << 4 | call->cpumode << 1 | call->unwound;
+
+	return context <= UINT32_MAX ? context : 0;
+}
+
+static u32 number_call(struct stacks *stacks, const struct sample *sample,
+		       const struct location *call)
+{
+	struct location location = locate_call(sample, call);
+
+	symbols_prefetch(stacks->symbols, location.dso);
+	return stacks_number_location(stacks, &location);
+}
+
+struct stack stacks_walk(struct stacks *stacks, const struct sample *sample)
+{
+	const struct callchain *chain = &stacks->chain;
+
+	if (unlikely(!stacks->memo || stacks->revisions != sample->revisions)) {
+		free(stacks->memo);
+		stacks->memo = xcalloc(MEMO_SIZE + MEMO_WAYS, sizeof(*stacks->memo));
+		stacks->revisions = sample->revisions;
+	}
+	callchain_of(stacks->symbols, sample, stacks->max_stack, stacks->keep_outer,
+		     &stacks->chain);
+	vec_reserve(&stacks->scratch, chain->n);
+	for (size_t i = 0; i < chain->n; i++) {
+		stacks->scratch.v[i] = hash_mix(0, chain->v[i].ip) % MEMO_SIZE;
+		__builtin_prefetch(&stacks->memo[stacks->scratch.v[i]]);
+	}
+	for (size_t i = 0; i < chain->n; i++) {
+		const struct location *call = &chain->v[i];
+		struct location_memo *memo = &stacks->memo[stacks->scratch.v[i]];
+		u32 context = context_of(sample, call);
+
+		for (int way = 1; way < MEMO_WAYS && memo->ip != call->ip && memo->context; way++)
+			memo++;
+		if (unlikely(memo->ip != call->ip || memo->context != context || !context))
+			*memo = (struct location_memo){ call->ip, context,
+							number_call(stacks, sample, call) };
+		stacks->scratch.v[i] = memo->id;
+	}
+	return (struct stack){ stacks->scratch.v, chain->n };
+}
+
+void stacks_free(struct stacks *stacks)
+{
+	interner_free(&stacks->locations);
+	interner_free(&stacks->stacks);
+	free(stacks->memo);
+	vec_free(&stacks->chain);
+	vec_free(&stacks->scratch);
+}
