@@ -146,7 +146,7 @@ static int build_order(struct building *build)
 	if (add_list(build, &view->order, given, &level))
 		return -1;
 	/* perf adds this column whenever the word is spelled out. */
-	if (strstr(given, "symbol") && !view->keys_only)
+	if (strstr(given, "symbol") && !view->exact_keys)
 		add(build, &view->order, field_named(view->branches ? "ipc_lbr" : "ipc_null"),
 		    level++);
 	if (view->parent)

@@ -62,6 +62,7 @@ struct view {
 	bool children, hierarchy, branches, inlines, group, force_group, relative;
 	bool show_samples, show_period, show_modes;
 	bool hide_unresolved, exclude_other, skip_empty, quiet;
+	bool exact_keys; /* none is added that the options do not ask for */
 	bool keys_only; /* the caller has amounts of its own to show */
 
 	/* Set by view_build(). */

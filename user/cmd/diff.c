@@ -119,6 +119,7 @@ int cmd_diff(int argc, char **argv)
 	struct diff_command cmd = {
 		.view = { .default_sort = "dso,symbol",
 			  .graph.mode = GRAPH_NONE,
+			  .exact_keys = true,
 			  .keys_only = true },
 		.options = { .comparison = COMPARE_DELTA_ABS, .order = 1 },
 		.extractor.style = &cmd.view.style,

@@ -299,5 +299,6 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 		message("-I has no effect without --header or --header-only");
 	view->filters = filters_given(&cmd->input.options.filters);
 	view->filters_exactly = cmd->json || cmd->input.off_cpu;
+	view->exact_keys = cmd->json;
 	cmd->input.quiet = view->quiet;
 }
