@@ -6,6 +6,7 @@
 #include "symbols/srcline.h"
 
 #define PID_WIDTH      8 /* "%7d:" */
+#define NO_SIZE	       (-1)
 #define UNNAMED_THREAD 1 /* in the address of a thread, or of an interned name, this bit is free */
 
 static union value tid_of_sample(struct extractor *with __maybe_unused,
@@ -136,6 +137,30 @@ static void time_json(struct text *out, struct cell cell)
 	json_u64(out, cell.field->name, cell.value.word);
 }
 
+/* An inlined function has the size of the one that it lies in. */
+static union value symbol_size_of_hit(struct extractor *with __maybe_unused, struct cell cell)
+{
+	const struct symbol *symbol = cell.hit->frame.symbol;
+
+	return (union value){ .number = symbol ? (s64)(symbol->end - symbol->start) : NO_SIZE };
+}
+
+static void symbol_size_text(struct text *out, struct cell cell, int width)
+{
+	if (cell.value.number == NO_SIZE)
+		text_pad(out, "unknown", width);
+	else
+		text_u64(out, cell.value.word, width);
+}
+
+static void symbol_size_json(struct text *out, struct cell cell)
+{
+	if (cell.value.number == NO_SIZE)
+		json_string(out, cell.field->name, NULL);
+	else
+		json_u64(out, cell.field->name, cell.value.word);
+}
+
 static union value state_of_sample(struct extractor *with, const struct field *field __maybe_unused,
 				   const struct sample *sample)
 {
@@ -225,6 +250,15 @@ const struct field sample_keys[] = {
 		.of_sample = trace_of_sample,
 		.text = unpadded_text,
 		.absent = "N/A",
+	},
+	{
+		.name = "symbol_size",
+		.title = "Symbol size",
+		.help = "the size of the function, in bytes",
+		.kind = FIELD_NUMBER,
+		.of_hit = symbol_size_of_hit,
+		.text = symbol_size_text,
+		.json = symbol_size_json,
 	},
 	{
 		.name = "time",
