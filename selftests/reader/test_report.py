@@ -46,6 +46,8 @@ def rows(text):
         "--sort srcline --dsos report-mix",
         "--sort srcfile --dsos report-mix",
         "--sort sample,comm",
+        "--sort symbol_size",
+        "--sort sym,dso,symbol_size",
         "--fields sample,period,comm,sym",
         "--fields +period",
         "--fields overhead,overhead_children,comm",
