@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
-"""reader.py DIR [CASES]: times perfx-read beside perf 6.12 and the latest perf."""
+"""reader.py DIR [CASES [BASELINE]]: times perfx-read beside perf 6.12 and the latest perf.
+
+With BASELINE, which is another perfx-read, it times the two beside each other instead.
+"""
 
 import hashlib
 import os
@@ -21,6 +24,7 @@ TIME_LIMIT = 1800
 # A command runs until it has taken this long in all, within the limits on the number of runs.
 SECONDS_PER_COMMAND, MOST_RUNS = 15, 9
 CORES = 2
+BASELINE_RUNS, BASELINE_TIME_LIMIT = 41, 1.1
 SCALE, SCALED_TIME_LIMIT = 10, 11
 # Each copy of the records has address spaces of its own, whose frames fill a bounded cache.
 SCALED_MEMORY_LIMIT, PIPED_MEMORY_LIMIT = 1.5, 1.2
@@ -138,7 +142,24 @@ class Bench:
         costs = "".join(f"{run.seconds:7.3f} s {run.megabytes:4.0f} MB" for run in (mine, *peers))
         print(
             f"{case.file:7}{case.command:29}{costs}{speedup:7.1f}x ({case.speedup:2}){share:6.2f}"
-            f" ({case.memory_share or '-':>4})  {'same' if same else 'DIFFER':7}{self.verdict(met)}",
+            f" ({case.memory_share or '-':>4})  {'same' if same else 'DIFFER':7}"
+            f"{self.verdict(met)}",
+            flush=True,
+        )
+
+    def compare_with_baseline(self, case: Case, baseline: Path) -> None:
+        """Each pair of runs gives a ratio, so that a slow spell of the machine cancels out."""
+        args = [*case.command.split(), "-i", f"{case.file}.data"]
+        tools, pairs = [READ, baseline], []
+        for _ in range(BASELINE_RUNS):
+            tools.reverse()
+            runs = {tool: self.once([str(tool), *args]) for tool in tools}
+            pairs.append((runs[READ], runs[baseline]))
+        seconds = statistics.median(new.seconds / old.seconds for new, old in pairs)
+        memory = statistics.median(new.megabytes / old.megabytes for new, old in pairs)
+        print(
+            f"{case.file:7}{case.command:31}{seconds:.2f}x the time, {memory:.2f}x the memory  "
+            f"{self.verdict(seconds <= BASELINE_TIME_LIMIT)}",
             flush=True,
         )
 
@@ -206,14 +227,19 @@ def main() -> int:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
     bench = Bench(Path(sys.argv[1]).resolve())
     wanted = re.compile(sys.argv[2] if len(sys.argv) > 2 else "")
+    cases = [case for case in CASES if wanted.search(f"{case.file} {case.command}")]
+    if len(sys.argv) > 3:
+        for case in cases:
+            bench.compare_with_baseline(case, Path(sys.argv[3]).resolve())
+        return 1 if bench.missed else 0
     version = subprocess.check_output([stock_perf("latest"), "version"], text=True).split()[-1]
     print(
-        f"{f'On {len(os.sched_getaffinity(0))} cores':36}{'perfx-read':>17}{'perf 6.12':>17}{'perf ' + version[:6]:>17}"
+        f"{f'On {len(os.sched_getaffinity(0))} cores':36}"
+        f"{'perfx-read':>17}{'perf 6.12':>17}{'perf ' + version[:6]:>17}"
         f"{'speed (goal)':>13}{'memory':>13}  output"
     )
-    for case in CASES:
-        if wanted.search(f"{case.file} {case.command}"):
-            bench.compare(case)
+    for case in cases:
+        bench.compare(case)
     if wanted.search("scale"):
         bench.scale("flat", "report --stdio", as_pipe=False)
         bench.scale("stacks", "report --stdio", as_pipe=False)
