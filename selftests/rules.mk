@@ -79,7 +79,7 @@ kselftest test test-all: | test-ready
 .PHONY: test-ready
 test-ready:
 	@scripts/install-deps build vm test
-	+@$(SUBMAKE) user kselftest-build
+	+@$(SUBMAKE) user unit kselftest-build
 
 kselftest:
 	+@$(RUN_TESTS) kselftest:$(KERNEL)
@@ -93,8 +93,8 @@ test-all:
 # A ThreadSanitizer report changes the exit status, which fails the test.
 check-threads:
 	@scripts/install-deps build test
-	+@$(SUBMAKE) user BUILD=$(BUILD)/tsan SANITIZE=thread
-	PERFX_BUILD=$(BUILD)/tsan /usr/bin/python3 -m pytest -q \
-		$(patsubst %,selftests/reader/test_%.py,threads report script symbols unwind off_cpu)
+	+@$(SUBMAKE) user unit BUILD=$(BUILD)/tsan SANITIZE=thread
+	PERFX_BUILD=$(BUILD)/tsan /usr/bin/python3 -m pytest -q selftests/unit \
+		$(patsubst %,selftests/reader/test_%.py,threads report script symbols unwind frames off_cpu)
 
 -include $(wildcard $(KSFT_OBJ)/*/*.d)

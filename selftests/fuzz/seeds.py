@@ -22,8 +22,12 @@ KALLSYMS = (
     f"{TEXT:x} T _text\n{TEXT + 0x100:x} T schedule\r\n\n0x{TEXT + 0x200:X} t _ZN3foo3barEi\n"
     f"{TEXT + 0x300:x} T _etext\nffffffffc0000000 t probe\t[demo]"
 )
-JIT_MAP = "400000 10 LazyCompile:*f a.js:1\r\n0x400008 0x20 Ljava/lang/String;hashCode()I\n9 1 La()I"
-MANGLED = "1000 8 _RNvCs1234_5crate4main\n2000 8 camlList__map_123\n3000 8 _ZN1a17h0123456789abcdefE"
+JIT_MAP = (
+    "400000 10 LazyCompile:*f a.js:1\r\n0x400008 0x20 Ljava/lang/String;hashCode()I\n9 1 La()I"
+)
+MANGLED = (
+    "1000 8 _RNvCs1234_5crate4main\n2000 8 camlList__map_123\n3000 8 _ZN1a17h0123456789abcdefE"
+)
 EVENT_SYNTAX = (
     "cpu-clock:uk,page-faults/period=100,name='a b'/ppP",
     "named{cycles,instructions/freq=9,call-graph=dwarf,stack-size=512/}:S,r1a8:k",

@@ -226,7 +226,7 @@ class Recording:
         self.records.append(self.encode(kind, body, misc) + after)
 
     def _fixed(self, attr: Attr, names: str, given: dict[str, Any]) -> bytes:
-        """The one-word fields in `names` that the attr asks for. Takes its values out of `given`."""
+        """The one-word fields in `names` that the attr asks for. Takes its values from `given`."""
         pid = given.pop("pid", 0)
         own = {
             "TID": self.pack("II", pid, given.pop("tid", pid)),
@@ -484,7 +484,9 @@ class Recording:
         header += self.words([header_size, len(attrs) // len(self.attrs), attrs_at, len(attrs)])
         header += self.words([data_at, len(data), 0, 0])
         header += self.pack(("Q" if long_size == 8 else "I") * len(longs), *longs)
-        return header.ljust(header_size, b"\0")[:header_size] + ids + attrs + data + table + payloads
+        return (
+            header.ljust(header_size, b"\0")[:header_size] + ids + attrs + data + table + payloads
+        )
 
     def pipe(self, magic: bytes | None = None, attrs: bool = True) -> bytes:
         """Pipe mode: attrs, features and tracing data become records."""

@@ -59,7 +59,9 @@ def trace_format(name: str, tracepoint: int, fields: str, text: str) -> bytes:
     return f"name: {name}\nID: {tracepoint}\nformat:\n{lines}print fmt: {text}\n".encode()
 
 
-def tracing_file(system: str, formats: list[bytes], order: str = "<", strings: bytes = b"") -> bytes:
+def tracing_file(
+    system: str, formats: list[bytes], order: str = "<", strings: bytes = b""
+) -> bytes:
     def block(width: str, data: bytes) -> bytes:
         return struct.pack(order + width, len(data)) + data
 

@@ -50,7 +50,9 @@ class Format(NamedTuple):
         for group in (COMMON, self.fields):
             for declared, size in group:
                 signed = int(declared.split()[0] in ("int", "long", "short", "pid_t"))
-                lines.append(f"\tfield:{declared};\toffset:{offset};\tsize:{size};\tsigned:{signed};")
+                lines.append(
+                    f"\tfield:{declared};\toffset:{offset};\tsize:{size};\tsigned:{signed};"
+                )
                 offset += size
             lines.append("")
         return "\n".join([*lines, f"print fmt: {self.prints}", ""]).encode("latin-1")
@@ -149,7 +151,9 @@ class Schedule:
     def task(self, pid: int) -> tuple[str, int, int]:
         return self.names[pid], pid, 100 + pid % 30
 
-    def trace(self, event: Format, time: int, cpu: int, *values: int | str, chain: Sequence[int] = ()) -> None:
+    def trace(
+        self, event: Format, time: int, cpu: int, *values: int | str, chain: Sequence[int] = ()
+    ) -> None:
         raw = event.payload(self.rec.order, *values)
         who = {"pid": self.running[cpu], "time": time, "cpu": cpu, "ip": address("__schedule")}
         self.rec.sample(self.formats.index(event), KERNEL, raw=raw, callchain=chain, **who)
@@ -161,7 +165,9 @@ class Schedule:
         chain = [CONTEXT_KERNEL, *stack, CONTEXT_USER, USER_IP]
         wide, at = self.source != "cs+task", {"time": time, "cpu": cpu}
         if self.source == "tracepoint":
-            self.trace(SWITCH, time, cpu, *self.task(pid), STATES[state], *self.task(to), chain=chain)
+            self.trace(
+                SWITCH, time, cpu, *self.task(pid), STATES[state], *self.task(to), chain=chain
+            )
         elif pid or wide:
             self.rec.sample(0, KERNEL, ip=stack[0], pid=pid, callchain=chain, **at)
         if "+" in self.source and (pid or wide):
@@ -201,7 +207,9 @@ def busy_schedule(source: str, order: str = "<") -> Schedule:
 
 def waits(lab: Lab, recording: Path, options: str = "") -> dict[tuple[str, ...], int]:
     """Nanoseconds by (command, state, preemptor, function), from the report."""
-    report = lab.output(f"report --off-cpu -q -g none -t | -F period,comm,state,preemptor,sym {options}", recording)
+    report = lab.output(
+        f"report --off-cpu -q -g none -t | -F period,comm,state,preemptor,sym {options}", recording
+    )
     rows = [[cell.strip() for cell in line.split("|")] for line in report.splitlines() if line]
     return {(*row[1:4], row[4].split()[-1]): int(row[0]) for row in rows}
 

@@ -69,7 +69,9 @@ def test_filters_that_leave_nothing(lab, mixed):
 
 @pytest.mark.parametrize("command", ["report", "export", "flamegraph"])
 def test_missing_symbols_point_to_explain(lab, mixed, command):
-    assert "100% of the samples have no symbol; 'perfx-read explain'" in lab.read(command, mixed).err
+    assert (
+        "100% of the samples have no symbol; 'perfx-read explain'" in lab.read(command, mixed).err
+    )
 
 
 @pytest.mark.parametrize("command", ["report", "explain"])

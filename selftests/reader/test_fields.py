@@ -15,7 +15,9 @@ SIZES = {"small": 8, "twin": 8, "large": 40}
 @pytest.fixture
 def sized(lab):
     """One sample in each function of SIZES, and one past them."""
-    source = "".join(f"{name}: .skip {size}\n.size {name}, {size}\n" for name, size in SIZES.items())
+    source = "".join(
+        f"{name}: .skip {size}\n.size {name}, {size}\n" for name, size in SIZES.items()
+    )
     library = lab.compile(put(lab.folder / "lib.s", source), "lib.so", "-shared -nostdlib")
     starts = [addresses(lab, library)[name] for name in SIZES]
     return sampled_at(lab, library, [*starts, starts[-1] + 64])
@@ -66,11 +68,16 @@ def switches(lab):
 @pytest.mark.parametrize("keys", ["next_pid", "prev_state,sched_switch.next_prio", "comm,prio"])
 def test_fields_of_tracepoints_are_keys_as_in_perf(lab, switches, keys):
     options = f"--no-children -g none --sort {keys} {write_kallsyms(lab)}"
-    assert re.search(rf"# Overhead .*{re.split('[,.]', keys)[-1]}", lab.same(f"report --stdio {options}", switches))
+    assert re.search(
+        rf"# Overhead .*{re.split('[,.]', keys)[-1]}",
+        lab.same(f"report --stdio {options}", switches),
+    )
 
 
 def test_fields_of_tracepoints_in_json(lab, switches):
-    samples = map(json.loads, lab.output("script --json -e sched:sched_switch", switches).splitlines())
+    samples = map(
+        json.loads, lab.output("script --json -e sched:sched_switch", switches).splitlines()
+    )
     pids = [sample["fields"]["next_pid"] for sample in samples]
     rows = json_rows(lab, "--no-children -e sched:sched_switch --sort next_pid", switches)
     counted = {row["sched:sched_switch.next_pid"]: row["samples"][0] for row in rows}

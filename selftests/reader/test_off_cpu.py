@@ -61,7 +61,10 @@ def test_filters(lab, options, expected):
         totals[wait["comm"]] += wait["period"] // MS
     assert totals == expected
     report = lab.output(f"report -q -g none -F period,pid,comm,sym {args}", recording)
-    assert sum(int(row.split()[0]) for row in report.splitlines() if row[:1] == " ") == sum(totals.values()) * MS
+    assert (
+        sum(int(row.split()[0]) for row in report.splitlines() if row[:1] == " ")
+        == sum(totals.values()) * MS
+    )
 
 
 def test_stacks_start_at_the_function_that_waited(lab):
@@ -79,13 +82,16 @@ def test_every_view_has_the_same_total(lab):
     total = sum(waits(lab, recording).values())
     folded = lab.output("export --format=folded --off-cpu", recording).splitlines()
     assert sum(int(line.split()[-1]) for line in folded) == total > 1000 * MS
-    assert sum(w["period"] for w in json_lines(lab.output("script --json --off-cpu", recording))) == total
+    assert (
+        sum(w["period"] for w in json_lines(lab.output("script --json --off-cpu", recording)))
+        == total
+    )
     assert sum(waits(lab, busy_schedule("cs+task").save(lab, "b.data")).values()) == total
 
 
 @pytest.mark.parametrize("source", SOURCES)
 def test_lost_records_do_not_become_a_long_wait(lab, source):
-    """The task runs on CPU 1 from 5 to 90, unseen, and is back on CPU 0 before that loss is told."""
+    """The task runs on CPU 1 from 5 to 90, unseen, and is on CPU 0 before that loss is told."""
     plan = Schedule(source, NAMES)
     plan.switch(1 * MS, 0, 10)
     plan.switch(2 * MS, 0, 0, "S", "futex_wait")
@@ -100,7 +106,9 @@ def test_lost_records_do_not_become_a_long_wait(lab, source):
     for time, to in ((100, 10), (101, 0), (103, 10), (104, 0)):
         plan.switch(time * MS, 0, to, "S", "vfs_read")
     recording = plan.save(lab, "a.pipe")
-    assert [(k[3], v) for k, v in waits(lab, recording, write_kallsyms(lab)).items()] == [("vfs_read", 2 * MS)]
+    assert [(k[3], v) for k, v in waits(lab, recording, write_kallsyms(lab)).items()] == [
+        ("vfs_read", 2 * MS)
+    ]
     assert "2 waits dropped" in lab.read("report --off-cpu", recording).err
 
 
@@ -125,7 +133,10 @@ def test_recordings_that_cannot_show_waits_are_refused(lab):
     per_task.rec.id_index([(1, 0, 0, 10)])
     per_task.rec.records.insert(0, per_task.rec.records.pop())
     (lab.folder / "none.pipe").write_bytes(Recording().pipe())
-    for recording, words in ((per_task.save(lab, "a.data"), "ran again"), ("none.pipe", "has none")):
+    for recording, words in (
+        (per_task.save(lab, "a.data"), "ran again"),
+        ("none.pipe", "has none"),
+    ):
         result = lab.read("report --off-cpu", recording)
         assert result.status == 1 and words in result.err and "--switch-events" in result.err
     assert "need --off-cpu" in lab.read("report --sort state", "a.data").err

@@ -13,7 +13,7 @@ NO_TIME = (0, 2**64 - 1)
 
 
 def model(stream):
-    """Takes times and rounds; returns the positions of the times in delivery order, and how many were late."""
+    """Takes times and rounds. Returns their positions in delivery order, and how many were late."""
     out, queue, late = [], [], 0
     limit = newest = last = 0
     for position, time in enumerate(stream):
@@ -36,7 +36,11 @@ def random_stream(seed):
     """Passes over a few rings. The seed also decides how unruly they are."""
     rng = random.Random(seed)
     step = rng.choice([1, 3, 1000])  # small steps make ties
-    rounds, untimed, stray = (rng.choice([0, 0.05, 0.9]), rng.choice([0, 0.1]), rng.choice([0, 0.1]))
+    rounds, untimed, stray = (
+        rng.choice([0, 0.05, 0.9]),
+        rng.choice([0, 0.1]),
+        rng.choice([0, 0.1]),
+    )
     stream, now = [], 5000
     for _ in range(30):
         start = now

@@ -103,7 +103,9 @@ def test_compressed_pipe_cut_between_records(lab):
 
 def killed(rec, keep_features=False):
     data = rec.file()
-    return patched(data, DATA_SIZE_AT, "Q", 0)[: None if keep_features else list(walk(data))[-1].end]
+    return patched(data, DATA_SIZE_AT, "Q", 0)[
+        : None if keep_features else list(walk(data))[-1].end
+    ]
 
 
 def test_data_size_0(lab):

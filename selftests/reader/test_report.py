@@ -76,7 +76,9 @@ def rows(text):
     ],
 )
 def test_histogram(shared_lab, recorded, options):
-    assert re.search(r"(?m)^[^#\n]", shared_lab.same(f"report --stdio {options}", recorded("flat.data")))
+    assert re.search(
+        r"(?m)^[^#\n]", shared_lab.same(f"report --stdio {options}", recorded("flat.data"))
+    )
 
 
 @pytest.mark.parametrize("option", ["--pid", "--tid"])
@@ -200,7 +202,9 @@ def test_json_totals_equal_the_text(shared_lab, recorded):
     text = shared_lab.output("report -g none -n", stacks)
     period = int(re.search(r"approx.\): (\d+)", text)[1])
     assert table["events"][0]["period"] == sum(row["period"][0] for row in table["rows"]) == period
-    assert sorted(row["samples"][0] for row in table["rows"]) == sorted(int(r[2]) for r in rows(text))
+    assert sorted(row["samples"][0] for row in table["rows"]) == sorted(
+        int(r[2]) for r in rows(text)
+    )
     top = next(row for row in table["rows"] if row["symbol"] == "main")
     assert top["graph"][0]["frames"][0]["symbol"] == "main"
 

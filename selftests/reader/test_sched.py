@@ -75,7 +75,9 @@ def test_pipe_gives_the_same_as_a_file(lab, busy, view):
 
 def test_big_endian_gives_the_same(lab):
     view = command(lab, "timehist -S -w -n --state")
-    little, big = (busy_schedule("tracepoint", order).save(lab, f"{ord(order)}.data") for order in "<>")
+    little, big = (
+        busy_schedule("tracepoint", order).save(lab, f"{ord(order)}.data") for order in "<>"
+    )
     assert lab.output(view, big) == lab.output(view, little)
 
 

@@ -152,7 +152,9 @@ def test_new_kernel_symbols_replace_the_text_of_old_addresses(lab):
 )
 def test_filters(lab, options, expected):
     (lab.folder / "names").write_text("none\nodd\n")
-    text = lab.output(f"script -F period {options} {write_kallsyms(lab)}", save(lab, ticks().file()))
+    text = lab.output(
+        f"script -F period {options} {write_kallsyms(lab)}", save(lab, ticks().file())
+    )
     assert periods(text) == expected
 
 
@@ -160,12 +162,16 @@ def test_a_symbol_that_reads_as_hex_is_still_a_name(lab):
     options = write_kallsyms(lab)
     kallsyms = lab.folder / "kallsyms"
     kallsyms.write_text(kallsyms.read_text().replace("vfs_read", "add"))
-    assert periods(lab.output(f"script -F period -S add {options}", save(lab, ticks(2).file()))) == [0, 1]
+    assert periods(
+        lab.output(f"script -F period -S add {options}", save(lab, ticks(2).file()))
+    ) == [0, 1]
 
 
 def test_a_pipe_of_another_pmu_prints_as_its_file_does(lab):
     rec = ticks(type=9)
-    assert lab.output("script", save(lab, rec.pipe(), "a.pipe")) == lab.same("script", save(lab, rec.file()))
+    assert lab.output("script", save(lab, rec.pipe(), "a.pipe")) == lab.same(
+        "script", save(lab, rec.file())
+    )
 
 
 @pytest.mark.parametrize(
@@ -215,7 +221,11 @@ def test_json_holds_every_field_and_record(lab):
     args = f"script --json -F +iregs,+brstacksym,+srcline {SHOW_ALL} --show-round-events"
     lines = json_lines(lab.output(args, save(lab, kitchen_sink().file())))
     first = next(line for line in lines if line["type"] == "SAMPLE")
-    assert (first["addr"], first["cgroup"], first["weight"]) == ("0x500010", "/user.slice", 2**32 + 2)
+    assert (first["addr"], first["cgroup"], first["weight"]) == (
+        "0x500010",
+        "/user.slice",
+        2**32 + 2,
+    )
     assert first["iregs"][0] == {"name": "BX", "value": "0x44"}
     assert first["brstack"][0]["to"] == {"ip": "0x400020", "sym": None}
     assert {"COMM", "MMAP2", "LOST", "FINISHED_ROUND"} < {line["type"] for line in lines}

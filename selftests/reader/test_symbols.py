@@ -264,9 +264,13 @@ def test_of_overlapping_symbols_the_one_that_starts_last_wins(lab, seed):
     lines = []
     for n in range(150):
         at = f"base + {n * 16}"
-        lines += [f"outer{n}_{k} = {at}; .size outer{n}_{k}, 16" for k in range(chance.randint(1, 3))]
+        lines += [
+            f"outer{n}_{k} = {at}; .size outer{n}_{k}, 16" for k in range(chance.randint(1, 3))
+        ]
         lines += [f"label{n}_{k} = {at} + {k}" for k in (4, 8, 12) if chance.random() < 0.5]
-    lines = [f".globl {line.split()[0]}; {line}" if chance.random() < 0.5 else line for line in lines]
+    lines = [
+        f".globl {line.split()[0]}; {line}" if chance.random() < 0.5 else line for line in lines
+    ]
     chance.shuffle(lines)
     source = "base: .skip 2400\n" + "\n".join(lines) + "\n"
     library = lab.compile(put(lab.folder / "lib.s", source), "lib.so", "-shared -nostdlib")

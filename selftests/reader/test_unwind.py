@@ -6,23 +6,14 @@ import struct
 
 import pytest
 
-from binaries import BASE, PID, addresses, code_offsets, mapped, put, save, tool
+from binaries import BASE, PID, addresses, mapped, put, save, tool
 from compare import WORKLOADS, assert_same_text
+from dumps import CHAIN, DUMP, STACK, X86_BP, X86_IP, X86_SP, stacks, stopped_everywhere
 from perfdata import CONTEXT_KERNEL, CONTEXT_USER, Attr, S
 
 FRAMES = "script -F ip,sym,dso"
 NAMES = "script -F ip,sym"
-CHAIN = S.IP | S.TID | S.TIME | S.PERIOD | S.CALLCHAIN
-DUMP = CHAIN | S.REGS_USER | S.STACK_USER
-STACK = 0x7FFD00000000
-X86_BP, X86_SP, X86_IP = 1 << 6, 1 << 7, 1 << 8
 FP, LR, SP, PC = 29, 30, 31, 32
-
-
-def stacks(text):
-    """The names of each sample's frames, innermost first."""
-    samples = [sample for sample in text.split("\n\n") if sample.strip()]
-    return [re.findall(r"(?m)^\t *[0-9a-f]+ (.*)", sample) for sample in samples]
 
 
 def recorded(lab, linker, size=8192):
@@ -74,15 +65,6 @@ def test_output_does_not_depend_on_threads(shared_lab):
     recording = recorded(shared_lab, "bfd")
     outputs = {shared_lab.read("script", recording, PERFX_THREADS=n).out for n in "128"}
     assert len(outputs) == 1 and "(inlined)" in outputs.pop()
-
-
-def stopped_everywhere(lab, program, step=4):
-    """A stack of one frame at each place in the program."""
-    rec = mapped(program, Attr(sample_type=DUMP, regs_user=X86_SP | X86_IP, stack_user=8))
-    for offset in code_offsets(lab, program, step):
-        ip = BASE + offset
-        rec.sample(pid=PID, ip=ip, time=3, regs_user=[STACK, ip], stack_user=bytes(8))
-    return save(lab, rec, f"{program.name}.data")
 
 
 def test_inlined_frames_at_every_address(shared_lab):

@@ -58,7 +58,9 @@ def test_spinners_are_preempted_by_each_other(guest, name, one, other):
     assert total(rows, one, "preempted", other, "spin") > max(by_rival)
 
 
-@pytest.mark.parametrize("view", [f"timehist -w -n -M --state --no-call-graph {KALLSYMS}", "latency"])
+@pytest.mark.parametrize(
+    "view", [f"timehist -w -n -M --state --no-call-graph {KALLSYMS}", "latency"]
+)
 def test_sched_prints_what_perf_prints(guest, view):
     assert "spin_a" in guest.same(f"sched {view}", "sched.data")
 

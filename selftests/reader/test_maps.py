@@ -1,0 +1,112 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Address spaces through forks, exits and overlaps, and at sizes that servers reach."""
+
+import random
+import re
+
+import pytest
+
+from binaries import BASE, KERNEL_TEXT, MODULE_TEXT, PID, save
+from compare import READ
+from perfdata import KERNEL, Attr, Recording
+from streams import WITH_ID
+
+PAGE = 0x1000
+BINARIES = "script -F ip,dso"
+
+
+def binaries(text):
+    return re.findall(r"\((.*)\)", text)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_forks_and_overlaps(lab, seed):
+    rng, rec, pages, truth = random.Random(seed), Recording(), {PID: {}}, []
+    rec.comm(PID, "job", time=1)
+    for time in range(2, 3000):
+        pid, page, dice = rng.choice(list(pages)), rng.randrange(60), rng.random()
+        if dice < 0.01:
+            rec.fork(100 + time, pid, time=time)
+            pages[100 + time] = dict(pages[pid])
+        elif dice < 0.4:
+            count = rng.choice([1, 2, 3, 30])
+            rec.mmap2(pid, BASE + page * PAGE, count * PAGE, f"/lib{time}", time=time)
+            pages[pid] |= {page + i: f"/lib{time}" for i in range(count)}
+        else:
+            rec.sample(pid=pid, ip=BASE + page * PAGE, time=time)
+            truth.append(pages[pid].get(page, "[unknown]"))
+    assert binaries(lab.output(BINARIES, save(lab, rec))) == truth
+
+
+def test_maps_at_falling_addresses(lab):
+    rec, places = Recording(), range(20000, 0, -1)
+    for i in places:
+        rec.mmap2(PID, BASE + 2 * i * PAGE, PAGE, f"/lib{i % 7}", time=1)
+    for i in places[::100]:
+        rec.sample(pid=PID, ip=BASE + 2 * i * PAGE, time=2)
+    assert binaries(lab.same(BINARIES, save(lab, rec))) == [f"/lib{i % 7}" for i in places[::100]]
+
+
+@pytest.mark.parametrize("command", ["report -qn --sort dso", "export -n"])
+def test_forks_share_their_maps(lab, command):
+    """Copies would be 10 million maps, which do not fit in the limit."""
+    rec = Recording()
+    rec.comm(PID, "server", time=1)
+    for i in range(2000):
+        rec.mmap2(PID, BASE + i * PAGE, PAGE, "/lib", pgoff=i * PAGE, time=2)
+    for child in range(1000, 6000):
+        rec.fork(child, PID, time=3)
+        rec.mmap2(child, BASE + child % 2000 * PAGE, PAGE, "/own", time=3)
+        rec.sample(pid=child, ip=BASE + (child + 1) % 2000 * PAGE, time=3, period=1)
+    argv = [READ, *command.split(), "-i", save(lab, rec)]
+    result = lab.run("prlimit", f"--data={128 << 20}", *argv, PERFX_THREADS="1")
+    assert result.status == 0 and "5000" in result.out.split() and "own" not in result.out
+
+
+def test_maps_outlast_an_exit_for_1024_more(lab):
+    """A task is still sampled while it exits, but memory must not grow with every process."""
+    rec = Recording()
+    for pid in range(1000, 2025):
+        rec.mmap2(pid, BASE, PAGE, f"/lib{pid}", time=pid)
+        rec.exit(pid, time=pid)
+    for pid in 1000, 1001:
+        rec.sample(pid=pid, ip=BASE, time=3000, period=pid)
+    rows = lab.output("report -q --sort dso", save(lab, rec))
+    assert rows.split()[1::2] == ["lib1001", "[unknown]"]
+
+
+@pytest.mark.parametrize("command", [BINARIES, "report -q --sort dso"])
+def test_threads_keep_the_maps_when_their_leader_has_exited(lab, command):
+    rec = Recording()
+    rec.mmap2(PID, BASE, PAGE, "/program", time=1)
+    rec.fork(PID, PID, tid=PID + 1, time=2)
+    rec.exit(PID, time=3)
+    rec.fork(PID, PID, ptid=PID + 1, tid=PID + 2, time=4)
+    rec.sample(pid=PID, tid=PID + 2, ip=BASE, time=5, period=1)
+    assert "program" in lab.output(command, save(lab, rec))
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_overlapping_kernel_maps_in_either_order(lab, step):
+    rec = Recording()
+    maps = [
+        (KERNEL_TEXT, 2**64 - 1 - KERNEL_TEXT, "[kernel.kallsyms]_text", KERNEL_TEXT),
+        (MODULE_TEXT, 4 * PAGE, "[first]"),
+        (MODULE_TEXT + 2 * PAGE, PAGE, "[second]"),
+    ]
+    for arguments in maps[::step]:
+        rec.mmap(-1, *arguments, time=1)
+    for ip in KERNEL_TEXT, MODULE_TEXT + PAGE, MODULE_TEXT + 2 * PAGE:
+        rec.sample(pid=PID, ip=ip, time=2, misc=KERNEL)
+    found = binaries(lab.output(f"{BINARIES} --symfs {lab.home}", save(lab, rec)))
+    assert found == ["[kernel.kallsyms]", "[first]", "[second]"]
+
+
+def test_group_of_many_events(lab):
+    events = range(100)
+    rec = Recording(*(Attr(WITH_ID, type=4, config=i, ids=[i + 1], name=f"r{i:x}") for i in events))
+    rec.comm(PID, "job", time=1)
+    for event in events:
+        for row in range(event % 5, 20):
+            rec.sample(event, pid=PID, ip=PAGE + row, time=2, period=1 + row + event)
+    assert lab.same("report --stdio -q --group", save(lab, rec)).count("[.]") == 20

@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Runs the programs of this folder, which 'make unit' builds."""
+
+import random
+
+from binaries import BASE, PID, mapped, save
+from compare import BUILD
+from dumps import CHAIN, stopped_everywhere
+from perfdata import CONTEXT_USER, Attr, S
+
+
+def output(lab, program, *args):
+    result = lab.run(BUILD / "unit" / program, *args)
+    assert result.status == 0, result.err
+    return result.out
+
+
+def test_spaces_share_nodes_but_not_changes(lab):
+    assert output(lab, "space") == "20000 steps\n"
+
+
+def test_tallies_merge_and_decay(lab):
+    rng, rec, keys = random.Random(1), mapped("/missing", Attr(CHAIN | S.CPU)), []
+    for time in range(3, 3000):
+        ip, caller, cpu, tid = (rng.randrange(6) for _ in range(4))
+        chain = [CONTEXT_USER, BASE + ip, BASE + 16 + caller]
+        rec.sample(
+            pid=PID, tid=PID + tid, ip=BASE + ip, callchain=chain, cpu=cpu, time=time, period=time
+        )
+        keys.append((ip, caller, cpu, tid))
+    rows = set(keys)
+    lasting = sum(keys.count(row) > 1 for row in rows)
+    assert output(lab, "tally", save(lab, rec)) == f"{len(rows)} rows, {lasting} after decay\n"
+
+
+def test_any_threads_may_describe_in_any_order(shared_lab):
+    program = shared_lab.compile("unwind.cpp", "unwind-bfd", "-O2 -g -fuse-ld=bfd")
+    recording = stopped_everywhere(shared_lab, program, 3)
+    (frames,) = {output(shared_lab, "describe", recording, threads) for threads in "1248"}
+    assert sum(line.count(";") > 1 for line in frames.splitlines()) > 500
