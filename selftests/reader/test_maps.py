@@ -75,6 +75,23 @@ def test_maps_outlast_an_exit_for_1024_more(lab):
     assert rows.split()[1::2] == ["lib1001", "[unknown]"]
 
 
+@pytest.mark.parametrize("exits_again", [False, True])
+def test_task_that_runs_after_its_exit_keeps_its_maps(lab, exits_again):
+    """So it looks when a thread calls exec, or when a tid is used again and the FORK is lost."""
+    rec = Recording()
+    rec.comm(PID, "old", time=1)
+    rec.exit(PID, time=2)
+    rec.comm(PID, "new", exec=True, time=3)
+    rec.mmap2(PID, BASE, PAGE, "/program", time=3)
+    for pid in range(1000, 2500):
+        rec.fork(pid, 1, time=pid)
+        rec.exit(pid, time=pid)
+        if exits_again and pid == 1900:
+            rec.exit(PID, time=pid)
+    rec.sample(pid=PID, ip=BASE, time=3000, period=1)
+    assert "program" in lab.same("report --stdio --sort dso", save(lab, rec))
+
+
 @pytest.mark.parametrize("command", [BINARIES, "report -q --sort dso"])
 def test_threads_keep_the_maps_when_their_leader_has_exited(lab, command):
     rec = Recording()

@@ -137,7 +137,8 @@ static void linger(struct machine *machine, struct process *process)
 		&machine->lingering[machine->ended_processes++ % LINGERING_PROCESSES];
 
 	process->users++;
-	if (*slot && !(*slot)->living)
+	process->places++;
+	if (*slot && !--(*slot)->places && !(*slot)->living)
 		space_release(&(*slot)->space);
 	process_put(*slot);
 	*slot = process;
@@ -154,6 +155,19 @@ static void end_task(struct machine *machine, s32 tid)
 		if (!--thread->process->living && machine->exited == EXITED_KEPT)
 			linger(machine, thread->process);
 	}
+}
+
+/*
+ * Only a task that runs can map or rename. If its tid has exited, another thread of its process has
+ * called exec and taken that over, or the tid is in use again and the FORK was lost.
+ */
+static struct thread *running_thread(struct machine *machine, u32 pid, u32 tid)
+{
+	struct thread *thread = machine_thread(machine, (s32)pid, (s32)tid);
+
+	thread->process->living += thread->exited;
+	thread->exited = false;
+	return thread;
 }
 
 static bool has_no_file(const char *name, u32 flags)
@@ -229,7 +243,7 @@ static void apply_mmap(struct machine *machine, const struct record *record)
 		kernel_add_map(&machine->kernel, &machine->dsos, machine->rec, map, name, &id);
 		return;
 	}
-	thread = machine_thread(machine, (s32)old->pid, (s32)old->tid);
+	thread = running_thread(machine, old->pid, old->tid);
 	dso = user_dso(machine, thread, &map, name, &identity);
 	dso_set_build_id(&machine->dsos, dso, &id);
 	note_mapping(dso->latest, &map);
@@ -258,8 +272,7 @@ void machine_apply(struct machine *machine, const struct record *record)
 		apply_mmap(machine, record);
 		break;
 	case PERF_RECORD_COMM:
-		name_thread(machine, machine_thread(machine, (s32)comm->pid, (s32)comm->tid),
-			    comm->comm);
+		name_thread(machine, running_thread(machine, comm->pid, comm->tid), comm->comm);
 		break;
 	case PERF_RECORD_FORK:
 		start_task(machine, task, record->misc & PERF_RECORD_MISC_FORK_EXEC);

@@ -13,6 +13,7 @@ struct process {
 	struct space space;
 	u32 users;
 	u32 living; /* threads that have not exited */
+	u32 places; /* among the machine's lingering processes: it may end more than once */
 };
 
 struct thread {
