@@ -41,11 +41,6 @@ static bool machine_matches(const char *machines, const char *arch)
 	return !fnmatch(machines, arch, FNM_EXTMATCH);
 }
 
-bool arch_is_x86(const char *arch)
-{
-	return machine_matches(X86_MACHINES, arch);
-}
-
 static void expand_list(struct register_names *names, const char *list)
 {
 	for (size_t bit = 0; *list; list += strspn(list, " ")) {

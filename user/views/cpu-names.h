@@ -14,7 +14,6 @@ struct register_names {
 
 /* @arch is the recording's, as uname gives it; NULL means this machine's. */
 void register_names_init(struct register_names *names, const char *arch);
-bool arch_is_x86(const char *arch);
 
 /* The flags word of a branch entry. */
 #define BRANCH_MISPREDICTED    BIT_ULL(0)

@@ -10,7 +10,7 @@ const TIME_UNITS = [[1e9, "s"], [1e6, "ms"], [1e3, "\u00b5s"]];
 
 const element = id => document.getElementById(id);
 const profile = JSON.parse(element("description").textContent);
-const frames = profile.frames.map(
+const functions = profile.frames.map(
 	([name, binary, kind, colour]) => ({ name, binary, kind, colour }));
 const sides = profile.compares ? [NEW, OLD] : [NEW];
 const tree = readTree(element("stacks").textContent);
@@ -148,7 +148,7 @@ function blend(from, to, share) {
 }
 
 const css = colour => "#" + colour.toString(16).padStart(6, "0");
-const nameOf = box => box.frame === NO_FRAME ? "all" : frames[box.frame].name;
+const nameOf = box => box.frame === NO_FRAME ? "all" : functions[box.frame].name;
 
 function colourOf(box) {
 	if (state.found?.[box.frame])
@@ -156,7 +156,7 @@ function colourOf(box) {
 	if (profile.compares)
 		return blend(UNCHANGED, change(box) > 0 ? MORE : LESS,
 			Math.min(1, Math.abs(change(box)) / state.scale));
-	return box.frame === NO_FRAME ? UNCHANGED : frames[box.frame].colour;
+	return box.frame === NO_FRAME ? UNCHANGED : functions[box.frame].colour;
 }
 
 // The top of a row, relative to the canvas.
@@ -253,7 +253,7 @@ function hover(event) {
 	element("graph").style.cursor = box ? "pointer" : "";
 	if (!box)
 		return;
-	const frame = frames[box.frame];
+	const frame = functions[box.frame];
 	const origin = frame &&
 		[profile.kinds[frame.kind][0], frame.binary].filter(Boolean).join(", ");
 	tip.textContent = [nameOf(box), origin, weighed(box.weight)].filter(Boolean).join("\n");
@@ -277,7 +277,7 @@ function matcher(text) {
 function search() {
 	const text = element("search").value, matches = matcher(text), weight = [0, 0];
 
-	state.found = text ? frames.map(frame => matches(frame.name)) : null;
+	state.found = text ? functions.map(frame => matches(frame.name)) : null;
 	// A stack counts once, at its outermost match.
 	for (let node = ROOT + 1; text && node < tree.count;) {
 		if (!state.found[tree.frame[node]]) {
