@@ -10,6 +10,7 @@ import pytest
 
 from binaries import BASE, PID, addresses, put
 from compare import READ, TIME_LIMIT
+from dumps import stopped_everywhere
 from perfdata import F, Recording
 from streams import job, save
 
@@ -37,6 +38,7 @@ def as_folder(lab, members):
         "-i rec -o rec/data",
         "-i rec -o rec/../rec/data.1",
         "-i rec -o rec/data.7",
+        "-i rec/data -o rec/data.7",
         "-i rec -o link-to-member",
         "-i test.data -o link",
         "-i link -o test.data",
@@ -51,6 +53,46 @@ def test_output_is_never_the_input(lab, command, files):
     result = lab.run("sh", "-c", f'"$0" {command} {files}', READ)
     assert result.status in (1, 2) and "is a recording" in result.err
     assert contents(lab.folder) == before
+
+
+@pytest.mark.parametrize("command", WRITERS[:-1])
+@pytest.mark.parametrize(
+    "line",
+    [
+        'cat test.data | "$0" {} -i - -o test.data',
+        '"$0" {} -i test.data --kallsyms symbols -o symbols',
+    ],
+)
+def test_output_is_no_other_input(lab, command, line):
+    save(lab, job().pipe())
+    put(lab.folder / "symbols", "ffffffff81000000 T _text\n")
+    before = contents(lab.folder)
+    result = lab.run("sh", "-c", line.format(command), READ)
+    assert result.status in (1, 2) and "give -o another name" in result.err
+    assert contents(lab.folder) == before
+
+
+def test_output_named_by_a_descriptor_is_written_through_it(lab):
+    """The link is like /dev/stdout."""
+    (lab.folder / "link").symlink_to("/proc/self/fd/1")
+    stacks = lab.output("export", save(lab, job().file()))
+    line = (
+        '{ echo before; for _ in 1 2; do "$0" export -i test.data -o link; done; echo after; } >log'
+    )
+    assert lab.run("sh", "-c", line, READ).status == 0
+    assert (lab.folder / "log").read_text() == f"before\n{stacks}{stacks}after\n"
+    assert lab.run("sh", "-c", '"$0" repair -i test.data -o link >log', READ).status == 2
+
+
+@pytest.mark.parametrize("command", WRITERS)
+def test_links_stay(lab, command):
+    recording = save(lab, job().file())
+    (lab.folder / "link").symlink_to("home/new")
+    (lab.folder / "loop").symlink_to("loop")
+    lab.output(f"{command} -o link", recording)
+    assert (lab.home / "new").stat().st_size and (lab.folder / "link").is_symlink()
+    assert lab.read(f"{command} -o loop", recording).status == 1
+    assert (lab.folder / "loop").is_symlink()
 
 
 @pytest.mark.parametrize("command", WRITERS)
@@ -126,6 +168,14 @@ def test_too_little_memory(lab, pack):
     command = f"script -F ip -i {save(lab, pack(rec.pipe()))}"
     results = [limited(lab, f"--data={size << 20}", command) for size in (2, 4, 8, 16, 256)]
     assert_whole_or_refused(results, lab.output(command), "memory")
+
+
+def test_too_little_memory_for_debug_data(shared_lab):
+    program = shared_lab.compile("unwind.cpp", "unwind-bfd", "-O2 -g -fuse-ld=bfd")
+    command = f"script -F +srcline -i {stopped_everywhere(shared_lab, program, 40)}"
+    sizes = [*range(1 << 20, 8 << 20, 1 << 15), 1 << 28]
+    results = [limited(shared_lab, f"--data={size}", command) for size in sizes]
+    assert_whole_or_refused(results, shared_lab.output(command), "memory")
 
 
 def test_no_room_for_a_temporary_copy(lab):

@@ -12,18 +12,21 @@
 #include "base/clock.h"
 #include "base/file.h"
 
-#define OWN_FILES "/proc/self/fd"
-
 /* The name that the latest draft has, or may get at any moment. */
 static const char *_Atomic latest_name;
 
 int draft_open(struct draft *draft, const char *path, mode_t mode)
 {
+	struct stat st;
 	char *folder;
 
-	*draft = (struct draft){ .fd = -1, .target = realpath(path, NULL) ?: xstrdup(path) };
+	*draft = (struct draft){ .fd = -1, .target = realpath(path, NULL) ?: follow_links(path) };
 	if (!*basename(draft->target)) {
 		errno = ENOENT;
+		return -1;
+	}
+	if (!lstat(draft->target, &st) && S_ISLNK(st.st_mode)) {
+		errno = ELOOP;
 		return -1;
 	}
 	folder = folder_of(draft->target);

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/file.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,6 +13,8 @@
 
 #define READ_STEP    (64 << 10)
 #define SIZE_TRUSTED (64 << 20)
+
+#define LINKS_MAX 40 /* as in the kernel */
 
 int write_all(int fd, const void *data, size_t size)
 {
@@ -54,6 +58,51 @@ int open_scratch(void)
 char *folder_of(const char *path)
 {
 	return xasprintf("%.*s.", (int)(basename(path) - path), path);
+}
+
+bool paths_are_one(const char *a, const char *b)
+{
+	struct stat x, y;
+
+	return !stat(a, &x) && !stat(b, &y) && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+}
+
+static bool is_among_own_files(const char *path)
+{
+	char *folder = folder_of(path);
+	bool is = paths_are_one(folder, OWN_FILES);
+
+	free(folder);
+	return is;
+}
+
+/* What a descriptor's link reads as is no path, once its file has been renamed or removed. */
+char *follow_links(const char *path)
+{
+	char *end = xstrdup(path);
+
+	for (int i = 0; i < LINKS_MAX && !is_among_own_files(end); i++) {
+		char text[PATH_MAX], *link = end;
+		ssize_t size = readlink(link, text, sizeof(text));
+
+		if (size <= 0)
+			break;
+		end = xasprintf("%.*s%.*s", *text == '/' ? 0 : (int)(basename(link) - link), link,
+				(int)size, text);
+		free(link);
+	}
+	return end;
+}
+
+int descriptor_at(const char *path)
+{
+	char *end = follow_links(path);
+	int fd = -1;
+
+	if (is_among_own_files(end) && !access(end, F_OK) && isdigit(*basename(end)))
+		fd = (int)strtol(basename(end), NULL, 10);
+	free(end);
+	return fd;
 }
 
 int read_rest(int fd, struct text *into)

@@ -5,6 +5,8 @@
 
 #include "base/text.h"
 
+#define OWN_FILES "/proc/self/fd"
+
 int write_all(int fd, const void *data, size_t size);
 /*
  * Opens a path for reading if it is a regular file; EINVAL if it is anything else. Use this for
@@ -15,6 +17,12 @@ int open_regular(const char *path);
 int open_scratch(void);
 /* "a/b/." for "a/b/c", and "." for "c". The caller frees it. */
 char *folder_of(const char *path);
+/* Whether both exist, and are one file. */
+bool paths_are_one(const char *a, const char *b);
+/* Where the symbolic links at @path end, which need not exist. The caller frees it. */
+char *follow_links(const char *path);
+/* The descriptor of this process that @path leads to, as /dev/stdout does to 1; or -1. */
+int descriptor_at(const char *path);
 /* Append all that is left of a descriptor, or a whole regular file (those in /proc too). */
 int read_rest(int fd, struct text *into);
 int read_file(const char *path, struct text *into);

@@ -64,9 +64,9 @@ static int run(struct input *input, struct coverage *coverage, struct result_fil
 	status = input_open(input);
 	if (status)
 		return status;
-	if (!result_spare(file, input->options.path, &err) && !coverage_read(coverage, &err) &&
-	    !stream_has_failed(&input->stream) && !require_samples(coverage, &err) &&
-	    !result_open(file, &err))
+	if (!result_spare(file, input->options.path, &input->options.symbols, &err) &&
+	    !coverage_read(coverage, &err) && !stream_has_failed(&input->stream) &&
+	    !require_samples(coverage, &err) && !result_open(file, &err))
 		summary = write_archive(coverage, file);
 	coverage_free(coverage);
 	status = result_close(file, input_close(input, &err));

@@ -50,7 +50,7 @@ int cmd_export(int argc, char **argv)
 		usage_error(
 			"a pprof profile holds both counts and periods; choose with pprof's -sample_index");
 	file.name = output;
-	if (result_spare(&file, input_path(&in.input), &in.err))
+	if (result_spare(&file, input_path(&in.input), &in.input.options.symbols, &in.err))
 		usage_error("%s", in.err.text);
 
 	status = path_input_open(&in);

@@ -125,6 +125,7 @@ int cmd_flamegraph(int argc, char **argv)
 		PATH_OPTIONS(&cmd.in),
 		OPT_END(),
 	};
+	const struct symbol_options *symbols = &cmd.in.input.options.symbols;
 	int status;
 
 	options_parse(argc, argv, options, &usage);
@@ -133,8 +134,8 @@ int cmd_flamegraph(int argc, char **argv)
 	    (cmd.in.options.split == SPLIT_PID || cmd.in.options.split == SPLIT_TID))
 		message("a task whose id differs between the recordings shows as new; --split comm matches by name");
 	cmd.file.name = cmd.output;
-	if (result_spare(&cmd.file, input_path(&cmd.in.input), &err) ||
-	    (cmd.old_path && result_spare(&cmd.file, cmd.old_path, &err)))
+	if (result_spare(&cmd.file, input_path(&cmd.in.input), symbols, &err) ||
+	    (cmd.old_path && result_spare(&cmd.file, cmd.old_path, symbols, &err)))
 		usage_error("%s", err.text);
 	status = make_graph(&cmd);
 	fold_free(&cmd.fold);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/draft.h"
+#include "base/file.h"
 #include "base/sink.h"
 #include "cmd/options.h"
 #include "cmd/terminal.h"
@@ -54,8 +55,12 @@ void message_unwritten(const char *what, int errnum)
 
 void exit_out_of_memory(void)
 {
+	static const char cause[] = ": out of memory\n";
+
 	draft_abandon();
-	fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
+	write_all(STDERR_FILENO, program_invocation_short_name,
+		  strlen(program_invocation_short_name));
+	write_all(STDERR_FILENO, cause, sizeof(cause) - 1);
 	_exit(EXIT_UNUSABLE);
 }
 

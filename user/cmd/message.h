@@ -9,7 +9,7 @@ __printf(1, 2) void message(const char *format, ...);
 /* @subject, if not NULL, is the file that the error is about. */
 void message_error(const char *subject, const struct error *err);
 void message_unwritten(const char *what, int errnum);
-/* Exits with EXIT_UNUSABLE. */
+/* Exits with EXIT_UNUSABLE. It is safe in a signal handler. */
 __noreturn void exit_out_of_memory(void);
 /* Exits with EXIT_USAGE. */
 __noreturn __printf(1, 2) void usage_error(const char *format, ...);

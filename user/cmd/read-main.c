@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perfx-read: choosing the subcommand. */
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "cmd/commands.h"
 #include "cmd/message.h"
 #include "cmd/options.h"
+#include "cmd/signals.h"
+
+#define STACK_RESERVE (1 << 20) /* libdw reads a table of lines on the stack */
 
 static const struct command {
 	const char *name;
@@ -45,6 +51,32 @@ static int help(void)
 	return EXIT_COMPLETE;
 }
 
+static void on_crash(int signal)
+{
+	if (errno == ENOMEM)
+		exit_out_of_memory();
+	raise(signal);
+}
+
+/*
+ * A stack that cannot grow kills without a word, so it grows now. The kernel writes below it: if
+ * there is no room even now, that only fails.
+ */
+static void reserve_stack(void)
+{
+	syscall(SYS_getcpu, (char *)__builtin_frame_address(0) - STACK_RESERVE, NULL, NULL);
+}
+
+/* libdw does not check all of its allocations, and crashes right after one of those has failed. */
+static void watch_for_shortage(void)
+{
+	static const int signals[] = { SIGSEGV, SIGABRT };
+
+	on_out_of_memory(exit_out_of_memory);
+	reserve_stack();
+	catch_once(signals, ARRAY_SIZE(signals), on_crash);
+}
+
 int main(int argc, char **argv)
 {
 	const char *word = argc > 1 ? argv[1] : "-";
@@ -53,7 +85,7 @@ int main(int argc, char **argv)
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN); /* a write then fails, and its draft is removed */
 	heap_keep_freed_memory();
-	on_out_of_memory(exit_out_of_memory);
+	watch_for_shortage();
 	if (!strcmp(word, "--version") || !strcmp(word, "version")) {
 		puts("perfx-read " PERFX_VERSION);
 		return EXIT_COMPLETE;

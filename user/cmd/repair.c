@@ -2,6 +2,7 @@
 /* perfx-read repair: saving what is intact as a file that stock perf reads. */
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "cmd/commands.h"
 #include "cmd/faults.h"
 #include "cmd/input.h"
@@ -51,17 +52,19 @@ int cmd_repair(int argc, char **argv)
 	};
 	struct error err = {};
 	struct stat st;
-	char *backup;
+	char *target, *backup;
 	int status;
 
 	options_parse(argc, argv, options, &usage);
-	if (!file.name || !*file.name || !strcmp(file.name, "-"))
+	if (!file.name || !*file.name || !strcmp(file.name, "-") || descriptor_at(file.name) >= 0)
 		usage_error("repair writes a file; name it with -o");
 	if (!stat(file.name, &st) && !S_ISREG(st.st_mode))
 		usage_error("%s is not a regular file; give -o the name of one", file.name);
-	backup = xasprintf("%s.old", file.name);
+	target = follow_links(file.name);
+	backup = xasprintf("%s.old", target);
+	free(target);
 	file.backup = backup;
-	if (result_spare(&file, input_path(&input), &err))
+	if (result_spare(&file, input_path(&input), &input.options.symbols, &err))
 		usage_error("%s", err.text);
 	status = run(&input.stream.rec, input_path(&input), &file);
 	recording_close(&input.stream.rec);

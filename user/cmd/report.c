@@ -63,7 +63,7 @@ static int fit_view(struct report_command *cmd, const struct recording *rec, str
 static void notice_misfiltered(const struct profile *profile)
 {
 	if (profile->misfiltered_samples)
-		message("as in perf, a row passes a filter if its first sample does, which is wrong for %llu samples here; sort by what you filter by, or use --json",
+		message("as in perf, a row passes a filter if its first sample does, which is wrong for %llu samples here; use --json or, unless that is an address, sort by what you filter by",
 			profile->misfiltered_samples);
 }
 

@@ -11,6 +11,8 @@
 #include "base/file.h"
 #include "cmd/message.h"
 #include "cmd/options.h"
+#include "cmd/signals.h"
+#include "format/abi.h"
 #include "format/member.h"
 
 static bool is_same_file(const struct stat *a, const struct stat *b)
@@ -26,16 +28,15 @@ static bool is_member_name(const char *name)
 /* Whether @path, which need not exist, is named as a member of the recording in @folder. */
 static bool would_join(const char *path, const char *folder)
 {
-	char *parent = folder_of(path);
-	struct stat a, b;
-	bool joins = is_member_name(basename(path)) && !stat(parent, &a) && !stat(folder, &b) &&
-		     is_same_file(&a, &b);
+	char *end = follow_links(path), *parent = folder_of(end);
+	bool joins = is_member_name(basename(end)) && paths_are_one(parent, folder);
 
 	free(parent);
+	free(end);
 	return joins;
 }
 
-/* A member may be a link to a file of any name. */
+/* A member may be a link to a file of any name. Without a @file, any numbered member will do. */
 static bool has_member(const char *folder, const struct stat *file)
 {
 	DIR *dir = opendir(folder);
@@ -43,12 +44,21 @@ static bool has_member(const char *folder, const struct stat *file)
 	bool found = false;
 	struct stat st;
 
-	while (dir && !found && (entry = readdir(dir)))
-		found = is_member_name(entry->d_name) &&
-			!fstatat(dirfd(dir), entry->d_name, &st, 0) && is_same_file(&st, file);
+	while (dir && !found && (entry = readdir(dir))) {
+		if (!file)
+			found = member_number(entry->d_name) >= 0;
+		else if (is_member_name(entry->d_name) &&
+			 !fstatat(dirfd(dir), entry->d_name, &st, 0))
+			found = is_same_file(&st, file);
+	}
 	if (dir)
 		closedir(dir);
 	return found;
+}
+
+static int stat_recording(const char *recording, struct stat *st)
+{
+	return strcmp(recording, "-") ? stat(recording, st) : fstat(STDIN_FILENO, st);
 }
 
 static bool would_change(const char *path, const char *recording)
@@ -57,7 +67,7 @@ static bool would_change(const char *path, const char *recording)
 	bool exists = !stat(path, &out) && !S_ISCHR(out.st_mode), changes;
 	char *folder;
 
-	if (strcmp(recording, "-") ? stat(recording, &in) : fstat(STDIN_FILENO, &in))
+	if (stat_recording(recording, &in))
 		return false;
 	if (exists && is_same_file(&in, &out))
 		return true;
@@ -65,13 +75,33 @@ static bool would_change(const char *path, const char *recording)
 	if (!S_ISDIR(in.st_mode) && !is_member_name(basename(recording)))
 		return false;
 	folder = S_ISDIR(in.st_mode) ? xstrdup(recording) : folder_of(recording);
-	changes = (S_ISDIR(in.st_mode) && would_join(path, folder)) ||
+	changes = ((S_ISDIR(in.st_mode) || has_member(folder, NULL)) && would_join(path, folder)) ||
 		  (exists && has_member(folder, &out));
 	free(folder);
 	return changes;
 }
 
-int result_spare(const struct result_file *file, const char *recording, struct error *err)
+/* Nothing tells which file a pipe is fed from, so it could be any recording. */
+static bool may_feed(const char *path, const char *recording)
+{
+	struct stat in;
+	u64 magic = 0;
+	bool has_magic;
+	int fd;
+
+	if (stat_recording(recording, &in) || !S_ISFIFO(in.st_mode))
+		return false;
+	fd = open_regular(path);
+	if (fd < 0)
+		return false;
+	has_magic = read(fd, &magic, sizeof(magic)) == sizeof(magic) &&
+		    (magic == FILE_MAGIC || magic == __builtin_bswap64(FILE_MAGIC));
+	close(fd);
+	return has_magic;
+}
+
+int result_spare(const struct result_file *file, const char *recording,
+		 const struct symbol_options *symbols, struct error *err)
 {
 	if (!strcmp(file->name, "-"))
 		return 0;
@@ -80,11 +110,19 @@ int result_spare(const struct result_file *file, const char *recording, struct e
 			err,
 			"%s is a recording that is being read; give -o a name outside the recording itself",
 			file->name);
+	if (!file->backup && may_feed(file->name, recording))
+		return fail(err,
+			    "%s is a recording, and may be what is piped in; give -o another name",
+			    file->name);
 	if (file->backup && !access(file->name, F_OK) && would_change(file->backup, recording))
 		return fail(
 			err,
 			"%s exists and would be kept as %s, which is the input; give -o another name",
 			file->name, file->backup);
+	if ((symbols->kallsyms && paths_are_one(file->name, symbols->kallsyms)) ||
+	    (symbols->vmlinux && paths_are_one(file->name, symbols->vmlinux)))
+		return fail(err, "%s is being read for the kernel's symbols; give -o another name",
+			    file->name);
 	return 0;
 }
 
@@ -97,24 +135,19 @@ static void die_tidily(int signal)
 static void watch_for_death(void)
 {
 	static const int signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU };
-	const struct sigaction action = { .sa_handler = die_tidily, .sa_flags = SA_RESETHAND };
 
-	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
-		struct sigaction old;
-
-		/* As under nohup, a signal that is ignored stays so. */
-		if (!sigaction(signals[i], NULL, &old) && old.sa_handler == SIG_DFL)
-			sigaction(signals[i], &action, NULL);
-	}
+	catch_once(signals, ARRAY_SIZE(signals), die_tidily);
 }
 
 int result_open(struct result_file *file, struct error *err)
 {
 	struct stat old = { .st_mode = S_IFREG | (file->is_private ? 0600 : DEFFILEMODE) };
-	int fd;
+	int fd = descriptor_at(file->name);
 
 	if (!strcmp(file->name, "-")) {
 		fd = STDOUT_FILENO;
+	} else if (fd >= 0) {
+		fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	} else if (!stat(file->name, &old) && !S_ISREG(old.st_mode)) {
 		fd = open(file->name, O_WRONLY | O_CLOEXEC | O_NOCTTY);
 	} else {

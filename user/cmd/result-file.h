@@ -6,6 +6,7 @@
 #include "base/draft.h"
 #include "base/error.h"
 #include "base/sink.h"
+#include "symbols/symbols.h"
 
 struct result_file {
 	/* Set by the caller. */
@@ -14,12 +15,16 @@ struct result_file {
 	const char *backup; /* if set, where a file that is replaced goes */
 
 	struct sink sink;
-	struct draft draft; /* without a ->target for standard output, a device or a FIFO */
+	struct draft draft; /* without a ->target for a descriptor, a device or a FIFO */
 	bool is_open;
 };
 
-/* Fails if the result would change @recording: a file, a folder, or "-" for standard input. */
-int result_spare(const struct result_file *file, const char *recording, struct error *err);
+/*
+ * Fails if the result would change a file that @symbols names, or @recording: a file, a folder, or
+ * "-" for standard input.
+ */
+int result_spare(const struct result_file *file, const char *recording,
+		 const struct symbol_options *symbols, struct error *err);
 
 int result_open(struct result_file *file, struct error *err);
 /*
