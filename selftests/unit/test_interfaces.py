@@ -19,6 +19,10 @@ def test_spaces_share_nodes_but_not_changes(lab):
     assert output(lab, "space") == "20000 steps\n"
 
 
+def test_numbers_equal_those_of_printf(lab):
+    assert output(lab, "numbers") == "10000 rounds\n"
+
+
 def test_tallies_merge_and_decay(lab):
     rng, rec, keys = random.Random(1), mapped("/missing", Attr(CHAIN | S.CPU)), []
     for time in range(3, 3000):

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/text.h"
 
+#include <endian.h>
 #include <stdarg.h>
 #include <stdio.h>
 
+#define EACH_BYTE 0x0101010101010101
 #define PAIRS(tens) \
 	tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
 
@@ -24,7 +26,7 @@ static int hex_digits(u64 value)
 	return 16 - __builtin_clzll(value | 1) / 4;
 }
 
-static char *write_decimal(char *at, u64 value, int count)
+static __always_inline char *write_decimal(char *at, u64 value, int count)
 {
 	int left = count;
 
@@ -44,14 +46,38 @@ static char *write_decimal(char *at, u64 value, int count)
 	return at + count;
 }
 
-static char *write_hex(char *at, u64 value, int count)
+/* Spreads the digits over the bytes of a word, and turns them into text all at once. */
+static void write_eight_hex(char *at, u32 value)
 {
+	u64 word = value;
+
+	word = (word | word << 16) & 0x0000ffff0000ffff;
+	word = (word | word << 8) & 0x00ff00ff00ff00ff;
+	word = (word | word << 4) & 15 * EACH_BYTE;
+	word = htobe64(word + '0' * EACH_BYTE +
+		       ((word + 6 * EACH_BYTE) >> 4 & EACH_BYTE) * ('a' - '0' - 10));
+	memcpy(at, &word, sizeof(word));
+}
+
+static inline char *write_hex(char *at, u64 value, int count)
+{
+	/* Addresses vary in length, which no loop predicts. So write two halves that overlap. */
+	if (count >= 8 && count <= 16) {
+		write_eight_hex(at, value >> 4 * (count - 8));
+		write_eight_hex(at + count - 8, value);
+		return at + count;
+	}
 	for (int i = count - 1; i >= 0; i--, value >>= 4)
 		at[i] = "0123456789abcdef"[value & 15];
 	return at + count;
 }
 
-char *put_u64(char *at, u64 value, int width)
+char *put_u64_plainly(char *at, u64 value)
+{
+	return write_decimal(at, value, decimal_digits(value));
+}
+
+char *put_u64_padded(char *at, u64 value, int width)
 {
 	int count = decimal_digits(value);
 

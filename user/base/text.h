@@ -43,7 +43,20 @@ static inline char *put_repeat(char *at, char c, int count)
 
 /* Each needs PUT_NUMBER_MAX bytes of room besides its width. */
 #define PUT_NUMBER_MAX 24
-char *put_u64(char *at, u64 value, int width);
+char *put_u64_plainly(char *at, u64 value);
+char *put_u64_padded(char *at, u64 value, int width);
+
+/* Many numbers are one digit wherever they occur, which a branch at each caller learns. */
+static inline char *put_u64(char *at, u64 value, int width)
+{
+	if (width)
+		return put_u64_padded(at, value, width);
+	if (value >= 10)
+		return put_u64_plainly(at, value);
+	*at = (char)('0' + value);
+	return at + 1;
+}
+
 char *put_s64(char *at, s64 value, int width);
 char *put_hex(char *at, u64 value, int width);
 /* As "%0*llu" and "%0*llx". */

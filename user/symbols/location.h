@@ -14,6 +14,11 @@ struct location {
 	u32 unwound; /* from a stack dump: ->ip is inside a call, not after it */
 };
 
+static inline bool is_same_mode(const struct location *a, const struct location *b)
+{
+	return a->cpumode == b->cpumode && a->unwound == b->unwound;
+}
+
 static inline struct location locate(const struct space *space, u64 ip)
 {
 	const struct map *map = space_find(space, ip);

@@ -31,7 +31,10 @@ static u32 number_call(struct stacks *stacks, const struct sample *sample,
 
 struct stack stacks_walk(struct stacks *stacks, const struct sample *sample)
 {
-	const struct callchain *chain = &stacks->chain;
+	const struct location *calls;
+	struct location_memo *memos;
+	u32 *ids, context = 0;
+	size_t depth;
 
 	if (unlikely(!stacks->memo || stacks->revisions != sample->revisions)) {
 		free(stacks->memo);
@@ -40,24 +43,30 @@ struct stack stacks_walk(struct stacks *stacks, const struct sample *sample)
 	}
 	callchain_of(stacks->symbols, sample, stacks->max_stack, stacks->keep_outer,
 		     &stacks->chain);
-	vec_reserve(&stacks->scratch, chain->n);
-	for (size_t i = 0; i < chain->n; i++) {
-		stacks->scratch.v[i] = hash_mix(0, chain->v[i].ip) % MEMO_SIZE;
-		__builtin_prefetch(&stacks->memo[stacks->scratch.v[i]]);
+	/* In locals, since each store would make the compiler load them again. */
+	calls = stacks->chain.v;
+	depth = stacks->chain.n;
+	memos = stacks->memo;
+	vec_reserve(&stacks->scratch, depth);
+	ids = stacks->scratch.v;
+	for (size_t i = 0; i < depth; i++) {
+		ids[i] = hash_mix(0, calls[i].ip) % MEMO_SIZE;
+		__builtin_prefetch(&memos[ids[i]]);
 	}
-	for (size_t i = 0; i < chain->n; i++) {
-		const struct location *call = &chain->v[i];
-		struct location_memo *memo = &stacks->memo[stacks->scratch.v[i]];
-		u32 context = context_of(sample, call);
+	for (size_t i = 0; i < depth; i++) {
+		const struct location *call = &calls[i];
+		struct location_memo *memo = &memos[ids[i]];
 
+		if (!i || !is_same_mode(call, call - 1))
+			context = context_of(sample, call);
 		for (int way = 1; way < MEMO_WAYS && memo->ip != call->ip && memo->context; way++)
 			memo++;
 		if (unlikely(memo->ip != call->ip || memo->context != context || !context))
 			*memo = (struct location_memo){ call->ip, context,
 							number_call(stacks, sample, call) };
-		stacks->scratch.v[i] = memo->id;
+		ids[i] = memo->id;
 	}
-	return (struct stack){ stacks->scratch.v, chain->n };
+	return (struct stack){ ids, depth };
 }
 
 void stacks_free(struct stacks *stacks)

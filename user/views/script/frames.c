@@ -237,22 +237,25 @@ static inline enum frame_style style_of(const struct location *call)
 /* Asks for all the slots, then for all the entries, so that the waits for memory overlap. */
 static void prefetch_frames(struct script *script, const struct line *line)
 {
-	const struct frame_cache *cache = &script->frames;
-	const struct callchain *chain = &script->chain;
+	const struct frame_cache cache = script->frames;
+	const struct location *calls = script->chain.v;
+	size_t depth = script->chain.n;
 	struct lookup *lookups;
+	u64 context = 0;
 
-	vec_reserve(&script->lookups, chain->n);
+	vec_reserve(&script->lookups, depth);
 	lookups = script->lookups.v;
-	for (size_t i = 0; i < chain->n; i++) {
-		const struct location *call = &chain->v[i];
+	for (size_t i = 0; i < depth; i++) {
+		const struct location *call = &calls[i];
 
-		lookups[i].context = context_of(line, call->cpumode, style_of(call));
-		lookups[i].slot =
-			&cache->slots[hash_mix(call->ip, lookups[i].context) & cache->mask];
+		if (!i || !is_same_mode(call, call - 1))
+			context = context_of(line, call->cpumode, style_of(call));
+		lookups[i].context = context;
+		lookups[i].slot = &cache.slots[hash_mix(call->ip, context) & cache.mask];
 		__builtin_prefetch(lookups[i].slot);
 	}
-	for (size_t i = 0; i < chain->n; i++) {
-		const struct frame_text *entry = entry_at(cache, *lookups[i].slot);
+	for (size_t i = 0; i < depth; i++) {
+		const struct frame_text *entry = entry_at(&cache, *lookups[i].slot);
 
 		__builtin_prefetch(entry);
 		__builtin_prefetch(entry->text + COPY_SLACK - 1);
