@@ -9,7 +9,8 @@ static void expect_text(char *(*put)(char *at, u64 value, int width), const char
 	char ours[64] = "", theirs[64] = "";
 	int length = snprintf(theirs, sizeof(theirs), format, width, value);
 
-	EXPECT(put(ours, value, width) == ours + length && !memcmp(ours, theirs, sizeof(ours)));
+	EXPECT(put(ours, value, width) == ours + length && !memcmp(ours, theirs, length));
+	EXPECT(!ours[abs(width) + PUT_NUMBER_MAX]);
 }
 
 static void check(u64 value)

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/text.h"
 
-#include <endian.h>
 #include <stdarg.h>
 #include <stdio.h>
 
-#define EACH_BYTE 0x0101010101010101
 #define PAIRS(tens) \
 	tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
 
@@ -19,11 +17,6 @@ static int decimal_digits(u64 value)
 	for (; value >= 10000; value /= 10000)
 		count += 4;
 	return count + (value >= 10) + (value >= 100) + (value >= 1000);
-}
-
-static int hex_digits(u64 value)
-{
-	return 16 - __builtin_clzll(value | 1) / 4;
 }
 
 static __always_inline char *write_decimal(char *at, u64 value, int count)
@@ -46,27 +39,8 @@ static __always_inline char *write_decimal(char *at, u64 value, int count)
 	return at + count;
 }
 
-/* Spreads the digits over the bytes of a word, and turns them into text all at once. */
-static void write_eight_hex(char *at, u32 value)
+static char *write_hex(char *at, u64 value, int count)
 {
-	u64 word = value;
-
-	word = (word | word << 16) & 0x0000ffff0000ffff;
-	word = (word | word << 8) & 0x00ff00ff00ff00ff;
-	word = (word | word << 4) & 15 * EACH_BYTE;
-	word = htobe64(word + '0' * EACH_BYTE +
-		       ((word + 6 * EACH_BYTE) >> 4 & EACH_BYTE) * ('a' - '0' - 10));
-	memcpy(at, &word, sizeof(word));
-}
-
-static inline char *write_hex(char *at, u64 value, int count)
-{
-	/* Addresses vary in length, which no loop predicts. So write two halves that overlap. */
-	if (count >= 8 && count <= 16) {
-		write_eight_hex(at, value >> 4 * (count - 8));
-		write_eight_hex(at + count - 8, value);
-		return at + count;
-	}
 	for (int i = count - 1; i >= 0; i--, value >>= 4)
 		at[i] = "0123456789abcdef"[value & 15];
 	return at + count;
@@ -96,9 +70,9 @@ char *put_s64(char *at, s64 value, int width)
 	return put_repeat(write_decimal(at, -(u64)value, count), ' ', -width - count - 1);
 }
 
-char *put_hex(char *at, u64 value, int width)
+char *put_hex_padded(char *at, u64 value, int width)
 {
-	int count = hex_digits(value);
+	int count = hex_length(value);
 
 	at = write_hex(put_repeat(at, ' ', width - count), value, count);
 	return put_repeat(at, ' ', -width - count);
@@ -111,7 +85,7 @@ char *put_u64_zeros(char *at, u64 value, int width)
 
 char *put_hex_zeros(char *at, u64 value, int width)
 {
-	return write_hex(at, value, max(width, hex_digits(value)));
+	return write_hex(at, value, max(width, hex_length(value)));
 }
 
 void text_repeat(struct text *text, char c, int count)

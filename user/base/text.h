@@ -41,7 +41,7 @@ static inline char *put_repeat(char *at, char c, int count)
 	return at + count;
 }
 
-/* Each needs PUT_NUMBER_MAX bytes of room besides its width. */
+/* Each needs PUT_NUMBER_MAX bytes of room besides its width, and may overwrite them. */
 #define PUT_NUMBER_MAX 24
 char *put_u64_plainly(char *at, u64 value);
 char *put_u64_padded(char *at, u64 value, int width);
@@ -58,7 +58,38 @@ static inline char *put_u64(char *at, u64 value, int width)
 }
 
 char *put_s64(char *at, s64 value, int width);
-char *put_hex(char *at, u64 value, int width);
+char *put_hex_padded(char *at, u64 value, int width);
+
+static inline int hex_length(u64 value)
+{
+	return 16 - __builtin_clzll(value | 1) / 4;
+}
+
+/* The eight hex digits of @half, as the bytes of a word in memory. */
+static inline u64 hex_digits_of(u32 half)
+{
+	const u64 each_byte = 0x0101010101010101ULL;
+	u64 word = half;
+
+	word = (word | word << 16) & 0x0000ffff0000ffffULL;
+	word = (word | word << 8) & 0x00ff00ff00ff00ffULL;
+	word = (word | word << 4) & 0xf * each_byte;
+	return htobe64(word + '0' * each_byte +
+		       ((word + 6 * each_byte) >> 4 & each_byte) * ('a' - '0' - 10));
+}
+
+/* With no width, it has no branch to mispredict. */
+static inline char *put_hex(char *at, u64 value, int width)
+{
+	u64 aligned = value << (64 - 4 * hex_length(value));
+	const u64 digits[] = { hex_digits_of(aligned >> 32), hex_digits_of(aligned) };
+
+	if (width)
+		return put_hex_padded(at, value, width);
+	memcpy(at, digits, sizeof(digits));
+	return at + hex_length(value);
+}
+
 /* As "%0*llu" and "%0*llx". */
 char *put_u64_zeros(char *at, u64 value, int width);
 char *put_hex_zeros(char *at, u64 value, int width);

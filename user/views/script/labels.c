@@ -117,14 +117,14 @@ static inline const struct label *label_of(struct script *script, const struct p
 
 static char *put_json_place(char *at, const struct label *label, const struct pending_place *place)
 {
-	at = put_hex_fast(put_literal(at, ",\"ip\":\"0x"), place->location.ip);
+	at = put_hex(put_literal(at, ",\"ip\":\"0x"), place->location.ip, 0);
 	at = put_known(at, label->text, label->head_size);
 	if (label->has_offset)
 		at = put_u64(at, place->location.offset - label->start, 0);
 	at = put_known(at, label->text + label->head_size, label->tail_size);
 	if ((place->fields & SHOW_DSOFF) && place->location.dso)
 		at = put_literal(
-			put_hex_fast(put_literal(at, ",\"dsoff\":\"0x"), place->location.offset),
+			put_hex(put_literal(at, ",\"dsoff\":\"0x"), place->location.offset, 0),
 			"\"");
 	return at;
 }
@@ -133,11 +133,11 @@ static char *put_place(char *at, const struct label *label, const struct pending
 {
 	/* The digits end in the same column, and are overwritten beyond it. */
 	memset(at, ' ', 1 + ADDRESS_WIDTH);
-	at = put_hex_fast(at + 1 + ADDRESS_WIDTH - hex_length(place->location.ip),
-			  place->location.ip);
+	at = put_hex(at + 1 + ADDRESS_WIDTH - hex_length(place->location.ip), place->location.ip,
+		     0);
 	at = put_known(at, label->text, label->head_size);
 	if (label->has_offset)
-		at = put_hex_fast(at, place->location.offset - label->start);
+		at = put_hex(at, place->location.offset - label->start, 0);
 	return put_known(at, label->text + label->head_size, label->tail_size);
 }
 

@@ -3,8 +3,6 @@
 #ifndef PERFX_VIEWS_SCRIPT_PARTS_H
 #define PERFX_VIEWS_SCRIPT_PARTS_H
 
-#include <endian.h>
-
 #include "symbols/unwind/callchain.h"
 #include "views/dump/dump.h"
 #include "views/script/counts.h"
@@ -148,34 +146,6 @@ static inline char *put_known(char *at, const char *text, size_t size)
 	for (size_t i = COPY_SLACK; unlikely(i < size); i += COPY_SLACK)
 		memcpy(at + i, text + i, COPY_SLACK);
 	return at + size;
-}
-
-static inline int hex_length(u64 value)
-{
-	return 16 - __builtin_clzll(value | 1) / 4;
-}
-
-/* The eight hex digits of @half, as the bytes of a word in memory. */
-static inline u64 hex_digits_of(u32 half)
-{
-	const u64 each_byte = 0x0101010101010101ULL;
-	u64 word = half;
-
-	word = (word | word << 16) & 0x0000ffff0000ffffULL;
-	word = (word | word << 8) & 0x00ff00ff00ff00ffULL;
-	word = (word | word << 4) & 0xf * each_byte;
-	return htobe64(word + '0' * each_byte +
-		       ((word + 6 * each_byte) >> 4 & each_byte) * ('a' - '0' - 10));
-}
-
-/* As put_hex() with no width, and with no branch to mispredict. It overwrites 16 bytes. */
-static inline char *put_hex_fast(char *at, u64 value)
-{
-	u64 aligned = value << (64 - 4 * hex_length(value));
-	const u64 digits[] = { hex_digits_of(aligned >> 32), hex_digits_of(aligned) };
-
-	memcpy(at, digits, sizeof(digits));
-	return at + hex_length(value);
 }
 
 /* A count that its group's leader sampled has the leader's stack. */
