@@ -4,6 +4,7 @@
 import os
 
 import pytest
+from compare import stock_perf
 from perfdata import KERNEL, Attr, F, Recording, S, pack
 from tracing import Format, add_kernel, address, json_lines, tracing_data, write_kallsyms
 
@@ -112,8 +113,14 @@ def test_cut_tracing_data_is_damage(lab):
 
 
 def test_this_kernels_tracepoints(lab):
-    if not os.access("/sys/kernel/tracing/events/kmem/kmalloc/id", os.R_OK):
-        pytest.skip("tracefs is not mounted, or this user may not read it")
+    # Where tracefs is missing, perf mounts it. A namespace keeps that from outliving the test.
+    private = ["unshare", "--mount"]
+    if os.access("/sys/kernel/tracing/events/kmem/kmalloc/id", os.R_OK):
+        private = []
+    elif lab.run(*private, "true").status:
+        pytest.skip("this user may neither read tracefs nor mount it")
     events = "kmem:kmalloc,raw_syscalls:sys_enter,raw_syscalls:sys_exit,sched:sched_process_exec"
-    text = lab.same("script", lab.record("a.data", f"-e {events} -- /bin/true"))
+    result = lab.run(*private, stock_perf(), "record", "-o", "a.data", "-e", events, "/bin/true")
+    assert result.status == 0, result.err
+    text = lab.same("script", "a.data")
     assert "filename=/bin/true" in text and "call_site=" in text
