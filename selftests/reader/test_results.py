@@ -101,7 +101,8 @@ def test_failed_write_keeps_the_older_output(lab, command):
     put(lab.folder / "out", "earlier")
     before = contents(lab.folder)
     result = lab.run("prlimit", "--fsize=8", READ, command, "-i", "test.data", "-o", "out")
-    assert result.status == 1 and "too large" in result.err and contents(lab.folder) == before
+    assert result.status == 1 and "cannot write out: File too large" in result.err
+    assert contents(lab.folder) == before
 
 
 @pytest.mark.parametrize("death", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])

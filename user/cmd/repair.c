@@ -17,7 +17,7 @@ static int run(struct recording *rec, const char *path, struct result_file *file
 
 	if (!recording_open(rec, path, &err) && !result_open(file, &err)) {
 		progress_start(rec);
-		repair_recording(rec, file->sink.fd, &result, &err);
+		repair_recording(rec, file->sink.fd, file->name, &result, &err);
 	}
 	if (error_is_set(&err))
 		message_error(NULL, &err);

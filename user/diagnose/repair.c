@@ -19,6 +19,7 @@ struct repair {
 	struct write_features features;
 	VEC(struct write_event) events;
 	struct text batch, aux_trace;
+	const char *name;
 	int fd, scratch;
 	u64 scratch_size;
 };
@@ -47,7 +48,9 @@ static u32 attr_size(const struct events *events)
 static int start_file(struct repair *repair, struct error *err)
 {
 	const struct events *events = &repair->rec->events;
-	struct write_plan plan = { .fd = repair->fd, .attr_size = attr_size(events) };
+	struct write_plan plan = { .fd = repair->fd,
+				   .name = repair->name,
+				   .attr_size = attr_size(events) };
 
 	if (!events->list.n)
 		return fail(err, "%s describes no event, so there is nothing to save",
@@ -200,9 +203,12 @@ static int rewrite(struct repair *repair, struct error *err)
 	return copy_records(repair, err) ?: start_file(repair, err) ?: copy_scratch(repair, err);
 }
 
-int repair_recording(struct recording *rec, int fd, struct repair_result *result, struct error *err)
+int repair_recording(struct recording *rec, int fd, const char *name, struct repair_result *result,
+		     struct error *err)
 {
-	struct repair repair = { .rec = rec, .result = result, .fd = fd, .scratch = -1 };
+	struct repair repair = {
+		.rec = rec, .result = result, .fd = fd, .name = name, .scratch = -1
+	};
 	int ret;
 
 	*result = (struct repair_result){};

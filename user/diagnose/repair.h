@@ -12,7 +12,7 @@ struct repair_result {
 };
 
 /* Reads all of @rec, which has just been opened, and writes to @fd, an empty regular file. */
-int repair_recording(struct recording *rec, int fd, struct repair_result *result,
+int repair_recording(struct recording *rec, int fd, const char *name, struct repair_result *result,
 		     struct error *err);
 
 /* For repair*.c alone. It names events, so it comes before their description is written. */

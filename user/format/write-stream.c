@@ -15,9 +15,9 @@
 /* perf 6.12 takes this much of an ATTR record as the attr, even if ids come sooner. */
 #define PIPE_ATTR_SIZE 136
 
-static int write_failed(struct error *err)
+static int write_failed(const struct writer *writer, struct error *err)
 {
-	return fail_errno(err, "cannot write the recording");
+	return fail_errno(err, "cannot write %s", writer->plan.name ?: "the recording");
 }
 
 static void describe_compression(const struct writer *writer, struct write_features *features)
@@ -129,7 +129,7 @@ static int put_out(struct writer *writer, struct text *out, struct error *err)
 		ret = write_file_records(writer, out);
 	}
 	out->n = 0;
-	return ret ? write_failed(err) : 0;
+	return ret ? write_failed(writer, err) : 0;
 }
 
 int writer_start(struct writer *writer, const struct write_plan *plan,
@@ -145,7 +145,7 @@ int writer_start(struct writer *writer, const struct write_plan *plan,
 	}
 	describe_compression(writer, features);
 	if (!plan->pipe)
-		return write_file_head(writer, features) ? write_failed(err) : 0;
+		return write_file_head(writer, features) ? write_failed(writer, err) : 0;
 	if (emit_pipe_head(&writer->records, plan, features, err))
 		return -1;
 	return put_out(writer, &writer->records, err);
@@ -207,7 +207,7 @@ int writer_finish(struct writer *writer, struct write_features *features, struct
 	if (writer->plan.pipe)
 		return 0;
 	describe_compression(writer, features);
-	return write_file_tail(writer, features) ? write_failed(err) : 0;
+	return write_file_tail(writer, features) ? write_failed(writer, err) : 0;
 }
 
 void writer_free(struct writer *writer)

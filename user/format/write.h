@@ -21,6 +21,7 @@ struct write_features {
 
 struct write_plan {
 	int fd; /* for a file: empty and seekable */
+	const char *name; /* if set, what errors call it */
 	bool pipe;
 	int zstd_level; /* 0 for no compression */
 	/*
