@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from binaries import BASE, KERNEL_TEXT, MODULE_TEXT, PID, save
+from binaries import BASE, KERNEL_TEXT, MODULE_TEXT, PID, put, save
 from compare import READ
 from perfdata import KERNEL, Attr, Recording
 from streams import WITH_ID
@@ -117,6 +117,20 @@ def test_overlapping_kernel_maps_in_either_order(lab, step):
         rec.sample(pid=PID, ip=ip, time=2, misc=KERNEL)
     found = binaries(lab.output(f"{BINARIES} --symfs {lab.home}", save(lab, rec)))
     assert found == ["[kernel.kallsyms]", "[first]", "[second]"]
+
+
+def test_repeated_kernel_map_reads_symbols_once(lab):
+    """A table for each of the maps would not fit in the limit."""
+    rec = Recording()
+    for time in range(1, 400, 2):
+        rec.mmap(-1, KERNEL_TEXT, 1 << 24, "[kernel.kallsyms]_text", KERNEL_TEXT, time=time)
+        rec.sample(pid=PID, ip=KERNEL_TEXT + 0x18, time=time + 1, misc=KERNEL)
+    names = ["_text", *(f"function_{i}" for i in range(1, 50000))]
+    lines = (f"{KERNEL_TEXT + 0x10 * i:x} T {name}\n" for i, name in enumerate(names))
+    table = put(lab.folder / "kallsyms", "".join(lines))
+    argv = [READ, "script", "-F", "ip,sym", "--kallsyms", table, "-i", save(lab, rec)]
+    result = lab.run("prlimit", f"--data={128 << 20}", *argv, PERFX_THREADS="1")
+    assert result.status == 0 and result.out.split()[1::2] == ["function_1"] * 200
 
 
 def test_group_of_many_events(lab):

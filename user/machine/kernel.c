@@ -48,24 +48,39 @@ static struct dso *image_dso(const struct kernel *kernel, struct dsos *dsos)
 	return found ?: dsos_get(dsos, KERNEL_NAME, NULL);
 }
 
+/* A map that only repeats the last must not make a revision, whose symbols would be read again. */
+static bool image_is_placed(const struct kernel *kernel, const struct map *map, const char *symbol)
+{
+	const struct dso *image = kernel_dso(kernel);
+
+	return image && kernel->image.start == map->start && kernel->image.end == map->end &&
+	       image->address == map->pgoff && image->symbol == symbol;
+}
+
 static struct dso *place_image(struct kernel *kernel, struct dsos *dsos,
 			       const struct recording *rec, struct map map, const char *name)
 {
 	struct cursor release = feature_cursor(rec, FEATURE_OSRELEASE);
-	const char *symbol = name + strnlen(name, strlen(KERNEL_NAME));
-	struct dso *dso = image_dso(kernel, dsos), *image = dso_edit(dsos, dso);
+	const char *rest = name + strnlen(name, strlen(KERNEL_NAME));
+	char *copy = xasprintf("%.*s", (int)strcspn(rest, "]"), rest);
+	const char *symbol = intern_string(&dsos->names, copy);
+	struct dso *dso = image_dso(kernel, dsos), *image;
 	struct space layer = {};
 
+	free(copy);
+	if (!map.start && !map.end)
+		map.end = UINT64_MAX;
+	if (image_is_placed(kernel, &map, symbol))
+		return dso;
+	image = dso_edit(dsos, dso);
 	image->kind = DSO_KERNEL;
 	if (strstr(image->name, "vmlinux"))
 		image->short_name = "[kernel.vmlinux]";
-	image->symbol = arena_copy(&dsos->arena, symbol, strcspn(symbol, "]"));
+	image->symbol = symbol;
 	image->address = map.pgoff;
 	image->release = intern_string(&dsos->names, feature_string(&release));
-	kernel->image = (struct map){ .start = map.start,
-				      .end = map.start || map.end ? map.end : UINT64_MAX,
-				      .dso = dso,
-				      .identity = true };
+	kernel->image =
+		(struct map){ .start = map.start, .end = map.end, .dso = dso, .identity = true };
 	space_overlay(&layer, &kernel->image);
 	kernel_set_layer(kernel, LAYER_IMAGE, layer);
 	return dso;
