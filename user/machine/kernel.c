@@ -62,7 +62,7 @@ static struct dso *place_image(struct kernel *kernel, struct dsos *dsos,
 {
 	struct cursor release = feature_cursor(rec, FEATURE_OSRELEASE);
 	const char *rest = name + strnlen(name, strlen(KERNEL_NAME));
-	char *copy = xasprintf("%.*s", (int)strcspn(rest, "]"), rest);
+	char *copy = xstrndup(rest, strcspn(rest, "]"));
 	const char *symbol = intern_string(&dsos->names, copy);
 	struct dso *dso = image_dso(kernel, dsos), *image;
 	struct space layer = {};
