@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from compare import Lab
+from jitdump import Jitdump, go_table
 from kitchen_sink import kitchen_sink
 from perfdata import CONTEXT_KERNEL, KERNEL, PIPE_HEADER_SIZE, Attr, F, R, Recording, S, walk
 from streams import PID, WITH_ID, job, patched, trace_format, tracing_file
@@ -41,6 +42,16 @@ REAL = {
     "zstd.data": "-z -g --buildid-mmap -e cpu-clock:u",
     "group.pipe": "-s -I -W -e '{cpu-clock:u,page-faults:u}'",
 }
+
+
+def jitdump(order: str) -> bytes:
+    dump = Jitdump(7, order)
+    dump.lines(1, 0x1000, [(0x1000, 3, b"a.js"), (0x1004, 4, b"\xff")])
+    dump.unwinding(1, 16, 24)
+    dump.load(1, 0x1000, 16, "first")
+    dump.move(2, 0x1000, 0x2000, 16)
+    dump.load(3, 0x1000, 8, "second")
+    return dump.encode()
 
 
 def sched_tracing_data() -> bytes:
@@ -159,6 +170,8 @@ def prepare(lab: Lab, folders: list[Path]) -> list[bytes]:
         "pipe": [data for data in recordings if PIPE_HEADER_SIZE in (data[8], data[15])],
         "tracing": with_commands([sched_tracing_data() + payloads]),
         "symbols": [text.encode() for text in (KALLSYMS, JIT_MAP, MANGLED)],
+        "jitdump": [jitdump(order) for order in "<>"],
+        "go": [go_table(0xFFFFFFF0 + n) for n in (0, 1, 10, 11)],
         "syntax": [text.encode() for text in EVENT_SYNTAX],
     }
     for target, inputs in seeds.items():

@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 import subprocess
+from collections import Counter
 from functools import cache
 from itertools import groupby, islice
 from pathlib import Path
@@ -33,6 +34,11 @@ class Result(NamedTuple):
 def stock_perf(version: str = "6.12") -> str:
     command = [str(TOP / "scripts/get-perf"), version]
     return subprocess.check_output(command, text=True, timeout=900).strip()
+
+
+def share(counts: Counter[str], pattern: str) -> float:
+    """The part of all counts whose keys have a match for a regular expression."""
+    return sum(n for key, n in counts.items() if re.search(pattern, key)) / counts.total()
 
 
 def sort_equal_rows(text: str) -> str:
@@ -135,6 +141,28 @@ class Lab:
             result = self.run(compiler, WORKLOADS / source, *shlex.split(flags), "-o", program)
             assert result.status == 0, result.err
         return program
+
+    def record_ourselves(self, name: str, args: str) -> Path:
+        """Records with perfx-record, through perf_event_open."""
+        path, piped = self.folder / name, name.endswith(".pipe")
+        output = "-" if piped else name
+        result = self.run(RECORD, "--backend=kernel", "-q", "-o", output, *shlex.split(args))
+        if result.status and "perf_event_paranoid" in result.err:
+            pytest.skip("this user may not record: lower kernel.perf_event_paranoid")
+        assert result.status == 0, result.err
+        if piped:
+            path.write_bytes(result.out.encode("latin-1"))
+        return path
+
+    def names(self, recording: Path | str, options: str = "") -> Counter[str]:
+        """How many samples each function has."""
+        lines = self.output(f"script -G -F ip,sym {options}", recording).splitlines()
+        return Counter(line.split(None, 1)[1] for line in lines)
+
+    def stacks(self, recording: Path | str, options: str = "") -> Counter[str]:
+        """How many samples each stack has, as "leaf;caller;"."""
+        samples = self.output(f"script -F ip,sym {options}", recording).strip("\n").split("\n\n")
+        return Counter("".join(f"{x};" for x in re.findall(r"(?m)^\s+\w+ (.*)", s)) for s in samples)
 
     def record(self, name: str, args: str) -> Path:
         """Records with stock perf, unless `name` is there already. `*.pipe` is in pipe format."""

@@ -38,7 +38,8 @@ ATTR_FLAGS = (
     "comm freq inherit_stat enable_on_exec task watermark precise_1 precise_2 mmap_data "
     "sample_id_all exclude_host exclude_guest exclude_callchain_kernel exclude_callchain_user "
     "mmap2 comm_exec use_clockid context_switch write_backward namespaces ksymbol bpf_event "
-    "aux_output cgroup text_poke build_id inherit_thread remove_on_exec sigtrap"
+    "aux_output cgroup text_poke build_id inherit_thread remove_on_exec sigtrap "
+    "defer_callchain defer_output"
 ).split()
 # mispred, predicted, in_tx, abort, cycles, type, spec, new_type, priv
 BRANCH_FLAG_WIDTHS = (1, 1, 1, 1, 16, 4, 2, 4, 3)
@@ -48,7 +49,7 @@ KERNEL, USER, HYPERVISOR, GUEST_KERNEL, GUEST_USER = range(1, 6)
 MISC_EXEC = MISC_MMAP_DATA = MISC_SWITCH_OUT = 1 << 13
 MISC_BUILD_ID = MISC_PREEMPT = 1 << 14
 MISC_BUILD_ID_SIZE = 1 << 15
-CONTEXT_KERNEL, CONTEXT_USER = 2**64 - 128, 2**64 - 512
+CONTEXT_KERNEL, CONTEXT_USER, CONTEXT_DEFERRED = 2**64 - 128, 2**64 - 512, 2**64 - 640
 MAGIC = 0x32454C4946524550
 FILE_HEADER_SIZE, PIPE_HEADER_SIZE = 104, 16
 # A zstd frame header with a 1 MiB window. Raw blocks follow, so no library is needed.
@@ -79,6 +80,7 @@ class R(IntEnum):
     CGROUP = 19
     TEXT_POKE = 20
     AUX_OUTPUT_HW_ID = 21
+    CALLCHAIN_DEFERRED = 22
     ATTR = 64
     EVENT_TYPE = 65
     TRACING_DATA = 66
@@ -416,6 +418,10 @@ class Recording:
     def aux_output_hw_id(self, hw_id: int, **ids: int) -> None:
         self.side_band(R.AUX_OUTPUT_HW_ID, self.words([hw_id]), **ids)
 
+    def deferred(self, cookie: int, chain: Sequence[int], **ids: int) -> None:
+        body = self.words([cookie, len(chain), *chain])
+        self.side_band(R.CALLCHAIN_DEFERRED, body, misc=USER, **ids)
+
     def round(self) -> None:
         self.add(R.FINISHED_ROUND)
 
@@ -444,9 +450,9 @@ class Recording:
     def auxtrace(self, trace: bytes, cpu: int = 0, tid: int = -1) -> None:
         self.add(R.AUXTRACE, self.pack("QQQIIII", len(trace), 0, 0, 0, tid, cpu, 0), after=trace)
 
-    def build_id(self, path: str, build_id: bytes, misc: int = USER) -> None:
+    def build_id(self, path: str, build_id: bytes, misc: int = USER, pid: int = -1) -> None:
         """Adds an entry to the BUILD_ID feature."""
-        body = self.pack("I", -1) + build_id.ljust(20, b"\0") + bytes([len(build_id), 0, 0, 0])
+        body = self.pack("I", pid) + build_id.ljust(20, b"\0") + bytes([len(build_id), 0, 0, 0])
         entry = self.encode(0, body + padded(path, 64), misc | MISC_BUILD_ID_SIZE)
         self.features[F.BUILD_ID] = self.features.get(F.BUILD_ID, b"") + entry
 

@@ -202,10 +202,10 @@ def test_rebuilt_binary_without_a_recorded_build_id(lab):
     program = lab.compile("mix.c", "mix", "-O1 -pthread")
     recording = lab.record("mix.pipe", f"-e cpu-clock:u -F 1000 {program}")
     assert str(program) not in causes(lab, recording)
-    assert "has changed" not in lab.read("report", recording).err
+    assert "not the file" not in lab.read("report", recording).err
     lab.compile("mix.c", "rebuilt", "-O2 -pthread").replace(program)
     assert "cause:  replaced" in lab.output("explain", recording)
-    assert f"{program} has changed since the recording" in lab.read("report", recording).err
+    assert f"{program} is not the file that ran" in lab.read("report", recording).err
 
 
 def test_damage_is_not_called_gapless(lab):

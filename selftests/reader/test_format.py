@@ -91,9 +91,9 @@ def test_oldest_header(lab):
 @pytest.mark.parametrize("mode", ["file", "pipe"])
 @pytest.mark.parametrize("order", "<>")
 def test_newer_recording_gets_one_notice(lab, mode, order):
-    newer = Attr(WITH_ID | 1 << 30, ids=[1], size=400, future=b"\1", future_flags=[39])
+    newer = Attr(WITH_ID | 1 << 30, ids=[1], size=400, future=b"\1", future_flags=[41])
     rec = job(newer, order=order)
-    rec.records[3:3] = [rec.encode(22, bytes(24)), rec.encode(200, b"12345678")]
+    rec.records[3:3] = [rec.encode(40, bytes(24)), rec.encode(200, b"12345678")]
     rec.records.append(rec.encode(0x7FFF0000, b"12345678"))
     rec.features[40] = b"whatever"
     result = lab.read("script", save(lab, getattr(rec, mode)()))

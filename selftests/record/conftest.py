@@ -29,6 +29,13 @@ def build_jobs(lab: Lab) -> Path:
     shutil.copy(lab.compile(source, "jobs/first", f"{FLAGS} -static"), jobs / "second")
     for name in ["neighbour", "after-exec", *(f"hop{i}" for i in range(HOPS))]:
         shutil.copy(jobs / "job", jobs / name)
+    for folder, name in ("app", "on_host"), ("box", "in_box"):
+        (jobs / folder).mkdir()
+        lab.compile("spin.c", f"jobs/{folder}/server", f"-O1 -DNAME={name}")
+    for file, name in ("plugin.so", "old_code"), ("new.so", "new_code"):
+        lab.compile("spin.c", f"jobs/{file}", f"-O1 -shared -fPIC -DNAME={name}")
+    lab.compile("plugins.c", "jobs/plugins")
+    lab.compile("jit.c", "jobs/jit", "-O1 -D_GNU_SOURCE -static")
     return jobs
 
 

@@ -137,6 +137,25 @@ scenario_beside_perf() {
 		perfx-record --backend=module -o /out/beside.data -g -e $CALL -- ./job family
 }
 
+# name_samples NAME: reads a recording here, where the build-id cache is, into /out/NAME.names.
+name_samples() {
+	perfx-read script -i "/out/$1.data" -F ip,sym >"/out/$1.names"
+}
+
+scenario_true_names() {
+	local boxed='mount -o bind box app && exec app/server 300'
+
+	export HOME=/tmp
+	record boxed -F 999 -- unshare -m sh -c "$boxed"
+	record boxed-ids -F 999 --buildid-mmap --namespaces -- unshare -m sh -c "$boxed"
+	record boxed-jit -F 999 -k monotonic -- unshare -mpf ./jit tmp one fork two dump =three
+	record reloaded -F 999 -- ./plugins 'mv new.so plugin.so'
+	rm -r box plugin.so
+	for name in boxed boxed-ids boxed-jit reloaded; do
+		name_samples $name
+	done
+}
+
 scenario_loss() {
 	record_frozen last-loss -m 1 -e $CALL -- ./job freeze calls 5000
 	record storm -m 1 -e $CALL -- ./job storm 10000
@@ -245,7 +264,7 @@ insmod /perfx_example.ko
 # perf leaves a module's symbol unnamed if it is the first that it looks up, and a timer may
 # well fire first in perfx itself. Without those symbols, the readers can be compared exactly.
 grep -vF '[perfx]' /proc/kallsyms >/out/kallsyms
-ALL=formats,scope,hotplug,events,beside_perf,loss,flight_recorder,driver,cat,abi,endings,refusals
+ALL=formats,scope,hotplug,events,beside_perf,loss,flight_recorder,driver,cat,abi,true_names,endings,refusals
 for scenario in $(echo "${SCENARIOS:-$ALL}" | tr , ' '); do
 	progress "$scenario"
 	"scenario_$scenario"

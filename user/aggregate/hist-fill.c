@@ -123,14 +123,6 @@ static bool describe_row(struct filling *fill, const struct tally_row *row, stru
 	return any || (hit->branch->from.symbol && hit->branch->to.symbol);
 }
 
-static u8 verdict_on(const struct filling *fill, const struct tally_row *row)
-{
-	bool in_guest = row->key.cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
-			row->key.cpumode == PERF_RECORD_MISC_GUEST_USER;
-
-	return tally_filtered(fill->tally, row) | (in_guest ? FILTERED_OTHERWISE : 0);
-}
-
 static void add_row(struct filling *fill, struct hist *hist, const struct tally_row *row)
 {
 	const struct view *view = fill->view;
@@ -143,7 +135,7 @@ static void add_row(struct filling *fill, struct hist *hist, const struct tally_
 
 	if (!describe_row(fill, row, &hit))
 		return;
-	filtered = verdict_on(fill, row);
+	filtered = tally_filtered(fill->tally, row);
 	profile->samples += row->count;
 	hist->all.count += row->count;
 	if (view->filters_exactly && (filtered & view->filters)) {

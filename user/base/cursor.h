@@ -78,6 +78,35 @@ static inline u64 cursor_u64(struct cursor *c)
 	return c->swapped ? __builtin_bswap64(value) : value;
 }
 
+/* A u32 or a u64, as @size says. */
+static inline u64 cursor_word(struct cursor *c, size_t size)
+{
+	return size == sizeof(u32) ? cursor_u32(c) : cursor_u64(c);
+}
+
+/* The same at @offset from where @c is. */
+static inline u64 cursor_word_at(struct cursor c, u64 offset, size_t size)
+{
+	cursor_bytes(&c, offset);
+	return cursor_word(&c, size);
+}
+
+/* Unsigned LEB128. */
+static inline u64 cursor_varint(struct cursor *c)
+{
+	u64 value = 0;
+
+	for (unsigned int shift = 0; shift < 64; shift += 7) {
+		u8 byte = cursor_u8(c);
+
+		value |= (u64)(byte & 0x7f) << shift;
+		if (!(byte & 0x80))
+			return c->failed ? 0 : value;
+	}
+	c->failed = true;
+	return 0;
+}
+
 /* A string that ends in NUL. */
 static inline const char *cursor_string(struct cursor *c)
 {

@@ -5,8 +5,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/openat2.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -15,6 +18,8 @@
 #define SIZE_TRUSTED (64 << 20)
 
 #define LINKS_MAX 40 /* as in the kernel */
+/* A rename anywhere on the machine makes the kernel give up a confined look-up. */
+#define RENAME_RACES_MAX 16
 
 int write_all(int fd, const void *data, size_t size)
 {
@@ -28,7 +33,75 @@ int write_all(int fd, const void *data, size_t size)
 	return 0;
 }
 
-int open_regular(const char *path)
+/* Takes over @path_fd, which may be -1. Opening only the path of a FIFO or a device does nothing. */
+static int open_if_regular(int path_fd)
+{
+	char name[sizeof(OWN_FILES) + PUT_NUMBER_MAX];
+	struct stat st = {};
+	int fd = -1, errnum;
+
+	if (path_fd < 0)
+		return -1;
+	snprintf(name, sizeof(name), OWN_FILES "/%d", path_fd);
+	if (!fstat(path_fd, &st) && S_ISREG(st.st_mode))
+		fd = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	else
+		errno = S_ISDIR(st.st_mode) ? EISDIR : EINVAL;
+	errnum = errno;
+	close(path_fd);
+	errno = errnum;
+	return fd;
+}
+
+static int open_path_in(int root, const char *path)
+{
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
+				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+	int fd, tries = RENAME_RACES_MAX;
+
+	do {
+		fd = (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
+	} while (fd < 0 && errno == EAGAIN && --tries);
+	return fd;
+}
+
+int open_regular_in(int root, const char *path)
+{
+	int fd = open_if_regular(open_path_in(root, path));
+
+	if (fd < 0)
+		shortage_note();
+	return fd;
+}
+
+size_t process_root_length(const char *path)
+{
+	const char *rest = starts_with(path, "/proc/") ? path + strlen("/proc/") : "";
+
+	if (!isdigit(*rest))
+		return 0;
+	rest += strspn(rest, "0123456789");
+	return starts_with(rest, "/root/") ? rest + strlen("/root") - path : 0;
+}
+
+int open_path(const char *path)
+{
+	size_t length = process_root_length(path);
+	char *root_name = xstrndup(path, length);
+	int root = open(length ? root_name : path, O_PATH | O_CLOEXEC), fd, errnum;
+
+	free(root_name);
+	if (!length || root < 0)
+		return root;
+	fd = open_path_in(root, path + length);
+	errnum = errno;
+	close(root);
+	errno = errnum;
+	return fd;
+}
+
+/* This way needs no /proc. */
+static int open_own_regular(const char *path)
 {
 	struct stat st;
 	int fd;
@@ -38,14 +111,22 @@ int open_regular(const char *path)
 	if (S_ISREG(st.st_mode)) {
 		/* The path may have changed since: do not block, and look again. */
 		fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-		if (fd < 0)
-			shortage_note();
 		if (fd < 0 || (!fstat(fd, &st) && S_ISREG(st.st_mode)))
 			return fd;
 		close(fd);
 	}
 	errno = S_ISDIR(st.st_mode) ? EISDIR : EINVAL;
 	return -1;
+}
+
+int open_regular(const char *path)
+{
+	int fd = process_root_length(path) ? open_if_regular(open_path(path)) :
+					     open_own_regular(path);
+
+	if (fd < 0)
+		shortage_note();
+	return fd;
 }
 
 int open_scratch(void)
@@ -135,4 +216,26 @@ int read_file(const char *path, struct text *into)
 	close(fd);
 	errno = errnum;
 	return ret;
+}
+
+int read_part(int fd, u64 offset, u64 limit, struct text *into)
+{
+	struct stat st;
+	u64 left;
+
+	if (fstat(fd, &st))
+		return -1;
+	if ((u64)st.st_size > limit) {
+		errno = EFBIG;
+		return -1;
+	}
+	for (left = st.st_size - min_t(u64, offset, st.st_size); left;) {
+		ssize_t got = pread(fd, text_room(into, left), left, st.st_size - (off_t)left);
+
+		if (!got || (got < 0 && errno != EINTR))
+			return (int)got;
+		into->n += max_t(ssize_t, got, 0);
+		left -= max_t(ssize_t, got, 0);
+	}
+	return 0;
 }

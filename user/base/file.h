@@ -11,8 +11,15 @@ int write_all(int fd, const void *data, size_t size);
 /*
  * Opens a path for reading if it is a regular file; EINVAL if it is anything else. Use this for
  * every path that a recording names: opening a FIFO blocks, and opening a device has effects.
+ * What follows /proc/PID/root is resolved inside that root, which no link and no ".." can leave.
  */
 int open_regular(const char *path);
+/* The same inside the folder @root. */
+int open_regular_in(int root, const char *path);
+/* Resolves a path in the same way, and opens it with O_PATH. */
+int open_path(const char *path);
+/* The length of the "/proc/PID/root" that @path starts with, or 0. */
+size_t process_root_length(const char *path);
 /* A new file with no name, in TMPDIR if that can be written to and otherwise in memory. */
 int open_scratch(void);
 /* "a/b/." for "a/b/c", and "." for "c". The caller frees it. */
@@ -26,5 +33,7 @@ int descriptor_at(const char *path);
 /* Append all that is left of a descriptor, or a whole regular file (those in /proc too). */
 int read_rest(int fd, struct text *into);
 int read_file(const char *path, struct text *into);
+/* Appends a regular file from @offset to its present end; EFBIG if that is beyond @limit. */
+int read_part(int fd, u64 offset, u64 limit, struct text *into);
 
 #endif

@@ -13,6 +13,8 @@ static void ask_for(struct perf_event_attr *attr, u32 ability)
 	attr->exclude_kernel = ability != CAN_SAMPLE_KERNEL;
 	attr->sample_id_all = ability == CAN_TRAILERS;
 	attr->mmap2 = ability == CAN_MMAP2;
+	attr->namespaces = ability == CAN_NAMESPACES;
+	attr->build_id = ability == CAN_BUILD_ID;
 	attr->comm_exec = ability == CAN_EXEC_FLAG;
 	attr->context_switch = ability == CAN_SWITCH;
 	attr->write_backward = ability == CAN_BACKWARD;

@@ -155,6 +155,9 @@ static void ask_for_sideband(struct perf_event_attr *attr, const struct capture_
 	attr->comm_exec = !!(abilities & CAN_EXEC_FLAG);
 	attr->mmap = 1;
 	attr->mmap2 = !!(abilities & CAN_MMAP2);
+	/* Without these two, the recorder fills in what it can see itself. */
+	attr->namespaces = request->namespaces && (abilities & CAN_NAMESPACES);
+	attr->build_id = request->build_ids_in_maps && (abilities & CAN_BUILD_ID);
 	/* Unwinders find a library's start by its first mapping, which is not executable. */
 	vec_for_each(event, &request->events)
 		attr->mmap_data |=
@@ -231,6 +234,10 @@ static const char *missing_for(const struct perf_event_attr *attr,
 		return "SWITCH records; leave out --switch-events";
 	if (request->more_fields & PERF_SAMPLE_IDENTIFIER && !(abilities & CAN_IDENTIFIER))
 		return "PERF_SAMPLE_IDENTIFIER; leave out --sample-identifier";
+	if (request->build_ids_in_maps && !(abilities & CAN_MMAP2))
+		return "MMAP2 records; leave out --buildid-mmap";
+	if (request->namespaces && !(abilities & CAN_EXEC_FLAG))
+		return "NAMESPACES records; leave out --namespaces";
 	if (request->delay_ms && !(abilities & CAN_DUMMY))
 		return "the dummy event; leave out --delay";
 	return NULL;
@@ -291,6 +298,9 @@ void attrs_note_losses(const struct capture_request *request, u32 abilities)
 	}
 	if (list.n)
 		request->note("old kernel interface; giving up %s", text_string(&list));
+	if (request->namespaces && !(abilities & CAN_NAMESPACES))
+		request->note(
+			"namespaces are read from /proc at each fork and exec, so a later change, or a very short task, has no record");
 	if (!(abilities & CAN_SAMPLE_KERNEL))
 		request->note("kernel.perf_event_paranoid allows sampling user space only");
 	text_free(&list);

@@ -170,6 +170,7 @@ static void module_close(struct channel *channel)
 }
 
 const struct channel_backend module_backend = {
+	.lacks = CAN_NAMESPACES | CAN_BUILD_ID,
 	.open = module_open,
 	.add = module_add,
 	.run = module_run,

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "capture/doorbell.h"
 #include "capture/job.h"
 #include "capture/output.h"
 
@@ -20,12 +21,15 @@ struct capture {
 	struct job job;
 	struct destination destination;
 	struct channel channel;
+	struct doorbell doorbell;
 	struct output output;
 
 	sigset_t signals;
 	int signal_fd;
-	VEC(struct pollfd) polled; /* the signals, the output, then the channel's wakers */
-	size_t live_wakers;
+	VEC(struct pollfd)
+	polled; /* the signals, the output, the channel's wakers, the doorbell's */
+	size_t first_bell, live_wakers;
+	bool bell_rests;
 	u64 start_time; /* of a delayed start that is still to come, else 0 */
 	bool started, over;
 };
@@ -125,6 +129,8 @@ static int start(struct capture *capture, struct error *err)
 	if (take_over_process(capture, err) || channel_open(&capture->channel, request, err) ||
 	    output_start(&capture->output, &capture->channel, &capture->destination, err))
 		return -1;
+	if (!request->no_build_ids)
+		doorbell_open(&capture->doorbell, &capture->channel);
 	/* A priority that the user chose stands, as does one that we have no right to raise. */
 	if (!getpriority(PRIO_PROCESS, 0))
 		setpriority(PRIO_PROCESS, 0, RECORDER_NICENESS);
@@ -163,7 +169,7 @@ static int handle_signals(struct capture *capture, struct error *err)
 
 static void handle_hangups(struct capture *capture)
 {
-	for (size_t i = POLLED_WAKERS; i < capture->polled.n; i++) {
+	for (size_t i = POLLED_WAKERS; i < capture->first_bell; i++) {
 		struct pollfd *waker = &capture->polled.v[i];
 
 		if (!(waker->revents & (POLLHUP | POLLERR)))
@@ -177,9 +183,28 @@ static void handle_hangups(struct capture *capture)
 		capture->over = true;
 }
 
+/* The wait after a ring also catches a record that reached the doorbell ahead of the channel. */
+static void answer_doorbell(struct capture *capture)
+{
+	bool rested = capture->bell_rests;
+
+	capture->bell_rests = false;
+	for (size_t i = capture->first_bell; i < capture->polled.n && !rested; i++) {
+		struct pollfd *bell = &capture->polled.v[i];
+
+		capture->bell_rests |= bell->revents & POLLIN;
+		if (bell->revents & (POLLHUP | POLLERR))
+			bell->fd = -1;
+	}
+	if (capture->bell_rests || rested)
+		doorbell_reset(&capture->doorbell);
+}
+
 static int wait_and_drain(struct capture *capture, struct error *err)
 {
-	u64 now = clock_ns(CLOCK_MONOTONIC), timeout = OUTPUT_ROUND_MS;
+	u64 now = clock_ns(CLOCK_MONOTONIC),
+	    timeout = capture->bell_rests ? DOORBELL_REST_MS : OUTPUT_ROUND_MS;
+	size_t polled = capture->bell_rests ? capture->first_bell : capture->polled.n;
 
 	if (capture->start_time && now >= capture->start_time) {
 		capture->start_time = 0;
@@ -188,8 +213,9 @@ static int wait_and_drain(struct capture *capture, struct error *err)
 	}
 	if (capture->start_time)
 		timeout = min(timeout, (capture->start_time - now) / NSEC_PER_MSEC + 1);
-	if (poll(capture->polled.v, capture->polled.n, (int)timeout) < 0 && errno != EINTR)
+	if (poll(capture->polled.v, polled, (int)timeout) < 0 && errno != EINTR)
 		return fail_errno(err, "cannot wait for records");
+	answer_doorbell(capture);
 	if (output_drain(&capture->output, err))
 		return -1;
 	handle_hangups(capture);
@@ -209,6 +235,9 @@ static int record(struct capture *capture, struct error *err)
 	vec_for_each(fd, &capture->channel.wakers)
 		watch(capture, *fd, POLLIN);
 	capture->live_wakers = capture->channel.wakers.n;
+	capture->first_bell = capture->polled.n;
+	vec_for_each(fd, &capture->doorbell.channel.wakers)
+		watch(capture, *fd, POLLIN);
 	while (!capture->over) {
 		if (wait_and_drain(capture, err))
 			return -1;
@@ -255,6 +284,7 @@ int capture_run(struct capture_request *request, struct capture_outcome *outcome
 	if (!ret)
 		sum_up(&capture, outcome);
 	output_free(&capture.output);
+	doorbell_close(&capture.doorbell);
 	channel_close(&capture.channel);
 	vec_free(&capture.polled);
 	if (destination_close(&capture.destination, ret ? &closing : err))

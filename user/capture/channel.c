@@ -118,17 +118,19 @@ int channel_open(struct channel *channel, struct capture_request *request, struc
 {
 	const struct channel_backend *backend = choose_backend(request);
 	size_t nr_requested = request->events.n;
-	u32 abilities;
+	u32 most = CAN_EVERYTHING & ~backend->lacks, abilities;
 
-	if (!open_with(channel, backend, request, CAN_EVERYTHING, err))
+	if (!open_with(channel, backend, request, most, err)) {
+		attrs_note_losses(request, most);
 		return 0;
+	}
 	/* Probing costs a channel for each ability, so it waits for a refusal that calls for it. */
 	if (err->errnum != EINVAL && err->errnum != E2BIG && err->errnum != ENOENT &&
 	    err->errnum != EACCES)
 		return -1;
 	channel_close(channel);
-	abilities = abilities_probe(backend, request);
-	if (abilities == CAN_EVERYTHING)
+	abilities = abilities_probe(backend, request) & most;
+	if (abilities == most)
 		return -1;
 	truncate_events(&request->events, nr_requested);
 	if (open_with(channel, backend, request, abilities, err))

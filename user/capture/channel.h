@@ -36,6 +36,7 @@ struct channel {
 };
 
 struct channel_backend {
+	u32 lacks; /* the abilities that it never has */
 	int (*open)(struct channel *channel, struct error *err);
 	/*
 	 * Opens the ->attr of an event and fills in its ->ids. Events are added in order.
@@ -71,7 +72,9 @@ enum ability {
 	CAN_BACKWARD = 1 << 9,
 	CAN_MAX_STACK = 1 << 10,
 	CAN_COUNT_LOSS = 1 << 11,
-	CAN_EVERYTHING = (1 << 12) - 1,
+	CAN_NAMESPACES = 1 << 12,
+	CAN_BUILD_ID = 1 << 13,
+	CAN_EVERYTHING = (1 << 14) - 1,
 };
 
 /* Tries each ability on a channel of its own. If nothing at all works, nothing is concluded. */

@@ -14,7 +14,7 @@ void describe_request(struct write_features *features, const struct capture_requ
 
 /* These two replace what an earlier call gave. */
 void describe_sample_times(struct write_features *features, const struct summary *summary);
-/* Also keeps the binaries in perf's build-id cache, so that a later rebuild loses no symbols. */
+/* Also keeps the binaries in perf's build-id cache, and maps and jitdumps in the file notes. */
 void describe_build_ids(struct write_features *features, const struct capture_request *request,
 			struct summary *summary, const struct running_kernel *kernel);
 

@@ -52,7 +52,7 @@ int output_start(struct output *output, struct channel *channel, const struct de
 	struct synth synth;
 
 	output->channel = channel;
-	summary_init(&output->summary, &request->events, !plan.pipe && !request->no_build_ids);
+	summary_init(&output->summary, request, plan.pipe);
 	vec_for_each(event, &request->events) {
 		*vec_add(&output->events) = (struct write_event){
 			.attr = &event->attr,
@@ -72,6 +72,25 @@ int output_start(struct output *output, struct channel *channel, const struct de
 	return writer_flush(&output->writer, err);
 }
 
+/* Tasks that were running get theirs from /proc, and so do new ones if the back end has none. */
+static void add_namespaces(struct output *output)
+{
+	struct synth synth = synth_for(output);
+
+	vec_for_each(task, &output->summary.new_tasks) {
+		const struct write_trailer trailer = {
+			.attr = synth.first,
+			.id = task->time ? output->channel->request->events.v[0].ids.v[0] : 0,
+			.time = task->time,
+			.pid = task->pid,
+			.tid = task->tid,
+		};
+
+		synth_namespaces(&synth, &trailer);
+	}
+	output->summary.new_tasks.n = 0;
+}
+
 void output_add_tasks(struct output *output, u32 command_pid)
 {
 	const struct capture_request *request = output->channel->request;
@@ -83,8 +102,14 @@ void output_add_tasks(struct output *output, u32 command_pid)
 	else if (!synth_tasks(&synth, &request->scope))
 		request->note("running tasks will have no names or maps; mount this pid "
 			      "namespace's /proc");
+	output->summary.wants_tasks = request->namespaces;
 	if (synth.out->n > start)
 		summary_records(&output->summary, synth.out->v + start, synth.out->n - start);
+	if (command_pid && request->namespaces)
+		vec_push(&output->summary.new_tasks,
+			 ((struct summary_task){ command_pid, command_pid, 0 }));
+	add_namespaces(output);
+	output->summary.wants_tasks = request->namespaces && !synth.tracker->namespaces;
 }
 
 /* All rings are emptied before any record is looked at, to give their space back soonest. */
@@ -93,6 +118,7 @@ static void take_records(struct output *output, bool overwritten_too)
 	struct text *records = &output->writer.records;
 	struct channel *channel = output->channel;
 	size_t start = records->n, at = start;
+	u64 now = clock_ns(CLOCK_REALTIME);
 
 	output->ring_ends.n = 0;
 	vec_for_each(ring, &channel->rings) {
@@ -108,6 +134,9 @@ static void take_records(struct output *output, bool overwritten_too)
 	if (!channel->request->events.v[0].attr.sample_id_all)
 		interleave_untimed(&output->summary.events, records, start, output->ring_ends.v,
 				   output->ring_ends.n);
+	if (output->summary.new_tasks.n)
+		add_namespaces(output);
+	output->summary.files.looked = now;
 	output->round_bytes += records->n - start;
 }
 
@@ -122,6 +151,10 @@ int output_drain(struct output *output, struct error *err)
 	bool wanted;
 
 	take_records(output, false);
+	if (now - output->look_time >= OUTPUT_ROUND_MS * NSEC_PER_MSEC) {
+		output->look_time = now;
+		runtimes_look_again(&output->summary.runtimes);
+	}
 	/* A round would declare the samples that wait in the overwrite rings late. */
 	if (output->channel->request->overwrite)
 		return writer->records.n >= HELD_BYTES_MAX ? writer_flush(writer, err) : 0;

@@ -18,6 +18,7 @@ struct output {
 	struct running_kernel kernel;
 	VEC(struct write_event) events;
 	VEC(size_t) ring_ends;
+	u64 look_time; /* of the last runtimes_look_again() */
 	u64 round_time; /* when the last round ended */
 	u64 round_bytes; /* taken since */
 	bool previous_round_had_records;

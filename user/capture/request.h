@@ -69,7 +69,7 @@ struct capture_request {
 	struct stack_request stack;
 	bool only_user, only_kernel;
 	bool only_user_stacks, only_kernel_stacks;
-	bool switch_records;
+	bool switch_records, namespaces;
 	bool use_clock;
 	s32 clock;
 
@@ -82,7 +82,7 @@ struct capture_request {
 
 	const char *output; /* "-" for standard output */
 	int zstd_level;
-	bool no_build_ids, all_build_ids, no_build_id_cache;
+	bool no_build_ids, all_build_ids, no_build_id_cache, build_ids_in_maps;
 	char **command_line; /* of the recorder, for the header */
 
 	/* Told, in a line, of anything that turns out differently from what was asked. */

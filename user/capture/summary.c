@@ -1,14 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/summary.h"
 
+#include <sys/mman.h>
+
+#include "base/clock.h"
+#include "symbols/search.h"
+
 /* No architecture has smaller pages, so two maps never share one of these. */
 #define HIT_PAGE_SHIFT 12
 
-void summary_init(struct summary *summary, const struct capture_events *events, bool wants_hits)
+static void init_files(struct summary *summary, const struct capture_request *request, bool is_pipe)
 {
-	*summary = (struct summary){ .wants_hits = wants_hits };
+	struct places places;
+
+	image_setup();
+	places_init(&places, NULL);
+	if (!request->no_build_id_cache && getenv("HOME"))
+		summary->cache = xstrdup(places.cache);
+	places_free(&places);
+	summary->files.cache = summary->cache;
+	summary->files.ids_in_records = is_pipe || request->build_ids_in_maps;
+	summary->files.looked = clock_ns(CLOCK_REALTIME);
+	summary->runtimes.began = summary->files.looked;
+}
+
+void summary_init(struct summary *summary, const struct capture_request *request, bool is_pipe)
+{
+	*summary = (struct summary){ .wants_hits = !request->no_build_ids,
+				     .has_header = !request->no_build_ids && !is_pipe };
+	init_files(summary, request, is_pipe);
 	events_init(&summary->events);
-	vec_for_each(opened, events) {
+	vec_for_each(opened, &request->events) {
 		struct event *event =
 			events_add(&summary->events, &opened->attr, sizeof(opened->attr));
 
@@ -31,7 +53,11 @@ static void note_hits(struct summary *summary, const struct event *event, const 
 {
 	const char *chain = sample + event->layout.fixed_size;
 	u64 depth = event_has(event, PERF_SAMPLE_CALLCHAIN) ? load_u64(chain) : 0;
+	u32 pid = load_u32(sample + event->layout.in_sample[FIELD_TID]);
 
+	if (pid != summary->last_pid)
+		table_put(&summary->processes, pid, summary);
+	summary->last_pid = pid;
 	note_hit(summary, load_u64(sample + event->layout.in_sample[FIELD_IP]));
 	for (u64 i = 1; i <= depth; i++) {
 		u64 address = load_u64(chain + i * sizeof(u64));
@@ -41,19 +67,38 @@ static void note_hits(struct summary *summary, const struct event *event, const 
 	}
 }
 
-static void note_map(struct summary *summary, const struct perf_event_header *header)
+static void note_map(struct summary *summary, struct perf_event_header *header)
 {
-	const struct mmap_record *record = (const void *)header;
-	const struct mmap2_record *record2 = (const void *)header;
-	struct summary_map map = { .start = record->start, .len = record->len };
+	struct mapping mapping = mapping_of(header);
+	struct summary_map map = { mapping.map.start, mapping.map.end - mapping.map.start, NULL };
 
-	if (header->misc & PERF_RECORD_MISC_MMAP_DATA ||
-	    (header->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER)
+	if ((header->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER ||
+	    (summary->has_header &&
+	     runtimes_see_map(&summary->runtimes, &mapping, summary->files.looked)))
 		return;
-	map.path = intern_string(&summary->paths, header->type == PERF_RECORD_MMAP ?
-							  record->filename :
-							  record2->filename);
-	intern(&summary->maps, &map, offsetof(struct summary_map, path) + sizeof(map.path));
+	map.file = mapped_files_see(&summary->files, header, &mapping);
+	if ((mapping.map.prot & PROT_EXEC) && map.file)
+		intern(&summary->maps, &map, offsetof(struct summary_map, file) + sizeof(void *));
+}
+
+static void note_side_band(struct summary *summary, struct perf_event_header *header, u64 time)
+{
+	const struct comm_record *comm = (const void *)header;
+	const struct task_record *task = (const void *)header;
+	bool is_fork = header->type == PERF_RECORD_FORK;
+
+	if (summary->wants_hits &&
+	    (header->type == PERF_RECORD_MMAP || header->type == PERF_RECORD_MMAP2))
+		note_map(summary, header);
+	if (summary->has_header && (is_fork || header->type == PERF_RECORD_EXIT))
+		runtimes_see_task(&summary->runtimes, task);
+	if (summary->wants_tasks && is_fork)
+		vec_push(&summary->new_tasks,
+			 ((struct summary_task){ task->pid, task->tid, time }));
+	if (summary->wants_tasks && header->type == PERF_RECORD_COMM &&
+	    (header->misc & PERF_RECORD_MISC_COMM_EXEC))
+		vec_push(&summary->new_tasks,
+			 ((struct summary_task){ comm->pid, comm->tid, time }));
 }
 
 static void note_sample(struct summary *summary, const struct event *event, const char *sample,
@@ -67,16 +112,16 @@ static void note_sample(struct summary *summary, const struct event *event, cons
 		note_hits(summary, event, sample);
 }
 
-u64 summary_records(struct summary *summary, const char *records, size_t size)
+u64 summary_records(struct summary *summary, char *records, size_t size)
 {
-	const struct perf_event_header *header;
+	struct perf_event_header *header;
 	u64 lost = 0;
 
 	for (size_t at = 0; at < size; at += header->size ?: size) {
 		const struct event *event;
 		u64 time;
 
-		header = (const void *)(records + at);
+		header = (void *)(records + at);
 		event = events_by_record(&summary->events, header);
 		if (!event)
 			continue;
@@ -86,9 +131,8 @@ u64 summary_records(struct summary *summary, const char *records, size_t size)
 			note_sample(summary, event, records + at, time);
 		else if (header->type == PERF_RECORD_LOST)
 			lost += ((const struct lost_record *)header)->lost;
-		else if (summary->wants_hits &&
-			 (header->type == PERF_RECORD_MMAP || header->type == PERF_RECORD_MMAP2))
-			note_map(summary, header);
+		else
+			note_side_band(summary, header, time);
 	}
 	return lost;
 }
@@ -127,7 +171,11 @@ void summary_free(struct summary *summary)
 {
 	events_free(&summary->events);
 	table_free(&summary->pages);
-	interner_free(&summary->paths);
+	table_free(&summary->processes);
+	vec_free(&summary->new_tasks);
+	mapped_files_free(&summary->files);
+	runtimes_free(&summary->runtimes);
+	free(summary->cache);
 	interner_free(&summary->maps);
 	vec_free(&summary->sorted_pages);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tasks come and go while /proc is read. One that cannot be read is left out. */
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "capture/synth.h"
@@ -16,6 +17,34 @@ void synth_comm(const struct synth *synth, u32 pid, u32 tid, const char *name)
 	struct comm_record record = { .header.type = PERF_RECORD_COMM, .pid = pid, .tid = tid };
 
 	emit(synth, &record, sizeof(record), name);
+}
+
+void synth_namespaces(const struct synth *synth, const struct write_trailer *trailer)
+{
+	static const char *const kinds[NR_NAMESPACES] = {
+		[NET_NS_INDEX] = "net",	      [UTS_NS_INDEX] = "uts",	[IPC_NS_INDEX] = "ipc",
+		[PID_NS_INDEX] = "pid",	      [USER_NS_INDEX] = "user", [MNT_NS_INDEX] = "mnt",
+		[CGROUP_NS_INDEX] = "cgroup",
+	};
+	size_t size =
+		sizeof(struct namespaces_record) + NR_NAMESPACES * sizeof(struct perf_ns_link_info);
+	struct namespaces_record *record = xcalloc(1, size);
+
+	record->header.type = PERF_RECORD_NAMESPACES;
+	record->pid = trailer->pid;
+	record->tid = trailer->tid;
+	record->count = NR_NAMESPACES;
+	for (size_t i = 0; i < NR_NAMESPACES; i++) {
+		char *path = xasprintf("/proc/%u/ns/%s", trailer->tid, kinds[i]);
+		struct stat st;
+
+		if (!stat(path, &st))
+			record->links[i] = (struct perf_ns_link_info){ st.st_dev, st.st_ino };
+		free(path);
+	}
+	if (record->links[MNT_NS_INDEX].ino)
+		emit_record(synth->out, record, size, NULL, trailer);
+	free(record);
 }
 
 /* Reads a number, and steps over the character after it. */

@@ -4,6 +4,7 @@
 #define PERFX_CAPTURE_SYNTH_H
 
 #include "capture/request.h"
+#include "format/write.h"
 
 #define KERNEL_FILE_NAME "[kernel.kallsyms]"
 #define TASK_NAME_SIZE	 16
@@ -32,6 +33,8 @@ struct synth {
 
 void synth_kernel(const struct synth *synth, const struct running_kernel *kernel);
 void synth_comm(const struct synth *synth, u32 pid, u32 tid, const char *name);
+/* For the task of @trailer; nothing if that is gone. */
+void synth_namespaces(const struct synth *synth, const struct write_trailer *trailer);
 /* FORK, COMM and maps of the scope's tasks. Returns false if /proc is of another pid namespace. */
 bool synth_tasks(const struct synth *synth, const struct capture_scope *scope);
 

@@ -67,8 +67,9 @@ static void add_binary(struct listing *listing, const struct dso *dso)
 	bool copied = dso->kind == DSO_VDSO && !dso->build_id_in_header;
 
 	vec_push(listing,
-		 ((struct listed){ HOST_KERNEL_PID, dso->name,
-				   copied ? "/tmp/perf-vdso.so" : dso->name, dso->build_id }));
+		 ((struct listed){
+			 HOST_KERNEL_PID, dso->name, copied ? "/tmp/perf-vdso.so" : dso->name,
+			 dso->build_id_is_borrowed ? (struct build_id){} : dso->build_id }));
 }
 
 /* Notes each binary that a sample falls in, by its index. */
@@ -99,10 +100,21 @@ static void add_hits(struct stream *stream, struct listing *listing)
 
 static void add_header(const struct stream *stream, struct listing *listing)
 {
-	vec_for_each(entry, &stream->rec.build_ids)
-		if (entry->pid != HOST_KERNEL_PID)
-			vec_push(listing, ((struct listed){ entry->pid, entry->path, entry->path,
-							    entry->id }));
+	struct interner seen = {};
+
+	/* Of entries that repeat a path, the last counts. */
+	vec_for_each(entry, &stream->rec.build_ids) {
+		char *key = xasprintf("%d %s", entry->pid, entry->path);
+		u32 index = entry->pid == HOST_KERNEL_PID ? 0 : intern(&seen, key, strlen(key));
+
+		free(key);
+		if (entry->pid == HOST_KERNEL_PID)
+			continue;
+		vec_extend(listing, index + 1);
+		listing->v[index] =
+			(struct listed){ entry->pid, entry->path, entry->path, entry->id };
+	}
+	interner_free(&seen);
 	vec_for_each(dso, &stream->machine.dsos.list)
 		add_binary(listing, (*dso)->latest);
 }

@@ -25,6 +25,7 @@ int cmd_explain(int argc, char **argv)
 			 "list every binary with the file that was read, and rare stack faults"),
 		FILTER_OPTIONS(&input, 'd'),
 		SYMBOL_OPTIONS(&input),
+		GUEST_OPTIONS(&input),
 		OPT_END(),
 	};
 	int status;

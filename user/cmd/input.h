@@ -32,6 +32,18 @@ struct input {
 		   "the recording; - is standard input (default: perf.data)"), \
 		OPT_BOOL('f', "force", &(in)->force, "read a file of another owner (always on)")
 
+#define GUEST_OPTIONS(in)                                                                     \
+	OPT_STRING(0, "guestmount", &(in)->options.symbols.guest.mount, "DIR",                \
+		   "show guests, whose files are under DIR/PID"),                             \
+		OPT_STRING(0, "guestkallsyms", &(in)->options.symbols.guest.kallsyms, "FILE", \
+			   "show guests, whose kernel has these symbols"),                    \
+		OPT_STRING(0, "guestvmlinux", &(in)->options.symbols.guest.vmlinux, "FILE",   \
+			   "show guests, whose kernel has this image"),                       \
+		OPT_STRING(0, "guestmodules", &(in)->options.symbols.guest.modules, "FILE",   \
+			   "show guests, whose /proc/modules this is"),                       \
+		OPT_BOOL(0, "guest-code", &(in)->options.symbols.guest.code,                  \
+			 "show guests that run their host process's code")
+
 #define SYMBOL_OPTIONS(in)                                                               \
 	OPT_STRING(0, "symfs", &(in)->options.symbols.symfs, "DIR",                      \
 		   "look for binaries under DIR"),                                       \

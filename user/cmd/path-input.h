@@ -29,7 +29,8 @@ int path_parse_max_stack(void *target, const char *value, bool negated, struct e
 		OPT_BOOL(0, "no-inline", &(in)->options.no_inline,                                 \
 			 "read no debug data: no inlined functions or lines"),                     \
 		OPT_BOOL('q', "quiet", &(in)->input.quiet, "print errors only"),                   \
-		FILTER_OPTIONS(&(in)->input, 'd'), SYMBOL_OPTIONS(&(in)->input)
+		FILTER_OPTIONS(&(in)->input, 'd'), SYMBOL_OPTIONS(&(in)->input),                   \
+		GUEST_OPTIONS(&(in)->input)
 
 /* Fills in ->paths and returns 0, or prints why not, closes, and returns the exit status. */
 int path_input_open(struct path_input *in);

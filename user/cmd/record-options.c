@@ -51,7 +51,7 @@ static const struct opt refused[] = {
 		    "v:verbose s:stat phys-data data-page-size code-page-size n:no-samples "
 		    "G:cgroup kcore u:uid b:branch-any j:branch-filter W:weight transaction "
 		    "per-thread I:intr-regs user-regs running-time S:snapshot aux-sample "
-		    "proc-map-timeout namespaces all-cgroups vmlinux buildid-mmap "
+		    "proc-map-timeout all-cgroups vmlinux "
 		    "timestamp-filename timestamp-boundary switch-output switch-output-event "
 		    "switch-max-files dry-run aio affinity max-size num-thread-synthesize "
 		    "pfm-events control synth debuginfod threads off-cpu setup-filter"),
@@ -99,6 +99,7 @@ static int read_words(struct record_options *options, struct record_flags *flags
 			 "record the event's id even if there is one event"),
 		OPT_BOOL(0, "switch-events", &request->switch_records,
 			 "record context switches (implied by -e cs)"),
+		OPT_BOOL(0, "namespaces", &request->namespaces, "record the namespaces of tasks"),
 		OPT_CALL('k', "clockid", REQUIRED, record_set_clock, request, "CLOCK",
 			 "monotonic, monotonic_raw, realtime, boottime or tai"),
 		OPT_STRING('o', "output", &request->output, "FILE", "or - for a pipe (perf.data)"),
@@ -109,7 +110,10 @@ static int read_words(struct record_options *options, struct record_flags *flags
 		OPT_BOOL(0, "overwrite", &request->overwrite,
 			 "keep only the newest records; SIGUSR2 or the end saves them"),
 		OPT_BOOL(0, "no-buffering", &request->no_buffering, "write each sample at once"),
-		OPT_BOOL('B', "no-buildid", &request->no_build_ids, "record no build ids"),
+		OPT_BOOL('B', "no-buildid", &request->no_build_ids,
+			 "record no build ids, and save no JIT maps"),
+		OPT_BOOL(0, "buildid-mmap", &request->build_ids_in_maps,
+			 "put the build id into every mapping's record"),
 		OPT_BOOL(0, "buildid-all", &request->all_build_ids,
 			 "record build ids of binaries without samples too"),
 		OPT_BOOL('N', "no-buildid-cache", &request->no_build_id_cache,
@@ -143,6 +147,7 @@ static void check_combinations(const struct capture_request *request,
 	refuse_both(request->only_user_stacks, "--user-callchains", request->only_kernel_stacks,
 		    "--kernel-callchains");
 	refuse_both(request->no_build_ids, "-B", request->all_build_ids, "--buildid-all");
+	refuse_both(request->no_build_ids, "-B", request->build_ids_in_maps, "--buildid-mmap");
 	refuse_both(request->overwrite, "--overwrite", request->no_buffering, "--no-buffering");
 	refuse_both(request->abi_given, "--abi", request->backend == BACKEND_KERNEL,
 		    "--backend=kernel");

@@ -255,6 +255,7 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 		OPT_BOOL('U', "hide-unresolved", &view->hide_unresolved,
 			 "only samples with a symbol"),
 		SYMBOL_OPTIONS(&cmd->input),
+		GUEST_OPTIONS(&cmd->input),
 		OPT_BOOL('D', "dump-raw-trace", &cmd->dump, "print every record in full"),
 		OPT_BOOL(0, "disable-order", &file_order, "take records in file order"),
 		OPT_BOOL(0, "stats", &cmd->stats, "count the records of each type"),

@@ -97,10 +97,10 @@ static void parse(struct script_command *cmd, int argc, char **argv)
 		OPT_BOOL('D', "dump-raw-trace", &script->dump, "also every record in full"),
 		OPT_BOOL(0, "dump-unsorted-raw-trace", &cmd->unsorted, "the same, in file order"),
 		SYMBOL_OPTIONS(&cmd->input),
+		GUEST_OPTIONS(&cmd->input),
 		OPT_REFUSED("v:verbose l:list list-dlfilters s:script g:gen-script dlfilter dlarg "
 			    "d:debug-mode a:all-cpus insn-trace xed call-trace call-ret-trace "
-			    "graph-function per-event-dump max-blocks itrace addr2line guestmount "
-			    "guestvmlinux guestkallsyms guestmodules guest-code stitch-lbr"),
+			    "graph-function per-event-dump max-blocks itrace addr2line stitch-lbr"),
 		OPT_END(),
 	};
 

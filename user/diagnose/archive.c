@@ -2,6 +2,8 @@
 #include "diagnose/archive.h"
 
 #include "base/file.h"
+#include "format/file-notes.h"
+#include "symbols/jit/dump-files.h"
 #include "symbols/search.h"
 
 struct packing {
@@ -43,18 +45,24 @@ static bool add_image(struct packing *packing, const char *path, const struct im
 	return added;
 }
 
-static bool add_to_cache(struct packing *packing, const struct image *image, const char *file)
+static bool add_under_id(struct packing *packing, const struct image *image,
+			 const struct build_id *key, const char *file)
 {
-	struct build_id_name id = build_id_name(&image->build_id);
+	struct build_id_name id = build_id_name(key);
 	char *path;
 
-	if (!image->build_id.size)
+	if (!key->size)
 		return false;
 	path = xasprintf(CACHE_FOLDER "/" CACHE_ENTRY "/%s", id.hex, id.hex + 2, file);
 	/* If the name is taken, it is by the same file. */
 	add_image(packing, path, image);
 	free(path);
 	return !image->is_lost;
+}
+
+static bool add_to_cache(struct packing *packing, const struct image *image, const char *file)
+{
+	return add_under_id(packing, image, &image->build_id, file);
 }
 
 static bool add_listing(struct packing *packing, const char *name, const char *path)
@@ -81,10 +89,27 @@ static bool add_debug(struct packing *packing, const struct dso *dso, const stru
  */
 static bool add_code(struct packing *packing, const struct dso *dso, const struct image *code)
 {
-	if (dso->kind == DSO_VDSO && dso->build_id.size)
-		return add_to_cache(packing, code, "vdso");
+	if (dso->kind == DSO_VDSO)
+		return dso->build_id.size ? add_to_cache(packing, code, "vdso") :
+					    add_image(packing, dso->vdso_kind, code);
 	return add_image(packing, dso->name, code) ||
+	       (dso->note && add_under_id(packing, code, &dso->note->id, "elf")) ||
 	       (dso->build_id.size && add_to_cache(packing, code, "elf"));
+}
+
+/* Several dsos may stand for one map or jitdump, and the recording may hold it already. */
+static bool add_generated(struct packing *packing, const struct dso *dso)
+{
+	const struct dump_file *dump = dump_file_of(packing->symbols, dso->first_map.pid);
+	const struct provenance *found = dso->kind == DSO_JITDUMP && dump ?
+						 &dump->found :
+						 symbols_provenance(packing->symbols, dso);
+	const char *name = dso->name + strspn(dso->name, "/");
+
+	return !found->problem &&
+	       (found->is_saved ||
+		intern_find(&packing->names, name, strlen(name)) != NOT_INTERNED ||
+		add_listing(packing, dso->name, found->path));
 }
 
 static bool add_binary(struct packing *packing, const struct dso *dso)
@@ -97,8 +122,11 @@ static bool add_binary(struct packing *packing, const struct dso *dso)
 		add_to_cache(packing, debug.shared, "debug");
 	if (dso->kind == DSO_KERNEL && debug.own)
 		return add_image(packing, "vmlinux", debug.own);
-	if (dso->kind == DSO_JIT)
-		return !found->problem && add_listing(packing, dso->name, found->path);
+	if (dso_is_generated(dso)) {
+		for (; dso; dso = dso->forked_from)
+			added |= add_generated(packing, dso);
+		return added;
+	}
 	if (dso_is_kernel_space(dso) && !debug.own) {
 		/* A module's kallsyms has the kernel's symbols too; the reverse need not hold. */
 		if (!found->problem && (!packing->kallsyms || dso->kind == DSO_MODULE))
@@ -119,7 +147,7 @@ struct archive_summary archive_pack(const struct coverage *coverage, struct tar 
 	vec_for_each(counts, &coverage->binaries) {
 		const struct dso *dso = counts->dso;
 
-		if (!dso || dso->kind == DSO_ANON || dso->kind == DSO_KSYMBOL ||
+		if (!dso || dso->guest_root || dso->kind == DSO_ANON || dso->kind == DSO_KSYMBOL ||
 		    table_put(&packing.binaries,
 			      (uintptr_t)symbols_provenance(packing.symbols, dso), &packing))
 			continue;

@@ -12,5 +12,7 @@
  * map.
  */
 const char *describe_cause(struct symbols *symbols, const struct dso *dso, struct text *cause);
+/* The same for missing lines and inlined frames. */
+const char *describe_gap(const struct debug_gap *gap, struct text *cause);
 
 #endif

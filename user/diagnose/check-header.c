@@ -135,7 +135,7 @@ void check_events(struct recording *rec)
 	if (rec->events.list.n)
 		check_age(rec);
 	for (u32 feature = FEATURE_END; feature < FEATURE_BITS; feature++) {
-		if (feature_present(rec, feature))
+		if (feature_is_unknown(rec, feature))
 			header_fault(rec, RULE_UNKNOWN, rec->features[feature].offset,
 				     "header feature %u is unknown to perf 6.12", feature);
 	}

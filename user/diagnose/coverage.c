@@ -111,7 +111,9 @@ static void judge_stack_end(struct coverage *coverage, const struct tally *tally
 	u32 limit = event->attr.sample_max_stack ?: DEFAULT_MAX_STACK;
 	const struct dso *culprit;
 
-	if (row->key.chain_end == CHAIN_DUMP_TOO_SMALL) {
+	if (row->key.chain_end == CHAIN_STILL_DEFERRED) {
+		coverage->never_completed += row->count;
+	} else if (row->key.chain_end == CHAIN_DUMP_TOO_SMALL) {
 		coverage->dump_too_small += row->count;
 		coverage->dump_size = event->attr.sample_stack_user;
 	} else if (row->key.chain_end == CHAIN_NO_UNWIND_DATA) {
@@ -130,6 +132,22 @@ static void judge_stack_end(struct coverage *coverage, const struct tally *tally
 	}
 }
 
+static void judge_lines(struct coverage *coverage, const struct tally_row *row,
+			const struct location *at)
+{
+	struct binary_counts *counts = counts_of(coverage, at->dso);
+	const struct debug_gap *gap;
+
+	if (!at->dso || at->dso->kind != DSO_USER || counts->last_gap_row == row)
+		return;
+	gap = symbols_debug_gap(coverage->stream->symbols, at);
+	if (!gap)
+		return;
+	counts->gap = counts->gap ?: gap;
+	counts->without_lines += row->count;
+	counts->last_gap_row = row;
+}
+
 static void judge_callers(struct coverage *coverage, const struct tally *tally,
 			  const struct tally_row *row)
 {
@@ -139,6 +157,7 @@ static void judge_callers(struct coverage *coverage, const struct tally *tally,
 		const struct location *at = stacks_location(&tally->stacks, stack.locations[i]);
 		struct binary_counts *counts = counts_of(coverage, at->dso);
 
+		judge_lines(coverage, row, at);
 		if (i && at->dso && counts->last_row != row && !symbol_at(tally, at)) {
 			counts->unnamed_callers += row->count;
 			counts->last_row = row;
@@ -151,17 +170,19 @@ static void judge_row(struct coverage *coverage, const struct tally *tally,
 {
 	struct location at = tally_location(row);
 	u64 unnamed = symbol_at(tally, &at) ? 0 : row->count;
+	unsigned int filtered = tally_filtered(tally, row);
 
-	if (tally_filtered(tally, row))
+	if (filtered & ~FILTERED_GUEST)
 		return;
 	coverage->samples += row->count;
 	coverage->unnamed += unnamed;
-	if (location_level(&at) == 'H') {
+	if (filtered || location_level(&at) == 'H' || (!at.dso && mode_is_guest(at.cpumode))) {
 		coverage->outside += row->count;
 	} else {
 		counts_of(coverage, row->key.dso)->samples += row->count;
 		counts_of(coverage, row->key.dso)->unnamed += unnamed;
 	}
+	judge_lines(coverage, row, &at);
 	if (!tally_has_stack(tally, row))
 		return;
 	coverage->stacks += row->count;

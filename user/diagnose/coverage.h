@@ -13,7 +13,9 @@ struct binary_counts {
 	u64 unnamed_callers; /* the stack has a frame here without a symbol */
 	u64 no_frame_pointer; /* the walk of frame pointers goes wrong here */
 	u64 no_unwind_data; /* unwinding a stack dump ends here */
-	const struct tally_row *last_row; /* so that a stack counts once */
+	u64 without_lines; /* the sample or its stack has a frame here whose debug data is lost */
+	const struct debug_gap *gap; /* the first reason for that */
+	const struct tally_row *last_row, *last_gap_row; /* so that a stack counts once */
 };
 
 struct coverage {
@@ -25,6 +27,7 @@ struct coverage {
 	u64 samples, unnamed;
 	u64 outside; /* samples in a hypervisor or guest */
 	u64 stacks, too_deep, dump_too_small;
+	u64 never_completed; /* the user's half was deferred, and did not come */
 	u32 depth_limit, dump_size; /* as recorded, for the stacks that met them */
 };
 

@@ -36,7 +36,8 @@ static void put_files(struct text *out, const struct provenance *found)
 	const char *path = image ? image->path : found->problem ? NULL : found->path;
 
 	if (path)
-		text_printf(out, INDENT "read:   %s\n", path);
+		text_printf(out, INDENT "read:   %s%s\n", path,
+			    found->is_saved ? ", as saved in the recording" : "");
 }
 
 static void explain_binary(const struct coverage *coverage, const struct binary_counts *counts,
@@ -60,17 +61,40 @@ static void explain_binary(const struct coverage *coverage, const struct binary_
 	text_free(&cause);
 }
 
-static void explain_replaced(const struct coverage *coverage, const struct binary_counts *counts,
-			     struct text *out)
+static void explain_unchecked(const struct coverage *coverage, const struct binary_counts *counts,
+			      struct text *out)
 {
-	if (!counts->dso || !symbols_provenance(coverage->stream->symbols, counts->dso)->replaced)
+	if (!counts->dso || counts->samples == counts->unnamed ||
+	    !symbols_provenance(coverage->stream->symbols, counts->dso)->is_unchecked)
 		return;
 	put_heading(out, counts->samples, coverage->samples, name_of(counts));
 	text_putc(out, '\n');
 	put_advice(
 		out,
-		"replaced: the file has changed and the recording has no build id for it, so its names may be wrong",
-		"record again, to a file and without -B; or put the recorded build under a folder and pass that with --symfs");
+		"unchecked: the recording has no build id for it, and no inode to go by, so its names are right only if the same build is here",
+		"record with perfx-record, or with perf to a file and without -B");
+}
+
+static void explain_lines(const struct coverage *coverage, struct text *out)
+{
+	bool headed = false;
+
+	vec_for_each(counts, &coverage->binaries) {
+		struct text cause = {};
+		const char *remedy;
+
+		if (!counts->gap)
+			continue;
+		if (!headed)
+			text_puts(out,
+				  "\nLines: some source lines and inlined frames are missing.\n");
+		headed = true;
+		put_heading(out, counts->without_lines, coverage->samples, name_of(counts));
+		text_putc(out, '\n');
+		remedy = describe_gap(counts->gap, &cause);
+		put_advice(out, text_string(&cause), remedy);
+		text_free(&cause);
+	}
 }
 
 static void explain_symbols(const struct coverage *coverage, bool all, struct text *out)
@@ -80,7 +104,7 @@ static void explain_symbols(const struct coverage *coverage, bool all, struct te
 	if (symbols_symfs_is_bad(coverage->stream->symbols))
 		text_printf(out, "%s " BAD_SYMFS ".\n", coverage->stream->options.symbols.symfs);
 	vec_for_each(counts, &coverage->binaries) {
-		explain_replaced(coverage, counts, out);
+		explain_unchecked(coverage, counts, out);
 		if (counts->unnamed || is_notable(coverage, counts->unnamed_callers, all) ||
 		    (all && counts->dso))
 			explain_binary(coverage, counts, all, out);
@@ -88,8 +112,9 @@ static void explain_symbols(const struct coverage *coverage, bool all, struct te
 	if (!coverage->outside)
 		return;
 	put_heading(out, coverage->outside, coverage->samples, "[hypervisor]\n");
-	put_advice(out, "another machine: these samples were taken in a guest or a hypervisor",
-		   "record inside the guest");
+	put_advice(
+		out, "another machine: these samples were taken in a guest or a hypervisor",
+		"record inside the guest; for its kernel alone, pass its /proc/kallsyms with --guestkallsyms");
 }
 
 static void explain_walks(const struct coverage *coverage, const struct binary_counts *counts,
@@ -107,8 +132,8 @@ static void explain_walks(const struct coverage *coverage, const struct binary_c
 		text_putc(out, '\n');
 		put_advice(
 			out, "cut off: there is no unwind data for this code",
-			counts->dso && counts->dso->kind == DSO_JIT ?
-				"record generated code with --call-graph fp" :
+			counts->dso && dso_is_generated(counts->dso) ?
+				"have the runtime keep frame pointers, as with java -XX:+PreserveFramePointer" :
 				"provide the recorded file, built with -fasynchronous-unwind-tables");
 	}
 }
@@ -124,6 +149,14 @@ static void explain_limits(const struct coverage *coverage, bool all, struct tex
 				"record with a larger depth, as in --call-graph fp,127" :
 				"raise kernel.perf_event_max_stack, record again, and report with a larger --max-stack");
 	}
+	if (is_notable(coverage, coverage->never_completed, all)) {
+		put_heading(out, coverage->never_completed, coverage->stacks, "");
+		text_puts(out, "without their user half\n");
+		put_advice(
+			out,
+			"deferred: the task did not return to user space while it was recorded, or that record was lost",
+			"record with --call-graph fp, without defer");
+	}
 	if (is_notable(coverage, coverage->dump_too_small, all)) {
 		put_heading(out, coverage->dump_too_small, coverage->stacks, "");
 		text_printf(out, "larger than the %u bytes that were saved\n", coverage->dump_size);
@@ -134,7 +167,7 @@ static void explain_limits(const struct coverage *coverage, bool all, struct tex
 
 static void explain_stacks(const struct coverage *coverage, bool all, struct text *out)
 {
-	u64 faulty = coverage->too_deep + coverage->dump_too_small;
+	u64 faulty = coverage->too_deep + coverage->dump_too_small + coverage->never_completed;
 	size_t listed;
 
 	if (!coverage->stacks) {
@@ -206,6 +239,7 @@ void explain(struct coverage *coverage, bool all, struct text *out)
 	if (coverage->samples) {
 		explain_symbols(coverage, all, out);
 		explain_stacks(coverage, all, out);
+		explain_lines(coverage, out);
 	} else {
 		text_printf(out, "Samples: none %s.\n",
 			    coverage->stream->rec.counts[PERF_RECORD_SAMPLE] ? "pass the filters" :

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "format/features.h"
+#include "format/file-notes.h"
 #include "trace/tracepoints.h"
 
 #define TRACING_START  "\027\010\104tracing0.5"
@@ -132,5 +133,7 @@ void repair_features(struct recording *rec, struct write_features *features,
 			body->n = 0;
 	}
 	emit_build_ids(&features->body[FEATURE_BUILD_ID], rec);
+	vec_for_each(note, &rec->notes)
+		emit_file_note(&features->body[FEATURE_FILE_NOTES], *note);
 	repair_tracing_data(rec, &features->body[FEATURE_TRACING_DATA], result);
 }

@@ -16,11 +16,24 @@
 #define BUILD_ID_MAX	20
 #define HOST_KERNEL_PID (-1)
 
+/* A map is always called by the first. The list of build ids tells a 64-bit kernel's three apart. */
+#define VDSO_NAME    "[vdso]"
+#define VDSO32_NAME  "[vdso32]"
+#define VDSOX32_NAME "[vdsox32]"
+
 /* Newer than the oldest system headers that we build with. */
 #define BRANCH_SAMPLE_COUNTERS	     BIT_ULL(19)
 #define RECORD_MISC_BUILD_ID_SIZE    BIT_ULL(15)
 #define RECORD_MISC_LOST_SAMPLES_BPF BIT_ULL(15)
-#define RECORD_KERNEL_END	     22 /* one past PERF_RECORD_AUX_OUTPUT_HW_ID */
+#define RECORD_CALLCHAIN_DEFERRED    22
+#define RECORD_KERNEL_END	     23 /* one past the last */
+/* Ends a callchain, with a cookie in place of the user's calls. */
+#define CONTEXT_USER_DEFERRED ((u64)-640)
+
+static inline bool mode_is_guest(u8 cpumode)
+{
+	return cpumode == PERF_RECORD_MISC_GUEST_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_USER;
+}
 
 struct file_section {
 	u64 offset, size;
@@ -70,6 +83,7 @@ enum feature {
 	FEATURE_HYBRID_TOPOLOGY,
 	FEATURE_PMU_CAPS,
 	FEATURE_END, /* in a pipe, this one marks the end of the features */
+	FEATURE_FILE_NOTES = 240, /* our own, far from those of perf, simpleperf and hiperf */
 };
 
 /* Written by the tool, not the kernel. They have no trailer. */
@@ -183,6 +197,12 @@ struct cgroup_record {
 	struct perf_event_header header;
 	u64 id;
 	char path[];
+};
+
+struct deferred_record {
+	struct perf_event_header header;
+	u64 cookie, count;
+	u64 ips[];
 };
 
 /* Also an entry of FEATURE_BUILD_ID. */

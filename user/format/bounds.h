@@ -9,6 +9,10 @@
 #define LIMIT_CPUS    32768
 #define LIMIT_MEMBERS LIMIT_CPUS
 
+/* Of a perf map or a jitdump. */
+#define LIMIT_JIT_FILE	    (1ULL << 30)
+#define LIMIT_JIT_FILE_TEXT "1 GiB"
+
 /* An idle thread's 64 KiB stack dump shrinks to some tens of bytes, and nothing shrinks more. */
 #define LIMIT_EXPANSION	     4096
 #define LIMIT_EXPANSION_FREE (32ULL << 20)

@@ -168,6 +168,8 @@ bool events_have(const struct events *events, u64 sample_bits);
  * The bits of its attr that perf 6.12 does not know, and whether any of them changes its records.
  */
 u32 event_unknown_bits(const struct event *event);
+/* A flag that is newer than the system's headers may be. */
+bool event_defers_callchains(const struct event *event);
 bool event_has_unknown_fields(const struct event *event);
 /* The dummy event only carries side band. */
 bool event_is_dummy(const struct event *event);

@@ -2,6 +2,7 @@
 #include "format/features.h"
 
 #include "format/bounds.h"
+#include "format/file-notes.h"
 
 struct cursor feature_cursor(const struct recording *rec, enum feature feature)
 {
@@ -160,6 +161,8 @@ static bool take_effect(struct recording *rec, u32 feature, u64 offset)
 	case FEATURE_GROUP_DESC:
 		take_groups(rec, &c);
 		break;
+	case FEATURE_FILE_NOTES:
+		return file_notes_take(rec);
 	default:
 		break;
 	}

@@ -19,6 +19,9 @@ static inline bool feature_present(const struct recording *rec, enum feature fea
 	return rec->features[feature].present;
 }
 
+/* Whether the recording has it, and it is neither perf 6.12's nor ours. */
+bool feature_is_unknown(const struct recording *rec, u32 feature);
+
 /* Over the feature's bytes; failed from the start if the recording lacks it. */
 struct cursor feature_cursor(const struct recording *rec, enum feature feature);
 /* A length, then that many bytes with a NUL among them. Gives "" and fails the cursor otherwise. */

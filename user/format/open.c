@@ -181,6 +181,7 @@ int recording_open(struct recording *rec, const char *path, struct error *err)
 	if (open_first_member(rec, err))
 		return -1;
 	rec->current = rec->members.v[0];
+	rec->times = file_times(rec->current->fd);
 	if (header_read(rec, rec->current, err)) {
 		if (member_number(basename(path)) >= 0)
 			error_append(err, "; for a --threads recording, name its folder");
@@ -208,6 +209,8 @@ void recording_close(struct recording *rec)
 		text_free(&rec->features[i].bytes);
 	text_free(&rec->joined);
 	vec_free(&rec->build_ids);
+	vec_free(&rec->notes);
+	interner_free(&rec->note_keys);
 	faults_free(&rec->faults);
 	events_free(&rec->events);
 	arena_free(&rec->arena);

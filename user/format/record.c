@@ -33,6 +33,8 @@ static const struct record_shape {
 	[PERF_RECORD_CGROUP] = { "CGROUP", sizeof(struct cgroup_record), true },
 	[PERF_RECORD_TEXT_POKE] = { "TEXT_POKE", HEADER_AND(12), false },
 	[PERF_RECORD_AUX_OUTPUT_HW_ID] = { "AUX_OUTPUT_HW_ID", HEADER_AND(8), false },
+	[RECORD_CALLCHAIN_DEFERRED] = { "CALLCHAIN_DEFERRED", sizeof(struct deferred_record),
+					false },
 	[RECORD_ATTR] = { "ATTR", HEADER_AND(PERF_ATTR_SIZE_VER0), false },
 	[RECORD_EVENT_TYPE] = { "EVENT_TYPE", 0, false },
 	[RECORD_TRACING_DATA] = { "TRACING_DATA", sizeof(struct tracing_data_record), false },
@@ -85,6 +87,8 @@ u64 record_body_size(const struct perf_event_header *header)
 		return fixed + array_size(end, sizeof(struct perf_ns_link_info));
 	case PERF_RECORD_TEXT_POKE:
 		return fixed + load_u16(end - 2 * sizeof(u16)) + load_u16(end - sizeof(u16));
+	case RECORD_CALLCHAIN_DEFERRED:
+		return fixed + array_size(end, sizeof(u64));
 	case RECORD_ID_INDEX:
 		return fixed + array_size(end, sizeof(struct id_index_entry));
 	case RECORD_THREAD_MAP:

@@ -5,6 +5,7 @@
 
 #include "base/cursor.h"
 #include "base/error.h"
+#include "base/identity.h"
 #include "base/text.h"
 #include "format/bounds.h"
 #include "format/event.h"
@@ -34,6 +35,7 @@ struct recording {
 	bool is_live; /* reading may have to wait for the writer */
 	bool swapped;
 	u64 file_size; /* of all members; 0 if unknown */
+	struct file_times times; /* of the first member */
 	struct file_header header; /* in this machine's byte order; zero for a pipe */
 
 	/* In a pipe, these fill up as their records are read. */
@@ -44,6 +46,8 @@ struct recording {
 		struct text bytes;
 	} features[FEATURE_BITS];
 	VEC(struct build_id_entry) build_ids;
+	VEC(const struct file_note *) notes;
+	struct interner note_keys;
 	const char *arch; /* "x86_64", or NULL */
 	u32 cpus_available, cpus_online;
 

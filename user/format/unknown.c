@@ -3,12 +3,14 @@
 #include "format/recording.h"
 
 #include "format/features.h"
+#include "format/file-notes.h"
 
-#define ATTR_FLAGS_KNOWN  38
-#define ATTR_RESERVED_AT  116 /* a u32 */
-#define SAMPLE_BITS_KNOWN 25
-#define READ_BITS_KNOWN	  5
-#define BRANCH_BITS_KNOWN 20
+#define ATTR_DEFER_CALLCHAIN 38
+#define ATTR_FLAGS_KNOWN     40 /* with the two for deferred callchains */
+#define ATTR_RESERVED_AT     116 /* a u32 */
+#define SAMPLE_BITS_KNOWN    25
+#define READ_BITS_KNOWN	     5
+#define BRANCH_BITS_KNOWN    20
 
 static u32 count_unknown_flags(const struct event *event)
 {
@@ -17,6 +19,14 @@ static u32 count_unknown_flags(const struct event *event)
 	if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
 		return __builtin_popcountll(flags >> ATTR_FLAGS_KNOWN);
 	return __builtin_popcountll(flags << ATTR_FLAGS_KNOWN);
+}
+
+bool event_defers_callchains(const struct event *event)
+{
+	bool is_little = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
+
+	return load_u64(event->attr_bytes + ATTR_FLAGS_AT) &
+	       BIT_ULL(is_little ? ATTR_DEFER_CALLCHAIN : 63 - ATTR_DEFER_CALLCHAIN);
 }
 
 bool event_has_unknown_fields(const struct event *event)
@@ -40,6 +50,15 @@ u32 event_unknown_bits(const struct event *event)
 	return count;
 }
 
+bool feature_is_unknown(const struct recording *rec, u32 feature)
+{
+	/* "perf inject" keeps the bit of a feature that it does not know, and drops its contents. */
+	if (feature == FEATURE_FILE_NOTES)
+		return feature_present(rec, feature) && rec->features[feature].bytes.n &&
+		       !file_notes_present(rec);
+	return feature >= FEATURE_END && feature_present(rec, feature);
+}
+
 static void put_count(struct text *out, u64 count, const char *what)
 {
 	text_printf(out, "%s%llu unknown %s%s", out->n ? ", " : "", count, what,
@@ -61,7 +80,7 @@ static void put_features(struct text *out, const struct recording *rec)
 	u32 count = 0;
 
 	for (u32 feature = FEATURE_END; feature < FEATURE_BITS; feature++) {
-		if (feature_present(rec, feature))
+		if (feature_is_unknown(rec, feature))
 			text_printf(&numbers, "%s%u", count++ ? ", " : "", feature);
 	}
 	if (count) {

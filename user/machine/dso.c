@@ -3,6 +3,11 @@
 
 #include <stdio.h>
 
+struct listed_id {
+	struct build_id id;
+	enum id_scope scope;
+};
+
 static const char *base_name(const char *path)
 {
 	const char *slash = strrchr(path, '/');
@@ -10,10 +15,18 @@ static const char *base_name(const char *path)
 	return slash && slash[1] ? slash + 1 : path;
 }
 
+const char *dsos_jit_label(struct dsos *dsos, s32 pid)
+{
+	char label[32];
+
+	snprintf(label, sizeof(label), "[JIT] tid %d", pid);
+	return intern_string(&dsos->names, label);
+}
+
 static const char *short_name_of(struct dsos *dsos, const char *name)
 {
 	static const char prefix[] = "/tmp/perf-";
-	char label[32], *end;
+	char *end;
 	long pid;
 
 	if (!starts_with(name, prefix))
@@ -21,8 +34,7 @@ static const char *short_name_of(struct dsos *dsos, const char *name)
 	pid = strtol(name + strlen(prefix), &end, 10);
 	if (end == name + strlen(prefix) || strcmp(end, ".map") != 0)
 		return base_name(name);
-	snprintf(label, sizeof(label), "[JIT] tid %d", (int)pid);
-	return intern_string(&dsos->names, label);
+	return dsos_jit_label(dsos, (s32)pid);
 }
 
 static struct dso *enlist(struct dsos *dsos, struct dso *dso)
@@ -86,48 +98,72 @@ void dso_set_build_id(struct dsos *dsos, struct dso *dso, const struct build_id 
 		dso_edit(dsos, dso)->build_id = *id;
 }
 
-static bool identity_known(const struct dso_identity *id)
-{
-	return id && (id->maj || id->min || id->ino || id->generation);
-}
-
 /* Records made from /proc have no generation. */
-static bool identities_match(const struct dso_identity *a, const struct dso_identity *b)
+static bool identities_match(const struct file_identity *a, const struct file_identity *b)
 {
 	return a->maj == b->maj && a->min == b->min && a->ino == b->ino &&
 	       (!a->generation || !b->generation || a->generation == b->generation);
 }
 
-static u64 inode_key(u64 name, const struct dso_identity *identity)
+static u64 inode_key(u64 name, const struct file_identity *identity)
 {
 	return hash_mix(hash_mix(name, identity->ino), (u64)identity->maj << 32 | identity->min);
 }
 
-struct dso *dsos_get(struct dsos *dsos, const char *name, const struct dso_identity *identity)
+static u64 listed_key(const char *interned, s32 machine)
+{
+	return hash_mix((uintptr_t)interned, (u32)machine);
+}
+
+static const struct listed_id *find_listed(const struct dsos *dsos, s32 machine, const char *name)
+{
+	u32 index = intern_find(&dsos->names, name, strlen(name));
+
+	if (index == NOT_INTERNED)
+		return NULL;
+	return table_get(&dsos->listed, listed_key(dsos->names.items.v[index].key, machine));
+}
+
+struct dso *dsos_get(struct dsos *dsos, const char *name, const struct file_identity *identity)
 {
 	u64 key = (uintptr_t)intern_string(&dsos->names, name);
-	struct dso *newest = table_get(&dsos->by_name, key), *dso = newest;
-	bool known = identity_known(identity);
+	struct dso *dso = table_get(&dsos->by_name, key);
+	bool known = identity_is_known(identity);
 
-	if (dso && known && identity_known(&dso->latest->identity)) {
+	if (dso && known && identity_is_known(&dso->latest->identity)) {
 		dso = table_get(&dsos->by_inode, inode_key(key, identity));
 		while (dso && !identities_match(&dso->latest->identity, identity))
 			dso = dso->same_inode;
 	}
 	if (!dso) {
+		const struct listed_id *listed = find_listed(dsos, HOST_KERNEL_PID, name);
+
 		dso = dsos_add(dsos, name, DSO_USER);
 		table_put(&dsos->by_name, key, dso);
 		/* The header lists build ids by path alone. */
-		if (newest && newest->latest->build_id_in_header) {
-			dso->build_id = newest->latest->build_id;
+		if (listed) {
+			dso->build_id = listed->id;
+			dso->id_scope = listed->scope;
 			dso->build_id_in_header = true;
 		}
 	}
-	if (known && !identity_known(&dso->latest->identity)) {
+	if (known && !identity_is_known(&dso->latest->identity)) {
 		dso_edit(dsos, dso)->identity = *identity;
 		dso->same_inode = table_put(&dsos->by_inode, inode_key(key, identity), dso);
 	}
 	return dso;
+}
+
+bool dsos_are_listed(const struct dsos *dsos, const char *name)
+{
+	return find_listed(dsos, HOST_KERNEL_PID, name);
+}
+
+struct build_id dsos_guest_build_id(const struct dsos *dsos, s32 pid, const char *name)
+{
+	const struct listed_id *listed = find_listed(dsos, pid, name);
+
+	return listed ? listed->id : (struct build_id){};
 }
 
 /* The length of the name in "NAME.ko", with or without a compression suffix; 0 for other files. */
@@ -187,28 +223,69 @@ static void make_module(struct dsos *dsos, struct dso *dso)
 		table_put(&dsos->modules, (uintptr_t)name, dso);
 }
 
+struct dso *dsos_add_module(struct dsos *dsos, const char *path)
+{
+	struct dso *dso = dsos_add(dsos, path, DSO_MODULE);
+
+	dso->short_name = module_name(dsos, path);
+	return dso;
+}
+
 struct dso *dsos_get_module(struct dsos *dsos, const char *path)
 {
 	struct dso *dso = table_get(&dsos->modules, (uintptr_t)module_name(dsos, path));
 
-	if (!dso) {
-		dso = dsos_get(dsos, path, NULL);
-		make_module(dsos, dso);
+	if (dso)
+		return dso;
+	dso = dsos_get(dsos, path, NULL);
+	/* "perf kvm record" has listed modules as binaries of user space. */
+	if (dso->latest->kind == DSO_USER && dso->latest->build_id_in_header) {
+		struct build_id id = dso->latest->build_id;
+
+		dso = dsos_add(dsos, path, DSO_USER);
+		dso->build_id = id;
+		dso->build_id_is_borrowed = true;
 	}
+	make_module(dsos, dso);
 	return dso;
+}
+
+static enum id_scope list_id(struct dsos *dsos, const struct build_id_entry *entry)
+{
+	u64 key = listed_key(intern_string(&dsos->names, entry->path), entry->pid);
+	struct listed_id *listed = table_get(&dsos->listed, key);
+	const struct build_id *id = &entry->id;
+
+	if (!listed) {
+		listed = arena_alloc(&dsos->arena, sizeof(*listed));
+		table_put(&dsos->listed, key, listed);
+	} else if (listed->scope != ID_OF_RIVAL) {
+		listed->scope =
+			memcmp(id, &listed->id, sizeof(*id)) ? ID_OF_RIVAL : ID_OF_SHARED_PATH;
+	}
+	listed->id = *id;
+	return listed->scope;
 }
 
 void dsos_add_build_id(struct dsos *dsos, const struct build_id_entry *entry)
 {
 	bool in_kernel = entry->cpumode == PERF_RECORD_MISC_KERNEL ||
 			 entry->cpumode == PERF_RECORD_MISC_GUEST_KERNEL;
+	enum id_scope scope;
 	struct dso *dso;
 
-	if (entry->pid != HOST_KERNEL_PID ||
-	    (!in_kernel && entry->cpumode != PERF_RECORD_MISC_USER &&
-	     entry->cpumode != PERF_RECORD_MISC_GUEST_USER))
+	if (!in_kernel && entry->cpumode != PERF_RECORD_MISC_USER &&
+	    entry->cpumode != PERF_RECORD_MISC_GUEST_USER)
+		return;
+	scope = list_id(dsos, entry);
+	if (entry->pid != HOST_KERNEL_PID)
 		return;
 	dso = dsos_get(dsos, entry->path, NULL);
+	if (dso->latest->id_scope == ID_OF_MAPPING)
+		return;
+	/* In a pipe, an entry follows the map of the file that it is for. */
+	if (!dso->latest->first_map.pid && !dso->latest->is_mapped)
+		dso->latest->id_scope = scope;
 	dso_set_build_id(dsos, dso, &entry->id);
 	if (!dso->latest->build_id_in_header)
 		dso_edit(dsos, dso)->build_id_in_header = true;
@@ -225,6 +302,7 @@ void dsos_free(struct dsos *dsos)
 	interner_free(&dsos->names);
 	table_free(&dsos->by_name);
 	table_free(&dsos->by_inode);
+	table_free(&dsos->listed);
 	table_free(&dsos->modules);
 	arena_free(&dsos->arena);
 }

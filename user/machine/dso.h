@@ -10,20 +10,35 @@
 
 #include "format/recording.h"
 
+#define PERF_MAP_NAME "/tmp/perf-%d.map"
+
 enum dso_kind {
 	DSO_USER,
 	DSO_VDSO,
 	DSO_JIT, /* executable memory without a file, named "/tmp/perf-PID.map" */
+	DSO_JITDUMP, /* code that a jitdump holds, at its offsets in there */
 	DSO_ANON, /* other memory without a file */
 	DSO_KERNEL,
 	DSO_MODULE,
 	DSO_KSYMBOL, /* one function that a KSYMBOL record announced */
 };
 
-/* Tells apart files that had the same path. All zeros matches any. */
-struct dso_identity {
-	u32 maj, min;
-	u64 ino, generation;
+/* What a dso's build id is known to be the id of. */
+enum id_scope {
+	ID_OF_PATH, /* of whatever was at its path when the recorder looked, if there is an id */
+	ID_OF_SHARED_PATH, /* the same, and the header lists that path more than once */
+	ID_OF_RIVAL, /* the header lists different ids for the path, so it may be another file's */
+	ID_OF_MAPPING, /* of the very file; without an id, the recorder found it gone or changed */
+};
+
+/* The first map of a dso. It helps to tell the file that ran from others that have had its path. */
+struct sighting {
+	s32 pid, ppid; /* of the process; 0 until it is mapped */
+	u64 start, end;
+	u64 passed; /* see recording_time_passed() */
+	bool is_local; /* see recording_is_local() */
+	bool is_first_hand; /* see recording_is_first_hand() */
+	bool is_new; /* the process, or its program, started during the recording */
 };
 
 struct dso {
@@ -36,14 +51,27 @@ struct dso {
 	const char *short_name; /* "libc.so.6" */
 	struct build_id build_id;
 	bool build_id_in_header;
-	struct dso_identity identity;
+	bool build_id_is_borrowed; /* by a module, from an entry for a user's binary */
+	enum id_scope id_scope;
+	struct file_identity identity; /* tells apart files that had the same path */
+	const struct file_note *note; /* or NULL */
+	struct sighting first_map;
+
+	const char *vdso_kind; /* VDSO_NAME or one of its like, whatever the vdso is shown as */
+
+	/* Of generated code. */
+	bool may_be_generated; /* see mapping_may_be_generated() */
+	const struct dso *forked_from; /* the parent's perf map, for what its own does not list */
+	const struct jitdump *dump; /* NULL for addresses that it gives to several functions */
 
 	/* In kernel space. */
 	const struct dso *host; /* the image or module that this is a part of, or NULL */
 	const char *symbol; /* a KSYMBOL's name; or "_text", by which the image's place is known */
 	u64 address; /* of that symbol, or of a module; 0 if addresses were hidden */
 	u64 size; /* of a KSYMBOL */
-	const char *release; /* of the image; may be empty */
+	const char *release; /* of the image, or of the vdso's kernel; may be empty */
+	const char *guest_root; /* of a guest's: where its files are, or ""; NULL on the host */
+	const struct dso *guest_kernel; /* of a guest's module, if that was mapped */
 	bool is_kcore; /* the image, standing for the modules too */
 
 	/* For the machine's thread alone. */
@@ -59,6 +87,8 @@ struct dsos {
 	struct interner names;
 	struct table by_name; /* from an interned name's address, to the newest of that name */
 	struct table by_inode; /* from a hash of that and the identity */
+	struct table
+		listed; /* from a hash of that address and a machine, to what the header says */
 	struct table modules; /* from an interned short name's address */
 	VEC(struct dso *) unsealed; /* revisions that the current record has made */
 	struct arena arena;
@@ -69,12 +99,25 @@ static inline bool dso_is_kernel_space(const struct dso *dso)
 	return dso->kind >= DSO_KERNEL;
 }
 
+static inline bool dso_is_generated(const struct dso *dso)
+{
+	return dso->kind == DSO_JIT || dso->kind == DSO_JITDUMP;
+}
+
 /* Adds one that dsos_get() will not find. */
 struct dso *dsos_add(struct dsos *dsos, const char *name, enum dso_kind kind);
 /* The same for a part of @host, with its names. */
 struct dso *dsos_add_part(struct dsos *dsos, const struct dso *host, enum dso_kind kind);
 /* Finds or adds one, of kind DSO_USER if it is new. @identity may be NULL. */
-struct dso *dsos_get(struct dsos *dsos, const char *name, const struct dso_identity *identity);
+struct dso *dsos_get(struct dsos *dsos, const char *name, const struct file_identity *identity);
+/* Whether the header has a build id for @name. */
+bool dsos_are_listed(const struct dsos *dsos, const char *name);
+/* "[JIT] tid 42" */
+const char *dsos_jit_label(struct dsos *dsos, s32 pid);
+/* What the header lists for a guest's binary; its size is 0 if nothing. */
+struct build_id dsos_guest_build_id(const struct dsos *dsos, s32 pid, const char *name);
+/* Adds a module that dsos_get_module() will not find. */
+struct dso *dsos_add_module(struct dsos *dsos, const char *path);
 /* Finds a module by its short name, "[ext4]", or adds it. */
 struct dso *dsos_get_module(struct dsos *dsos, const char *path);
 

@@ -39,10 +39,13 @@ static struct dso *image_dso(const struct kernel *kernel, struct dsos *dsos)
 {
 	struct dso *found = NULL;
 
+	if (kernel->guest_image)
+		return kernel->guest_image;
 	if (kernel->image.dso)
 		return dsos->list.v[kernel->image.dso->index];
 	vec_for_each(dso, &dsos->list) {
-		if ((*dso)->kind == DSO_KERNEL && (!found || strcmp((*dso)->name, found->name) < 0))
+		if ((*dso)->kind == DSO_KERNEL && !(*dso)->guest_root &&
+		    (!found || strcmp((*dso)->name, found->name) < 0))
 			found = *dso;
 	}
 	return found ?: dsos_get(dsos, KERNEL_NAME, NULL);
@@ -61,7 +64,9 @@ static struct dso *place_image(struct kernel *kernel, struct dsos *dsos,
 			       const struct recording *rec, struct map map, const char *name)
 {
 	struct cursor release = feature_cursor(rec, FEATURE_OSRELEASE);
-	const char *rest = name + strnlen(name, strlen(KERNEL_NAME));
+	const char *rest = starts_with(name, GUEST_KERNEL_PREFIX) ?
+				   strchrnul(name, ']') + !!strchr(name, ']') :
+				   name + strnlen(name, strlen(KERNEL_NAME));
 	char *copy = xstrndup(rest, strcspn(rest, "]"));
 	const char *symbol = intern_string(&dsos->names, copy);
 	struct dso *dso = image_dso(kernel, dsos), *image;
@@ -86,12 +91,25 @@ static struct dso *place_image(struct kernel *kernel, struct dsos *dsos,
 	return dso;
 }
 
+static struct dso *module_dso(const struct kernel *kernel, struct dsos *dsos, const char *name)
+{
+	struct dso *dso;
+
+	if (!kernel->guest_image)
+		return dsos_get_module(dsos, name);
+	dso = dsos_add_module(dsos, name);
+	dso->build_id = dsos_guest_build_id(dsos, kernel->guest_pid, name);
+	dso->guest_root = kernel->guest_image->guest_root;
+	dso->guest_kernel = kernel_dso(kernel);
+	return dso;
+}
+
 static struct dso *place_module(struct kernel *kernel, struct dsos *dsos, struct map map,
 				const char *name)
 {
 	const struct space *modules = &kernel->layers[LAYER_MODULES];
 	const struct map *next = space_next(modules, map.start);
-	struct dso *dso = dsos_get_module(dsos, name);
+	struct dso *dso = module_dso(kernel, dsos, name);
 
 	if (dso->latest->address != map.start)
 		dso_edit(dsos, dso)->address = map.start;
@@ -113,7 +131,8 @@ void kernel_add_map(struct kernel *kernel, struct dsos *dsos, const struct recor
 	map.prot = 0;
 	map.flags = 0;
 	/* The oldest recorders wrote "[kernel.kallsyms._text]". */
-	if (!strncmp(name, KERNEL_NAME, strlen(KERNEL_NAME) - 1)) {
+	if (!strncmp(name, KERNEL_NAME, strlen(KERNEL_NAME) - 1) ||
+	    (kernel->guest_image && starts_with(name, GUEST_KERNEL_PREFIX))) {
 		dso = place_image(kernel, dsos, rec, map, name);
 	} else if (name[0] == '/' || name[0] == '[') {
 		dso = place_module(kernel, dsos, map, name);

@@ -10,7 +10,8 @@
 #include "format/decode.h"
 #include "machine/space.h"
 
-#define KERNEL_NAME "[kernel.kallsyms]"
+#define KERNEL_NAME	    "[kernel.kallsyms]"
+#define GUEST_KERNEL_PREFIX "[guest.kernel.kallsyms"
 
 enum kernel_layer {
 	LAYER_IMAGE,
@@ -23,6 +24,8 @@ struct kernel {
 	struct space space; /* what shows of the layers */
 	struct space layers[KERNEL_LAYERS];
 	struct map image; /* as recorded; without a ->dso until then */
+	struct dso *guest_image; /* NULL for the host */
+	s32 guest_pid;
 };
 
 /* The image's dso, or NULL. */

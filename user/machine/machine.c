@@ -2,9 +2,10 @@
 #include "machine/machine.h"
 
 #include <stdio.h>
-#include <sys/mman.h>
 
-static void process_put(struct process *process)
+#include "machine/user-maps.h"
+
+void process_put(struct process *process)
 {
 	if (!process || --process->users)
 		return;
@@ -82,7 +83,7 @@ struct thread *machine_thread_slow(struct machine *machine, s32 pid, s32 tid)
 	return thread;
 }
 
-static void name_thread(struct machine *machine, struct thread *thread, const char *comm)
+void machine_name_thread(struct machine *machine, struct thread *thread, const char *comm)
 {
 	thread->comm = intern_string(&machine->comms, comm);
 	if (!thread->named)
@@ -124,9 +125,13 @@ static void start_task(struct machine *machine, const struct task_record *task, 
 			    is_thread ? from.process : process_around(machine, pid, tid));
 	thread->ppid = (s32)task->ptid;
 	if (from.comm)
-		name_thread(machine, thread, from.comm);
-	if (!was_running && !thread->process->space.root)
+		machine_name_thread(machine, thread, from.comm);
+	if (!was_running && !thread->process->space.root) {
+		space_release(&thread->process->space);
 		thread->process->space = space_share(&from.process->space);
+		thread->process->has_jit = from.process->has_jit;
+		thread->process->is_new = true;
+	}
 	process_put(from.process);
 }
 
@@ -170,85 +175,32 @@ static struct thread *running_thread(struct machine *machine, u32 pid, u32 tid)
 	return thread;
 }
 
-static bool has_no_file(const char *name, u32 flags)
-{
-	return !strcmp(name, "//anon") || !strcmp(name, "[heap]") ||
-	       starts_with(name, "/dev/zero") || starts_with(name, "/anon_hugepage") ||
-	       starts_with(name, "[stack") || starts_with(name, "/SYSV") || (flags & MAP_HUGETLB);
-}
-
-static struct dso *user_dso(struct machine *machine, const struct thread *thread, struct map *map,
-			    const char *name, const struct dso_identity *identity)
-{
-	enum dso_kind kind = DSO_USER;
-	struct dso *dso;
-	char jit[32];
-
-	if (!strcmp(name, "[vdso]")) {
-		kind = DSO_VDSO;
-		map->pgoff = 0;
-		identity = NULL;
-	} else if (has_no_file(name, map->flags)) {
-		map->identity = true;
-		kind = map->prot & PROT_EXEC ? DSO_JIT : DSO_ANON;
-	}
-	if (kind == DSO_JIT) {
-		snprintf(jit, sizeof(jit), "/tmp/perf-%d.map", thread->pid);
-		name = jit;
-	}
-	dso = dsos_get(&machine->dsos, name, identity);
-	if (dso->latest->kind == DSO_USER && !dso->latest->is_mapped)
-		dso->latest->kind = kind;
-	return dso;
-}
-
-static void note_mapping(struct dso *dso, const struct map *map)
-{
-	dso->is_mapped = true;
-	if ((map->prot & PROT_EXEC) &&
-	    map->end - map->start > dso->largest_code.end - dso->largest_code.start) {
-		dso->largest_code.start = map->start;
-		dso->largest_code.end = map->end;
-		dso->largest_code.pgoff = map->identity ? map->start : map->pgoff;
-	}
-}
-
 static void apply_mmap(struct machine *machine, const struct record *record)
 {
-	const struct mmap_record *old = (const void *)record->stored.header;
-	const struct mmap2_record *new = (const void *)old;
-	struct map map = { .start = old->start, .pgoff = old->pgoff };
-	const char *name = old->filename;
-	struct dso_identity identity = {};
-	struct build_id id = {};
-	struct thread *thread;
-	struct dso *dso;
+	struct mapping mapping = mapping_of(record->stored.header);
 
-	map.end = old->start + min(old->len, UINT64_MAX - old->start);
-	map.prot = record->misc & PERF_RECORD_MISC_MMAP_DATA ? 0 : PROT_EXEC;
-	if (record->type == PERF_RECORD_MMAP2) {
-		name = new->filename;
-		map.prot = new->prot;
-		map.flags = new->flags;
-		/* A build id lies over these fields, and tells files apart as well as they do. */
-		identity =
-			(struct dso_identity){ new->maj, new->min, new->ino, new->ino_generation };
-		if (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-			id.size = min_t(u8, new->build_id_size, BUILD_ID_MAX);
-			memcpy(id.bytes, new->build_id, id.size);
-		}
-	}
-	if (record->cpumode == PERF_RECORD_MISC_KERNEL ||
-	    record->cpumode == PERF_RECORD_MISC_GUEST_KERNEL) {
-		kernel_add_map(&machine->kernel, &machine->dsos, machine->rec, map, name, &id);
+	if (mode_is_guest(record->cpumode))
 		return;
-	}
-	thread = running_thread(machine, old->pid, old->tid);
-	dso = user_dso(machine, thread, &map, name, &identity);
-	dso_set_build_id(&machine->dsos, dso, &id);
-	note_mapping(dso->latest, &map);
-	map.dso = dso;
-	space_overlay(&thread->process->space, &map);
+	if (record->cpumode == PERF_RECORD_MISC_KERNEL)
+		kernel_add_map(&machine->kernel, &machine->dsos, machine->rec, mapping.map,
+			       mapping.name, &mapping.id);
+	else
+		user_add_map(machine, running_thread(machine, mapping.pid, mapping.tid), &mapping,
+			     record->time);
+}
+
+static void apply_comm(struct machine *machine, const struct comm_record *comm)
+{
+	struct thread *thread = running_thread(machine, comm->pid, comm->tid);
+
+	machine_name_thread(machine, thread, comm->comm);
+	if (!(comm->header.misc & PERF_RECORD_MISC_COMM_EXEC))
+		return;
+	/* As in perf, maps stay until others cover them. */
+	space_cut_generated(&thread->process->space, 0, UINT64_MAX);
+	thread->process->has_jit = false;
+	thread->process->is_new = true;
+	thread->process->execs++;
 }
 
 static void take_build_ids(struct machine *machine)
@@ -263,7 +215,6 @@ void machine_apply(struct machine *machine, const struct record *record)
 	const void *body = record->stored.header;
 	const struct namespaces_record *namespaces = body;
 	const struct cgroup_record *cgroup = body;
-	const struct comm_record *comm = body;
 	const struct task_record *task = body;
 
 	switch (record->type) {
@@ -272,7 +223,7 @@ void machine_apply(struct machine *machine, const struct record *record)
 		apply_mmap(machine, record);
 		break;
 	case PERF_RECORD_COMM:
-		name_thread(machine, running_thread(machine, comm->pid, comm->tid), comm->comm);
+		apply_comm(machine, body);
 		break;
 	case PERF_RECORD_FORK:
 		start_task(machine, task, record->misc & PERF_RECORD_MISC_FORK_EXEC);
@@ -305,7 +256,7 @@ void machine_init(struct machine *machine, const struct recording *rec, enum exi
 {
 	*machine = (struct machine){ .rec = rec, .exited = exited };
 
-	name_thread(machine, machine_thread(machine, 0, 0), "swapper");
+	machine_name_thread(machine, machine_thread(machine, 0, 0), "swapper");
 	take_build_ids(machine);
 }
 

@@ -14,7 +14,13 @@ struct process {
 	u32 users;
 	u32 living; /* threads that have not exited */
 	u32 places; /* among the machine's lingering processes: it may end more than once */
+	u32 execs;
+	bool is_new; /* it, or its program, started during the recording */
+	bool has_jit; /* its program has made memory for generated code */
 };
+
+/* Drops a use that was counted in ->users. */
+void process_put(struct process *process);
 
 struct thread {
 	s32 pid, tid, ppid; /* -1 while unknown */
@@ -55,7 +61,7 @@ struct machine {
 
 void machine_init(struct machine *machine, const struct recording *rec, enum exited exited);
 void machine_free(struct machine *machine);
-/* Takes in a record other than a sample. Types that change nothing are fine. */
+/* Takes in a record other than a sample. Types that change nothing are fine, as are a guest's maps. */
 void machine_apply(struct machine *machine, const struct record *record);
 
 /* NULL if there is none. */
@@ -64,6 +70,7 @@ static inline const struct thread *machine_find_thread(const struct machine *mac
 	return table_get(&machine->threads, (u32)tid);
 }
 
+void machine_name_thread(struct machine *machine, struct thread *thread, const char *comm);
 struct thread *machine_thread_slow(struct machine *machine, s32 pid, s32 tid);
 
 /* Finds or adds a thread. A @pid other than -1 is learned if it was unknown. */

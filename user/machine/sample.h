@@ -28,17 +28,22 @@ struct sample {
 	const struct wait_cause *wait; /* NULL unless it stands for time off the CPU */
 	u64 number; /* its place in the stream */
 	u32 revisions; /* the machine's; while this and a space's version stay, so does any location */
-	unsigned int verdict; /* of the stream's filters */
+	u16 verdict; /* of the stream's filters */
+	bool in_guest; /* and so are its thread and its spaces */
 };
 
-/* Where the addresses of a mode lie. Nothing is known of a guest's or a hypervisor's. */
+/* Where the addresses of a mode lie. Nothing is known of a hypervisor's. */
 static inline const struct space *sample_space(const struct sample *sample, u8 cpumode)
 {
 	static const struct space unknown;
 	bool known = (cpumode == PERF_RECORD_MISC_USER) | (cpumode == PERF_RECORD_MISC_KERNEL);
 
 	/* Which of the two it is cannot be predicted, so make no branch of it. */
-	return likely(known) ? sample->spaces[cpumode == PERF_RECORD_MISC_KERNEL] : &unknown;
+	if (likely(known))
+		return sample->spaces[cpumode == PERF_RECORD_MISC_KERNEL];
+	if (sample->in_guest && mode_is_guest(cpumode))
+		return sample->spaces[cpumode == PERF_RECORD_MISC_GUEST_KERNEL];
+	return &unknown;
 }
 
 /*
@@ -57,6 +62,7 @@ static inline void sample_init(struct sample *sample, const struct machine *mach
 	sample->number = 0;
 	sample->revisions = machine->revisions;
 	sample->verdict = 0;
+	sample->in_guest = false;
 }
 
 #endif

@@ -153,26 +153,36 @@ struct map map_clip(const struct map *map, u64 start, u64 end)
 	return part;
 }
 
-const struct map *space_next(const struct space *space, u64 address)
+static const struct map *tree_next(const struct map_node *node, u64 address)
 {
 	const struct map *next = NULL;
 
-	for (const struct map_node *node = space->root; node;
-	     node = node->child[address >= node->map.end]) {
+	for (; node; node = node->child[address >= node->map.end]) {
 		if (address < node->map.end)
 			next = &node->map;
 	}
 	return next;
 }
 
+const struct map *space_next(const struct space *space, u64 address)
+{
+	return tree_next(space->root, address);
+}
+
+const struct map *space_next_generated(const struct space *space, u64 address)
+{
+	return tree_next(space->generated, address);
+}
+
 struct space space_share(const struct space *space)
 {
-	return (struct space){ node_get(space->root), space->version };
+	return (struct space){ node_get(space->root), node_get(space->generated), space->version };
 }
 
 void space_release(struct space *space)
 {
 	node_put(space->root);
+	node_put(space->generated);
 	*space = (struct space){};
 }
 
@@ -183,20 +193,20 @@ static void renew_version(struct space *space)
 	space->version = ++last_version;
 }
 
-void space_overlay(struct space *space, const struct map *map)
+static void overlay(struct space *space, struct map_node **tree, const struct map *map)
 {
 	struct map_node *node;
 
 	if (map->start >= map->end)
 		return;
 	node = node_new(*map);
-	space->root = join(around(space->root, node->map.start, node->map.end), node);
+	*tree = join(around(*tree, node->map.start, node->map.end), node);
 	renew_version(space);
 }
 
-void space_cut(struct space *space, u64 start, u64 end)
+static void cut(struct space *space, struct map_node **tree, u64 start, u64 end)
 {
-	const struct map *next = space_next(space, end);
+	const struct map *next = tree_next(*tree, end);
 	struct map_node *node;
 
 	if (start >= end)
@@ -204,9 +214,30 @@ void space_cut(struct space *space, u64 start, u64 end)
 	if (next) {
 		/* Joining takes a map for the middle. */
 		node = node_new(map_clip(next, end, UINT64_MAX));
-		space->root = join(around(space->root, start, node->map.end), node);
+		*tree = join(around(*tree, start, node->map.end), node);
 	} else {
-		space->root = around(space->root, start, UINT64_MAX).of[BELOW];
+		*tree = around(*tree, start, UINT64_MAX).of[BELOW];
 	}
 	renew_version(space);
+}
+
+void space_overlay(struct space *space, const struct map *map)
+{
+	overlay(space, &space->root, map);
+}
+
+void space_cut(struct space *space, u64 start, u64 end)
+{
+	cut(space, &space->root, start, end);
+}
+
+void space_overlay_generated(struct space *space, const struct map *map)
+{
+	overlay(space, &space->generated, map);
+}
+
+void space_cut_generated(struct space *space, u64 start, u64 end)
+{
+	if (space->generated)
+		cut(space, &space->generated, start, end);
 }

@@ -28,6 +28,8 @@ struct map_node {
 /* A zeroed one is empty. */
 struct space {
 	struct map_node *root;
+	/* The functions of jitdumps. They lie over the maps, which a runtime keeps renewing. */
+	struct map_node *generated;
 	u64 version; /* spaces of one version hold the same maps, so it can key a cache */
 };
 
@@ -49,17 +51,23 @@ static inline u64 map_address(const struct map *map, u64 offset)
 /* The part of @map from @start up to @end. */
 struct map map_clip(const struct map *map, u64 start, u64 end);
 
-/* A map that these two return lasts until @space next changes. */
-static inline const struct map *space_find(const struct space *space, u64 address)
+static inline const struct map *map_tree_find(const struct map_node *node, u64 address)
 {
-	const struct map_node *node = space->root;
-
 	while (node && address - node->map.start >= node->map.end - node->map.start)
 		node = node->child[address >= node->map.start];
 	return node ? &node->map : NULL;
 }
 
-/* The map at @address, or else the first above it. */
+/* A map that these two return lasts until @space next changes. */
+static inline const struct map *space_find(const struct space *space, u64 address)
+{
+	const struct map *code =
+		unlikely(space->generated) ? map_tree_find(space->generated, address) : NULL;
+
+	return code ?: map_tree_find(space->root, address);
+}
+
+/* The map at @address, or else the first above it. It leaves out ->generated. */
 const struct map *space_next(const struct space *space, u64 address);
 
 #define space_for_each(item, space)                               \
@@ -74,5 +82,10 @@ void space_release(struct space *space);
 /* Both trim, split or drop what they cover. An empty range changes nothing. */
 void space_overlay(struct space *space, const struct map *map);
 void space_cut(struct space *space, u64 start, u64 end);
+
+/* These three are the same for ->generated. */
+const struct map *space_next_generated(const struct space *space, u64 address);
+void space_overlay_generated(struct space *space, const struct map *map);
+void space_cut_generated(struct space *space, u64 start, u64 end);
 
 #endif

@@ -364,6 +364,7 @@ static bool feed_samples(void *engine, const struct sample *samples, size_t coun
 void sched_run(struct sched_engine *engine, bool names_stacks)
 {
 	const struct consumer consumer = {
+		.needs_time_order = true,
 		.context = engine,
 		.samples = feed_samples,
 		.before = feed_record,

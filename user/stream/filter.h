@@ -25,11 +25,12 @@ enum filtered {
 	FILTERED_OTHERWISE = 1 << 5, /* for a consumer's own reasons */
 	/* No reason, but a fact that filter_judge_place() needs: -S names the sample's address. */
 	AT_WANTED_ADDRESS = 1 << 6,
+	FILTERED_GUEST = 1 << 7, /* no option asks for guests */
 
 	FILTERED_PLACE = FILTERED_DSO | FILTERED_SYMBOL,
 	/* perf acts as if these samples had not been recorded. */
 	FILTERED_UNSEEN = FILTERED_TIME | FILTERED_CPU,
-	FILTERED_ANYHOW = FILTERED_THREAD | FILTERED_PLACE | FILTERED_UNSEEN,
+	FILTERED_ANYHOW = FILTERED_THREAD | FILTERED_PLACE | FILTERED_UNSEEN | FILTERED_GUEST,
 };
 
 /* Fails for bad syntax, and for a filter that @rec has no data for. */

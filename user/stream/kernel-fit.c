@@ -68,11 +68,9 @@ static void add_range(struct space *layer, const struct dso *dso, u64 start, u64
 }
 
 /* The image keeps .text; each other section passes for a binary, as "[kernel.kallsyms].init.text". */
-static void add_sections(struct space *layer, struct machine *machine,
+static void add_sections(struct space *layer, struct dsos *dsos, const struct dso *image,
 			 const struct kernel_extent *extent)
 {
-	const struct dso *image = kernel_dso(&machine->kernel);
-
 	vec_for_each(section, &extent->vmlinux->sections) {
 		u64 start = section->header.sh_addr + extent->shift;
 		struct dso *part;
@@ -85,7 +83,8 @@ static void add_sections(struct space *layer, struct machine *machine,
 			continue;
 		}
 		name = xasprintf("%s%s", image->short_name, section->name);
-		part = dsos_add(&machine->dsos, name, DSO_KERNEL);
+		part = dsos_add(dsos, name, DSO_KERNEL);
+		part->guest_root = image->guest_root;
 		part->host = image;
 		add_range(layer, part, start, start + section->header.sh_size);
 		free(name);
@@ -144,7 +143,7 @@ static void fit_maps(struct kernel_fit *fit, struct machine *machine, struct sym
 	struct space layer = {};
 
 	if (extent.vmlinux)
-		add_sections(&layer, machine, &extent);
+		add_sections(&layer, &machine->dsos, fit->image, &extent);
 	else if (extent.is_live && modules_unmoved(kernel))
 		add_whole_kernel(&layer, machine, &extent);
 	else
@@ -153,6 +152,20 @@ static void fit_maps(struct kernel_fit *fit, struct machine *machine, struct sym
 		space_overlay(&layer, &kernel->image);
 	kernel_set_layer(kernel, LAYER_IMAGE, layer);
 	fit->state = FIT_DONE;
+}
+
+void kernel_fit_guest(struct kernel *kernel, struct dsos *dsos, struct symbols *symbols)
+{
+	const struct dso *image = kernel_dso(kernel);
+	struct kernel_extent extent = kernel_extent(symbols, image);
+	struct space layer = {};
+
+	if (extent.vmlinux)
+		add_sections(&layer, dsos, image, &extent);
+	else
+		add_range(&layer, image, extent.start, extent.end);
+	if (layer.root)
+		kernel_set_layer(kernel, LAYER_IMAGE, layer);
 }
 
 void kernel_fit_slowly(struct kernel_fit *fit, struct machine *machine, struct symbols *symbols,

@@ -14,6 +14,7 @@ struct run_state {
 	struct stream *stream;
 	const struct consumer *consumer;
 	bool started, filters;
+	bool defers; /* records pass through the stream's ->deferred */
 	struct recent_map recent[PERF_RECORD_MISC_CPUMODE_MASK + 1];
 	size_t count;
 	struct sample batch[TIMELINE_BATCH];
@@ -44,6 +45,7 @@ static bool find_kernel_symbol(void *stream, u64 address, struct kernel_symbol *
 int stream_open(struct stream *stream, const struct stream_options *options, struct error *err)
 {
 	*stream = (struct stream){ .options = *options };
+	generated_init(&stream->generated);
 	if (recording_open(&stream->rec, options->path, err))
 		return -1;
 	stream->pool = pool_new(options->threads);
@@ -57,6 +59,9 @@ int stream_open(struct stream *stream, const struct stream_options *options, str
 	stream->symbols = symbols_new(&stream->rec, stream->pool, &options->symbols, err);
 	if (!stream->symbols)
 		return -1;
+	stream->guests = (struct guests){ .options = &stream->options.symbols.guest,
+					  .host = &stream->machine,
+					  .symbols = stream->symbols };
 	/* For a pipe, whose tracing data comes later, perf prints the addresses. */
 	if (stream->tracepoints)
 		tracepoints_name_addresses(stream->tracepoints, find_kernel_symbol, stream);
@@ -75,7 +80,7 @@ static bool flush_batch(struct run_state *run)
 static unsigned int judge(const struct run_state *run, const struct sample *sample)
 {
 	const struct stream *stream = run->stream;
-	unsigned int verdict = filter_judge_sample(stream->filter, sample);
+	unsigned int verdict = sample->verdict | filter_judge_sample(stream->filter, sample);
 	unsigned int drops = run->consumer->drops;
 	struct location at;
 
@@ -100,12 +105,28 @@ static __always_inline void place_sample(struct recent_map *recent, struct sampl
 		}
 		recent->version = space->version;
 		recent->start = map->start;
-		recent->size = map->end - map->start;
+		/* The code of a jitdump may lie over any part of another map. */
+		recent->size = space->generated && map->dso->kind != DSO_JITDUMP ?
+				       0 :
+				       map->end - map->start;
 		recent->shift = map_offset(map, 0);
 		recent->dso = map->dso;
 	}
 	sample->dso = recent->dso->latest;
 	sample->offset = ip + recent->shift;
+}
+
+static void init_guest_sample(struct stream *stream, struct sample *sample,
+			      const struct record *record)
+{
+	struct machine *machine = &stream->machine;
+
+	if (guests_are_wanted(stream->guests.options)) {
+		guests_init_sample(&stream->guests, sample, record);
+		return;
+	}
+	sample_init(sample, machine, machine_thread(machine, record->pid, record->tid), record);
+	sample->verdict = FILTERED_GUEST;
 }
 
 static __always_inline void add_sample(struct run_state *run, const struct record *record)
@@ -114,7 +135,11 @@ static __always_inline void add_sample(struct run_state *run, const struct recor
 	struct machine *machine = &stream->machine;
 	struct sample *sample = &run->batch[run->count];
 
-	sample_init(sample, machine, machine_thread(machine, record->pid, record->tid), record);
+	if (unlikely(mode_is_guest(record->cpumode)))
+		init_guest_sample(stream, sample, record);
+	else
+		sample_init(sample, machine, machine_thread(machine, record->pid, record->tid),
+			    record);
 	place_sample(&run->recent[record->cpumode], sample);
 	sample->number = stream->samples++;
 	if (unlikely(run->filters))
@@ -183,6 +208,21 @@ static void note_record(struct stream *stream, const struct record *record)
 	}
 }
 
+static bool joins_callchains(const struct stream *stream, const struct consumer *consumer)
+{
+	return !consumer->sees_sample_records && events_defer_callchains(&stream->rec.events);
+}
+
+static void apply_side_band(struct stream *stream, const struct record *record)
+{
+	bool is_map = record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2;
+
+	machine_apply(&stream->machine, record);
+	if (is_map && record->cpumode == PERF_RECORD_MISC_GUEST_KERNEL &&
+	    guests_are_wanted(stream->guests.options))
+		guests_add_map(&stream->guests, record);
+}
+
 static bool take_side_band(struct run_state *run, const struct record *record)
 {
 	const struct feature_record *feature = (const void *)record->stored.header;
@@ -192,6 +232,8 @@ static bool take_side_band(struct run_state *run, const struct record *record)
 	if (!flush_batch(run))
 		return false;
 	note_record(stream, record);
+	if (record->type == RECORD_ATTR && !run->started)
+		run->defers = joins_callchains(stream, consumer);
 	if (record->type == PERF_RECORD_TEXT_POKE)
 		kernel_fit_step(&stream->fit, &stream->machine, stream->symbols, record);
 	if (consumer->before && !consumer->before(consumer->context, record))
@@ -199,10 +241,12 @@ static bool take_side_band(struct run_state *run, const struct record *record)
 	if (record->type == RECORD_FEATURE && stream->on_feature)
 		stream->on_feature(stream->feature_context, feature->feature);
 	if (record->type >= RECORD_TOOL_START || !(consumer->ignores & BIT_ULL(record->type)))
-		machine_apply(&stream->machine, record);
-	if (consumer->kernel != KERNEL_AS_RECORDED)
+		apply_side_band(stream, record);
+	if (consumer->kernel != KERNEL_AS_RECORDED) {
 		kernel_fit_follow(&stream->fit, &stream->machine, stream->symbols,
 				  consumer->kernel == KERNEL_FITTED);
+		generated_follow(&stream->generated, &stream->machine, stream->symbols, record);
+	}
 	return !consumer->after || consumer->after(consumer->context, record);
 }
 
@@ -217,27 +261,61 @@ static bool take_through_stage(struct run_state *run, const struct record *recor
 	return flush_batch(run);
 }
 
+static __always_inline bool take_record(struct run_state *run, struct record *record)
+{
+	bool is_sample = record->type == PERF_RECORD_SAMPLE, going = true;
+	struct stream *stream = run->stream;
+
+	if (unlikely(record->time > stream->generated.quiet_until)) {
+		if (!flush_batch(run))
+			return false;
+		generated_catch_up(&stream->generated, record->time);
+	}
+	if (likely(is_sample))
+		kernel_fit_step(&stream->fit, &stream->machine, stream->symbols, record);
+	if (unlikely(stream->stage))
+		going = take_through_stage(run, record);
+	else if (likely(is_sample))
+		going = take_sample(run, record);
+	if (unlikely(!is_sample) && going)
+		going = take_side_band(run, record);
+	return going;
+}
+
+/* @record is NULL at the end. */
+static bool take_deferring(struct run_state *run, struct record *record)
+{
+	struct deferred *deferred = &run->stream->deferred;
+	bool is_kept = deferred_feed(deferred, record), going = true;
+
+	while (going) {
+		struct record *ready = deferred_next(deferred);
+
+		if (!ready && is_kept)
+			break;
+		is_kept |= !ready;
+		going = take_record(run, ready ?: record) && flush_batch(run);
+	}
+	return going;
+}
+
 void stream_run(struct stream *stream, const struct consumer *consumer)
 {
-	struct run_state run = { stream, consumer, .filters = filter_is_active(stream->filter) };
+	struct run_state run = { stream, consumer, .filters = filter_is_active(stream->filter),
+				 .defers = joins_callchains(stream, consumer) };
 	struct timeline *timeline = &stream->timeline;
 	struct record *record;
 	bool going = true;
 
+	stream->deferred.keeps_order = consumer->needs_time_order || stream->stage;
 	while (going && (record = timeline_next(timeline))) {
-		bool is_sample = record->type == PERF_RECORD_SAMPLE;
-
-		if (likely(is_sample))
-			kernel_fit_step(&stream->fit, &stream->machine, stream->symbols, record);
-		if (unlikely(stream->stage))
-			going = take_through_stage(&run, record);
-		else if (likely(is_sample))
-			going = take_sample(&run, record);
-		if (unlikely(!is_sample) && going)
-			going = take_side_band(&run, record);
+		going = unlikely(run.defers) ? take_deferring(&run, record) :
+					       take_record(&run, record);
 		if (timeline_batch_ends(timeline) && going)
 			going = flush_batch(&run);
 	}
+	if (going && run.defers)
+		going = take_deferring(&run, NULL);
 	if (going && stream->stage)
 		take_through_stage(&run, NULL);
 }
@@ -259,6 +337,9 @@ void stream_close(struct stream *stream)
 	symbols_free(stream->symbols);
 	if (stream->tracepoints)
 		tracepoints_free(stream->tracepoints);
+	deferred_free(&stream->deferred);
+	guests_free(&stream->guests);
+	generated_free(&stream->generated);
 	machine_free(&stream->machine);
 	timeline_free(&stream->timeline);
 	recording_close(&stream->rec);

@@ -8,7 +8,10 @@
 #define PERFX_STREAM_STREAM_H
 
 #include "order/timeline.h"
+#include "stream/deferred.h"
 #include "stream/filter.h"
+#include "stream/generated.h"
+#include "stream/guests.h"
 #include "stream/kernel-fit.h"
 #include "trace/tracepoints.h"
 
@@ -41,6 +44,7 @@ struct consumer {
 	bool (*after)(void *context, const struct record *record);
 
 	bool sees_sample_records; /* in ->before, ahead of the samples that each stands for */
+	bool needs_time_order; /* also of samples whose callchains were deferred */
 	unsigned int drops; /* the enum filtered bits of samples that are not to be passed on */
 	u64 ignores; /* a bit for each of the kernel's record types that is not to be applied */
 	enum {
@@ -74,6 +78,9 @@ struct stream {
 	void *feature_context;
 
 	struct kernel_fit fit;
+	struct generated generated;
+	struct guests guests;
+	struct deferred deferred;
 	u64 samples;
 };
 

@@ -1,17 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/binary.h"
 
-#include <linux/fs.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
-#include <unistd.h>
-
-#include "base/file.h"
 #include "symbols/elf/symtab.h"
+#include "symbols/go/program.h"
+#include "symbols/jit/jitdump.h"
 #include "symbols/jit/perf-map.h"
 #include "symbols/kernel/kernel.h"
 #include "symbols/unwind/cfi.h"
+
+static void read_go(struct binary *binary, const struct image *code)
+{
+	struct provenance *found = &binary->provenance;
+
+	if (go_read_program(&binary->go, &binary->table, code))
+		found->problem = PROBLEM_NONE;
+	if (!found->damaged &&
+	    (!binary->go.release || binary->table.symbols.n < binary->go.count / 2))
+		found->damaged = xstrdup(code->path);
+}
 
 static void read_program(struct binary *binary)
 {
@@ -28,12 +34,24 @@ static void read_program(struct binary *binary)
 		symtab_read_program(&binary->table, binary->debugdata, code);
 		binary->provenance.problem = PROBLEM_NONE;
 	}
+	if (!found->debug && code->path && image_is_go(code))
+		read_go(binary, code);
 	symtab_read_program(&binary->table, found->debug ?: code, code);
 	plt_add_symbols(&binary->table, code);
 }
 
-static void read_module(struct binary *binary)
+static void load_module(struct binary *binary)
 {
+	const struct dso *dso = binary->dso;
+	struct places places = binary->symbols->places;
+
+	if (dso->guest_root && *dso->guest_root)
+		places.root = (char *)dso->guest_root;
+	/* The host may have a module at the path of a guest's. */
+	if (!dso->guest_root || *dso->guest_root || dso->build_id.size)
+		search_module(&places, dso->name, &binary->provenance);
+	else
+		provenance_set(&binary->provenance, PROBLEM_MISSING, dso->name);
 	if (!binary->provenance.debug) {
 		kernel_symbols_for_module(binary);
 		return;
@@ -42,41 +60,31 @@ static void read_module(struct binary *binary)
 	symbol_table_index(&binary->table);
 }
 
-static void read_jit_map(struct binary *binary)
+static void load_program(struct binary *binary)
 {
-	char *rooted = xasprintf("%s%s", binary->symbols->places.root, binary->dso->name);
 	struct provenance *found = &binary->provenance;
-	const char *path = read_file(rooted, &binary->listing) ? binary->dso->name : rooted;
+	struct image *mapped = open_mapped_file(binary->symbols, binary->dso, binary->trust, found);
 
-	if (path != rooted && read_file(path, &binary->listing)) {
-		provenance_fail(found, path);
-	} else {
-		perf_map_parse(&binary->table, &binary->listing);
-		provenance_set(found, binary->table.symbols.n ? PROBLEM_NONE : PROBLEM_FORMAT,
-			       path);
-		found->origin = binary->table.symbols.n ? ORIGIN_JIT_MAP : ORIGIN_NONE;
-	}
-	free(rooted);
+	/* Without an id, a debug file could be any build's. */
+	if (mapped || binary->trust != TRUST_INODE)
+		search_program(&binary->symbols->places, binary->dso->name, mapped, found);
+	read_program(binary);
 }
 
-/* Only a file on the recorded device tells: elsewhere, it may be a faithful copy. */
-static bool was_replaced(const struct binary *binary)
+static void read_jitdump(struct binary *binary)
 {
-	const struct dso_identity *was = &binary->dso->identity;
-	time_t recorded_by = binary->symbols->recorded_by;
-	int fd = was->ino ? open_regular(binary->dso->name) : -1;
-	bool replaced = false;
-	long generation = 0;
-	struct stat st;
+	const struct jitdump *dump = binary->dso->dump;
 
-	if (fd < 0)
-		return false;
-	if (!fstat(fd, &st) && st.st_dev == makedev(was->maj, was->min))
-		replaced = st.st_ino != was->ino || (recorded_by && st.st_mtime > recorded_by) ||
-			   (was->generation && !ioctl(fd, FS_IOC_GETVERSION, &generation) &&
-			    (u32)generation != (u32)was->generation);
-	close(fd);
-	return replaced;
+	provenance_set(&binary->provenance, dump ? PROBLEM_NONE : PROBLEM_REUSED,
+		       binary->dso->name);
+	if (!dump)
+		return;
+	vec_for_each(code, &dump->codes) {
+		if (*code->name)
+			symbol_table_add(&binary->table, code->offset, code->size, code->name);
+	}
+	symbol_table_index(&binary->table);
+	binary->provenance.origin = ORIGIN_JIT_MAP;
 }
 
 static void read_announced(struct binary *binary)
@@ -103,21 +111,21 @@ static void load(struct task *task)
 
 	switch (binary->dso->kind) {
 	case DSO_USER:
-		binary->provenance.replaced =
-			!binary->provenance.id.size && !*places->root && was_replaced(binary);
-		search_program(places, binary->dso->name, &binary->provenance);
-		read_program(binary);
+		load_program(binary);
 		break;
 	case DSO_VDSO:
-		search_vdso(places, &binary->provenance);
+		search_vdso(places, binary->dso->vdso_kind, binary->dso->release,
+			    &binary->provenance);
 		read_program(binary);
 		break;
 	case DSO_JIT:
-		read_jit_map(binary);
+		perf_map_load(binary);
+		break;
+	case DSO_JITDUMP:
+		read_jitdump(binary);
 		break;
 	case DSO_MODULE:
-		search_module(places, binary->dso->name, &binary->provenance);
-		read_module(binary);
+		load_module(binary);
 		break;
 	case DSO_KERNEL:
 		kernel_symbols_load(binary->kernel);
@@ -131,6 +139,7 @@ static void load(struct task *task)
 	}
 	if (!provenance_detach(&binary->provenance)) {
 		symbol_table_free(&binary->table);
+		binary->go.release = 0;
 		binary->provenance.origin = ORIGIN_NONE;
 	}
 	binary_note_shortage(binary);
@@ -158,14 +167,22 @@ static struct binary *binary_new(struct symbols *symbols, const struct dso *dso)
 /* A recording can name one file under any number of inodes; it is loaded once. */
 static struct binary *shared_binary(struct symbols *symbols, const struct dso *dso)
 {
+	enum trust trust = trust_of(symbols, dso);
 	struct {
 		const char *name;
+		const void *owner; /* where a file is taken for one dso alone */
 		struct build_id id;
-	} __packed key = { dso->name, dso->build_id };
-	u32 index = intern(&symbols->files, &key, sizeof(key));
+		u8 trust;
+	} __packed key = { dso->name, NULL, dso->build_id, trust };
+	u32 index;
 
-	if (index == symbols->by_file.n)
+	if (trust != TRUST_BUILD_ID)
+		key.owner = trust == TRUST_INODE ? (const void *)dso : dso->note;
+	index = intern(&symbols->files, &key, sizeof(key));
+	if (index == symbols->by_file.n) {
 		vec_push(&symbols->by_file, binary_new(symbols, dso));
+		symbols->by_file.v[index]->trust = trust;
+	}
 	return symbols->by_file.v[index];
 }
 
@@ -217,7 +234,9 @@ void binary_free(struct binary *binary)
 	source_free(binary);
 	kernel_symbols_free(binary->kernel);
 	symbol_table_free(&binary->table);
+	symbol_table_free(&binary->later_table);
 	text_free(&binary->listing);
+	text_free(&binary->later_listing);
 	image_close(binary->debugdata);
 	provenance_free(&binary->provenance);
 	arena_free(&binary->arena);

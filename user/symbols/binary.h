@@ -12,27 +12,35 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "symbols/go/pclntab.h"
 #include "symbols/search.h"
 #include "symbols/symbols.h"
 #include "symbols/table.h"
+#include "symbols/trust.h"
 
 /* What is known of a dso's files. */
 struct binary {
 	struct symbols *symbols;
 	const struct dso *dso;
+	enum trust trust;
 	atomic_bool used; /* loaded, and something has looked at it */
 
 	struct task load;
 	struct provenance provenance;
 	struct symbol_table table;
-	struct text listing; /* a JIT map */
+	struct text listing; /* a perf map */
+	/* That map as it is now, for what the recording's copy of it lacks. */
+	struct symbol_table later_table;
+	struct text later_listing;
+	struct go_table go; /* of a Go program without a symbol table */
 	struct image *debugdata;
 	struct kernel_symbols *kernel; /* of the kernel's image */
 	u64 shift; /* a kernel's addresses less those in its vmlinux */
 
 	struct task open_lines;
 	atomic_bool lines_started, lines_open;
-	struct image *remote_debug; /* fetched for its lines alone */
+	struct image *separate_debug; /* found for its lines alone */
+	struct debug_gap gap; /* why there is none */
 	struct lines *lines; /* NULL without debug data */
 
 	pthread_mutex_t lock; /* guards the use of ->lines, and the next three */
@@ -49,14 +57,18 @@ struct symbols {
 	struct pool *pool;
 	struct symbol_options options;
 	struct places places;
-	time_t recorded_by; /* when the recording was last written; 0 if that is not known */
+	bool is_original; /* see recording_is_original() */
 	const struct dso *_Atomic kernel; /* the image, whose kallsyms also serves modules */
 	atomic_int shortage;
 	atomic_bool cannot_unwind; /* it met stack dumps of an architecture that it does not know */
 
+	/* For the stream's thread alone. */
+	VEC(struct dump_file *) dumps;
+	struct table opened_dumps, dumps_by_pid; /* the first by dso index */
+
 	pthread_mutex_t lock; /* guards the rest */
 	VEC(struct binary *) binaries;
-	struct interner files; /* a path and build id; dsos of one file share a binary */
+	struct interner files; /* see shared_binary(); dsos of one file share a binary */
 	VEC(struct binary *) by_file;
 	struct arena arena;
 };
@@ -84,6 +96,8 @@ void source_start(struct binary *binary);
 const struct source_line *source_at(struct binary *binary, u64 offset, const struct symbol *symbol);
 /* From an offset to the address that the linker and DWARF know. */
 u64 source_link_address(const struct binary *binary, u64 offset);
+/* The first gap that has cost lines so far, or NULL. */
+const struct debug_gap *source_gap_met(struct binary *binary);
 void source_free(struct binary *binary);
 
 #endif

@@ -2,11 +2,6 @@
 #include "symbols/demangle.h"
 
 #include <ctype.h>
-/* libiberty declares its own basename() and xmemdup(). */
-#define HAVE_DECL_BASENAME 1
-#define xmemdup		   libiberty_xmemdup
-#include <libiberty/demangle.h>
-#undef xmemdup
 
 #include "base/text.h"
 
@@ -38,13 +33,6 @@ static char *take_string(struct text *text)
 {
 	text_putc(text, '\0');
 	return text->v;
-}
-
-/* Rust's default names are valid C++ names too, so Rust comes first. */
-static char *demangle_cxx(const char *name)
-{
-	return rust_demangle(name, DMGL_NO_OPTS) ?:
-						   cplus_demangle_v3(name, DMGL_PARAMS | DMGL_TYPES);
 }
 
 /* One component of an OCaml path, in which "$3e" stands for that byte. */
@@ -128,10 +116,8 @@ static char *demangle_java(const char *name)
 
 char *demangle(const char *name)
 {
-	if (is_cxx(name))
+	if (is_cxx(name) || starts_with(name, "_R"))
 		return demangle_cxx(name);
-	if (starts_with(name, "_R"))
-		return rust_demangle(name, DMGL_NO_OPTS);
 	if (is_ocaml(name))
 		return demangle_ocaml(name);
 	return is_java(name) ? demangle_java(name) : NULL;

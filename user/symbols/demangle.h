@@ -9,5 +9,7 @@
 bool may_be_mangled(const char *name);
 /* Returns an allocated name, or NULL if @name is not mangled. Any thread may call it. */
 char *demangle(const char *name);
+/* The same for a C++ or Rust name, within bounds on its length, and on time and stack. */
+char *demangle_cxx(const char *name);
 
 #endif

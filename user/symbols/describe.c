@@ -30,6 +30,20 @@ static const char *demangle_symbol(struct binary *binary, struct symbol *symbol)
 	return name;
 }
 
+/* A forked process runs its parent's code until it generates its own. */
+static struct symbol *other_generated_symbol(const struct binary *binary, u64 address,
+					     struct span *span)
+{
+	struct symbol *symbol = symbol_table_find(&binary->later_table, address, span);
+
+	while (!symbol && binary->dso->forked_from) {
+		binary = binary_loaded(binary->symbols, binary->dso->forked_from);
+		symbol = symbol_table_find(&binary->table, address, span) ?:
+				 symbol_table_find(&binary->later_table, address, span);
+	}
+	return symbol;
+}
+
 static struct symbol *symbol_at(const struct binary *binary, const struct location *at,
 				struct span *span)
 {
@@ -38,6 +52,8 @@ static struct symbol *symbol_at(const struct binary *binary, const struct locati
 	/* The kernel's table is kallsyms, with the symbols of modules in it. */
 	if (unlikely(symbol && symbol->module) && binary->kernel && !at->dso->is_kcore)
 		return NULL;
+	if (unlikely(!symbol) && at->dso->kind == DSO_JIT)
+		return other_generated_symbol(binary, at->offset, span);
 	return symbol;
 }
 

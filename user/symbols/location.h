@@ -60,10 +60,10 @@ static inline struct location locate_anywhere(const struct sample *sample, u64 i
 			 ip);
 }
 
-/* perf's letter for the mode: '.' user, 'k' kernel, 'H' anything else. */
+/* perf's letter for the mode: '.' user, 'k' kernel, 'u' and 'g' a guest's, 'H' anything else. */
 static inline char location_level(const struct location *location)
 {
-	return "Hk.HHHHH"[location->cpumode];
+	return "Hk.HguHH"[location->cpumode];
 }
 
 #endif

@@ -62,4 +62,6 @@ void provenance_free(struct provenance *provenance)
 		image_close(provenance->debug);
 	image_close(provenance->code);
 	free(provenance->path);
+	free(provenance->root);
+	free(provenance->damaged);
 }

@@ -12,6 +12,9 @@ enum symbol_problem {
 	PROBLEM_SPECIAL_FILE, /* ->path is a FIFO, a device or a folder */
 	PROBLEM_FORMAT, /* ->path is not ELF, or has no line that could be parsed */
 	PROBLEM_BUILD_ID, /* ->path has ->found_id */
+	PROBLEM_REPLACED, /* ->path is not the file that ran, and no build id says which one did */
+	PROBLEM_STALE, /* ->path is the perf map of another process with that pid */
+	PROBLEM_REUSED, /* a jitdump without usable times gives these addresses to several functions */
 	PROBLEM_STRIPPED, /* at most the exported functions have names */
 	PROBLEM_HIDDEN, /* the addresses in kallsyms are all zero */
 	PROBLEM_CHANGED, /* ->path was written to while it was being read */
@@ -44,7 +47,10 @@ struct provenance {
 	char *path; /* the file that the problem is about, or the listing that was read; or NULL */
 	struct build_id id; /* from the recording, or else from the file at the recorded path */
 	struct build_id found_id;
-	bool replaced; /* it has no recorded id, and ->path is not the file that ran */
+	bool is_unchecked; /* only its path says that ->code is the file that ran */
+	bool is_saved; /* the listing is the recording's own copy */
+	char *root; /* "/proc/PID/root", if the file was found only in there; or NULL */
+	char *damaged; /* a file that would have had names, but is cut or corrupt; or NULL */
 	/* The files in use. Either may be NULL, and they may be the same. */
 	struct image *code, *debug;
 };

@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/search.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/utsname.h>
 #include <zlib.h>
 
+#include "base/file.h"
 #include "symbols/debuginfod.h"
+#include "symbols/elf/vdso.h"
 
 #define CHECKSUM_BLOCK	    (256 << 10)
 #define BUILD_ID_DEBUG_FILE DEBUG_ROOT "/.build-id/%.2s/%s.debug"
@@ -15,6 +19,7 @@ struct search {
 	const struct places *places;
 	struct provenance *found;
 	enum symbol_origin code_origin;
+	bool wants_dwarf; /* and neither symbols nor code */
 	/* A debuglink's checksum, which stands in for the build id of a binary without one. */
 	const u32 *checksum;
 };
@@ -35,9 +40,21 @@ void places_free(struct places *places)
 	free(places->cache);
 }
 
+char *places_path(const struct places *places, const char *name)
+{
+	return xasprintf("%s%s%s", places->root, *places->root && *name != '/' ? "/" : "", name);
+}
+
+char *places_cached(const struct places *places, const struct build_id *id, const char *file)
+{
+	struct build_id_name name = build_id_name(id);
+
+	return xasprintf("%s/" CACHE_ENTRY "/%s", places->cache, name.hex, name.hex + 2, file);
+}
+
 static bool is_complete(const struct search *search)
 {
-	return search->found->code && search->found->debug;
+	return (search->found->code || search->wants_dwarf) && search->found->debug;
 }
 
 static bool has_checksum(const struct image *image, u32 checksum)
@@ -68,11 +85,12 @@ static void offer(struct search *search, struct image *image, enum symbol_origin
 	struct provenance *found = search->found;
 
 	if (image && belongs(search, image)) {
-		if (!found->debug && image_section(image, ".symtab")) {
+		if (!found->debug && (search->wants_dwarf ? image_has_lines(image) :
+							    !!image_section(image, ".symtab"))) {
 			found->debug = image;
 			found->origin = origin;
 		}
-		if (!found->code && image_has_code(image)) {
+		if (!found->code && !search->wants_dwarf && image_has_code(image)) {
 			found->code = image;
 			search->code_origin = origin;
 		}
@@ -84,7 +102,9 @@ static void offer(struct search *search, struct image *image, enum symbol_origin
 static __printf(3, 4) void try(struct search *search, enum symbol_origin origin, const char *format,
 			       ...)
 {
+	struct provenance *found = search->found;
 	char path[PATH_MAX];
+	struct image *image;
 	va_list args;
 	int length;
 
@@ -93,8 +113,16 @@ static __printf(3, 4) void try(struct search *search, enum symbol_origin origin,
 	va_start(args, format);
 	length = vsnprintf(path, sizeof(path), format, args);
 	va_end(args);
-	if (length > 0 && length < PATH_MAX)
-		offer(search, image_open(path), origin);
+	if (length <= 0 || length >= PATH_MAX)
+		return;
+	image = image_open(path);
+	if (image ? !image->is_cut : errno != ENOEXEC) {
+		offer(search, image, origin);
+		return;
+	}
+	if (!found->damaged && origin != ORIGIN_VMLINUX)
+		found->damaged = xstrdup(path);
+	image_close(image);
 }
 
 static void try_cache(struct search *search, enum symbol_origin origin, const char *file)
@@ -110,13 +138,13 @@ static void try_cache(struct search *search, enum symbol_origin origin, const ch
 		try(search, origin, "%s/" CACHE_ENTRY, cache, id.hex, id.hex + 2);
 }
 
-static void try_build_id_folder(struct search *search)
+static void try_build_id_folder(struct search *search, const char *root)
 {
 	struct build_id_name id = build_id_name(&search->found->id);
 
 	if (search->found->id.size)
-		try(search, ORIGIN_BUILD_ID_DEBUG, "%s" BUILD_ID_DEBUG_FILE, search->places->root,
-		    id.hex, id.hex + 2);
+		try(search, ORIGIN_BUILD_ID_DEBUG, "%s" BUILD_ID_DEBUG_FILE, root, id.hex,
+		    id.hex + 2);
 }
 
 static int folder_length(const char *path)
@@ -126,28 +154,24 @@ static int folder_length(const char *path)
 	return slash ? (int)(slash - path) : 0;
 }
 
-static void try_debuglink(struct search *search, const struct image *image)
+static void try_debuglink(struct search *search, const struct image *image, const char *root,
+			  const char *program)
 {
-	const Elf_Data *link = section_data(image_section(image, ".gnu_debuglink"));
-	bool big = image->header.e_ident[EI_DATA] == ELFDATA2MSB;
-	const char *root = search->places->root, *path = image->path, *name;
-	int folder = folder_length(path), skip = min_t(int, folder, strlen(root));
-	struct cursor c;
+	struct cursor c = image_cursor(image, section_data(image_section(image, ".gnu_debuglink")));
+	const char *name = cursor_string(&c), *slash = *root && *program != '/' ? "/" : "";
+	int folder = folder_length(program);
 	u32 checksum;
 
-	if (!link)
-		return;
-	c = cursor_over(link->d_buf, link->d_size, big != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__));
-	name = cursor_string(&c);
 	cursor_bytes(&c, -c.at % sizeof(checksum));
 	checksum = cursor_u32(&c);
 	if (c.failed)
 		return;
 	search->checksum = &checksum;
-	try(search, ORIGIN_DEBUGLINK, "%s", name);
-	try(search, ORIGIN_DEBUGLINK, "%.*s/%s", folder, path, name);
-	try(search, ORIGIN_DEBUGLINK, "%.*s/.debug/%s", folder, path, name);
-	try(search, ORIGIN_DEBUGLINK, "%s" DEBUG_ROOT "%.*s/%s", root, folder - skip, path + skip,
+	if (!strchr(name, '/') || !process_root_length(image->path))
+		try(search, ORIGIN_DEBUGLINK, "%s", name);
+	try(search, ORIGIN_DEBUGLINK, "%s%s%.*s/%s", root, slash, folder, program, name);
+	try(search, ORIGIN_DEBUGLINK, "%s%s%.*s/.debug/%s", root, slash, folder, program, name);
+	try(search, ORIGIN_DEBUGLINK, "%s" DEBUG_ROOT "%s%.*s/%s", root, slash, folder, program,
 	    name);
 	search->checksum = NULL;
 }
@@ -169,32 +193,77 @@ struct image *search_remote_debug(const struct build_id *id)
 	return open_by_id(id, remote_fetch(id, REMOTE_DEBUG));
 }
 
-struct image *search_supplement(const struct places *places, const struct image *debug)
+/* A relative name starts from the file itself, not from a link to it. */
+static char *path_from(const struct places *places, const char *file, const char *name)
 {
-	const Elf_Data *link = section_data(image_section(debug, ".gnu_debugaltlink"));
-	struct cursor c = cursor_over(link ? link->d_buf : NULL, link ? link->d_size : 0, false);
-	const char *name = cursor_string(&c), *hex;
-	struct build_id id = { .size = min_t(size_t, cursor_left(&c), BUILD_ID_MAX) };
-	struct build_id_name id_name;
-	struct image *image;
-	char *real;
+	int root = (int)process_root_length(file);
+	char *real, *path;
 
-	if (!id.size || !debug->path)
-		return NULL;
-	memcpy(id.bytes, c.data + c.at, id.size);
-	id_name = build_id_name(&id);
-	hex = id_name.hex;
-	/* A relative name starts from the file itself, not from a link to it. */
-	real = name[0] == '/' ? NULL : realpath(debug->path, NULL);
-	image = open_by_id(&id, real ? xasprintf("%.*s/%s", folder_length(real), real, name) :
-				       xasprintf("%s%s", places->root, name));
+	if (*name == '/')
+		return root ? xasprintf("%.*s%s", root, file, name) : places_path(places, name);
+	real = root ? xstrdup(file) : realpath(file, NULL);
+	path = real ? xasprintf("%.*s/%s", folder_length(real), real, name) : NULL;
 	free(real);
+	return path;
+}
+
+/* DWARF 5 has a section for this, in both files, where GNU has one for the link and a build id. */
+static const char *supplement_link(const struct image *image, bool in_supplement,
+				   struct build_id *id)
+{
+	const struct section *standard = image_section(image, ".debug_sup");
+	struct cursor c = image_cursor(
+		image, section_data(standard ?: image_section(image, ".gnu_debugaltlink")));
+	const char *name;
+
+	if (standard) {
+		cursor_u16(&c); /* its version */
+		if (!!cursor_u8(&c) != in_supplement)
+			return NULL;
+	}
+	name = cursor_string(&c);
+	if (standard)
+		cursor_varint(&c); /* the length of the rest */
+	*id = (struct build_id){ .size = min_t(size_t, cursor_left(&c), BUILD_ID_MAX) };
+	if (!id->size)
+		return NULL;
+	memcpy(id->bytes, c.data + c.at, id->size);
+	return name;
+}
+
+/* Takes over @path, which may be NULL. */
+static struct image *open_supplement(const struct build_id *id, char *path)
+{
+	struct image *image = path ? image_open(path) : NULL;
+	struct build_id own;
+
+	free(path);
+	if (image && !image->build_id.size && supplement_link(image, true, &own))
+		image->build_id = own;
+	if (!image || build_id_matches(id, &image->build_id))
+		return image;
+	image_close(image);
+	return NULL;
+}
+
+struct image *search_supplement(const struct places *places, const struct image *debug,
+				const char *program, const char **name)
+{
+	struct build_id_name hex;
+	struct image *image;
+	struct build_id id;
+
+	*name = debug->path ? supplement_link(debug, false, &id) : NULL;
+	if (!*name)
+		return NULL;
+	hex = build_id_name(&id);
+	image = open_supplement(&id, path_from(places, debug->path, *name));
+	/* @debug may be the cache's copy of the program. */
+	image = image ?: open_supplement(&id, path_from(places, program, *name));
+	image = image ?: open_supplement(&id, places_cached(places, &id, "debug"));
 	image = image ?:
-			open_by_id(&id, xasprintf("%s/" CACHE_ENTRY "/debug", places->cache, hex,
-						  hex + 2));
-	image = image ?:
-			open_by_id(&id,
-				   xasprintf("%s" BUILD_ID_DEBUG_FILE, places->root, hex, hex + 2));
+			open_supplement(&id, xasprintf("%s" BUILD_ID_DEBUG_FILE, places->root,
+						       hex.hex, hex.hex + 2));
 	return image ?: search_remote_debug(&id);
 }
 
@@ -231,28 +300,41 @@ static void conclude(struct search *search)
 	}
 }
 
-void search_program(const struct places *places, const char *name, struct provenance *found)
+static void try_before_path(struct search *search, const char *root, const char *name)
 {
-	struct search search = { .places = places, .found = found };
-	struct image *named = open_named(&search, places->root, name);
-	const char *root = places->root;
+	try_cache(search, ORIGIN_CACHE, "elf");
+	try_cache(search, ORIGIN_CACHE_DEBUG, "debug");
+	try(search, ORIGIN_FEDORA_DEBUG, "%s" DEBUG_ROOT "%s.debug", root, name);
+	try(search, ORIGIN_UBUNTU_DEBUG, "%s" DEBUG_ROOT "%s", root, name);
+	try_build_id_folder(search, root);
+	if (root != search->places->root)
+		try_build_id_folder(search, search->places->root);
+}
+
+static void try_after_path(struct search *search, const char *root, const char *name)
+{
 	int folder = folder_length(name);
 
-	if (named && !found->id.size)
-		found->id = named->build_id;
-	if (named)
-		try_debuglink(&search, named);
-	try_cache(&search, ORIGIN_CACHE, "elf");
-	try_cache(&search, ORIGIN_CACHE_DEBUG, "debug");
-	try(&search, ORIGIN_FEDORA_DEBUG, "%s" DEBUG_ROOT "%s.debug", root, name);
-	try(&search, ORIGIN_UBUNTU_DEBUG, "%s" DEBUG_ROOT "%s", root, name);
-	try_build_id_folder(&search);
-	offer(&search, named, ORIGIN_PATH);
-	try(&search, ORIGIN_OPENEMBEDDED_DEBUG, "%s%.*s/.debug%s", root, folder, name,
+	try(search, ORIGIN_OPENEMBEDDED_DEBUG, "%s%.*s/.debug%s", root, folder, name,
 	    name + folder);
 	if (starts_with(name, "/usr/lib/"))
-		try(&search, ORIGIN_UNMERGED_USR_DEBUG, "%s" DEBUG_ROOT "%s", root,
+		try(search, ORIGIN_UNMERGED_USR_DEBUG, "%s" DEBUG_ROOT "%s", root,
 		    name + strlen("/usr"));
+}
+
+void search_program(const struct places *places, const char *name, struct image *mapped,
+		    struct provenance *found)
+{
+	struct search search = { .places = places, .found = found };
+	const char *root = found->root ?: places->root;
+
+	if (mapped)
+		try_debuglink(&search, mapped, root, name);
+	try_before_path(&search, root, name);
+	offer(&search, mapped, ORIGIN_PATH);
+	try_after_path(&search, root, name);
+	if (!mapped && found->code && !found->debug)
+		try_debuglink(&search, found->code, root, name);
 	if (!found->code)
 		offer(&search, open_by_id(&found->id, remote_fetch(&found->id, REMOTE_EXECUTABLE)),
 		      ORIGIN_CACHE);
@@ -261,18 +343,48 @@ void search_program(const struct places *places, const char *name, struct proven
 	conclude(&search);
 }
 
-void search_vdso(const struct places *places, struct provenance *found)
+struct image *search_dwarf(const struct places *places, const char *name,
+			   const struct provenance *symbols, char **damaged)
+{
+	struct provenance found = { .id = symbols->id };
+	struct search search = { .places = places, .found = &found, .wants_dwarf = true };
+	const char *root = symbols->root ?: places->root;
+	struct image *code = symbols->code && image_section(symbols->code, ".gnu_debuglink") ?
+				     image_reopen(symbols->code) :
+				     NULL;
+
+	if (code && code->path)
+		try_debuglink(&search, code, root, name);
+	image_close(code);
+	/* The symbols are known to be right, and a file that is merely well placed is not. */
+	if (found.id.size) {
+		try_before_path(&search, root, name);
+		try(&search, ORIGIN_PATH, "%s%s", root, name);
+		try_after_path(&search, root, name);
+	}
+	*damaged = found.damaged;
+	return found.debug ?: search_remote_debug(&found.id);
+}
+
+static bool is_running_release(const char *release)
+{
+	struct utsname host;
+
+	return !release || !*release || (!uname(&host) && !strcmp(host.release, release));
+}
+
+void search_vdso(const struct places *places, const char *name, const char *release,
+		 struct provenance *found)
 {
 	struct search search = { .places = places, .found = found };
 
 	found->problem = PROBLEM_MISSING;
 	try_cache(&search, ORIGIN_CACHE, "vdso");
-	try_build_id_folder(&search);
-	/* With nothing to tell kernels apart by, this one's is the best guess. */
-	if (!found->id.size && !*places->root)
-		offer(&search, image_of_own_vdso(), ORIGIN_PATH);
-	else if (!found->id.size)
-		try(&search, ORIGIN_PATH, "%s/[vdso]", places->root);
+	try_build_id_folder(&search, places->root);
+	if (*places->root && !found->id.size)
+		try(&search, ORIGIN_PATH, "%s/%s", places->root, name);
+	else if (!*places->root && !found->code && !found->id.size && is_running_release(release))
+		offer(&search, image_of_running_vdso(name), ORIGIN_PATH);
 	conclude(&search);
 }
 

@@ -5,8 +5,11 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "format/origin.h"
 #include "symbols/binary.h"
 #include "symbols/debuginfod.h"
+#include "symbols/jit/dump-files.h"
+#include "symbols/jit/perf-map.h"
 #include "symbols/kernel/kernel.h"
 
 static int check_readable(const char *option, const char *path, struct error *err)
@@ -22,22 +25,33 @@ static int check_readable(const char *option, const char *path, struct error *er
 	return 0;
 }
 
+static int check_folder(const char *option, const char *path, struct error *err)
+{
+	struct stat st;
+
+	if (path && stat(path, &st))
+		return fail_errno(err, "%s %s", option, path);
+	return path && !S_ISDIR(st.st_mode) ? fail(err, "%s %s: not a folder", option, path) : 0;
+}
+
 struct symbols *symbols_new(const struct recording *rec, struct pool *pool,
 			    const struct symbol_options *options, struct error *err)
 {
 	struct symbols *symbols;
-	struct stat st;
 
 	if (check_readable("--kallsyms", options->kallsyms, err) ||
-	    check_readable("--vmlinux", options->vmlinux, err))
+	    check_readable("--vmlinux", options->vmlinux, err) ||
+	    check_readable("--guestkallsyms", options->guest.kallsyms, err) ||
+	    check_readable("--guestvmlinux", options->guest.vmlinux, err) ||
+	    check_readable("--guestmodules", options->guest.modules, err) ||
+	    check_folder("--guestmount", options->guest.mount, err))
 		return NULL;
 	image_setup();
 	symbols = xcalloc(1, sizeof(*symbols));
 	symbols->rec = rec;
 	symbols->pool = pool;
 	symbols->options = *options;
-	if (!rec->is_live && !fstat(rec->members.v[0]->fd, &st))
-		symbols->recorded_by = st.st_mtime;
+	symbols->is_original = recording_is_original(rec);
 	places_init(&symbols->places, options->symfs);
 	pthread_mutex_init(&symbols->lock, NULL);
 	return symbols;
@@ -74,6 +88,11 @@ void symbols_free(struct symbols *symbols)
 	stop_tasks(symbols, true);
 	vec_for_each(binary, &symbols->binaries)
 		binary_free(*binary);
+	vec_for_each(file, &symbols->dumps)
+		dump_file_free(*file);
+	vec_free(&symbols->dumps);
+	table_free(&symbols->opened_dumps);
+	table_free(&symbols->dumps_by_pid);
 	places_free(&symbols->places);
 	vec_free(&symbols->binaries);
 	vec_free(&symbols->by_file);
@@ -103,6 +122,8 @@ const char *symbols_long_name(struct symbols *symbols, const struct dso *dso)
 	if (dso->kind != DSO_KERNEL)
 		return dso->name;
 	found = symbols_provenance(symbols, dso);
+	if (dso->guest_root)
+		return found->debug ? found->debug->path : dso->name;
 	if (found->debug)
 		return symbols->options.vmlinux ?: found->debug->path;
 	if (dso->is_kcore)
@@ -122,11 +143,18 @@ int symbols_shortage(struct symbols *symbols)
 	return symbols->shortage;
 }
 
+struct speaker {
+	void (*notice)(const char *line);
+	struct interner said;
+};
+
 /* Takes over @line, which may be NULL. */
-static void say(void (*notice)(const char *line), char *line)
+static void say(struct speaker *speaker, char *line)
 {
-	if (line)
-		notice(line);
+	size_t known = speaker->said.items.n;
+
+	if (line && intern(&speaker->said, line, strlen(line)) == known)
+		speaker->notice(line);
 	free(line);
 }
 
@@ -139,23 +167,47 @@ static char *binary_notice(const struct binary *binary)
 		return xasprintf(
 			"%s changed while it was being read, so some of its names, lines or callers are missing",
 			lost->path);
-	if (found->replaced)
+	if (binary->dso->kind == DSO_JIT && found->damaged)
+		return xasprintf("%s has lines that are not \"START SIZE NAME\"; they were skipped",
+				 found->damaged);
+	if (binary->dso->kind == DSO_JIT)
+		return jit_file_notice(found);
+	if (found->problem == PROBLEM_REPLACED)
 		return xasprintf(
-			"%s has changed since the recording, which has no build id for it; its names may be wrong",
+			"%s is not the file that ran, so that has no names; 'perfx-read explain' says more",
 			binary->dso->name);
+	if (found->damaged && !found->debug && !binary->kernel)
+		return xasprintf("%s is cut or corrupt, so some names are missing", found->damaged);
 	return binary->kernel ? kernel_symbols_notice(binary->kernel) : NULL;
+}
+
+static char *gap_notice(struct binary *binary)
+{
+	const struct debug_gap *gap = source_gap_met(binary);
+	struct text line = {};
+
+	if (!gap)
+		return NULL;
+	text_debug_gap(&line, gap);
+	text_puts(&line, "; some lines and inlined frames are missing");
+	text_string(&line);
+	return line.v;
 }
 
 void symbols_notices(struct symbols *symbols, void (*notice)(const char *line))
 {
-	const struct binary *binary;
+	struct speaker speaker = { .notice = notice };
+	struct binary *binary;
 
 	if (symbols_symfs_is_bad(symbols))
-		say(notice, xasprintf("%s " BAD_SYMFS, symbols->places.root));
+		say(&speaker, xasprintf("%s " BAD_SYMFS, symbols->places.root));
 	for (size_t i = 0; (binary = binary_at(symbols, i)); i++) {
 		if (binary->used)
-			say(notice, binary_notice(binary));
+			say(&speaker, binary_notice(binary) ?: gap_notice(binary));
 	}
+	vec_for_each(file, &symbols->dumps)
+		say(&speaker, dump_file_notice(*file));
+	interner_free(&speaker.said);
 	if (remote_library_missing())
 		notice("DEBUGINFOD_URLS is set, but libdebuginfod is not installed; nothing was fetched");
 	if (symbols->cannot_unwind)

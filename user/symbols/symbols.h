@@ -14,7 +14,21 @@ struct image;
 struct provenance;
 struct symbols;
 
+/* Any of these makes the samples of guests count. */
+struct guest_options {
+	const char *mount; /* a folder with each guest's files, under the pid that runs it */
+	const char *kallsyms, *vmlinux, *modules; /* of the guests that have no folder there */
+	bool code; /* a guest runs code that its host process has at the same address */
+};
+
+static inline bool guests_are_wanted(const struct guest_options *options)
+{
+	return options->mount || options->kallsyms || options->vmlinux || options->modules ||
+	       options->code;
+}
+
 struct symbol_options {
+	struct guest_options guest;
 	const char *symfs, *kallsyms, *vmlinux;
 	bool no_demangle, demangle_kernel, ignore_vmlinux, full_source_path;
 };
@@ -89,6 +103,22 @@ struct debug_files {
 };
 
 struct debug_files symbols_debug_files(struct symbols *symbols, const struct dso *dso);
+
+/* Debug data that a binary should have, but that cannot be used. */
+struct debug_gap {
+	enum {
+		GAP_NONE,
+		GAP_DAMAGED, /* ->path is cut, corrupt or beyond a limit */
+		GAP_SPLIT_MISSING, /* no .dwo or .dwp file has the unit that was in ->path */
+		GAP_SHARED_MISSING, /* dwz moved a part to ->path, which is absent or another build's */
+	} kind;
+	char *path;
+};
+
+/* Why lines or inlined frames are missing at a location; NULL if none are known to be. */
+const struct debug_gap *symbols_debug_gap(struct symbols *symbols, const struct location *at);
+/* Appends the cause in words. */
+void text_debug_gap(struct text *out, const struct debug_gap *gap);
 
 #define BAD_SYMFS "is not a folder; --symfs takes one, so unpack an archive first"
 bool symbols_symfs_is_bad(const struct symbols *symbols);

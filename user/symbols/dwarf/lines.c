@@ -2,21 +2,17 @@
 #include "symbols/dwarf/lines.h"
 
 #include <dwarf.h>
-#include <elfutils/libdwfl.h>
-#include <errno.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#include "base/file.h"
 #include "base/hash.h"
+#include "symbols/dwarf/split.h"
 
 #define MAX_NESTING 512
+#define MAX_ORIGINS 16
 #define NO_CALLER   UINT32_MAX
 
 /* A function's body, or one inlined copy of it. */
 struct function {
 	Dwarf_Die die;
-
 	u32 caller;
 	/* Of an inlined copy. The name is NULL until they are needed. */
 	const char *name;
@@ -38,134 +34,35 @@ struct unit {
 	Dwarf_Die die;
 	Dwarf_Files *files;
 	const char *folder;
-	struct interner names; /* from a .dwo file */
+	struct interner names; /* from a split unit */
+	struct debug_gap gap;
 	VEC(struct function) functions;
 	struct ranges ranges; /* owned by indexes of functions */
 };
 
 struct lines {
-	struct image *image, *supplement;
-	Dwfl *relocator; /* for a kernel module; it owns ->dwarf then */
-	Dwarf *dwarf, *shared_dwarf;
-	u64 text_address;
+	struct debug_data data;
+	struct split_files split;
 	struct table units; /* by offset */
 	/* For units that .debug_aranges omits, as clang's are; owned by their offsets. */
 	struct ranges unit_ranges;
-	bool units_listed;
+	bool units_listed, is_one_function;
+	const struct debug_gap *gap; /* of those met so far, the first by name */
 };
 
-/* libdw reads every section that it knows, though we have no use for the locations of variables. */
-static bool is_unused(const char *name)
+struct lines *lines_open(const struct places *places, const struct image *image,
+			 const char *program)
 {
-	static const char *const unused[] = { "debug_loc", "debug_loclists", "debug_macro",
-					      "debug_macinfo", "debug_pubnames" };
+	struct lines *lines = xcalloc(1, sizeof(*lines));
 
-	for (size_t i = 0; i < ARRAY_SIZE(unused); i++) {
-		if (!strcmp(name, unused[i]))
-			return true;
-	}
-	return false;
-}
-
-/* libdw passes over a section that it has no memory for, so they are read here first. */
-Dwarf *dwarf_of_image(struct image *image)
-{
-	vec_for_each(section, &image->sections) {
-		const char *name = section->name + strspn(section->name, ".z");
-
-		if (is_unused(name)) {
-			section->header.sh_type = SHT_NOBITS;
-			gelf_update_shdr(section->scn, &section->header);
-		} else if (starts_with(name, "debug_")) {
-			errno = 0;
-			if ((section->header.sh_flags & SHF_COMPRESSED) &&
-			    elf_compress(section->scn, 0, 0) < 0)
-				shortage_note();
-			section_data(section);
-		}
-	}
-	return dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
-}
-
-static int no_separate_debug(Dwfl_Module *module __maybe_unused, void **data __maybe_unused,
-			     const char *name __maybe_unused, Dwarf_Addr base __maybe_unused,
-			     const char *file __maybe_unused, const char *link __maybe_unused,
-			     GElf_Word checksum __maybe_unused, char **path __maybe_unused)
-{
-	return -1;
-}
-
-/* The DWARF of an object file is all relocations, which libdwfl applies to a layout of its own. */
-static void open_relocatable(struct lines *lines, const struct image *image)
-{
-	static const Dwfl_Callbacks callbacks = {
-		.find_debuginfo = no_separate_debug,
-		.section_address = dwfl_offline_section_address,
-	};
-	int fd = memfd_create("module", MFD_CLOEXEC);
-	struct text contents = {};
-	Dwfl_Module *module;
-	Dwarf_Addr bias;
-	GElf_Shdr text;
-	GElf_Word index;
-	Elf *elf;
-
-	/* It wants a descriptor, and cannot unpack every kind of compressed module. */
-	if (fd < 0)
-		shortage_note();
-	else if (image_read_all(image, &contents) && !write_all(fd, contents.v, contents.n))
-		lines->relocator = dwfl_begin(&callbacks);
-	text_free(&contents);
-	module = dwfl_report_offline(lines->relocator, "", "", fd);
-	if (!module && fd >= 0)
-		close(fd);
-	if (!module || dwfl_report_end(lines->relocator, NULL, NULL))
-		return;
-	lines->dwarf = dwfl_module_getdwarf(module, &bias);
-	elf = dwfl_module_getelf(module, &bias);
-	for (int i = 0; i < dwfl_module_relocations(module); i++) {
-		const char *name = dwfl_module_relocation_info(module, i, &index);
-
-		if (name && !strcmp(name, ".text") && gelf_getshdr(elf_getscn(elf, index), &text))
-			lines->text_address = text.sh_addr;
-	}
-}
-
-static void open_supplement(struct lines *lines, const struct places *places)
-{
-	lines->supplement = search_supplement(places, lines->image);
-	if (lines->supplement)
-		lines->shared_dwarf = dwarf_of_image(lines->supplement);
-	if (lines->shared_dwarf)
-		dwarf_setalt(lines->dwarf, lines->shared_dwarf);
-}
-
-struct lines *lines_open(const struct places *places, const struct image *image)
-{
-	struct lines *lines;
-
-	if (!image->path ||
-	    (!image_section(image, ".debug_line") && !image_section(image, ".zdebug_line")))
-		return NULL;
-	lines = xcalloc(1, sizeof(*lines));
-	lines->image = image_reopen(image);
-	if (lines->image && image->header.e_type == ET_REL)
-		open_relocatable(lines, lines->image);
-	else if (lines->image)
-		lines->dwarf = dwarf_of_image(lines->image);
-	if (lines->dwarf)
-		open_supplement(lines, places);
-	if (!lines->dwarf || !image_detach(lines->image) ||
-	    (lines->supplement && !image_detach(lines->supplement))) {
-		lines_free(lines);
-		return NULL;
-	}
+	debug_data_open(&lines->data, places, image, program);
+	split_files_init(&lines->split, places, program, image->path);
 	return lines;
 }
 
-const struct image *lines_supplement(const struct lines *lines)
+const struct debug_data *lines_data(const struct lines *lines)
 {
-	return lines->supplement;
+	return &lines->data;
 }
 
 void lines_free(struct lines *lines)
@@ -178,27 +75,25 @@ void lines_free(struct lines *lines)
 		vec_free(&unit->functions);
 		vec_free(&unit->ranges);
 		interner_free(&unit->names);
+		free(unit->gap.path);
 		free(unit);
 	}
 	table_free(&lines->units);
 	vec_free(&lines->unit_ranges);
-	if (lines->relocator)
-		dwfl_end(lines->relocator);
-	else
-		dwarf_end(lines->dwarf);
-	dwarf_end(lines->shared_dwarf);
-	image_close(lines->supplement);
-	image_close(lines->image);
+	split_files_free(&lines->split);
+	debug_data_close(&lines->data);
 	free(lines);
 }
 
 /* Returns how many it added. The linker leaves the ranges of discarded code at 0. */
-static size_t add_ranges(struct ranges *ranges, Dwarf_Die *die, u64 owner)
+static size_t add_ranges(struct ranges *ranges, Dwarf_Die *die, const struct split_unit *split,
+			 u64 owner)
 {
 	size_t before = ranges->n;
 	Dwarf_Addr base, start, end;
 
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+	for (ptrdiff_t at = 0; (at = split ? split_ranges(split, die, at, &base, &start, &end) :
+					     dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
 		if (ranges->n > before && ranges->v[ranges->n - 1].end == start && start < end)
 			ranges->v[ranges->n - 1].end = end;
 		else if (start && start < end)
@@ -250,7 +145,8 @@ static const struct range *find_range(const struct ranges *ranges, u64 address)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_NESTING */
-static void collect_functions(struct unit *unit, Dwarf_Die *parent, u32 enclosing, int depth)
+static void collect_functions(struct unit *unit, const struct split_unit *split, Dwarf_Die *parent,
+			      u32 enclosing, int depth)
 {
 	Dwarf_Die die;
 
@@ -263,18 +159,17 @@ static void collect_functions(struct unit *unit, Dwarf_Die *parent, u32 enclosin
 
 		if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine ||
 		    tag == DW_TAG_entry_point) {
-			added = add_ranges(&unit->ranges, &die, unit->functions.n);
+			added = add_ranges(&unit->ranges, &die, split, unit->functions.n);
 			if (added || tag == DW_TAG_inlined_subroutine) {
 				struct function *function = vec_add(&unit->functions);
 
 				function->die = die;
-
 				function->caller =
 					tag == DW_TAG_inlined_subroutine ? enclosing : NO_CALLER;
 				inner = unit->functions.n - 1;
 			}
 		}
-		collect_functions(unit, &die, inner, depth + 1);
+		collect_functions(unit, split, &die, inner, depth + 1);
 	} while (!dwarf_siblingof(&die, &die));
 }
 
@@ -286,73 +181,113 @@ static u64 number_of(Dwarf_Die *die, unsigned int name)
 	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ? 0 : value;
 }
 
-/* A C++ function with internal linkage has only its bare name. */
-static void read_inlined(struct function *function)
+/* Goes to the entry that @die completes. libdw looks for DWARF 5's shared ones in the wrong file. */
+static bool follow_origin(Dwarf_Die *die)
 {
-	Dwarf_Die *die = &function->die;
-	Dwarf_Attribute attribute;
+	Dwarf_Attribute origin;
 
-	if (function->name)
-		return;
-	function->name = dwarf_formstring(
-		dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute) ?:
-			dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
-	function->name = function->name ?: dwarf_diename(die) ?: "??";
-	function->call_file = number_of(die, DW_AT_call_file);
-	function->call_line = number_of(die, DW_AT_call_line);
+	if (!dwarf_attr(die, DW_AT_abstract_origin, &origin) &&
+	    !dwarf_attr(die, DW_AT_specification, &origin))
+		return false;
+	if (origin.form == DW_FORM_ref_sup4 || origin.form == DW_FORM_ref_sup8)
+		origin.form = DW_FORM_GNU_ref_alt;
+	return dwarf_formref_die(&origin, die);
 }
 
-/* libdw maps a .dwo file, which a rebuild may overwrite, so take all that is needed at once. */
-static void copy_split_functions(struct unit *unit)
+static const char *string_of(Dwarf_Die *die, unsigned int name)
 {
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr(die, name, &attribute));
+}
+
+/* A C++ function with internal linkage has only its bare name. */
+static const char *name_of(Dwarf_Die die)
+{
+	const char *linkage, *bare = NULL;
+	int steps = 0;
+
+	do {
+		linkage = string_of(&die, DW_AT_linkage_name) ?:
+				  string_of(&die, DW_AT_MIPS_linkage_name);
+		bare = bare ?: string_of(&die, DW_AT_name);
+	} while (!linkage && ++steps < MAX_ORIGINS && follow_origin(&die));
+	return linkage ?: bare ?: "??";
+}
+
+static void read_inlined(struct function *function)
+{
+	if (function->name)
+		return;
+	function->name = name_of(function->die);
+	function->call_file = number_of(&function->die, DW_AT_call_file);
+	function->call_line = number_of(&function->die, DW_AT_call_line);
+}
+
+/* With -gsplit-dwarf, the functions are in another file. All that is needed is taken at once. */
+static void collect_split_functions(struct lines *lines, struct unit *unit)
+{
+	struct split_unit split;
+
+	if (!split_unit_open(&split, &lines->split, &lines->data, &unit->die, &unit->gap))
+		return;
+	collect_functions(unit, &split, &split.die, NO_CALLER, 0);
 	vec_for_each(function, &unit->functions) {
 		if (function->caller == NO_CALLER)
 			continue;
 		read_inlined(function);
 		function->name = intern_string(&unit->names, function->name);
 	}
+	split_unit_close(&split);
 }
 
-static struct unit *unit_new(Dwarf_Die *die)
+static struct unit *unit_new(struct lines *lines, Dwarf_Die *die)
 {
 	struct unit *unit = xcalloc(1, sizeof(*unit));
-	Dwarf_Attribute attribute;
-	Dwarf_Die split = {};
-	u8 type = 0;
 
 	unit->die = *die;
-	unit->folder = dwarf_formstring(dwarf_attr(die, DW_AT_comp_dir, &attribute));
-	/* With -gsplit-dwarf, the functions are in a .dwo file. */
-	errno = 0;
-	dwarf_cu_info(die->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
-	if (type == DW_UT_skeleton && split.addr)
-		die = &split;
-	else if (type == DW_UT_skeleton)
-		shortage_note();
+	unit->folder = string_of(die, DW_AT_comp_dir);
 	if (dwarf_getsrcfiles(&unit->die, &unit->files, NULL))
 		unit->files = NULL;
-	collect_functions(unit, die, NO_CALLER, 0);
-	if (die == &split)
-		copy_split_functions(unit);
+	if (unit_is_skeleton(die))
+		collect_split_functions(lines, unit);
+	else
+		collect_functions(unit, NULL, die, NO_CALLER, 0);
 	sort_ranges(&unit->ranges);
+	if (unit->gap.kind && (!lines->gap || strcmp(unit->gap.path, lines->gap->path) < 0))
+		lines->gap = &unit->gap;
 	return unit;
+}
+
+/* The files of "perf inject -j" have one unit, which does not say what it covers. */
+static void list_units(struct lines *lines)
+{
+	size_t count = 0;
+	Dwarf_Die die;
+	u64 last = 0;
+
+	for (Dwarf_CU *cu = NULL;
+	     !dwarf_get_units(lines->data.dwarf, cu, &cu, NULL, NULL, &die, NULL); count++) {
+		if (!die.addr)
+			continue;
+		last = dwarf_dieoffset(&die);
+		add_ranges(&lines->unit_ranges, &die, NULL, last);
+	}
+	lines->is_one_function = count == 1 && !lines->unit_ranges.n;
+	if (lines->is_one_function)
+		vec_push(&lines->unit_ranges, ((struct range){ 0, UINT64_MAX, 0, last }));
+	sort_ranges(&lines->unit_ranges);
+	lines->units_listed = true;
 }
 
 static bool find_unlisted_unit(struct lines *lines, u64 address, Dwarf_Die *die)
 {
 	const struct range *range;
 
-	if (!lines->units_listed) {
-		for (Dwarf_CU *cu = NULL;
-		     !dwarf_get_units(lines->dwarf, cu, &cu, NULL, NULL, die, NULL);) {
-			if (die->addr)
-				add_ranges(&lines->unit_ranges, die, dwarf_dieoffset(die));
-		}
-		sort_ranges(&lines->unit_ranges);
-		lines->units_listed = true;
-	}
+	if (!lines->units_listed)
+		list_units(lines);
 	range = find_range(&lines->unit_ranges, address);
-	return range && dwarf_offdie(lines->dwarf, range->owner, die);
+	return range && dwarf_offdie(lines->data.dwarf, range->owner, die);
 }
 
 static struct unit *unit_at(struct lines *lines, u64 address)
@@ -360,15 +295,44 @@ static struct unit *unit_at(struct lines *lines, u64 address)
 	struct unit *unit;
 	Dwarf_Die die;
 
-	if (!dwarf_addrdie(lines->dwarf, address, &die) &&
-	    !find_unlisted_unit(lines, address, &die))
+	if (!lines->data.dwarf || (!dwarf_addrdie(lines->data.dwarf, address, &die) &&
+				   !find_unlisted_unit(lines, address, &die)))
 		return NULL;
 	unit = table_get(&lines->units, dwarf_dieoffset(&die));
 	if (!unit) {
-		unit = unit_new(&die);
+		unit = unit_new(lines, &die);
 		table_put(&lines->units, dwarf_dieoffset(&die), unit);
 	}
 	return unit;
+}
+
+const struct debug_gap *lines_gap_at(struct lines *lines, u64 address)
+{
+	const struct unit *unit = unit_at(lines, address + lines->data.text_address);
+
+	if (lines->data.gap.kind)
+		return &lines->data.gap;
+	return unit && unit->gap.kind ? &unit->gap : NULL;
+}
+
+const struct debug_gap *lines_gap_met(const struct lines *lines)
+{
+	return lines->data.gap.kind ? &lines->data.gap : lines->gap;
+}
+
+/* The table of such a file ends where its last line starts, which holds to the end of the code. */
+static Dwarf_Line *row_at(const struct lines *lines, struct unit *unit, u64 address)
+{
+	Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
+	Dwarf_Lines *rows;
+	Dwarf_Addr end;
+	size_t count;
+
+	if (row || !lines->is_one_function || dwarf_getsrclines(&unit->die, &rows, &count) ||
+	    !count)
+		return row;
+	row = dwarf_onesrcline(rows, count - 1);
+	return !dwarf_lineaddr(row, &end) && address >= end ? row : NULL;
 }
 
 void lines_at(struct lines *lines, u64 address, struct source_lines *found)
@@ -380,11 +344,11 @@ void lines_at(struct lines *lines, u64 address, struct source_lines *found)
 	Dwarf_Line *row;
 	int line = 0;
 
-	address += lines->text_address;
+	address += lines->data.text_address;
 	unit = unit_at(lines, address);
 	if (!unit)
 		return;
-	row = dwarf_getsrc_die(&unit->die, address);
+	row = row_at(lines, unit, address);
 	range = find_range(&unit->ranges, address);
 	function = range ? &unit->functions.v[range->owner] : NULL;
 	if (!row && !function)

@@ -3,10 +3,7 @@
 #ifndef PERFX_SYMBOLS_DWARF_LINES_H
 #define PERFX_SYMBOLS_DWARF_LINES_H
 
-#include <elfutils/libdw.h>
-
-#include "symbols/search.h"
-#include "symbols/symbols.h"
+#include "symbols/dwarf/data.h"
 
 struct source_lines {
 	struct source_line *v;
@@ -15,19 +12,22 @@ struct source_lines {
 
 struct lines;
 
-/* NULL if @image has no line table. It is opened anew, so its user may go on using it meanwhile. */
-struct lines *lines_open(const struct places *places, const struct image *image);
+/*
+ * @image has DWARF. It is opened anew, so its user may go on using it meanwhile. @program is the
+ * path of the binary, beside which split DWARF may lie.
+ */
+struct lines *lines_open(const struct places *places, const struct image *image,
+			 const char *program);
 void lines_free(struct lines *lines);
-/* What search_supplement() found for it, or NULL. */
-const struct image *lines_supplement(const struct lines *lines);
+const struct debug_data *lines_data(const struct lines *lines);
 /*
  * Appends the functions at the link-time @address, innermost first, or nothing if DWARF does not
  * cover it. Each has its place in the source, and an inlined one its linkage name; those strings
  * last as long as @lines. In a kernel module, addresses are offsets from .text.
  */
 void lines_at(struct lines *lines, u64 address, struct source_lines *found);
-
-/* Reads the DWARF of an image that is not detached yet, and outlasts the result. May be NULL. */
-Dwarf *dwarf_of_image(struct image *image);
+/* What is amiss with the debug data for @address, or for any that was asked about; or NULL. */
+const struct debug_gap *lines_gap_at(struct lines *lines, u64 address);
+const struct debug_gap *lines_gap_met(const struct lines *lines);
 
 #endif

@@ -4,23 +4,46 @@
 #include "symbols/demangle.h"
 #include "symbols/dwarf/lines.h"
 #include "symbols/elf/symtab.h"
+#include "symbols/jit/jitdump.h"
 
 /* Stands in the table for an offset of which nothing is known. */
 static struct source_line no_line;
+
+static const struct image *find_separate_debug(struct binary *binary)
+{
+	const struct provenance *files = &binary->provenance;
+	char *damaged = NULL;
+
+	if (binary->dso->kind == DSO_USER)
+		binary->separate_debug =
+			search_dwarf(&binary->symbols->places, binary->dso->name, files, &damaged);
+	else
+		binary->separate_debug = search_remote_debug(&files->id);
+	if (binary->separate_debug)
+		image_detach(binary->separate_debug);
+	if (!damaged && files->damaged && files->debug)
+		damaged = xstrdup(files->damaged);
+	binary->gap =
+		(struct debug_gap){ damaged && !binary->separate_debug ? GAP_DAMAGED : GAP_NONE,
+				    damaged };
+	return binary->separate_debug;
+}
 
 static void open_lines(struct task *task)
 {
 	struct binary *binary = container_of(task, struct binary, open_lines);
 	const struct provenance *files = &binary->provenance;
-	const struct image *local = files->debug ?: files->code;
+	const struct image *debug = files->debug ?: files->code;
 	const struct places *places = &binary->symbols->places;
 
-	binary->lines = local ? lines_open(places, local) : NULL;
-	if (local && !binary->lines)
-		binary->remote_debug = search_remote_debug(&files->id);
-	if (binary->remote_debug) {
-		image_detach(binary->remote_debug);
-		binary->lines = lines_open(places, binary->remote_debug);
+	if (debug && !image_has_lines(debug))
+		debug = find_separate_debug(binary);
+	if (debug && image_has_lines(debug)) {
+		char *program = files->root ? xasprintf("%s%s", files->root, binary->dso->name) :
+					      places_path(places, binary->dso->name);
+
+		binary->lines = lines_open(places, debug, program);
+		free(program);
 	}
 	binary_note_shortage(binary);
 }
@@ -46,14 +69,60 @@ struct debug_files symbols_debug_files(struct symbols *symbols, const struct dso
 	struct binary *binary = binary_loaded(symbols, dso);
 	const struct lines *lines = lines_of(binary);
 
-	return (struct debug_files){ binary->remote_debug ?: binary->provenance.debug,
-				     lines ? lines_supplement(lines) : NULL };
+	return (struct debug_files){ binary->separate_debug ?: binary->provenance.debug,
+				     lines ? lines_data(lines)->supplement : NULL };
+}
+
+const struct debug_gap *symbols_debug_gap(struct symbols *symbols, const struct location *at)
+{
+	struct binary *binary = at->dso ? binary_loaded(symbols, at->dso) : NULL;
+	const struct debug_gap *gap;
+
+	if (!binary || !lines_of(binary))
+		return binary && binary->gap.kind ? &binary->gap : NULL;
+	pthread_mutex_lock(&binary->lock);
+	gap = lines_gap_at(binary->lines, source_link_address(binary, at->offset));
+	pthread_mutex_unlock(&binary->lock);
+	binary_note_shortage(binary);
+	return gap;
+}
+
+const struct debug_gap *source_gap_met(struct binary *binary)
+{
+	const struct debug_gap *gap = binary->lines_open && binary->gap.kind ? &binary->gap : NULL;
+
+	if (!binary->lines_open || !binary->lines)
+		return gap;
+	pthread_mutex_lock(&binary->lock);
+	gap = lines_gap_met(binary->lines);
+	pthread_mutex_unlock(&binary->lock);
+	return gap;
+}
+
+void text_debug_gap(struct text *out, const struct debug_gap *gap)
+{
+	if (gap->kind == GAP_SPLIT_MISSING)
+		text_printf(
+			out,
+			"split DWARF is missing: no .dwo or .dwp file of this build has the unit %s",
+			gap->path);
+	else if (gap->kind == GAP_SHARED_MISSING)
+		text_printf(
+			out,
+			"shared DWARF is missing: dwz moved it to %s, which is absent or another build's",
+			gap->path);
+	else
+		text_printf(
+			out,
+			"unreadable DWARF: %s is cut, corrupt, beyond a limit, or in a form that libdw %s cannot read",
+			gap->path, dwfl_version(NULL));
 }
 
 void source_free(struct binary *binary)
 {
 	lines_free(binary->lines);
-	image_close(binary->remote_debug);
+	image_close(binary->separate_debug);
+	free(binary->gap.path);
 	table_free(&binary->source_lines);
 	table_free(&binary->demangled);
 }
@@ -88,6 +157,26 @@ static const char *function_name(struct binary *binary, const char *linkage_name
 	return name;
 }
 
+/* Go's table and jitdumps have lines of their own. */
+static bool has_own_lines(const struct binary *binary)
+{
+	return binary->go.release || binary->dso->dump;
+}
+
+static void find_own_line(const struct binary *binary, u64 offset, struct source_lines *found)
+{
+	u64 address = source_link_address(binary, offset);
+	struct source_line source = {};
+	struct go_function function;
+
+	if (binary->dso->dump)
+		source.file = jitdump_line_at(binary->dso->dump, offset, &source.line);
+	else if (go_function_at(&binary->go, address, &function))
+		source.file = go_line_at(&binary->go, &function, address, &source.line);
+	if (source.file)
+		vec_push(found, source);
+}
+
 static struct source_line *find_lines(struct binary *binary, u64 offset,
 				      const struct symbol *symbol)
 {
@@ -95,10 +184,14 @@ static struct source_line *find_lines(struct binary *binary, u64 offset,
 	struct source_line *kept = &no_line;
 	struct source_lines found = {};
 
-	lines_at(binary->lines, source_link_address(binary, offset), &found);
+	if (binary->lines)
+		lines_at(binary->lines, source_link_address(binary, offset), &found);
+	if (!found.n && has_own_lines(binary))
+		find_own_line(binary, offset, &found);
 	binary_note_shortage(binary);
 	/* Code that was built without -g, in a binary that otherwise has lines. */
-	if (!found.n && symbol && !symbol->is_plt && strcmp(symbol->raw_name, ".plt") != 0)
+	if (!found.n && binary->lines && lines_data(binary->lines)->dwarf && symbol &&
+	    !symbol->is_plt && strcmp(symbol->raw_name, ".plt") != 0)
 		vec_add(&found)->file = debug ? symtab_source_file(debug, symbol) : NULL;
 	if (found.n)
 		kept = arena_copy(&binary->arena, found.v, found.n * sizeof(*found.v));
@@ -114,7 +207,7 @@ const struct source_line *source_at(struct binary *binary, u64 offset, const str
 {
 	struct source_line *source;
 
-	if (!lines_of(binary))
+	if (!lines_of(binary) && !has_own_lines(binary))
 		return NULL;
 	pthread_mutex_lock(&binary->lock);
 	source = table_get(&binary->source_lines, offset);

@@ -2,8 +2,6 @@
 #include "symbols/elf/image.h"
 
 #include <errno.h>
-#include <link.h>
-#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -13,6 +11,12 @@
 #define NOTE_ALIGNMENT 4
 /* Object code shrinks to a tenth at best; what grows beyond this is a bomb. */
 #define UNPACKED_MAX(size) ((256 << 10) + 200 * (size))
+/* Debug data is more regular. This is the most that zlib can do. */
+#define SECTION_UNPACKED_MAX(size) ((256 << 10) + 1032 * (u64)(size))
+/* A sparse file can claim any size. */
+#define SECTION_MAX (8ULL << 30)
+
+#define COMPRESS_ZSTD 2 /* newer than the oldest <elf.h> that we build with */
 
 void image_setup(void)
 {
@@ -111,7 +115,13 @@ static struct image *image_new(Elf *elf, struct text memory)
 	}
 	read_sections(image);
 	read_segments(image);
+	image->is_cut = image->header.e_shoff && !image->sections.n;
 	return image;
+}
+
+struct image *image_of_memory(struct text memory)
+{
+	return image_new(elf_memory(memory.v, memory.n), memory);
 }
 
 static struct image *image_of_packed(const void *data, size_t size)
@@ -120,7 +130,7 @@ static struct image *image_of_packed(const void *data, size_t size)
 
 	if (!data || decompress(data, size, UNPACKED_MAX(size), &memory))
 		return image_new(NULL, memory);
-	return image_new(elf_memory(memory.v, memory.n), memory);
+	return image_of_memory(memory);
 }
 
 /* Any file of these kinds may hold an ELF file; others are not worth reading. */
@@ -140,7 +150,11 @@ static struct image *image_of_packed_file(int fd)
 
 struct image *image_open(const char *path)
 {
-	int fd = open_regular(path);
+	return image_of_file(open_regular(path), path);
+}
+
+struct image *image_of_file(int fd, const char *path)
+{
 	struct stat opened = {};
 	struct image *image;
 	Elf *elf;
@@ -208,7 +222,7 @@ struct image *image_reopen(const struct image *image)
 
 	if (image->memory.v) {
 		text_put(&memory, image->memory.v, image->memory.n);
-		copy = image_new(elf_memory(memory.v, memory.n), memory);
+		copy = image_of_memory(memory);
 		if (copy && image->path)
 			copy->path = xstrdup(image->path);
 		return copy;
@@ -223,19 +237,6 @@ struct image *image_reopen(const struct image *image)
 		mark_lost(image);
 	image_close(copy);
 	return NULL;
-}
-
-struct image *image_of_own_vdso(void)
-{
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes the address as a number */
-	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
-	struct text memory = {};
-
-	if (!header)
-		return NULL;
-	/* The section headers come last. */
-	text_put(&memory, header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize);
-	return image_new(elf_memory(memory.v, memory.n), memory);
 }
 
 struct image *image_of_debugdata(const struct image *image)
@@ -253,6 +254,9 @@ void image_close(struct image *image)
 	if (image->fd >= 0)
 		close(image->fd);
 	text_free(&image->memory);
+	vec_for_each(contents, &image->unpacked)
+		free(*contents);
+	vec_free(&image->unpacked);
 	vec_free(&image->sections);
 	vec_free(&image->segments);
 	free(image->path);
@@ -280,7 +284,7 @@ Elf_Data *section_data(const struct section *section)
 {
 	Elf_Data *data;
 
-	if (!section)
+	if (!section || section->header.sh_size > SECTION_MAX)
 		return NULL;
 	errno = 0;
 	data = elf_getdata(section->scn, NULL);
@@ -288,6 +292,48 @@ Elf_Data *section_data(const struct section *section)
 		shortage_note();
 
 	return data && data->d_buf && data->d_size ? data : NULL;
+}
+
+/* libelf has zstd only from 0.189 on, and if it was built so. */
+static bool unpack_zstd(struct image *image, Elf_Data *data, u64 size)
+{
+	size_t skip = gelf_fsize(image->elf, ELF_T_CHDR, 1, EV_CURRENT);
+	struct text contents = {};
+
+	if (size > min(SECTION_MAX, SECTION_UNPACKED_MAX(data->d_size)) ||
+	    decompress(data->d_buf + skip, data->d_size - skip, size, &contents) ||
+	    contents.n != size) {
+		text_free(&contents);
+		return false;
+	}
+	vec_push(&image->unpacked, contents.v);
+	data->d_buf = contents.v;
+	data->d_size = size;
+	data->d_type = ELF_T_BYTE;
+	return true;
+}
+
+Elf_Data *section_unpacked(struct image *image, const struct section *section)
+{
+	Elf_Data *data = section_data(section);
+	GElf_Shdr *header;
+	GElf_Chdr packing;
+
+	if (!data || !(section->header.sh_flags & SHF_COMPRESSED))
+		return data;
+	if (!gelf_getchdr(section->scn, &packing))
+		return NULL;
+	header = &image->sections.v[section - image->sections.v].header;
+	errno = 0;
+	if (packing.ch_type == COMPRESS_ZSTD ? !unpack_zstd(image, data, packing.ch_size) :
+					       elf_compress(section->scn, 0, 0) < 0) {
+		shortage_note();
+		return NULL;
+	}
+	header->sh_flags &= ~(u64)SHF_COMPRESSED;
+	header->sh_size = packing.ch_size;
+	gelf_update_shdr(section->scn, header);
+	return section_data(section);
 }
 
 bool image_has_code(const struct image *image)

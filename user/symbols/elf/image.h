@@ -32,6 +32,8 @@ struct image {
 	struct build_id build_id;
 	VEC(struct section) sections; /* by ELF index */
 	VEC(GElf_Phdr) segments; /* the loadable ones */
+	bool is_cut; /* its section headers are not all there */
+	VEC(void *) unpacked; /* the contents of sections that libelf could not unpack itself */
 };
 
 /* Call once, before any thread opens an image. */
@@ -41,8 +43,10 @@ void image_setup(void);
  * ELF.
  */
 struct image *image_open(const char *path);
-/* The vdso of this process, or NULL. */
-struct image *image_of_own_vdso(void);
+/* The same for a regular file that is open. Takes over @fd, which may be -1. */
+struct image *image_of_file(int fd, const char *path);
+/* Takes over @memory, also when it fails. */
+struct image *image_of_memory(struct text memory);
 /* The MiniDebugInfo inside @image, or NULL. */
 struct image *image_of_debugdata(const struct image *image);
 /* Returns false, and sets ->is_lost, if the file has changed since it was opened. */
@@ -56,9 +60,28 @@ const struct section *image_section(const struct image *image, const char *name)
 const struct section *image_section_at(const struct image *image, size_t index);
 /* Once the image is detached, only for a section that was read before. */
 Elf_Data *section_data(const struct section *section);
+/* The same, unpacked if it is compressed. From then on the section counts as not compressed. */
+Elf_Data *section_unpacked(struct image *image, const struct section *section);
+
+static inline struct cursor image_cursor(const struct image *image, const Elf_Data *data)
+{
+	return cursor_over(data ? data->d_buf : NULL, data ? data->d_size : 0,
+			   (image->header.e_ident[EI_DATA] == ELFDATA2MSB) !=
+				   (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__));
+}
+
+static inline u8 image_word_size(const struct image *image)
+{
+	return image->header.e_ident[EI_CLASS] == ELFCLASS32 ? sizeof(u32) : sizeof(u64);
+}
 
 /* Whether it has the instructions, as opposed to debug data alone. */
 bool image_has_code(const struct image *image);
+static inline bool image_has_lines(const struct image *image)
+{
+	return image_section(image, ".debug_line") || image_section(image, ".zdebug_line");
+}
+
 /* Between link-time addresses and file offsets; false outside the loadable segments. */
 bool image_offset_of(const struct image *image, u64 address, u64 *offset);
 bool image_address_of(const struct image *image, u64 offset, u64 *address);

@@ -76,6 +76,18 @@ struct kernel_symbols *kernel_symbols_new(struct binary *image)
 	return xmemdup(&(struct kernel_symbols){ .image = image }, sizeof(struct kernel_symbols));
 }
 
+static void probe_guest(struct kernel_symbols *kernel)
+{
+	const struct symbols *symbols = kernel->image->symbols;
+	struct provenance *found = &kernel->image->provenance;
+
+	found->problem = PROBLEM_MISSING;
+	if (symbols->options.guest.vmlinux && !*kernel->image->dso->guest_root)
+		search_vmlinux(&symbols->places, symbols->options.guest.vmlinux, NULL, found);
+	kernel->has_vmlinux = found->debug;
+	binary_note_shortage(kernel->image);
+}
+
 /* The quick part: which files there are to read. */
 static void probe(struct task *task)
 {
@@ -84,6 +96,10 @@ static void probe(struct task *task)
 	const struct symbols *symbols = kernel->image->symbols;
 	const char *release = kernel->image->dso->release;
 
+	if (kernel->image->dso->guest_root) {
+		probe_guest(kernel);
+		return;
+	}
 	kernel->cache_id = found->id.size ? found->id : running_kernel_id();
 	kernel->is_running = is_running(symbols, &kernel->cache_id);
 	kernel->may_use_kcore = may_use_kcore(symbols, kernel->is_running);
@@ -205,6 +221,19 @@ static void read_vmlinux(struct kernel_symbols *kernel)
 	image->provenance.origin = ORIGIN_VMLINUX;
 }
 
+static void load_guest(struct kernel_symbols *kernel)
+{
+	const char *chosen = kernel->image->symbols->options.guest.kallsyms;
+	const char *root = kernel->image->dso->guest_root;
+	char *mounted = xasprintf("%s" LIVE_KALLSYMS, root);
+
+	if (kernel->has_vmlinux)
+		read_vmlinux(kernel);
+	else if (*root || chosen)
+		read_kallsyms(kernel, *root ? mounted : chosen);
+	free(mounted);
+}
+
 void kernel_symbols_load(struct kernel_symbols *kernel)
 {
 	const struct symbol_options *options = &kernel->image->symbols->options;
@@ -212,6 +241,10 @@ void kernel_symbols_load(struct kernel_symbols *kernel)
 	struct provenance *found = &kernel->image->provenance;
 
 	pool_finish_once(kernel->image->symbols->pool, &kernel->probe, probe);
+	if (kernel->image->dso->guest_root) {
+		load_guest(kernel);
+		return;
+	}
 	if (options->kallsyms) {
 		read_kallsyms(kernel, options->kallsyms);
 		return;
@@ -274,7 +307,8 @@ static bool modules_need_live_kallsyms(struct kernel_symbols *kernel)
 
 void kernel_symbols_for_module(struct binary *module)
 {
-	const struct dso *dso = module->dso, *image_dso = module->symbols->kernel;
+	const struct dso *dso = module->dso;
+	const struct dso *image_dso = dso->guest_root ? dso->guest_kernel : module->symbols->kernel;
 	const struct binary *image = image_dso ? binary_loaded(module->symbols, image_dso) : NULL;
 	const struct symbol_table *table;
 	bool live;
@@ -311,6 +345,12 @@ char *kernel_symbols_notice(const struct kernel_symbols *kernel)
 	const struct symbol_options *options = &kernel->image->symbols->options;
 	const struct provenance *found = &kernel->image->provenance;
 
+	if (kernel->image->dso->guest_root)
+		return found->problem && found->path ?
+			       xasprintf(
+				       "%s does not have the symbols of the recorded guest's kernel",
+				       found->path) :
+			       NULL;
 	if (found->problem == PROBLEM_HIDDEN)
 		return xasprintf(
 			"every address in %s is zero, so the kernel has no symbols; as root, or with kernel.kptr_restrict=0, copy /proc/kallsyms and pass it with --kallsyms",

@@ -27,10 +27,14 @@ static void take_callchain(struct callchain *chain, const u64 *words, size_t cou
 	for (size_t i = 0; i < count && depth < limit; i++) {
 		u64 ip = load_u64(&words[i]);
 
-		if (likely(ip < PERF_CONTEXT_MAX))
+		if (likely(ip < PERF_CONTEXT_MAX)) {
 			chain->v[depth++] = (struct location){ .ip = ip, .cpumode = cpumode };
-		else if (!take_marker(ip, &cpumode))
+		} else if (ip == CONTEXT_USER_DEFERRED) {
+			chain->end = CHAIN_STILL_DEFERRED;
+			break;
+		} else if (!take_marker(ip, &cpumode)) {
 			return;
+		}
 	}
 	chain->n = depth;
 }

@@ -12,6 +12,7 @@ enum chain_end {
 	CHAIN_DEPTH_LIMIT,
 	CHAIN_DUMP_TOO_SMALL,
 	CHAIN_NO_UNWIND_DATA, /* for the last of them */
+	CHAIN_STILL_DEFERRED, /* the record with the user's calls never came */
 };
 
 /* Innermost first. Most are met again and again, so they get a binary only from locate_call(). */

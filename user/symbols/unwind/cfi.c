@@ -4,9 +4,17 @@
 #include <dwarf.h>
 
 #include "base/hash.h"
-#include "symbols/dwarf/lines.h"
+#include "symbols/binary.h"
+#include "symbols/dwarf/data.h"
+#include "symbols/elf/assemble.h"
+#include "symbols/jit/jitdump.h"
+
+#define X86_64_FP 6
+#define X86_64_SP 7
+#define X86_64_PC 16
 
 struct cfi {
+	const struct binary *binary;
 	const struct provenance *files;
 	u8 reg_count;
 	struct image *code_image;
@@ -23,13 +31,14 @@ struct cfi {
 /* Stands in the table for an instruction without a row. */
 static struct cfi_row no_row;
 
-struct cfi *cfi_new(const struct provenance *files, u8 reg_count)
+struct cfi *cfi_new(const struct binary *binary, u8 reg_count)
 {
 	struct cfi *cfi = xcalloc(1, sizeof(*cfi));
 
-	cfi->files = files;
+	cfi->binary = binary;
+	cfi->files = &binary->provenance;
 	cfi->reg_count = reg_count;
-	cfi->code_image = image_reopen(files->code);
+	cfi->code_image = cfi->files->code ? image_reopen(cfi->files->code) : NULL;
 	if (!cfi->code_image)
 		return cfi;
 	section_data(image_section(cfi->code_image, ".eh_frame"));
@@ -98,10 +107,21 @@ static struct cfi_rule make_rule(struct cfi *cfi, u8 reg, const Dwarf_Op *ops, s
 	return rule;
 }
 
+static struct cfi_row *keep_row(struct cfi *cfi, const struct cfi_row *head,
+				const struct cfi_rule *rules)
+{
+	struct cfi_row *row =
+		arena_alloc(&cfi->arena, sizeof(*row) + head->rule_count * sizeof(*rules));
+
+	*row = *head;
+	memcpy(row->rules, rules, head->rule_count * sizeof(*rules));
+	return row;
+}
+
 static struct cfi_row *make_row(struct cfi *cfi, Dwarf_Frame *frame)
 {
 	struct cfi_rule rules[CFI_REGISTERS];
-	struct cfi_row head = {}, *row;
+	struct cfi_row head = {};
 	int return_reg = dwarf_frame_info(frame, NULL, NULL, &head.is_signal_frame);
 	Dwarf_Op spare[3], *ops;
 	size_t count;
@@ -120,25 +140,84 @@ static struct cfi_row *make_row(struct cfi *cfi, Dwarf_Frame *frame)
 		else if (ops && reg == return_reg)
 			head.is_outermost = true;
 	}
-	row = arena_alloc(&cfi->arena, sizeof(*row) + head.rule_count * sizeof(*rules));
-	*row = head;
-	memcpy(row->rules, rules, head.rule_count * sizeof(*rules));
+	return keep_row(cfi, &head, rules);
+}
+
+/* NULL if @table, which may be NULL, has nothing for @address. */
+static struct cfi_row *row_in(struct cfi *cfi, Dwarf_CFI *table, u64 address)
+{
+	Dwarf_Frame *frame;
+	struct cfi_row *row;
+
+	if (dwarf_cfi_addrframe(table, address, &frame))
+		return NULL;
+	row = make_row(cfi, frame);
+	free(frame);
+	return row;
+}
+
+/* Go keeps a frame pointer, but its small functions have no frame, and would hide their caller. */
+static struct cfi_row *go_row(struct cfi *cfi, u64 address)
+{
+	static const struct cfi_rule rules[] = {
+		{ .reg = X86_64_PC, .kind = RULE_SAVED_IN_FRAME, .offset = -sizeof(u64) },
+		{ .reg = X86_64_FP, .kind = RULE_SAVED_IN_FRAME, .offset = -2 * sizeof(u64) },
+	};
+	struct cfi_row head = { .return_reg = X86_64_PC };
+	const struct go_table *go = &cfi->binary->go;
+	struct go_function function;
+	u32 size;
+
+	if (!go->release || cfi->files->code->header.e_machine != EM_X86_64 ||
+	    !go_function_at(go, address, &function) ||
+	    (function.switches_stack && !function.is_outermost) ||
+	    !go_frame_size_at(go, &function, address, &size))
+		return NULL;
+	head.frame = (struct cfi_rule){ .reg = CFI_REGISTERS,
+					.kind = RULE_REGISTER_PLUS,
+					.base = X86_64_SP,
+					.offset = size + sizeof(u64) };
+	head.is_outermost = function.is_outermost;
+	head.rule_count = size ? 2 : 1;
+	return keep_row(cfi, &head, rules);
+}
+
+/* Each function has a table of its own. */
+static struct cfi_row *generated_row(struct cfi *cfi, const struct jitdump *dump, u64 offset)
+{
+	struct jit_frames frames = jitdump_frames_at(dump, offset);
+	bool is_big = dump->header.swapped != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	GElf_Ehdr like = { .e_machine = dump->header.machine };
+	struct cfi_row *row = NULL;
+	struct image *image;
+	Dwarf_CFI *table;
+
+	if (!frames.size)
+		return NULL;
+	like.e_ident[EI_CLASS] = like.e_machine == EM_386 ? ELFCLASS32 : ELFCLASS64;
+	like.e_ident[EI_DATA] = is_big ? ELFDATA2MSB : ELFDATA2LSB;
+	image = image_assemble(
+		&like, &(struct piece){ ".eh_frame", frames.data, frames.size, frames.offset }, 1);
+	table = image ? dwarf_getcfi_elf(image->elf) : NULL;
+	if (table) {
+		row = row_in(cfi, table, offset);
+		dwarf_cfi_end(table);
+	}
+	image_close(image);
 	return row;
 }
 
 static struct cfi_row *find_row(struct cfi *cfi, u64 offset)
 {
-	Dwarf_Frame *frame;
-	struct cfi_row *row;
 	u64 address;
 
-	if (!image_address_of(cfi->files->code, offset, &address) ||
-	    (dwarf_cfi_addrframe(cfi->eh_frame, address, &frame) &&
-	     dwarf_cfi_addrframe(debug_frame(cfi), address, &frame)))
-		return &no_row;
-	row = make_row(cfi, frame);
-	free(frame);
-	return row;
+	if (cfi->binary->dso->dump)
+		return generated_row(cfi, cfi->binary->dso->dump, offset);
+	if (!image_address_of(cfi->files->code, offset, &address))
+		return NULL;
+	return row_in(cfi, cfi->eh_frame, address)	      ?:
+		       row_in(cfi, debug_frame(cfi), address) ?:
+								go_row(cfi, address);
 }
 
 const struct cfi_row *cfi_row_at(struct cfi *cfi, u64 offset)
@@ -146,7 +225,7 @@ const struct cfi_row *cfi_row_at(struct cfi *cfi, u64 offset)
 	struct cfi_row *row = table_get(&cfi->rows, offset);
 
 	if (unlikely(!row)) {
-		row = find_row(cfi, offset);
+		row = find_row(cfi, offset) ?: &no_row;
 		table_put(&cfi->rows, offset, row);
 	}
 	return row == &no_row ? NULL : row;

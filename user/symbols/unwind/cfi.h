@@ -7,6 +7,8 @@
 
 #include "symbols/provenance.h"
 
+struct binary;
+
 /* Enough for the general registers and the program counter of every supported architecture. */
 #define CFI_REGISTERS 33
 
@@ -49,8 +51,11 @@ struct cfi_row {
 /* One thread uses it at a time; the rows are constant. */
 struct cfi;
 
-/* @files must have code, and outlast the result. Registers from @reg_count on are ignored. */
-struct cfi *cfi_new(const struct provenance *files, u8 reg_count);
+/*
+ * @binary must be loaded, have code or a jitdump, and outlast the result. Registers from @reg_count
+ * on are ignored.
+ */
+struct cfi *cfi_new(const struct binary *binary, u8 reg_count);
 void cfi_free(struct cfi *cfi);
 /* The row for the instruction at this file offset, worked out once; NULL if there is none. */
 const struct cfi_row *cfi_row_at(struct cfi *cfi, u64 offset);

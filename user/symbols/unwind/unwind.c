@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/unwind/unwind.h"
 
+#include <sys/mman.h>
+
 #include "symbols/binary.h"
+#include "symbols/jit/jitdump.h"
 #include "symbols/unwind/cfi.h"
 
 #define SKIP	 0xff
@@ -10,7 +13,11 @@
 /* Above these bits, arm64 keeps a return address's signature. */
 #define ARM64_ADDRESS (BIT_ULL(48) - 1)
 /* A frame pointer further than this from the stack pointer is taken to be something else. */
-#define MAX_FRAME_SIZE 0x4000
+#define MAX_FRAME_SIZE		 0x4000
+#define MAX_GENERATED_FRAME_SIZE 0x10000
+/* How Python names the stubs by which it shows its functions, and where their prologue ends. */
+#define PYTHON_PREFIX	"py::"
+#define PYTHON_PROLOGUE 4
 
 /*
  * The code to which a signal handler returns, and where the kernel left the interrupted registers.
@@ -85,6 +92,8 @@ struct walk {
 	/* Of the instruction that ->pc stands for. */
 	struct binary *binary; /* NULL without its code */
 	u64 offset;
+	const struct dso *generated; /* if it is such code */
+	bool sp_is_unknown; /* on arm64, a frame pointer does not tell where the frame ends */
 };
 
 enum step {
@@ -142,6 +151,8 @@ static bool has_code_for(const struct binary *binary, const struct architecture 
 {
 	const struct image *code = binary->provenance.code;
 
+	if (binary->dso->dump)
+		return binary->dso->dump->header.machine == arch->machine;
 	return code && code->header.e_machine == arch->machine;
 }
 
@@ -152,7 +163,7 @@ static const struct cfi_row *row_at(struct binary *binary, const struct architec
 
 	pthread_mutex_lock(&binary->cfi_lock);
 	if (unlikely(!binary->cfi))
-		binary->cfi = cfi_new(&binary->provenance, arch->reg_count);
+		binary->cfi = cfi_new(binary, arch->reg_count);
 	row = cfi_row_at(binary->cfi, offset);
 	pthread_mutex_unlock(&binary->cfi_lock);
 	if (unlikely(!row))
@@ -166,12 +177,13 @@ static const struct cfi_row *current_row(struct walk *walk)
 	struct binary *binary = at.dso ? binary_loaded(walk->symbols, at.dso) : NULL;
 
 	walk->binary = binary && has_code_for(binary, walk->arch) ? binary : NULL;
+	walk->generated = at.dso && dso_is_generated(at.dso) ? at.dso : NULL;
+	walk->offset = at.offset;
 	if (!walk->binary)
 		return NULL;
 	/* Inlined frames are likely to be asked for next. */
 	if (unlikely(!binary->lines_started) && walk->state.stack.size)
 		source_start(binary);
-	walk->offset = at.offset;
 	return row_at(binary, walk->arch, at.offset);
 }
 
@@ -192,7 +204,7 @@ static bool at_sigreturn(const struct walk *walk)
 	struct binary *binary = walk->binary;
 	bool found;
 
-	if (!sigreturn->code)
+	if (!sigreturn->code || walk->generated)
 		return false;
 	pthread_mutex_lock(&binary->cfi_lock);
 	found = cfi_code_is(binary->cfi, walk->offset + !walk->interrupted, sigreturn->code,
@@ -263,6 +275,74 @@ static enum step step_by_frame_pointer(struct walk *walk, u64 sp)
 	return return_to(walk, arch->pc, false);
 }
 
+static bool holds_return_address(struct walk *walk, u64 slot)
+{
+	const struct map *map;
+	u64 address;
+
+	if (!cpu_state_read(&walk->state, slot, &address))
+		return false;
+	if (walk->arch == &arch_arm64)
+		address &= ARM64_ADDRESS;
+	map = space_find(walk->sample->user, address - 1);
+	return map && (map->prot & PROT_EXEC);
+}
+
+/* On x86-64 they move the stack pointer by a word, and most builds leave the frame pointer. */
+static bool in_python_stub(struct walk *walk, u64 sp, u64 fp, u64 *slot)
+{
+	struct location at = { .dso = walk->generated, .offset = walk->offset };
+	struct frame frame = describe(walk->symbols, &at, 0);
+	bool may_be_bare;
+
+	if (walk->arch != &arch_x86_64 || fp == sp || !frame.name ||
+	    !starts_with(frame.name, PYTHON_PREFIX))
+		return false;
+	may_be_bare = walk->interrupted && (frame_symbol_offset(&frame) <= PYTHON_PROLOGUE ||
+					    !holds_return_address(walk, sp + sizeof(u64)));
+	*slot = may_be_bare && holds_return_address(walk, sp) ? sp : sp + sizeof(u64);
+	return true;
+}
+
+/* Generated code may keep anything in the frame pointer, so what that leads to is checked. */
+static enum step step_out_of_generated(struct walk *walk, u64 sp)
+{
+	const struct architecture *arch = walk->arch;
+	const u8 record[] = { arch->fp, arch->pc };
+	u64 fp, slot;
+
+	if (!cpu_state_get(&walk->state, arch->fp, &fp))
+		return STEP_FAILED;
+	if (in_python_stub(walk, sp, fp, &slot))
+		return holds_return_address(walk, slot) ? step_out_of_stub(walk, slot) :
+							  STEP_FAILED;
+	if (fp - sp > MAX_GENERATED_FRAME_SIZE || fp % arch->word_size ||
+	    !holds_return_address(walk, fp + arch->word_size) ||
+	    !restore(walk, fp, record, ARRAY_SIZE(record)))
+		return STEP_FAILED;
+	cpu_state_set(&walk->state, arch->sp, fp + ARRAY_SIZE(record) * arch->word_size);
+	walk->sp_is_unknown = arch == &arch_arm64;
+	return return_to(walk, arch->pc, false);
+}
+
+/* The frame pointer points at where it is saved, and the row says how far up the frame that is. */
+static void recover_sp(struct walk *walk, const struct cfi_row *row)
+{
+	const struct architecture *arch = walk->arch;
+	u64 fp;
+
+	walk->sp_is_unknown = false;
+	if (row->frame.kind != RULE_REGISTER_PLUS || row->frame.base != arch->sp ||
+	    !cpu_state_get(&walk->state, arch->fp, &fp))
+		return;
+	for (const struct cfi_rule *rule = row->rules; rule < row->rules + row->rule_count;
+	     rule++) {
+		if (rule->reg == arch->fp && rule->kind == RULE_SAVED_IN_FRAME)
+			cpu_state_set(&walk->state, arch->sp,
+				      fp - rule->offset - row->frame.offset);
+	}
+}
+
 static enum step step(struct walk *walk)
 {
 	const struct cfi_row *row = current_row(walk);
@@ -270,7 +350,13 @@ static enum step step(struct walk *walk)
 	enum step result;
 
 	walk->state.ran_out = false;
-	if (!walk->binary || !cpu_state_get(&walk->state, walk->arch->sp, &sp))
+	if (unlikely(walk->sp_is_unknown) && row)
+		recover_sp(walk, row);
+	if (!cpu_state_get(&walk->state, walk->arch->sp, &sp))
+		return STEP_FAILED;
+	if (unlikely(walk->generated) && !row)
+		return step_out_of_generated(walk, sp);
+	if (!walk->binary)
 		return STEP_FAILED;
 	/*
 	 * What arm64's vdso says of its signal frame, if anything, leaves out the interrupted

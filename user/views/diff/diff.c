@@ -200,6 +200,54 @@ static void put_heading(struct text *text, const struct diff *diff, struct event
 	text_puts(text, "#\n");
 }
 
+/* Generated code goes by its process's pid, also in the files of "perf inject -j". */
+static bool is_generated(const struct entry *row)
+{
+	const struct dso *dso = row->hit.frame.at.dso;
+
+	return dso && (dso_is_generated(dso) || starts_with(dso->short_name, "jitted-"));
+}
+
+/* Whether every recording has the same names for its generated code, in the column at @slot. */
+static bool have_same_generators(const struct profile *profile, u32 slot)
+{
+	struct table all = {};
+	size_t fewest = SIZE_MAX;
+	bool same;
+
+	vec_for_each(hists, &profile->recordings) {
+		struct table own = {};
+
+		vec_for_each(hist, hists) {
+			vec_for_each(row, &hist->root->children) {
+				if (!is_generated(*row))
+					continue;
+				table_put(&own, (*row)->values[slot].word, *row);
+				table_put(&all, (*row)->values[slot].word, *row);
+			}
+		}
+		fewest = own.count ? min(fewest, own.count) : fewest;
+		table_free(&own);
+	}
+	same = fewest >= all.count;
+	table_free(&all);
+	return same;
+}
+
+static void drop_pids_of_generated_code(struct profile *profile)
+{
+	static const char any_process[] = "[JIT]";
+
+	vec_for_each(key, &profile->view->keys) {
+		if (key->field->filter != FILTERED_DSO || have_same_generators(profile, key->slot))
+			continue;
+		vec_for_each(row, &profile->entries) {
+			if (is_generated(*row))
+				(*row)->values[key->slot].name = any_process;
+		}
+	}
+}
+
 void print_diff(struct sink *out, struct profile *profile, const struct diff_options *options)
 {
 	struct diff diff = { .options = options,
@@ -210,6 +258,7 @@ void print_diff(struct sink *out, struct profile *profile, const struct diff_opt
 
 	diff.totals = xcalloc(diff.count, sizeof(*diff.totals));
 	add_columns(&columns, profile, &diff);
+	drop_pids_of_generated_code(profile);
 	vec_for_each(hists, &profile->recordings) {
 		vec_for_each(hist, hists)
 			hist_merge_by_name(profile, hist);

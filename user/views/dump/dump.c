@@ -137,6 +137,9 @@ static void put_side_band(const struct dumper *dumper, const struct record *reco
 	case PERF_RECORD_READ:
 		dump_counter_value(out, record);
 		break;
+	case RECORD_CALLCHAIN_DEFERRED:
+		dump_deferred_callchain(out, record);
+		break;
 	case PERF_RECORD_TEXT_POKE:
 		put_text_poke(dumper, record);
 		break;
@@ -195,7 +198,8 @@ static const char *binary_at(struct symbols *symbols, const struct sample *sampl
 
 	if (at.dso)
 		return symbols_long_name(symbols, at.dso);
-	return location_level(&at) == 'H' ? "[hypervisor]" : "<not found>";
+	return location_level(&at) == 'H' || (sample->verdict & FILTERED_GUEST) ? "[hypervisor]" :
+										  "<not found>";
 }
 
 void dump_place(struct dumper *dumper, const struct sample *sample)

@@ -18,6 +18,7 @@ void dump_bytes(struct text *out, const void *record, size_t size);
 void dump_tool_record(struct text *out, const struct perf_event_header *record);
 /* What follows it for a sample, and for a READ record. */
 void dump_sample(const struct dumper *dumper, const struct record *sample);
+void dump_deferred_callchain(struct text *out, const struct record *record);
 void dump_counter_value(struct text *out, const struct record *record);
 
 struct event_count {

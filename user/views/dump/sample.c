@@ -87,6 +87,17 @@ static void put_chain(struct text *out, const struct record *sample)
 		put_entry(out, i, sample->tail.chain[i]);
 }
 
+void dump_deferred_callchain(struct text *out, const struct record *record)
+{
+	const struct deferred_record *user = (const void *)record->stored.header;
+
+	text_printf(out, "(IP, 0x%x): %d/%d: %#llx\n", record->misc, record->pid, record->tid,
+		    user->cookie);
+	put_count_line(out, "... FP chain: nr:", user->count);
+	for (u64 i = 0; i < user->count; i++)
+		put_entry(out, i, user->ips[i]);
+}
+
 static void put_branch(struct text *out, u64 index, const struct perf_branch_entry *branch)
 {
 	u64 flags = load_u64(&branch->to + 1);

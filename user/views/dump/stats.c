@@ -18,8 +18,9 @@ void print_record_counts(const struct recording *rec, struct text *out, bool ski
 			" (excludes AUX area (e.g. instruction trace) decoded / synthesized events)" :
 			"");
 	for (u32 type = 0; type < RECORD_TOOL_END; type++) {
-		/* perf 6.12 has no line for COMPRESSED2, which came later. */
-		bool shown = counts[type] || (!skip_empty && type != RECORD_COMPRESSED2);
+		/* perf 6.12 has no line for the types that came later. */
+		bool is_newer = type == RECORD_COMPRESSED2 || type == RECORD_CALLCHAIN_DEFERRED;
+		bool shown = counts[type] || (!skip_empty && !is_newer);
 
 		if (!shown || (type && !record_type_known(type)))
 			continue;

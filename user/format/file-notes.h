@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What perfx-record knows of mapped files, and perf's format has no place for. It is a header
+ * feature of our own, which perf passes over; format.rst has the layout.
+ */
+#ifndef PERFX_FORMAT_FILE_NOTES_H
+#define PERFX_FORMAT_FILE_NOTES_H
+
+#include "format/recording.h"
+
+enum file_note_kind {
+	NOTE_BUILD_ID =
+		1, /* ->id, which may be empty, holds in place of the one listed for its path */
+	NOTE_COPY, /* it has no build id, and the cache has a copy of it under ->id */
+	NOTE_CONTENTS, /* of a perf map or a jitdump */
+};
+
+struct file_note {
+	enum file_note_kind kind;
+	const char *path;
+	struct file_identity identity; /* as in its MMAP2 records; zeros for a perf map */
+	struct build_id id;
+	const void *contents;
+	u64 size;
+};
+
+void emit_file_note(struct text *feature, const struct file_note *note);
+/* Whether the recording has that feature, as opposed to another recorder's with its number. */
+bool file_notes_present(const struct recording *rec);
+/* Fails if it is malformed. */
+bool file_notes_take(struct recording *rec);
+/* NULL if there is none. Any thread may ask. */
+const struct file_note *file_note_find(const struct recording *rec, const char *path,
+				       const struct file_identity *identity);
+
+#endif

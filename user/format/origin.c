@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "format/origin.h"
+
+#include <sys/utsname.h>
+
+#include "format/features.h"
+
+/* The recording's clock and the wall clock drift apart by less than one part in this many. */
+#define DRIFT 1000
+
+struct sample_times {
+	u64 first, last;
+};
+
+static struct sample_times sample_times(const struct recording *rec)
+{
+	struct cursor c = feature_cursor(rec, FEATURE_SAMPLE_TIME);
+	u64 first = cursor_u64(&c), last = cursor_u64(&c);
+
+	return (struct sample_times){ first, max(first, last) };
+}
+
+bool recording_is_local(const struct recording *rec)
+{
+	struct cursor c = feature_cursor(rec, FEATURE_HOSTNAME);
+	struct utsname host;
+
+	return !uname(&host) && *host.nodename && !strcmp(host.nodename, feature_string(&c));
+}
+
+bool recording_is_first_hand(const struct recording *rec)
+{
+	return feature_present(rec, FEATURE_CMDLINE) || recording_is_local(rec);
+}
+
+/* A copy is written in less time than its samples span. */
+bool recording_is_original(const struct recording *rec)
+{
+	struct sample_times samples = sample_times(rec);
+	const struct file_times *file = &rec->times;
+
+	return !rec->is_pipe && samples.last && file->born && file->modified > file->born &&
+	       file->modified - file->born + FILE_TIME_SLACK >= samples.last - samples.first &&
+	       recording_is_local(rec);
+}
+
+/* The file was last written after its last sample. What has no time came before the first. */
+u64 recording_time_passed(const struct recording *rec, u64 time)
+{
+	struct sample_times samples = sample_times(rec);
+	u64 before_end = samples.last - min(time ?: samples.first, samples.last);
+
+	if (rec->is_live || before_end >= rec->times.modified)
+		return 0;
+	return rec->times.modified - (before_end - before_end / DRIFT) + FILE_TIME_SLACK;
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Where and when a recording was made, for comparing it with the files that are here now. */
+#ifndef PERFX_FORMAT_ORIGIN_H
+#define PERFX_FORMAT_ORIGIN_H
+
+#include "format/recording.h"
+
+/* File systems stamp files by a clock that lags by a tick. */
+#define FILE_TIME_SLACK (20 * NSEC_PER_MSEC)
+
+/* Whether it was made on a machine of this one's name. */
+bool recording_is_local(const struct recording *rec);
+/* Whether a recorder made it. What is converted from other data has made-up inodes and releases. */
+bool recording_is_first_hand(const struct recording *rec);
+/* Whether it is local and the recorder's own file, so that its times are those of the recording. */
+bool recording_is_original(const struct recording *rec);
+/* When a record's @time had passed at the latest, in ns since the epoch; 0 if nothing tells. */
+u64 recording_time_passed(const struct recording *rec, u64 time);
+
+#endif
