@@ -162,7 +162,9 @@ class Lab:
     def stacks(self, recording: Path | str, options: str = "") -> Counter[str]:
         """How many samples each stack has, as "leaf;caller;"."""
         samples = self.output(f"script -F ip,sym {options}", recording).strip("\n").split("\n\n")
-        return Counter("".join(f"{x};" for x in re.findall(r"(?m)^\s+\w+ (.*)", s)) for s in samples)
+        return Counter(
+            "".join(f"{x};" for x in re.findall(r"(?m)^\s+\w+ (.*)", s)) for s in samples
+        )
 
     def record(self, name: str, args: str) -> Path:
         """Records with stock perf, unless `name` is there already. `*.pipe` is in pipe format."""

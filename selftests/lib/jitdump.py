@@ -25,7 +25,9 @@ class Jitdump:
         self.add(LOAD, time, body + b"\x90" * size)
 
     def move(self, time: int, old: int, new: int, size: int) -> None:
-        self.add(MOVE, time, pack(self.order, "IIQQQQQ", self.pid, self.pid, new, old, new, size, 0))
+        self.add(
+            MOVE, time, pack(self.order, "IIQQQQQ", self.pid, self.pid, new, old, new, size, 0)
+        )
 
     def lines(self, time: int, address: int, rows: Sequence[tuple[int, int, bytes]]) -> None:
         """Rows are (address, line, file), for the function that is loaded next."""

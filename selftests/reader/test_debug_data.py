@@ -81,7 +81,13 @@ def test_symbol_table_here_and_dwarf_elsewhere(lab, expected, place):
 
 @pytest.mark.parametrize(
     ("compiler", "version", "packer"),
-    [("gcc", 4, None), ("gcc", 5, None), ("gcc", 4, "dwp"), ("clang", 5, None), ("clang", 5, "llvm-dwp")],
+    [
+        ("gcc", 4, None),
+        ("gcc", 5, None),
+        ("gcc", 4, "dwp"),
+        ("clang", 5, None),
+        ("clang", 5, "llvm-dwp"),
+    ],
 )
 def test_split_dwarf(lab, compiler, version, packer):
     flags = f"-gdwarf-{version}"
@@ -132,7 +138,9 @@ def test_stripped_go_program(lab, mode):
     recording = lab.record_ourselves("a.data", f"-e cpu-clock:u --call-graph dwarf,2048 {program}")
     program.unlink()
     assert share(lab.stacks(recording), r"^main\.leaf;main\.middle;main\.main;runtime\.main;") > 0.8
-    assert re.search(r"\d%  main.go:6\b", lab.output("report --no-children -g none -s srcline", recording))
+    assert re.search(
+        r"\d%  main.go:6\b", lab.output("report --no-children -g none -s srcline", recording)
+    )
 
 
 def test_go_table_agrees_with_the_symbol_table(lab):
@@ -163,18 +171,23 @@ def test_damaged_go_table_has_a_notice(lab):
 @pytest.mark.parametrize(("width", "demangled"), [(20, True), (600, True), (700, False)])
 def test_long_cxx_names(lab, width, demangled):
     name = "_Z4workI" + f"100{'A' * 100}" * width + "Evv"
-    put(lab.folder / "long.c", f'int f(void) __asm__("{name}"); int f(void) {{ return 1; }} int main(void) {{}}')
+    source = f'int f(void) __asm__("{name}"); int f(void) {{ return 1; }} int main(void) {{}}'
+    put(lab.folder / "long.c", source)
     names = lab.names(swept(lab, lab.compile(lab.folder / "long.c", "long")))
     plain = f"void work<{', '.join(['A' * 100] * width)}>()"
     assert (plain in names, name in names) == (demangled, not demangled)
 
 
-@pytest.mark.parametrize(("recorder", "name"), [("record", "a.data"), ("record", "a.pipe"), ("record_ourselves", "a.data")])
+@pytest.mark.parametrize(
+    ("recorder", "name"),
+    [("record", "a.data"), ("record", "a.pipe"), ("record_ourselves", "a.data")],
+)
 def test_32_bit_vdso(lab, recorder, name):
     if not os.path.exists("/usr/lib32/libc.so.6"):
         pytest.skip("needs a 32-bit C library, from Debian's libc6-i386")
     source = """int clock_gettime(int, void *); void _exit(int);
-        void _start(void) { long t[4]; for (int i = 0; i < 3000000; i++) clock_gettime(1, t); _exit(0); }"""
+        void _start(void) {
+            long t[4]; for (int i = 0; i < 3000000; i++) clock_gettime(1, t); _exit(0); }"""
     flags = "-w -O1 -m32 -nostdlib /usr/lib32/libc.so.6"
     program = lab.compile(put(lab.folder / "clock.c", source), "clock", flags)
     recording = getattr(lab, recorder)(name, f"-e cpu-clock:u --call-graph dwarf,1024 {program}")

@@ -56,13 +56,26 @@ def reusing(order="<", **options):
 def test_address_is_used_twice(lab, order):
     rec = announced(lab, reusing(order), order=order)
     samples = [(9, 20), (10, 20), (19, 20), (20, 20), (21, 4), (22, 50), (23, 70)]
-    assert named(lab, rec, samples) == [UNKNOWN, "first", "first", "second", "first", UNKNOWN, "steady"]
+    assert named(lab, rec, samples) == [
+        UNKNOWN,
+        "first",
+        "first",
+        "second",
+        "first",
+        UNKNOWN,
+        "steady",
+    ]
     assert "[JIT] tid 7" in lab.output("report --sort dso", "made.data")
 
 
 def test_without_the_clock_reused_addresses_have_no_name(lab):
     rec = announced(lab, reusing(), Attr())
-    assert named(lab, rec, [(5, 4), (6, 20), (7, 40), (8, 70)]) == ["first", UNKNOWN, "second", "steady"]
+    assert named(lab, rec, [(5, 4), (6, 20), (7, 40), (8, 70)]) == [
+        "first",
+        UNKNOWN,
+        "second",
+        "steady",
+    ]
     advice = lab.output("explain", "made.data")
     assert "cause:  reused addresses" in advice and "-k monotonic" in advice
 
@@ -79,7 +92,13 @@ def test_code_is_moved(lab):
     dump.load(31, BASE + 64, 32, "successor")
     dump.move(40, BASE + 4096, BASE, 16)
     samples = [(29, 260), (30, 260), (32, 260), (33, 70), (41, 4)]
-    assert named(lab, announced(lab, dump), samples) == [UNKNOWN, "steady", "steady", "successor", UNKNOWN]
+    assert named(lab, announced(lab, dump), samples) == [
+        UNKNOWN,
+        "steady",
+        "steady",
+        "successor",
+        UNKNOWN,
+    ]
 
 
 def test_code_outlasts_mprotect_but_not_a_library_or_exec(lab):
@@ -102,7 +121,9 @@ def test_worker_has_the_code_from_before_its_fork(lab):
 def test_source_lines(lab, shift):
     dump = Jitdump(PID, padding=V8_PADDING if shift else 0)
     start = BASE + shift
-    dump.lines(10, BASE, [(start + 4, 3, b"a.js"), (start + 8, 5, b"\xff"), (start + 16, 9, b"b.js")])
+    dump.lines(
+        10, BASE, [(start + 4, 3, b"a.js"), (start + 8, 5, b"\xff"), (start + 16, 9, b"b.js")]
+    )
     dump.load(10, BASE, 32, "work")
     samples = [(11, 4), (12, 7), (13, 8), (14, 31)]
     lines = named(lab, announced(lab, dump), samples, "ip,srcline")[1::2]

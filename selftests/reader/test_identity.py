@@ -176,7 +176,9 @@ def test_another_machine_s_paths_prove_nothing(lab, first_hand):
         rec.sample(pid=PID, ip=BASE + offset, time=2)
     recording = save(lab, rec)
     assert (set(lab.names(recording)) == {"[unknown]"}) == first_hand
-    assert f"cause:  {'replaced' if first_hand else 'unchecked'}" in lab.output("explain", recording)
+    assert f"cause:  {'replaced' if first_hand else 'unchecked'}" in lab.output(
+        "explain", recording
+    )
 
 
 def test_links_cannot_leave_a_container(lab):

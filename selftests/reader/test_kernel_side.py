@@ -6,7 +6,18 @@ import random
 import pytest
 from binaries import BASE, KERNEL_TEXT, MODULE_TEXT, PID, addresses, put, save, tool
 from compare import assert_same_text, stock_perf
-from perfdata import CONTEXT_DEFERRED, CONTEXT_KERNEL, CONTEXT_USER, GUEST_KERNEL, GUEST_USER, KERNEL, USER, Attr, Recording, S
+from perfdata import (
+    CONTEXT_DEFERRED,
+    CONTEXT_KERNEL,
+    CONTEXT_USER,
+    GUEST_KERNEL,
+    GUEST_USER,
+    KERNEL,
+    USER,
+    Attr,
+    Recording,
+    S,
+)
 
 CHAINS = S.IP | S.TID | S.TIME | S.PERIOD | S.CALLCHAIN
 DEFERRING = "mmap comm task mmap2 comm_exec defer_callchain defer_output"
@@ -66,7 +77,9 @@ def test_half_that_never_comes_is_counted(lab):
 
 
 def test_time_off_the_cpu_has_whole_stacks(lab):
-    rec = deferring(sample_type=CHAINS | S.CPU, config=3, period=1, flags=DEFERRING + " context_switch")
+    rec = deferring(
+        sample_type=CHAINS | S.CPU, config=3, period=1, flags=DEFERRING + " context_switch"
+    )
     in_syscall(rec, PID, 1, time=10)
     rec.switch(True, pid=PID, time=11)
     rec.switch(False, pid=PID, time=1011)
@@ -120,7 +133,9 @@ def with_guest(lab, pid=0, modules=True):
         rec.mmap(pid, MODULE_TEXT, 0x1000, "[demo]", misc=GUEST_KERNEL, time=1)
     rec.comm(QEMU, "qemu", time=1)
     rec.sample(pid=QEMU, ip=BASE, time=2)
-    for n, ip in enumerate([KERNEL_TEXT + 0x110, KERNEL_TEXT + 0x110, KERNEL_TEXT + 0x210, MODULE_TEXT + 8]):
+    for n, ip in enumerate(
+        [KERNEL_TEXT + 0x110, KERNEL_TEXT + 0x110, KERNEL_TEXT + 0x210, MODULE_TEXT + 8]
+    ):
         rec.sample(misc=GUEST_KERNEL, pid=QEMU, tid=QEMU + n % 2, ip=ip, time=3 + n)
     rec.sample(misc=GUEST_USER, pid=QEMU, ip=BASE + 8, time=9)
     put(lab.folder / "kallsyms", GUEST_SYMBOLS)
@@ -140,7 +155,9 @@ def test_guest_s_maps_do_not_hide_the_host_s(lab):
     assert "([kernel.kallsyms])" in lab.output("script", save(lab, rec))
 
 
-@pytest.mark.parametrize(("pid", "option"), [(0, "--guestkallsyms kallsyms"), (QEMU, "--guestmount guests")])
+@pytest.mark.parametrize(
+    ("pid", "option"), [(0, "--guestkallsyms kallsyms"), (QEMU, "--guestmount guests")]
+)
 def test_guest_s_kernel_is_named(lab, pid, option):
     assert "module_work" in lab.names(save(lab, with_guest(lab, pid)), option)
     recording = save(lab, with_guest(lab, pid, modules=False))
@@ -159,10 +176,21 @@ def test_guest_s_modules_from_a_list(lab):
 
 def test_guest_s_vmlinux(lab):
     put(lab.folder / "k.c", "void _text(void) {} int guest_work(int n) { return n + 1; }")
-    tool(lab, f"gcc -nostdlib -static -mcmodel=kernel -fno-pie -Wl,-Ttext={KERNEL_TEXT:#x},-e_text k.c -o image")
+    flags = f"-nostdlib -static -mcmodel=kernel -fno-pie -Wl,-Ttext={KERNEL_TEXT:#x},-e_text"
+    tool(lab, f"gcc {flags} k.c -o image")
     rec = Recording()
-    rec.mmap(0, KERNEL_TEXT, 0x1000, "[guest.kernel.kallsyms]_text", KERNEL_TEXT, misc=GUEST_KERNEL, time=1)
-    rec.sample(misc=GUEST_KERNEL, pid=QEMU, ip=addresses(lab, lab.folder / "image")["guest_work"], time=2)
+    rec.mmap(
+        0,
+        KERNEL_TEXT,
+        0x1000,
+        "[guest.kernel.kallsyms]_text",
+        KERNEL_TEXT,
+        misc=GUEST_KERNEL,
+        time=1,
+    )
+    rec.sample(
+        misc=GUEST_KERNEL, pid=QEMU, ip=addresses(lab, lab.folder / "image")["guest_work"], time=2
+    )
     assert "guest_work" in lab.same("script --guestvmlinux image", save(lab, rec))
 
 

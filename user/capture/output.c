@@ -109,7 +109,8 @@ void output_add_tasks(struct output *output, u32 command_pid)
 		vec_push(&output->summary.new_tasks,
 			 ((struct summary_task){ command_pid, command_pid, 0 }));
 	add_namespaces(output);
-	output->summary.wants_tasks = request->namespaces && !synth.tracker->namespaces;
+	output->summary.wants_tasks =
+		request->namespaces && synth.tracker && !synth.tracker->namespaces;
 }
 
 /* All rings are emptied before any record is looked at, to give their space back soonest. */

@@ -98,23 +98,27 @@ static void add_hits(struct stream *stream, struct listing *listing)
 	table_free(&hits);
 }
 
-static void add_header(const struct stream *stream, struct listing *listing)
+/* Of entries that repeat a path, the last counts. */
+static void add_guests(const struct recording *rec, struct listing *listing)
 {
 	struct interner seen = {};
 
-	/* Of entries that repeat a path, the last counts. */
-	vec_for_each(entry, &stream->rec.build_ids) {
+	for (size_t i = rec->build_ids.n; i--;) {
+		const struct build_id_entry *entry = &rec->build_ids.v[i];
 		char *key = xasprintf("%d %s", entry->pid, entry->path);
-		u32 index = entry->pid == HOST_KERNEL_PID ? 0 : intern(&seen, key, strlen(key));
+		size_t known = seen.items.n;
 
+		if (entry->pid != HOST_KERNEL_PID && intern(&seen, key, strlen(key)) == known)
+			vec_push(listing, ((struct listed){ entry->pid, entry->path, entry->path,
+							    entry->id }));
 		free(key);
-		if (entry->pid == HOST_KERNEL_PID)
-			continue;
-		vec_extend(listing, index + 1);
-		listing->v[index] =
-			(struct listed){ entry->pid, entry->path, entry->path, entry->id };
 	}
 	interner_free(&seen);
+}
+
+static void add_header(const struct stream *stream, struct listing *listing)
+{
+	add_guests(&stream->rec, listing);
 	vec_for_each(dso, &stream->machine.dsos.list)
 		add_binary(listing, (*dso)->latest);
 }

@@ -94,7 +94,7 @@ struct frame describe(struct symbols *symbols, const struct location *at, unsign
 		wanted &= ~DESCRIBE_INLINES;
 	if (wanted)
 		frame.source = source_at(binary, at->offset, symbol);
-	if ((wanted & DESCRIBE_INLINES) && frame.source)
+	if ((wanted & DESCRIBE_INLINES) && symbol && frame.source)
 		name_function(&frame);
 	return frame;
 }
