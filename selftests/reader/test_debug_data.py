@@ -99,6 +99,13 @@ def test_split_dwarf(lab, compiler, version, packer):
         tool(lab, f"{packer} -e split -o split.dwp")
         (lab.folder / "split.dwo").unlink()
     assert "inner_step" in whole and frames(lab, program) == whole
+    lab.output("archive -o a.tar", "made.data")
+    (lab.folder / "root").mkdir()
+    tool(lab, "tar -xf a.tar -C root")
+    assert "inner_step" in lab.output("script --symfs root", "made.data")
+    if packer:
+        os.truncate(lab.folder / "split.dwp", 300)
+        assert "split.dwp is cut" in lab.output("explain", "made.data")
 
 
 @pytest.mark.parametrize("substitute", ["none", "fifo", "other build"])

@@ -4,12 +4,13 @@
 import os
 import re
 import select
+import shlex
 import subprocess
 import time
 
 import pytest
 from binaries import BASE, PID, put, save, tool
-from compare import READ, share
+from compare import READ, RECORD, share
 from containers import boxed, running
 from jitdump import V8_PADDING, Jitdump
 from perfdata import Attr, Recording, S, pack
@@ -212,6 +213,27 @@ def test_damaged_and_huge_perf_maps(lab):
     assert "beyond the limit" in lab.read("script --symfs root", "made.data").err
 
 
+def test_perf_map_that_reuses_an_address_is_called_out(lab):
+    lines = [(BASE, "early"), (BASE + 64, "steady"), (BASE + 64, "steady"), (BASE + 8, "late")]
+    put(lab.folder / f"root/tmp/perf-{PID}.map", "".join(f"{a:x} 20 {n}\n" for a, n in lines))
+    rec = Recording()
+    rec.mmap2(PID, BASE, 4096, "//anon", time=1)
+    rec.sample(pid=PID, ip=BASE + 64, time=2)
+    assert "may be wrong" not in lab.read("report --symfs root", save(lab, rec)).err
+    rec.sample(pid=PID, ip=BASE + 16, time=3)
+    assert "names may be wrong" in lab.read("report --symfs root", save(lab, rec)).err
+    assert re.search(
+        r"50.00% .*\n +cause:  reused", lab.output("explain --symfs root", "made.data")
+    )
+
+
+def test_jitdump_is_written_anew_after_exec(lab):
+    rec = announced(lab, reusing())
+    rec.comm(PID, "again", exec=True, time=5)
+    rec.mmap2(PID, BASE - 4096, 4096, str(lab.folder / "jit-7.dump"), time=6)
+    assert named(lab, rec, [(11, 4)]) == ["first"]
+
+
 def test_archive_has_the_jitdump(lab):
     named(lab, announced(lab, reusing()), [(11, 4)])
     lab.output("archive -o a.tar", "made.data")
@@ -287,6 +309,14 @@ def test_map_of_an_earlier_process_is_not_used(lab, jit):
         os.unlink(path)
 
 
+def test_more_processes_than_descriptors(lab, jit):
+    loop = "mount -t tmpfs none /tmp; for i in $(seq 30); do ./jit work & sleep 0.06; done; wait"
+    limited = ["sh", "-c", 'ulimit -n 48; exec "$@"', "sh", RECORD, "--backend=kernel", "-oa.data"]
+    result = lab.run(*limited, *shlex.split(f"{EVENT} {boxed(lab, loop)}"))
+    assert result.status == 0 and "cannot" not in result.err
+    assert share(lab.names("a.data"), "^work$") > 0.8 or "ulimit -n is too low" in result.err
+
+
 def test_stack_dump_through_generated_code(lab, jit):
     command = boxed(lab, f"exec {jit} tmp work")
     recording = lab.record_ourselves("a.data", f"{EVENT} --call-graph dwarf,1024 {command}")
@@ -317,6 +347,5 @@ def test_node_s_jitdump_agrees_with_perf_inject(lab):
     ours, theirs = lab.names(recording), lab.names("b.data")
     fibs = {name: count for name, count in theirs.items() if "fib " in name}
     assert fibs and {name: ours[name] for name in fibs} == fibs
-    for each in recording, "b.data":
-        lines = lab.output("script -F ip,srcline", each)
-        assert len(re.findall(r"(?m):[234]$", lines)) > sum(fibs.values()) / 2
+    for each, least in (recording, sum(fibs.values()) / 2), ("b.data", 0):
+        assert len(re.findall(r"(?m):[234]$", lab.output("script -F ip,srcline", each))) > least

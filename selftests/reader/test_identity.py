@@ -7,7 +7,7 @@ import time
 
 import pytest
 from binaries import BASE, PID, build_id, cache_entry, code_offsets, put, save, tool
-from compare import share
+from compare import READ, RECORD, share
 from containers import boxed, running
 from perfdata import F, Recording
 
@@ -224,3 +224,52 @@ def test_namespaces_are_recorded(lab):
     ours = f"{os.stat('/proc/self/ns/mnt').st_ino:#x}"
     seen = {lines[n + 1].split("/")[1].rstrip(",") for n, x in enumerate(lines) if x == "5/mnt:"}
     assert ours in seen and len(seen) == 2
+
+
+@pytest.mark.parametrize("copier", ["cp a.data b.data", "{read} repair -i a.data -o b.data"])
+def test_copy_of_perf_s_recording_is_doubted_too(lab, copier):
+    two_servers(lab)
+    lab.record("a.data", f"{EVENT} sh -c 'app/server; mv box/server app/server'")
+    tool(lab, copier.format(read=READ))
+    assert "in_box" not in lab.names("b.data")
+
+
+@pytest.mark.parametrize(
+    ("recorder", "options"),
+    [("record", "-B"), ("record_ourselves", ""), ("record_ourselves", "-N")],
+)
+@pytest.mark.parametrize("copier", ["cp", "cp -p"])
+def test_file_is_overwritten_while_it_is_recorded(lab, recorder, options, copier):
+    two_servers(lab, NO_ID)
+    command = f"sh -c 'app/server; {copier} box/server app/server'"
+    recording = getattr(lab, recorder)("a.data", f"{EVENT} {options} {command}")
+    assert "in_box" not in lab.names(recording)
+
+
+def test_pipe_shows_that_a_file_was_overwritten_meanwhile(lab):
+    two_servers(lab, NO_ID)
+    command = "sh -c 'touch app/server; app/server; cp box/server app/server; box/server'"
+    tool(lab, f'sh -c "{RECORD} --backend=kernel -o - {EVENT} {command} >a.pipe"')
+    assert 0.3 < share(lab.names("a.pipe"), "^in_box$") < 0.7
+
+
+def test_contents_are_checked_even_under_symfs(lab):
+    host = two_plugins(lab, NO_ID)
+    recording = lab.record_ourselves("a.data", f"{EVENT} -N {host} 'cp new.so plugin.so'")
+    assert 0.3 < share(lab.names(recording, "--symfs /"), "^new_code$") < 0.7
+
+
+def test_deleted_file_can_be_put_back(lab):
+    host, _ = two_servers(lab)
+    rec = Recording()
+    rec.mmap2(PID, BASE, 1 << 20, f"{host} (deleted)", build_id=build_id(lab, host), time=1)
+    for offset in code_offsets(lab, host):
+        rec.sample(pid=PID, ip=BASE + offset, time=2)
+    assert "on_host" in lab.names(save(lab, rec))
+
+
+def test_cache_that_cannot_be_written_is_reported(lab):
+    host, _ = two_servers(lab)
+    put(lab.home / ".debug", "a file")
+    result = lab.run(RECORD, "--backend=kernel", *EVENT.split(), host)
+    assert result.status == 0 and "cannot copy binaries to" in result.err

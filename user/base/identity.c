@@ -65,9 +65,9 @@ struct file_times file_times(int fd)
 {
 	struct statx st = {};
 
-	statx(fd, "", AT_EMPTY_PATH, STATX_BTIME | STATX_MTIME, &st);
+	statx(fd, "", AT_EMPTY_PATH, STATX_BTIME | STATX_BASIC_STATS, &st);
 	return (struct file_times){ st.stx_mask & STATX_BTIME ? statx_ns(st.stx_btime) : 0,
-				    statx_ns(st.stx_mtime) };
+				    statx_ns(st.stx_mtime), statx_ns(st.stx_ctime), st.stx_nlink };
 }
 
 char *route_path(enum route route, s32 pid, const char *name, u64 start, u64 end)

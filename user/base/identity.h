@@ -32,6 +32,8 @@ bool file_is_on_overlay(int fd);
 struct file_times {
 	u64 born; /* 0 if the file system does not say */
 	u64 modified;
+	u64 changed; /* also by a new link, name or mode; no call can set it back */
+	u32 links;
 };
 
 struct file_times file_times(int fd);

@@ -3,14 +3,12 @@
 
 #include <sys/sendfile.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "base/draft.h"
 #include "base/file.h"
 #include "symbols/search.h"
 
 #define CACHE_DIRECTORY_MODE 0755
-#define HASH_BLOCK	     (256 << 10)
 
 static char *link_of(const char *cache, const struct build_id *id)
 {
@@ -96,27 +94,4 @@ int cache_add(const char *cache, const struct cache_entry *entry)
 	free(target);
 	free(link);
 	return ret;
-}
-
-struct build_id cache_id_of_contents(const struct cache_entry *entry)
-{
-	struct {
-		u64 hash, size;
-		u32 checksum;
-	} __packed sum = { .size = entry->size };
-	struct build_id id = { .size = sizeof(sum) };
-	u8 *buffer = xmalloc(HASH_BLOCK);
-
-	for (u64 at = 0; at < entry->size && id.size; at += HASH_BLOCK) {
-		ssize_t step = min_t(u64, entry->size - at, HASH_BLOCK);
-		const u8 *block = entry->fd < 0 ? entry->data + at : buffer;
-
-		if (entry->fd >= 0 && pread(entry->fd, buffer, step, (off_t)at) != step)
-			id.size = 0;
-		sum.hash = hash_mix(sum.hash, hash_bytes(block, step));
-		sum.checksum = crc32_z(sum.checksum, block, step);
-	}
-	memcpy(id.bytes, &sum, id.size);
-	free(buffer);
-	return id;
 }

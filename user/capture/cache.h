@@ -23,9 +23,7 @@ struct cache_entry {
 
 /* Whether the cache has nothing under that id, or less than @size bytes, or another build. */
 bool cache_lacks(const char *cache, const struct build_id *id, const char *leaf, u64 size);
-/* The cache is a convenience, so callers need not mind a failure. */
+/* Fails with errno set. */
 int cache_add(const char *cache, const struct cache_entry *entry);
-/* What a file without a build id goes by. Its size is 0 if the file cannot be read. */
-struct build_id cache_id_of_contents(const struct cache_entry *entry);
 
 #endif

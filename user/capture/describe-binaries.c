@@ -32,7 +32,7 @@ static void add_file(const struct id_list *list, const struct mapped_file *file)
 	if (file->first == file)
 		list_id(list, PERF_RECORD_MISC_USER, &file->id, file->path);
 	if (kept.size && !file->id.size) {
-		note.kind = NOTE_COPY;
+		note.kind = NOTE_CHECKSUM;
 		note.id = kept;
 	} else if (file->goes_by_inode && file->state != MAPPED_VDSO &&
 		   (file->id.size || file->first->id.size) &&
@@ -112,5 +112,9 @@ void describe_build_ids(struct write_features *features, const struct capture_re
 			add_module(&list, module);
 	}
 	add_user_binaries(&list);
+	if (summary->files.cache_errnum)
+		request->note(
+			"cannot copy binaries to %s: %s; their names will be lost if they change or go",
+			summary->cache, strerror(summary->files.cache_errnum));
 	runtimes_save(&summary->runtimes, &summary->processes, list.notes, request);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/mapped.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -8,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "symbols/elf/contents.h"
 #include "symbols/elf/vdso.h"
 
 /* An open file keeps its disk space when it is deleted. Beyond these, it is sought again at the end. */
@@ -69,28 +71,37 @@ int open_mapping(const struct mapping *mapping, u64 looked)
 	return -1;
 }
 
+/* The time of modification can be set back. A new link or mode changes the other one too. */
 static bool is_as_seen(const struct mapped_file *file, int fd)
 {
-	struct stat st;
+	const struct stat *then = &file->status;
+	struct stat now;
 
-	return !fstat(fd, &st) && (u64)st.st_size == file->size &&
-	       timespec_ns(&st.st_mtim) == file->modified;
+	return !fstat(fd, &now) && now.st_size == then->st_size &&
+	       timespec_ns(&now.st_mtim) == timespec_ns(&then->st_mtim) &&
+	       (timespec_ns(&now.st_ctim) == timespec_ns(&then->st_ctim) ||
+		now.st_nlink != then->st_nlink || now.st_mode != then->st_mode);
 }
 
-static bool may_hold(const struct mapped_files *files, const struct mapped_file *file, int fd)
+bool descriptor_is_spare(int fd)
 {
 	struct rlimit limit = {};
 
 	getrlimit(RLIMIT_NOFILE, &limit);
-	return files->held_files < HELD_FILES_MAX && (u64)fd < limit.rlim_cur / 2 &&
+	return (u64)fd < limit.rlim_cur / 2;
+}
+
+static bool may_hold(const struct mapped_files *files, const struct mapped_file *file, int fd)
+{
+	return files->held_files < HELD_FILES_MAX && descriptor_is_spare(fd) &&
 	       files->held_bytes + file->size <= HELD_BYTES_MAX;
 }
 
 static bool is_worth_copying(const struct mapped_files *files, const struct mapped_file *file)
 {
-	return files->cache && file->size <= COPY_SIZE_MAX &&
+	return (files->cache || !file->id.size) && file->size <= COPY_SIZE_MAX &&
 	       files->copied_bytes + file->size <= COPIED_BYTES_MAX &&
-	       file->modified + COPY_AGE_MAX > files->looked;
+	       timespec_ns(&file->status.st_ctim) + COPY_AGE_MAX > files->looked;
 }
 
 static void identify(struct mapped_files *files, struct mapped_file *file,
@@ -107,8 +118,8 @@ static void identify(struct mapped_files *files, struct mapped_file *file,
 	file->state = image ? MAPPED_ELF : MAPPED_OTHER;
 	if (image) {
 		file->id = image->build_id;
-		file->size = image->opened.st_size;
-		file->modified = timespec_ns(&image->opened.st_mtim);
+		file->size = image_size(image);
+		file->status = image->opened;
 		if (is_worth_copying(files, file) && image_read_all(image, &file->copy))
 			files->copied_bytes += file->size;
 	}
@@ -229,30 +240,46 @@ struct mapped_file *mapped_files_see(struct mapped_files *files, struct perf_eve
 	return file;
 }
 
-struct build_id mapped_file_keep(const struct mapped_files *files, const struct mapped_file *file)
+/* NULL if its contents are gone. */
+static struct image *contents_of(const struct mapped_file *file)
 {
-	struct cache_entry entry = { file->path,   file->state == MAPPED_VDSO ? "vdso" : "elf",
-				     file->id,	   -1,
-				     file->copy.v, file->size };
-	int reopened = -1;
-	bool is_kept;
+	struct text copy = {};
+	struct image *image;
+	int fd;
 
-	if (!files->cache || (file->state != MAPPED_ELF && file->state != MAPPED_VDSO))
-		return (struct build_id){};
-	if (!file->copy.n && file->fd < 0)
-		reopened = open_mapping(&file->seen, 0);
-	if (!file->copy.n)
-		entry.fd = max(file->fd, reopened);
-	is_kept = file->copy.n || is_as_seen(file, entry.fd) ||
-		  (file->id.size && has_build_id(entry.fd, &file->id));
-	if (is_kept && !entry.id.size)
-		entry.id = cache_id_of_contents(&entry);
-	is_kept = is_kept && entry.id.size &&
-		  (!cache_lacks(files->cache, &entry.id, entry.leaf, entry.size) ||
-		   !cache_add(files->cache, &entry));
-	if (reopened >= 0)
-		close(reopened);
-	return is_kept ? entry.id : (struct build_id){};
+	if (file->copy.n) {
+		text_put(&copy, file->copy.v, file->copy.n);
+		return image_of_memory(copy);
+	}
+	fd = file->fd < 0 ? open_mapping(&file->seen, 0) : fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
+	image = image_of_file(fd, file->path);
+	if (!image || (file->id.size ? build_id_matches(&file->id, &image->build_id) :
+				       is_as_seen(file, image->fd)))
+		return image;
+	image_close(image);
+	return NULL;
+}
+
+struct build_id mapped_file_keep(struct mapped_files *files, const struct mapped_file *file)
+{
+	struct cache_entry entry = { .name = file->path,
+				     .leaf = file->state == MAPPED_VDSO ? "vdso" : "elf" };
+	bool is_binary = file->state == MAPPED_ELF || file->state == MAPPED_VDSO;
+	struct image *image =
+		is_binary && (files->cache || !file->id.size) ? contents_of(file) : NULL;
+
+	if (!image)
+		return file->id;
+	entry.id = file->id.size ? file->id : image_contents_id(image);
+	entry.fd = image->fd;
+	entry.data = image->memory.v;
+	entry.size = image_size(image);
+	if (files->cache && entry.id.size &&
+	    cache_lacks(files->cache, &entry.id, entry.leaf, entry.size) &&
+	    cache_add(files->cache, &entry))
+		files->cache_errnum = errno;
+	image_close(image);
+	return entry.id;
 }
 
 bool mapped_file_is_in_place(const struct mapped_file *file)

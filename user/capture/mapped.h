@@ -6,6 +6,8 @@
 #ifndef PERFX_CAPTURE_MAPPED_H
 #define PERFX_CAPTURE_MAPPED_H
 
+#include <sys/stat.h>
+
 #include "capture/cache.h"
 #include "machine/mapping.h"
 
@@ -25,7 +27,8 @@ struct mapped_file {
 	struct build_id id;
 
 	/* As it was when it was seen. */
-	u64 size, modified;
+	u64 size;
+	struct stat status;
 	int fd; /* -1 beyond the limits */
 	struct text copy; /* of a small file that may well be written to again */
 	struct mapping seen; /* its name is ->path */
@@ -41,6 +44,7 @@ struct mapped_files {
 	struct interner keys; /* of paths and identities */
 	VEC(struct mapped_file *) current; /* by key: the newest contents of that inode */
 	VEC(struct mapped_file *) all;
+	int cache_errnum; /* why a file could not be copied; or 0 */
 	u64 held_files, held_bytes, copied_bytes;
 };
 
@@ -52,8 +56,10 @@ struct mapped_file *mapped_files_see(struct mapped_files *files, struct perf_eve
 				     const struct mapping *mapping);
 /* Opens the file of a mapping, by any way that still leads to it; or gives -1. */
 int open_mapping(const struct mapping *mapping, u64 looked);
-/* Copies it to the cache, unless it is there. Gives the id that it is under; an empty one if none. */
-struct build_id mapped_file_keep(const struct mapped_files *files, const struct mapped_file *file);
+/* Whether @fd may be kept open: half of the descriptors are left for other work. */
+bool descriptor_is_spare(int fd);
+/* Copies it to the cache. Gives its build id, or else the id of its contents unless those are gone. */
+struct build_id mapped_file_keep(struct mapped_files *files, const struct mapped_file *file);
 /* Whether its path still leads to it, unchanged. */
 bool mapped_file_is_in_place(const struct mapped_file *file);
 void mapped_files_free(struct mapped_files *files);

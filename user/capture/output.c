@@ -154,7 +154,7 @@ int output_drain(struct output *output, struct error *err)
 	take_records(output, false);
 	if (now - output->look_time >= OUTPUT_ROUND_MS * NSEC_PER_MSEC) {
 		output->look_time = now;
-		runtimes_look_again(&output->summary.runtimes);
+		runtimes_look_again(&output->summary.runtimes, &output->summary.processes);
 	}
 	/* A round would declare the samples that wait in the overwrite rings late. */
 	if (output->channel->request->overwrite)

@@ -97,6 +97,22 @@ static bool add_code(struct packing *packing, const struct dso *dso, const struc
 	       (dso->build_id.size && add_to_cache(packing, code, "elf"));
 }
 
+static void add_split(struct packing *packing, const struct dso *dso, const struct split_use *use)
+{
+	int folder = (int)(basename(dso->name) - dso->name);
+	char *name;
+
+	if (!use->built_as)
+		name = xasprintf("%s.dwp", dso->name);
+	else if (*use->built_as == '/' && is_safe(use->built_as))
+		name = xstrdup(use->built_as);
+	else
+		name = xasprintf("%.*s%s", folder, dso->name,
+				 is_safe(use->built_as) ? use->built_as : basename(use->built_as));
+	add_listing(packing, name, use->path);
+	free(name);
+}
+
 /* Several dsos may stand for one map or jitdump, and the recording may hold it already. */
 static bool add_generated(struct packing *packing, const struct dso *dso)
 {
@@ -118,6 +134,8 @@ static bool add_binary(struct packing *packing, const struct dso *dso)
 	struct debug_files debug = symbols_debug_files(packing->symbols, dso);
 	bool added = false;
 
+	for (size_t i = 0; i < debug.split_count; i++)
+		add_split(packing, dso, &debug.split[i]);
 	if (debug.shared)
 		add_to_cache(packing, debug.shared, "debug");
 	if (dso->kind == DSO_KERNEL && debug.own)

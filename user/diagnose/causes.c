@@ -8,8 +8,8 @@
 #define BRING_FILES "or run 'perfx-read archive' where it was recorded and use that with --symfs"
 
 #define HAVE_A_MAP \
-	"have the runtime write one: node --perf-basic-prof, python -X perf, java -XX:+DumpPerfMapAtExit, DOTNET_PerfMapEnabled=1; for a container that exits, record with perfx-record"
-#define RECORD_OURSELVES "record with perfx-record, which keeps a copy with the recording"
+	"have the runtime write one: node --perf-basic-prof, python -X perf, java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, DOTNET_PerfMapEnabled=1; for a container that exits, record with perfx-record, to a file and not a pipe"
+#define RECORD_OURSELVES "record with perfx-record, to a file, which then holds a copy"
 
 static const char *describe_unreadable(const struct provenance *found, struct text *cause)
 {
@@ -48,8 +48,8 @@ static const char *describe_jitdump(const struct dump_file *dump, struct text *c
 	}
 	if (found->damaged) {
 		text_printf(cause, "damaged jitdump: %s is %s", found->path,
-			    dump->is_corrupt ? "corrupt" : "cut, or still being written");
-		return "let the process exit normally before reporting, with room on its disk";
+			    dump_file_damage(dump));
+		return "let the process exit normally before reporting, with room on its disk, and let no forked child write to its dump";
 	}
 	text_printf(cause, "incomplete jitdump: %s has no code at these addresses at that time",
 		    found->path);
@@ -116,6 +116,12 @@ static const char *describe_missing(const struct dso *dso, const struct provenan
 		text_puts(cause, "missing: ~/.debug has no copy of the recorded kernel's vdso");
 		return "record without -N, as the user who reports, " BRING_FILES;
 	default:
+		if (!dso->build_id.size && !dso->note && ends_with(dso->name, " (deleted)")) {
+			text_printf(cause,
+				    "missing: %s was gone before the recorder could identify it",
+				    dso->name);
+			return "report while the process runs, or record with perfx-record; or put the build that ran under a folder, at that path with its \" (deleted)\", and pass the folder with --symfs";
+		}
 		text_printf(cause,
 			    "missing: %s was deleted, or is in a container or on another machine",
 			    found->path);
@@ -154,13 +160,18 @@ static const char *describe_other_build(const struct provenance *found, struct t
 
 static const char *describe_replaced(const struct dso *dso, struct text *cause)
 {
-	text_printf(
-		cause,
-		"replaced: %s is not the file that ran: it was rebuilt, or a container or another machine had its own; the recording has no build id %s",
-		dso->name, dso->build_id.size ? "that is sure to be of that one" : "for that one");
-	return dso->id_scope == ID_OF_MAPPING ?
-		       "record as root, or leave the file in place for a moment after it is loaded; or put the build that ran under a folder and pass that with --symfs" :
-		       "record with perfx-record and without -B or -N; or put the build that ran under a folder and pass that with --symfs, which may be /";
+	bool is_local = dso->first_map.is_local;
+
+	text_printf(cause, "replaced: %s is not the file that ran: %s, and %s", dso->name,
+		    is_local ? "it was changed or rebuilt, or a container had its own" :
+			       "that was on another machine",
+		    dso->build_id.size ? "the listed build id may not be that one's" :
+					 "there is no build id to find that one by");
+	if (!is_local && !dso->note)
+		return "if this machine has the same builds, pass --symfs /; " BRING_FILES;
+	if (dso->id_scope == ID_OF_MAPPING || dso->note)
+		return "put the build that ran under a folder and pass that with --symfs; or record without -N, and do not overwrite the file in place meanwhile";
+	return "put the build that ran under a folder and pass that with --symfs; or record with perfx-record, to a file and without -B";
 }
 
 const char *describe_gap(const struct debug_gap *gap, struct text *cause)

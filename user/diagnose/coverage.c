@@ -169,7 +169,8 @@ static void judge_row(struct coverage *coverage, const struct tally *tally,
 		      const struct tally_row *row)
 {
 	struct location at = tally_location(row);
-	u64 unnamed = symbol_at(tally, &at) ? 0 : row->count;
+	const struct symbol *symbol = symbol_at(tally, &at);
+	u64 unnamed = symbol ? 0 : row->count;
 	unsigned int filtered = tally_filtered(tally, row);
 
 	if (filtered & ~FILTERED_GUEST)
@@ -181,6 +182,8 @@ static void judge_row(struct coverage *coverage, const struct tally *tally,
 	} else {
 		counts_of(coverage, row->key.dso)->samples += row->count;
 		counts_of(coverage, row->key.dso)->unnamed += unnamed;
+		counts_of(coverage, row->key.dso)->contested +=
+			symbol && symbol->is_contested ? row->count : 0;
 	}
 	judge_lines(coverage, row, &at);
 	if (!tally_has_stack(tally, row))

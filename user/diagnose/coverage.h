@@ -10,6 +10,7 @@ struct binary_counts {
 	const struct dso
 		*dso; /* NULL for addresses in no map, and for a binary that no sample uses */
 	u64 samples, unnamed;
+	u64 contested; /* a perf map has several names there */
 	u64 unnamed_callers; /* the stack has a frame here without a symbol */
 	u64 no_frame_pointer; /* the walk of frame pointers goes wrong here */
 	u64 no_unwind_data; /* unwinding a stack dump ends here */

@@ -75,6 +75,19 @@ static void explain_unchecked(const struct coverage *coverage, const struct bina
 		"record with perfx-record, or with perf to a file and without -B");
 }
 
+static void explain_contested(const struct coverage *coverage, const struct binary_counts *counts,
+			      struct text *out)
+{
+	if (!counts->contested)
+		return;
+	put_heading(out, counts->contested, coverage->samples, name_of(counts));
+	text_putc(out, '\n');
+	put_advice(
+		out,
+		"reused addresses: the map gives them to several functions and has no times, so the last name is shown, and may be wrong",
+		"have the runtime write a jitdump, as with node --perf-prof, and record with -k monotonic");
+}
+
 static void explain_lines(const struct coverage *coverage, struct text *out)
 {
 	bool headed = false;
@@ -105,6 +118,7 @@ static void explain_symbols(const struct coverage *coverage, bool all, struct te
 		text_printf(out, "%s " BAD_SYMFS ".\n", coverage->stream->options.symbols.symfs);
 	vec_for_each(counts, &coverage->binaries) {
 		explain_unchecked(coverage, counts, out);
+		explain_contested(coverage, counts, out);
 		if (counts->unnamed || is_notable(coverage, counts->unnamed_callers, all) ||
 		    (all && counts->dso))
 			explain_binary(coverage, counts, all, out);
@@ -134,7 +148,7 @@ static void explain_walks(const struct coverage *coverage, const struct binary_c
 			out, "cut off: there is no unwind data for this code",
 			counts->dso && dso_is_generated(counts->dso) ?
 				"have the runtime keep frame pointers, as with java -XX:+PreserveFramePointer" :
-				"provide the recorded file, built with -fasynchronous-unwind-tables");
+				"provide the recorded file; build C with -fasynchronous-unwind-tables; record Go, which changes stacks, with -g");
 	}
 }
 

@@ -11,7 +11,7 @@
 enum file_note_kind {
 	NOTE_BUILD_ID =
 		1, /* ->id, which may be empty, holds in place of the one listed for its path */
-	NOTE_COPY, /* it has no build id, and the cache has a copy of it under ->id */
+	NOTE_CHECKSUM, /* it has no build id, and ->id is that of its contents, under which the cache may have it */
 	NOTE_CONTENTS, /* of a perf map or a jitdump */
 };
 

@@ -8,16 +8,36 @@
 /* The recording's clock and the wall clock drift apart by less than one part in this many. */
 #define DRIFT 1000
 
-struct sample_times {
-	u64 first, last;
-};
-
-static struct sample_times sample_times(const struct recording *rec)
+struct sample_times recording_sample_times(const struct recording *rec)
 {
 	struct cursor c = feature_cursor(rec, FEATURE_SAMPLE_TIME);
 	u64 first = cursor_u64(&c), last = cursor_u64(&c);
 
 	return (struct sample_times){ first, max(first, last) };
+}
+
+struct sample_times recording_find_sample_times(const char *path)
+{
+	struct recording *rec = xmalloc(sizeof(*rec));
+	struct sample_times times = {};
+	struct stored_record stored;
+	struct error ignored;
+	bool is_open = !recording_open(rec, path, &ignored);
+
+	while (is_open && recording_next(rec, &stored)) {
+		const struct event *event = stored.header->type == PERF_RECORD_SAMPLE ?
+						    events_by_record(&rec->events, stored.header) :
+						    NULL;
+		u64 time = event ? event_record_time(event, stored.header) : 0;
+
+		if (!time || time == UINT64_MAX)
+			continue;
+		times.first = min(times.first ?: time, time);
+		times.last = max(times.last, time);
+	}
+	recording_close(rec);
+	free(rec);
+	return times;
 }
 
 bool recording_is_local(const struct recording *rec)
@@ -36,7 +56,7 @@ bool recording_is_first_hand(const struct recording *rec)
 /* A copy is written in less time than its samples span. */
 bool recording_is_original(const struct recording *rec)
 {
-	struct sample_times samples = sample_times(rec);
+	struct sample_times samples = recording_sample_times(rec);
 	const struct file_times *file = &rec->times;
 
 	return !rec->is_pipe && samples.last && file->born && file->modified > file->born &&
@@ -45,9 +65,8 @@ bool recording_is_original(const struct recording *rec)
 }
 
 /* The file was last written after its last sample. What has no time came before the first. */
-u64 recording_time_passed(const struct recording *rec, u64 time)
+u64 recording_time_passed(const struct recording *rec, struct sample_times samples, u64 time)
 {
-	struct sample_times samples = sample_times(rec);
 	u64 before_end = samples.last - min(time ?: samples.first, samples.last);
 
 	if (rec->is_live || before_end >= rec->times.modified)

@@ -14,7 +14,16 @@ bool recording_is_local(const struct recording *rec);
 bool recording_is_first_hand(const struct recording *rec);
 /* Whether it is local and the recorder's own file, so that its times are those of the recording. */
 bool recording_is_original(const struct recording *rec);
+
+struct sample_times {
+	u64 first, last; /* 0 if they are not known */
+};
+
+/* As the header has them. */
+struct sample_times recording_sample_times(const struct recording *rec);
+/* By reading the file at @path once more. */
+struct sample_times recording_find_sample_times(const char *path);
 /* When a record's @time had passed at the latest, in ns since the epoch; 0 if nothing tells. */
-u64 recording_time_passed(const struct recording *rec, u64 time);
+u64 recording_time_passed(const struct recording *rec, struct sample_times samples, u64 time);
 
 #endif

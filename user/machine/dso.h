@@ -35,6 +35,7 @@ enum id_scope {
 struct sighting {
 	s32 pid, ppid; /* of the process; 0 until it is mapped */
 	u64 start, end;
+	u64 time; /* of the record */
 	u64 passed; /* see recording_time_passed() */
 	bool is_local; /* see recording_is_local() */
 	bool is_first_hand; /* see recording_is_first_hand() */

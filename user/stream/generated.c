@@ -47,6 +47,7 @@ void generated_free(struct generated *generated)
 	}
 	vec_free(&generated->feeds);
 	vec_free(&generated->heap);
+	table_free(&generated->by_dso);
 }
 
 static bool is_over(const struct dump_feed *feed)
@@ -239,10 +240,8 @@ static void read_more(struct generated *generated, struct machine *machine, stru
 	if (!dump)
 		return;
 	dso = add_dso(machine, feed, dump);
-	if (feed->file->parts.n == 1 && !has_our_clock(generated, feed, dump)) {
-		feed->file->is_untimed = true;
+	if (feed->file->parts.n == 1 && !has_our_clock(generated, feed, dump))
 		feed->reused = add_dso(machine, feed, NULL);
-	}
 	vec_for_each(event, &dump->events) {
 		struct timed_event timed = { *event, dso };
 
@@ -265,13 +264,14 @@ static void take_dump(struct generated *generated, struct machine *machine, stru
 		      const struct record *record)
 {
 	const struct perf_event_attr *attr = &record->event->attr;
-	struct dump_file *file = dump_file_open(symbols, dso);
-	struct dump_feed *feed;
+	struct dump_feed *feed = table_get(&generated->by_dso, dso->index);
 
-	if (!file)
+	/* A dump is one process's, which writes it anew if it calls exec. */
+	if (feed && (feed->process != thread->process || feed->execs == thread->process->execs))
 		return;
 	feed = xcalloc(1, sizeof(*feed));
-	feed->file = file;
+	table_put(&generated->by_dso, dso->index, feed);
+	feed->file = dump_file_open(symbols, dso);
 	feed->process = thread->process;
 	feed->execs = thread->process->execs;
 	feed->pid = thread->pid;

@@ -18,6 +18,7 @@ struct generated {
 	u64 quiet_until; /* no jitdump has anything to apply up to this time */
 	VEC(struct dump_feed *) feeds;
 	VEC(struct dump_feed *) heap; /* those with events to come, the earliest first */
+	struct table by_dso; /* from the index of a jitdump's, to its newest feed */
 	struct cycle_clock clock;
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/binary.h"
 
+#include "format/file-notes.h"
 #include "symbols/elf/symtab.h"
 #include "symbols/go/program.h"
 #include "symbols/jit/jitdump.h"
@@ -66,7 +67,7 @@ static void load_program(struct binary *binary)
 	struct image *mapped = open_mapped_file(binary->symbols, binary->dso, binary->trust, found);
 
 	/* Without an id, a debug file could be any build's. */
-	if (mapped || binary->trust != TRUST_INODE)
+	if (mapped || binary->trust == TRUST_BUILD_ID || binary->trust == TRUST_PATH)
 		search_program(&binary->symbols->places, binary->dso->name, mapped, found);
 	read_program(binary);
 }
@@ -170,14 +171,16 @@ static struct binary *shared_binary(struct symbols *symbols, const struct dso *d
 	enum trust trust = trust_of(symbols, dso);
 	struct {
 		const char *name;
-		const void *owner; /* where a file is taken for one dso alone */
+		const struct dso *owner; /* where a file is taken for one dso alone */
 		struct build_id id;
 		u8 trust;
 	} __packed key = { dso->name, NULL, dso->build_id, trust };
 	u32 index;
 
-	if (trust != TRUST_BUILD_ID)
-		key.owner = trust == TRUST_INODE ? (const void *)dso : dso->note;
+	if (trust == TRUST_CONTENTS)
+		key.id = dso->note->id;
+	if (trust == TRUST_INODE)
+		key.owner = dso;
 	index = intern(&symbols->files, &key, sizeof(key));
 	if (index == symbols->by_file.n) {
 		vec_push(&symbols->by_file, binary_new(symbols, dso));

@@ -12,6 +12,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "format/origin.h"
 #include "symbols/go/pclntab.h"
 #include "symbols/search.h"
 #include "symbols/symbols.h"
@@ -24,6 +25,8 @@ struct binary {
 	const struct dso *dso;
 	enum trust trust;
 	atomic_bool used; /* loaded, and something has looked at it */
+
+	atomic_bool gave_contested_name;
 
 	struct task load;
 	struct provenance provenance;
@@ -58,13 +61,15 @@ struct symbols {
 	struct symbol_options options;
 	struct places places;
 	bool is_original; /* see recording_is_original() */
+	struct task find_sample_times; /* only if the header lacks them, and a file needs them */
+	struct sample_times sample_times, found_sample_times;
 	const struct dso *_Atomic kernel; /* the image, whose kallsyms also serves modules */
 	atomic_int shortage;
 	atomic_bool cannot_unwind; /* it met stack dumps of an architecture that it does not know */
 
 	/* For the stream's thread alone. */
 	VEC(struct dump_file *) dumps;
-	struct table opened_dumps, dumps_by_pid; /* the first by dso index */
+	struct table dumps_by_pid;
 
 	pthread_mutex_t lock; /* guards the rest */
 	VEC(struct binary *) binaries;

@@ -90,6 +90,8 @@ struct frame describe(struct symbols *symbols, const struct location *at, unsign
 	if (symbol)
 		frame.name = __atomic_load_n(&symbol->shown_name, __ATOMIC_ACQUIRE) ?:
 				     demangle_symbol(binary, symbol);
+	if (unlikely(symbol && symbol->is_contested))
+		binary->gave_contested_name = true;
 	if (!symbol)
 		wanted &= ~DESCRIBE_INLINES;
 	if (wanted)

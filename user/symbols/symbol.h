@@ -15,6 +15,7 @@ struct symbol {
 	u8 binding : 4; /* STB_* */
 	bool is_variable : 1;
 	bool is_ifunc : 1; /* it, or an alias of it */
+	bool is_contested : 1; /* a perf map gives some of its addresses to another name too */
 	bool is_plt : 1; /* a stub that jumps to ->raw_name */
 };
 

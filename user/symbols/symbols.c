@@ -51,6 +51,7 @@ struct symbols *symbols_new(const struct recording *rec, struct pool *pool,
 	symbols->rec = rec;
 	symbols->pool = pool;
 	symbols->options = *options;
+	symbols->sample_times = recording_sample_times(rec);
 	symbols->is_original = recording_is_original(rec);
 	places_init(&symbols->places, options->symfs);
 	pthread_mutex_init(&symbols->lock, NULL);
@@ -91,7 +92,6 @@ void symbols_free(struct symbols *symbols)
 	vec_for_each(file, &symbols->dumps)
 		dump_file_free(*file);
 	vec_free(&symbols->dumps);
-	table_free(&symbols->opened_dumps);
 	table_free(&symbols->dumps_by_pid);
 	places_free(&symbols->places);
 	vec_free(&symbols->binaries);
@@ -167,6 +167,10 @@ static char *binary_notice(const struct binary *binary)
 		return xasprintf(
 			"%s changed while it was being read, so some of its names, lines or callers are missing",
 			lost->path);
+	if (binary->gave_contested_name)
+		return xasprintf(
+			"%s gives sampled addresses to several functions, and has no times, so names may be wrong; 'perfx-read explain' says more",
+			binary->dso->name);
 	if (binary->dso->kind == DSO_JIT && found->damaged)
 		return xasprintf("%s has lines that are not \"START SIZE NAME\"; they were skipped",
 				 found->damaged);

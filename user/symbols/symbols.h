@@ -100,6 +100,12 @@ const char *symbols_long_name(struct symbols *symbols, const struct dso *dso);
 /* The files that a binary's source lines come from. Either may be NULL. */
 struct debug_files {
 	const struct image *own, *shared;
+	/* Those of split DWARF that have been needed so far. */
+	const struct split_use {
+		char *path;
+		char *built_as; /* NULL for a package */
+	} * split;
+	size_t split_count;
 };
 
 struct debug_files symbols_debug_files(struct symbols *symbols, const struct dso *dso);

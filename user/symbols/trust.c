@@ -8,9 +8,14 @@
 #include "base/file.h"
 #include "format/file-notes.h"
 #include "symbols/binary.h"
+#include "symbols/elf/contents.h"
 
 /* The path as the process sees it, the mapping, the program, and the path as its parent sees it. */
 #define LIVE_PATHS (ROUTES + 1)
+/* How far the clock of samples may be from the time since boot, and a recorder's end from its last. */
+#define BOOT_CLOCK_SLACK (2 * NSEC_PER_SEC)
+
+#define DELETED " (deleted)"
 
 static bool has_inode(const struct dso *dso)
 {
@@ -25,13 +30,35 @@ static bool is_same_inode(int fd, const struct dso *dso)
 	return match == FILE_SAME || (match == FILE_SAME_NUMBER && dso->identity.maj);
 }
 
-/* A time in the future is from another machine's clock, and says nothing. */
-static bool was_written_since(int fd, const struct dso *dso)
+static void find_sample_times(struct task *task)
 {
-	u64 modified = file_times(fd).modified;
+	struct symbols *symbols = container_of(task, struct symbols, find_sample_times);
 
-	return dso->first_map.passed && modified > dso->first_map.passed &&
-	       modified <= clock_ns(CLOCK_REALTIME);
+	symbols->found_sample_times = recording_find_sample_times(symbols->rec->path);
+}
+
+/* @time is by the wall clock. One in the future is from another machine's, and says nothing. */
+static bool is_after_mapping(struct symbols *symbols, const struct dso *dso, u64 time)
+{
+	const struct recording *rec = symbols->rec;
+	const struct sighting *map = &dso->first_map;
+
+	if (!map->passed || time > clock_ns(CLOCK_REALTIME))
+		return false;
+	if (time > map->passed || symbols->sample_times.last || time < rec->times.born ||
+	    !strcmp(rec->path, "-"))
+		return time > map->passed;
+	pool_finish_once(symbols->pool, &symbols->find_sample_times, find_sample_times);
+	return time > (recording_time_passed(rec, symbols->found_sample_times, map->time) ?: time);
+}
+
+/* The time of modification can be set back. The other cannot, but a link changes it too. */
+static bool may_have_changed(struct symbols *symbols, const struct dso *dso, int fd)
+{
+	struct file_times times = file_times(fd);
+
+	return is_after_mapping(symbols, dso, times.modified) ||
+	       (times.links == 1 && is_after_mapping(symbols, dso, times.changed));
 }
 
 static bool is_on_same_device(int fd, const struct dso *dso)
@@ -52,22 +79,39 @@ static bool has_listed_id(const struct dso *dso)
 }
 
 /*
+ * A copy of a recording does not say when it was made. But samples count their time from the boot, so
+ * if that is this one, a file shows whether it came to its path, or into perf's cache, by their end.
+ */
+static bool came_while_recorded(const struct symbols *symbols, const struct dso *dso,
+				const struct file_times *file)
+{
+	u64 boot = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC);
+	const struct sample_times *samples = &symbols->sample_times;
+	u64 mapped = dso->first_map.time ?: samples->first;
+
+	return samples->last && file->born >= boot &&
+	       file->changed + BOOT_CLOCK_SLACK >= boot + mapped &&
+	       file->changed <= boot + samples->last + BOOT_CLOCK_SLACK;
+}
+
+/*
  * perf reads ids when the recording ends, from whatever is at each path by then. @fd is what is
  * there now. If that was there then too, but is not what was mapped, the id proves nothing.
  */
-static bool discredits_id(const struct symbols *symbols, const struct dso *dso, int fd)
+static bool discredits_id(struct symbols *symbols, const struct dso *dso, int fd)
 {
 	struct file_times times = file_times(fd);
-	bool was_there = max(times.born, times.modified) <= symbols->rec->times.modified;
-	bool is_same = is_same_inode(fd, dso);
+	bool is_same = is_same_inode(fd, dso), was_there;
 
 	if (!is_same && dso->id_scope == ID_OF_SHARED_PATH && is_on_same_device(fd, dso))
 		return true;
-	return symbols->is_original && was_there && (!is_same || was_written_since(fd, dso)) &&
+	was_there = max(times.born, times.modified) <= symbols->rec->times.modified &&
+		    (symbols->is_original || came_while_recorded(symbols, dso, &times));
+	return was_there && (!is_same || is_after_mapping(symbols, dso, times.modified)) &&
 	       has_listed_id(dso);
 }
 
-static enum trust trust_by_file(const struct symbols *symbols, const struct dso *dso)
+static enum trust trust_by_file(struct symbols *symbols, const struct dso *dso)
 {
 	bool doubted;
 	int fd = dso->build_id.size && !dso->first_map.is_local ? -1 : open_regular(dso->name);
@@ -81,10 +125,12 @@ static enum trust trust_by_file(const struct symbols *symbols, const struct dso 
 	return doubted ? TRUST_INODE : dso->build_id.size ? TRUST_BUILD_ID : TRUST_PATH;
 }
 
-static enum trust trust_by_recording(const struct symbols *symbols, const struct dso *dso)
+static enum trust trust_by_recording(struct symbols *symbols, const struct dso *dso)
 {
 	if (dso->id_scope == ID_OF_MAPPING)
 		return dso->build_id.size ? TRUST_BUILD_ID : TRUST_INODE;
+	if (dso->note && dso->note->kind == NOTE_CHECKSUM)
+		return TRUST_CONTENTS;
 	if (dso->id_scope == ID_OF_RIVAL || dso->note)
 		return TRUST_INODE;
 	if (!has_inode(dso) || dso->identity.generation == GENERATION_INJECTED)
@@ -92,7 +138,7 @@ static enum trust trust_by_recording(const struct symbols *symbols, const struct
 	return trust_by_file(symbols, dso);
 }
 
-enum trust trust_of(const struct symbols *symbols, const struct dso *dso)
+enum trust trust_of(struct symbols *symbols, const struct dso *dso)
 {
 	enum trust trust = trust_by_recording(symbols, dso);
 
@@ -127,38 +173,56 @@ char *find_mapped_inode(const struct dso *dso)
 	return NULL;
 }
 
-static bool is_trusted(const struct image *image, const struct dso *dso, enum trust trust)
+static bool is_trusted(struct symbols *symbols, const struct image *image, const struct dso *dso,
+		       enum trust trust)
 {
-	if (trust == TRUST_BUILD_ID)
+	struct build_id contents;
+
+	switch (trust) {
+	case TRUST_BUILD_ID:
 		return build_id_matches(&dso->build_id, &image->build_id);
-	return trust == TRUST_PATH || (image->fd >= 0 && is_same_inode(image->fd, dso) &&
-				       !was_written_since(image->fd, dso));
+	case TRUST_CONTENTS:
+		contents = image_contents_id(image);
+		return build_id_matches(&dso->note->id, &contents);
+	case TRUST_INODE:
+		return image->fd >= 0 && is_same_inode(image->fd, dso) &&
+		       !may_have_changed(symbols, dso, image->fd);
+	default:
+		return true;
+	}
 }
 
 /* Takes over @path, which may be NULL. */
-static struct image *open_trusted(char *path, const struct dso *dso, enum trust trust)
+static struct image *open_trusted(struct symbols *symbols, char *path, const struct dso *dso,
+				  enum trust trust)
 {
 	struct image *image = path ? image_open(path) : NULL;
 
 	free(path);
-	if (!image || is_trusted(image, dso, trust))
+	if (!image || is_trusted(symbols, image, dso, trust))
 		return image;
 	image_close(image);
 	return NULL;
 }
 
-static struct image *open_at_path(const struct places *places, const struct dso *dso,
-				  enum trust trust, struct provenance *found)
+static struct image *open_at_path(struct symbols *symbols, const struct dso *dso, enum trust trust,
+				  struct provenance *found)
 {
-	char *path = places_path(places, dso->name);
+	char *path = places_path(&symbols->places, dso->name);
 	struct image *image = image_open(path);
 
+	/* It may have been put back. */
+	if (!image && ends_with(path, DELETED) &&
+	    (trust == TRUST_BUILD_ID || trust == TRUST_CONTENTS)) {
+		path[strlen(path) - strlen(DELETED)] = '\0';
+		image = image_open(path);
+	}
 	if (!image) {
 		provenance_fail(found, path);
-	} else if (is_trusted(image, dso, trust)) {
+	} else if (is_trusted(symbols, image, dso, trust)) {
 		provenance_set(found, PROBLEM_STRIPPED, path);
 	} else {
-		provenance_set(found, trust == TRUST_INODE ? PROBLEM_REPLACED : PROBLEM_BUILD_ID,
+		provenance_set(found, trust == TRUST_BUILD_ID ? PROBLEM_BUILD_ID : PROBLEM_REPLACED,
 			       path);
 		found->found_id = image->build_id;
 		image_close(image);
@@ -168,11 +232,11 @@ static struct image *open_at_path(const struct places *places, const struct dso 
 	return image;
 }
 
-static struct image *open_through_process(const struct dso *dso, enum trust trust,
-					  struct provenance *found)
+static struct image *open_through_process(struct symbols *symbols, const struct dso *dso,
+					  enum trust trust, struct provenance *found)
 {
 	for (int way = 0; way < LIVE_PATHS; way++) {
-		struct image *image = open_trusted(live_path(dso, way), dso, trust);
+		struct image *image = open_trusted(symbols, live_path(dso, way), dso, trust);
 
 		if (!image)
 			continue;
@@ -183,30 +247,32 @@ static struct image *open_through_process(const struct dso *dso, enum trust trus
 	return NULL;
 }
 
-static struct image *open_cached(const struct places *places, const struct build_id *id,
+static struct image *open_cached(struct symbols *symbols, const struct build_id *id,
 				 const struct dso *dso, enum trust trust)
 {
-	return id->size ? open_trusted(places_cached(places, id, "elf"), dso, trust) : NULL;
+	return id->size ? open_trusted(symbols, places_cached(&symbols->places, id, "elf"), dso,
+				       trust) :
+			  NULL;
 }
 
-struct image *open_mapped_file(const struct symbols *symbols, const struct dso *dso,
-			       enum trust trust, struct provenance *found)
+struct image *open_mapped_file(struct symbols *symbols, const struct dso *dso, enum trust trust,
+			       struct provenance *found)
 {
 	const struct places *places = &symbols->places;
 	struct image *image = NULL;
 
-	if (dso->note && dso->note->kind == NOTE_COPY)
-		image = open_cached(places, &dso->note->id, dso, TRUST_PATH);
+	if (trust == TRUST_CONTENTS)
+		image = open_cached(symbols, &dso->note->id, dso, TRUST_PATH);
 	if (!image) {
-		image = open_at_path(places, dso, trust, found);
+		image = open_at_path(symbols, dso, trust, found);
 		found->is_unchecked = image && trust == TRUST_PATH && !symbols->options.symfs &&
 				      dso->identity.generation != GENERATION_INJECTED;
 	}
 	if (!image && trust != TRUST_PATH && !*places->root)
-		image = open_through_process(dso, trust, found);
+		image = open_through_process(symbols, dso, trust, found);
 	/* perf fills its cache with links, which keep a replaced file's inode. */
 	if (!image && trust == TRUST_INODE)
-		image = open_cached(places, &dso->build_id, dso, trust);
+		image = open_cached(symbols, &dso->build_id, dso, trust);
 	if (trust != TRUST_BUILD_ID)
 		found->id = image ? image->build_id : (struct build_id){};
 	if (image && found->problem != PROBLEM_STRIPPED)

@@ -4,7 +4,6 @@
 #include <dwarf.h>
 
 #include "base/hash.h"
-#include "symbols/dwarf/split.h"
 
 #define MAX_NESTING 512
 #define MAX_ORIGINS 16
@@ -63,6 +62,11 @@ struct lines *lines_open(const struct places *places, const struct image *image,
 const struct debug_data *lines_data(const struct lines *lines)
 {
 	return &lines->data;
+}
+
+const struct split_files *lines_split_files(const struct lines *lines)
+{
+	return &lines->split;
 }
 
 void lines_free(struct lines *lines)

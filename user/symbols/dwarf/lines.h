@@ -3,7 +3,7 @@
 #ifndef PERFX_SYMBOLS_DWARF_LINES_H
 #define PERFX_SYMBOLS_DWARF_LINES_H
 
-#include "symbols/dwarf/data.h"
+#include "symbols/dwarf/split.h"
 
 struct source_lines {
 	struct source_line *v;
@@ -20,6 +20,7 @@ struct lines *lines_open(const struct places *places, const struct image *image,
 			 const char *program);
 void lines_free(struct lines *lines);
 const struct debug_data *lines_data(const struct lines *lines);
+const struct split_files *lines_split_files(const struct lines *lines);
 /*
  * Appends the functions at the link-time @address, innermost first, or nothing if DWARF does not
  * cover it. Each has its place in the source, and an inlined one its linkage name; those strings

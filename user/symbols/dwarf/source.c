@@ -68,9 +68,14 @@ struct debug_files symbols_debug_files(struct symbols *symbols, const struct dso
 {
 	struct binary *binary = binary_loaded(symbols, dso);
 	const struct lines *lines = lines_of(binary);
+	struct debug_files files = { .own = binary->separate_debug ?: binary->provenance.debug };
 
-	return (struct debug_files){ binary->separate_debug ?: binary->provenance.debug,
-				     lines ? lines_data(lines)->supplement : NULL };
+	if (lines) {
+		files.shared = lines_data(lines)->supplement;
+		files.split = lines_split_files(lines)->used.v;
+		files.split_count = lines_split_files(lines)->used.n;
+	}
+	return files;
 }
 
 const struct debug_gap *symbols_debug_gap(struct symbols *symbols, const struct location *at)

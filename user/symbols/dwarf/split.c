@@ -3,6 +3,7 @@
 
 #include <dwarf.h>
 
+#include "base/file.h"
 #include "symbols/elf/assemble.h"
 
 #define INDEX_VERSION_GNU 2
@@ -43,13 +44,21 @@ struct wanted_unit {
 void split_files_init(struct split_files *files, const struct places *places, const char *program,
 		      const char *debug_file)
 {
-	*files = (struct split_files){ xstrdup(places->root),
+	size_t container = process_root_length(program);
+
+	*files = (struct split_files){ container ? xstrndup(program, container) :
+						   xstrdup(places->root),
 				       .beside = { xstrdup(program), xstrdup(debug_file) } };
 }
 
 void split_files_free(struct split_files *files)
 {
 	free(files->root);
+	vec_for_each(use, &files->used) {
+		free(use->path);
+		free(use->built_as);
+	}
+	vec_free(&files->used);
 	for (size_t i = 0; i < ARRAY_SIZE(files->beside); i++) {
 		free(files->beside[i]);
 		image_close(files->packages[i]);
@@ -242,6 +251,8 @@ static bool take_from_package(struct wanted_unit *wanted, struct split_files *fi
 	for (size_t i = 0; !files->tried_packages && i < ARRAY_SIZE(files->packages); i++) {
 		if (!i || strcmp(files->beside[i], files->beside[0]) != 0)
 			files->packages[i] = open_split(xasprintf("%s.dwp", files->beside[i]));
+		if (files->packages[i])
+			vec_add(&files->used)->path = xstrdup(files->packages[i]->path);
 	}
 	files->tried_packages = true;
 	return take_unit(wanted, files->packages[0]) || take_unit(wanted, files->packages[1]);
@@ -281,6 +292,18 @@ static bool take_from_files(struct wanted_unit *wanted, const struct split_files
 	return false;
 }
 
+/* Takes over @built_as. */
+static struct debug_gap gap_of_missing_unit(const struct split_files *files, char *built_as)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(files->packages); i++) {
+		if (files->packages[i] && files->packages[i]->is_cut) {
+			free(built_as);
+			return (struct debug_gap){ GAP_DAMAGED, xstrdup(files->packages[i]->path) };
+		}
+	}
+	return (struct debug_gap){ GAP_SPLIT_MISSING, built_as };
+}
+
 bool split_unit_open(struct split_unit *unit, struct split_files *files,
 		     const struct debug_data *data, Dwarf_Die *skeleton, struct debug_gap *gap)
 {
@@ -303,9 +326,12 @@ bool split_unit_open(struct split_unit *unit, struct split_files *files,
 		raw_offset(data->image, dwarf_attr(skeleton, DW_AT_GNU_ranges_base, &at)));
 	if (!take_from_package(&wanted, files) &&
 	    !take_from_files(&wanted, files, built_as, name)) {
-		*gap = (struct debug_gap){ GAP_SPLIT_MISSING, built_as };
+		*gap = gap_of_missing_unit(files, built_as);
 		return false;
 	}
+	if (unit->file)
+		vec_push(&files->used,
+			 ((struct split_use){ xstrdup(unit->file->path), xstrdup(built_as) }));
 	dwarf_lowpc(skeleton, &unit->base);
 	free(built_as);
 	return true;

@@ -17,6 +17,7 @@ struct split_files {
 	char *beside[2]; /* the binary, and the file with the skeletons */
 	bool tried_packages;
 	struct image *packages[2];
+	VEC(struct split_use) used;
 };
 
 struct split_unit {

@@ -12,11 +12,8 @@ struct dump_part {
 
 struct dump_file *dump_file_open(struct symbols *symbols, const struct dso *dso)
 {
-	struct dump_file *file;
+	struct dump_file *file = xcalloc(1, sizeof(*file));
 
-	if (table_put(&symbols->opened_dumps, dso->index, symbols))
-		return NULL;
-	file = xcalloc(1, sizeof(*file));
 	file->dso = dso;
 	vec_push(&symbols->dumps, file);
 	table_put(&symbols->dumps_by_pid, (u32)dso->first_map.pid, file);
@@ -94,14 +91,18 @@ struct jitdump *dump_file_read(struct symbols *symbols, struct dump_file *file)
 	return &part->dump;
 }
 
+const char *dump_file_damage(const struct dump_file *file)
+{
+	return file->is_corrupt ? "corrupt" : "cut, corrupt or still being written";
+}
+
 char *dump_file_notice(const struct dump_file *file)
 {
 	const struct provenance *found = &file->found;
 
 	if (found->damaged)
 		return xasprintf("the jitdump %s is %s, so some generated code has no names",
-				 found->damaged,
-				 file->is_corrupt ? "corrupt" : "cut, or still being written");
+				 found->damaged, dump_file_damage(file));
 	return jit_file_notice(found);
 }
 

@@ -11,19 +11,19 @@
 struct dump_file {
 	const struct dso *dso; /* of the runtime's mapping of it */
 	struct provenance found; /* its ->damaged is set if the file is cut or corrupt */
-	bool is_untimed; /* set by the stream: its clock is not the recording's */
 
 	bool is_corrupt;
 	u64 used; /* bytes */
 	VEC(struct dump_part *) parts;
 };
 
-/* NULL if it has been opened before. */
 struct dump_file *dump_file_open(struct symbols *symbols, const struct dso *dso);
 /* What the file has that earlier calls did not give; NULL if that holds no event. */
 struct jitdump *dump_file_read(struct symbols *symbols, struct dump_file *file);
 /* The last one that process @pid announced, or NULL. */
 const struct dump_file *dump_file_of(const struct symbols *symbols, s32 pid);
+/* What is wrong with a damaged one, in a few words. */
+const char *dump_file_damage(const struct dump_file *file);
 /* What the user should hear, allocated; or NULL. */
 char *dump_file_notice(const struct dump_file *file);
 void dump_file_free(struct dump_file *file);

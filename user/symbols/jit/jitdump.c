@@ -39,7 +39,7 @@ static bool take_header(struct jitdump *dump, struct cursor *c)
 	c->swapped = header.swapped;
 	version = cursor_u32(c);
 	size = cursor_u32(c);
-	header.machine = cursor_u32(c) ?: UINT16_MAX;
+	header.machine = (u16)cursor_u32(c) ?: UINT16_MAX;
 	header.line_shift = cursor_u32(c) == V8_PADDING ? V8_LINE_SHIFT : 0;
 	cursor_bytes(c, sizeof(u32) + sizeof(u64)); /* the pid, and a time by any clock */
 	header.counts_cycles = cursor_u64(c) & FLAG_CYCLES;

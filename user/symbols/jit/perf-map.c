@@ -10,6 +10,21 @@
 #include "symbols/binary.h"
 #include "symbols/listing.h"
 
+static void mark_contested(struct symbol_table *table)
+{
+	struct symbol *furthest = NULL;
+
+	vec_for_each(symbol, &table->symbols) {
+		if (furthest && symbol->start < furthest->end &&
+		    (furthest->is_contested || strcmp(symbol->raw_name, furthest->raw_name) != 0)) {
+			symbol->is_contested = true;
+			furthest->is_contested = true;
+		}
+		if (!furthest || symbol->end >= furthest->end)
+			furthest = symbol;
+	}
+}
+
 size_t perf_map_parse(struct symbol_table *table, struct text *text)
 {
 	struct listing rest = listing_of(text), line;
@@ -25,6 +40,7 @@ size_t perf_map_parse(struct symbol_table *table, struct text *text)
 			skipped++;
 	}
 	symbol_table_index(table);
+	mark_contested(table);
 	return skipped;
 }
 
