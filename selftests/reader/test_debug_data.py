@@ -150,6 +150,11 @@ def test_stripped_go_program(lab, mode):
     )
 
 
+def test_go_is_not_blamed_for_frame_pointers(lab):
+    recording = lab.record("a.data", f"-e cpu-clock:u -g {build_go(lab, 'whole', '')}")
+    assert "no frame pointers" not in lab.output("explain", recording)
+
+
 def test_go_table_agrees_with_the_symbol_table(lab):
     program = build_go(lab, "whole", "-ldflags=-B=0x0123456789abcdef")
     offsets = code_offsets(lab, program, step=101)

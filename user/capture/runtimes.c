@@ -53,12 +53,11 @@ static void replace_fd(int *slot, int fd)
 /* What is closed here is opened again at the next look, if the process is still there. */
 static void spare_descriptors(struct runtime *runtime)
 {
-	int *const held[] = { &runtime->folder, &runtime->files.v[0].fd };
-
-	for (size_t i = 0; i < ARRAY_SIZE(held); i++) {
-		if (*held[i] >= 0 && !descriptor_is_spare(*held[i]))
-			close_fd(held[i]);
-	}
+	if (runtime->folder >= 0 && !descriptor_is_spare(runtime->folder))
+		close_fd(&runtime->folder);
+	if (runtime->files.n && runtime->files.v[0].fd >= 0 &&
+	    !descriptor_is_spare(runtime->files.v[0].fd))
+		close_fd(&runtime->files.v[0].fd);
 }
 
 /* Anyone may write to /tmp, and a map of that name may be left from an earlier process. */

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "symbols/binary.h"
+#include "symbols/go/program.h"
 #include "symbols/jit/jitdump.h"
 #include "symbols/unwind/cfi.h"
 
@@ -444,6 +445,9 @@ bool omits_frame_pointer(struct symbols *symbols, const struct location *at)
 	static const struct architecture *const all[] = { &arch_x86_64, &arch_i386, &arch_arm64 };
 	struct binary *binary = binary_loaded(symbols, at->dso);
 
+	/* Go keeps one, but describes its frames from the stack pointer. */
+	if (binary->provenance.code && image_is_go(binary->provenance.code))
+		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(all); i++) {
 		const struct cfi_row *row =
 			has_code_for(binary, all[i]) ? row_at(binary, all[i], at->offset) : NULL;
