@@ -142,17 +142,21 @@ class Lab:
             assert result.status == 0, result.err
         return program
 
-    def record_ourselves(self, name: str, args: str) -> Path:
-        """Records with perfx-record, through perf_event_open."""
-        path, piped = self.folder / name, name.endswith(".pipe")
-        output = "-" if piped else name
-        result = self.run(RECORD, "--backend=kernel", "-q", "-o", output, *shlex.split(args))
+    def _recorded(self, name: str, result: Result) -> Path:
+        """Checks how a recorder ended, and saves what it wrote to a pipe."""
+        path = self.folder / name
         if result.status and "perf_event_paranoid" in result.err:
             pytest.skip("this user may not record: lower kernel.perf_event_paranoid")
         assert result.status == 0, result.err
-        if piped:
+        if name.endswith(".pipe"):
             path.write_bytes(result.out.encode("latin-1"))
         return path
+
+    def record_ourselves(self, name: str, args: str) -> Path:
+        """Records with perfx-record, through perf_event_open."""
+        output = "-" if name.endswith(".pipe") else name
+        result = self.run(RECORD, "--backend=kernel", "-q", "-o", output, *shlex.split(args))
+        return self._recorded(name, result)
 
     def names(self, recording: Path | str, options: str = "") -> Counter[str]:
         """How many samples each function has."""
@@ -173,9 +177,4 @@ class Lab:
             return path
         piped = name.endswith(".pipe")
         result = self.perf(f"record -q -o {'-' if piped else shlex.quote(name)} {args}")
-        if result.status and "perf_event_paranoid" in result.err:
-            pytest.skip("this user may not record: lower kernel.perf_event_paranoid")
-        assert result.status == 0, result.err
-        if piped:
-            path.write_bytes(result.out.encode("latin-1"))
-        return path
+        return self._recorded(name, result)

@@ -5,7 +5,6 @@
 #include <linux/fs.h>
 #include <linux/magic.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -68,6 +67,18 @@ struct file_times file_times(int fd)
 	statx(fd, "", AT_EMPTY_PATH, STATX_BTIME | STATX_BASIC_STATS, &st);
 	return (struct file_times){ st.stx_mask & STATX_BTIME ? statx_ns(st.stx_btime) : 0,
 				    statx_ns(st.stx_mtime), statx_ns(st.stx_ctime), st.stx_nlink };
+}
+
+/*
+ * The time of modification can be set back. That of the status cannot, but a new mode or link, as
+ * into the build-id cache, changes it too.
+ */
+bool file_is_unwritten(const struct stat *then, const struct stat *now)
+{
+	return now->st_size == then->st_size &&
+	       timespec_ns(&now->st_mtim) == timespec_ns(&then->st_mtim) &&
+	       (timespec_ns(&now->st_ctim) == timespec_ns(&then->st_ctim) ||
+		now->st_nlink != then->st_nlink || now->st_mode != then->st_mode);
 }
 
 char *route_path(enum route route, s32 pid, const char *name, u64 start, u64 end)

@@ -3,6 +3,8 @@
 #ifndef PERFX_BASE_IDENTITY_H
 #define PERFX_BASE_IDENTITY_H
 
+#include <sys/stat.h>
+
 #include "base/types.h"
 
 /* As in an MMAP2 record. All zeros is unknown, and so is a generation of 0. */
@@ -37,6 +39,8 @@ struct file_times {
 };
 
 struct file_times file_times(int fd);
+/* Whether nothing was written to a file between two looks at it. */
+bool file_is_unwritten(const struct stat *then, const struct stat *now);
 
 enum route {
 	ROUTE_ROOT, /* the path, as the process sees it */

@@ -26,8 +26,8 @@ struct capture {
 
 	sigset_t signals;
 	int signal_fd;
-	VEC(struct pollfd)
-	polled; /* the signals, the output, the channel's wakers, the doorbell's */
+	/* The signals, the output, the channel's wakers, the doorbell's. */
+	VEC(struct pollfd) polled;
 	size_t first_bell, live_wakers;
 	bool bell_rests;
 	u64 start_time; /* of a delayed start that is still to come, else 0 */

@@ -18,11 +18,6 @@ static void list_id(const struct id_list *list, u16 cpumode, const struct build_
 		emit_build_id(list->ids, cpumode, id->bytes, id->size, name);
 }
 
-static bool should_cache(const struct id_list *list, const struct build_id *id, const char *leaf)
-{
-	return id->size && list->summary->cache && cache_lacks(list->summary->cache, id, leaf, 0);
-}
-
 /* The list has one id for a path. A note says where that is not the id of an inode, or seems not to be. */
 static void add_file(const struct id_list *list, const struct mapped_file *file)
 {
@@ -57,27 +52,18 @@ static void add_user_binaries(const struct id_list *list)
 	table_free(&done);
 }
 
-static struct build_id id_in_notes(const char *path)
-{
-	struct build_id id = {};
-	struct text notes = {};
-
-	if (!read_file(path, &notes))
-		build_id_from_notes(notes.v, notes.n, &id);
-	text_free(&notes);
-	return id;
-}
-
 static void add_kernel(const struct id_list *list)
 {
-	struct build_id id = id_in_notes("/sys/kernel/notes");
+	const char *cache = list->summary->files.cache;
 	struct text kallsyms = {};
+	struct build_id id;
 
+	build_id_read_notes(KERNEL_NOTES, &id);
 	list_id(list, PERF_RECORD_MISC_KERNEL, &id, KERNEL_FILE_NAME);
-	if (should_cache(list, &id, "kallsyms") && !read_file("/proc/kallsyms", &kallsyms))
-		cache_add(list->summary->cache,
-			  &(struct cache_entry){ KERNEL_FILE_NAME, "kallsyms", id, -1, kallsyms.v,
-						 kallsyms.n });
+	if (id.size && cache && cache_lacks(cache, &id, "kallsyms", 0) &&
+	    !read_file("/proc/kallsyms", &kallsyms))
+		cache_add(cache, &(struct cache_entry){ KERNEL_FILE_NAME, "kallsyms", id, -1,
+							kallsyms.v, kallsyms.n });
 	text_free(&kallsyms);
 }
 
@@ -85,8 +71,9 @@ static void add_kernel(const struct id_list *list)
 static void add_module(const struct id_list *list, const struct running_module *module)
 {
 	char *notes = xasprintf("/sys/module/%s/notes/.note.gnu.build-id", module->name);
-	struct build_id id = id_in_notes(notes);
+	struct build_id id;
 
+	build_id_read_notes(notes, &id);
 	list_id(list, PERF_RECORD_MISC_KERNEL, &id, module->path);
 	free(notes);
 }
@@ -115,6 +102,6 @@ void describe_build_ids(struct write_features *features, const struct capture_re
 	if (summary->files.cache_errnum)
 		request->note(
 			"cannot copy binaries to %s: %s; their names will be lost if they change or go",
-			summary->cache, strerror(summary->files.cache_errnum));
+			summary->files.cache, strerror(summary->files.cache_errnum));
 	runtimes_save(&summary->runtimes, &summary->processes, list.notes, request);
 }

@@ -20,15 +20,6 @@
 #define COPY_SIZE_MAX	 (4 << 20)
 #define COPIED_BYTES_MAX (64 << 20)
 
-static bool has_build_id(int fd, const struct build_id *id)
-{
-	struct image *image = image_of_file(fcntl(fd, F_DUPFD_CLOEXEC, 0), "");
-	bool has = image && build_id_matches(id, &image->build_id);
-
-	image_close(image);
-	return has;
-}
-
 /* @is_theirs says that @fd was reached through the process. */
 static bool is_mapped_file(int fd, const struct mapping *mapping, bool is_theirs, u64 looked)
 {
@@ -36,7 +27,7 @@ static bool is_mapped_file(int fd, const struct mapping *mapping, bool is_theirs
 	enum file_match match;
 
 	if (mapping->id.size)
-		return has_build_id(fd, &mapping->id);
+		return file_has_build_id(fd, &mapping->id);
 	if (!identity_is_known(&mapping->identity))
 		return true;
 	match = file_match(fd, &mapping->identity);
@@ -71,16 +62,11 @@ int open_mapping(const struct mapping *mapping, u64 looked)
 	return -1;
 }
 
-/* The time of modification can be set back. A new link or mode changes the other one too. */
 static bool is_as_seen(const struct mapped_file *file, int fd)
 {
-	const struct stat *then = &file->status;
 	struct stat now;
 
-	return !fstat(fd, &now) && now.st_size == then->st_size &&
-	       timespec_ns(&now.st_mtim) == timespec_ns(&then->st_mtim) &&
-	       (timespec_ns(&now.st_ctim) == timespec_ns(&then->st_ctim) ||
-		now.st_nlink != then->st_nlink || now.st_mode != then->st_mode);
+	return !fstat(fd, &now) && file_is_unwritten(&file->status, &now);
 }
 
 bool descriptor_is_spare(int fd)
@@ -306,4 +292,5 @@ void mapped_files_free(struct mapped_files *files)
 	interner_free(&files->keys);
 	interner_free(&files->paths);
 	table_free(&files->firsts);
+	free(files->cache);
 }

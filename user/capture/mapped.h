@@ -16,8 +16,8 @@ struct mapped_file {
 	struct file_identity identity; /* as its records have it */
 	bool has_id_field; /* its records say which build it is, or that they cannot */
 	bool goes_by_inode; /* in some record */
-	const struct mapped_file
-		*first; /* at its path; only that one goes into the header's list */
+	/* The first at its path; only that one goes into the header's list. */
+	const struct mapped_file *first;
 	enum {
 		MAPPED_UNSEEN, /* it was gone, or is not ours to read */
 		MAPPED_ELF,
@@ -35,7 +35,7 @@ struct mapped_file {
 };
 
 struct mapped_files {
-	const char *cache; /* NULL to leave it alone */
+	char *cache; /* owned; NULL to leave it alone */
 	bool ids_in_records; /* of every file, not only of those that the header cannot list */
 	u64 looked; /* when the rings were last emptied, by the wall clock */
 

@@ -16,9 +16,8 @@ static void init_files(struct summary *summary, const struct capture_request *re
 	image_setup();
 	places_init(&places, NULL);
 	if (!request->no_build_id_cache && getenv("HOME"))
-		summary->cache = xstrdup(places.cache);
+		summary->files.cache = xstrdup(places.cache);
 	places_free(&places);
-	summary->files.cache = summary->cache;
 	summary->files.ids_in_records = is_pipe || request->build_ids_in_maps;
 	summary->files.looked = clock_ns(CLOCK_REALTIME);
 	summary->runtimes.began = summary->files.looked;
@@ -175,7 +174,6 @@ void summary_free(struct summary *summary)
 	vec_free(&summary->new_tasks);
 	mapped_files_free(&summary->files);
 	runtimes_free(&summary->runtimes);
-	free(summary->cache);
 	interner_free(&summary->maps);
 	vec_free(&summary->sorted_pages);
 }

@@ -37,7 +37,6 @@ struct summary {
 	VEC(u64) sorted_pages;
 	struct mapped_files files;
 	struct runtimes runtimes;
-	char *cache;
 };
 
 /* The events must be open. */

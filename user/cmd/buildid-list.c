@@ -3,14 +3,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "cmd/commands.h"
 #include "cmd/input.h"
 #include "cmd/message.h"
 #include "format/features.h"
 #include "symbols/elf/image.h"
-
-#define KERNEL_NOTES "/sys/kernel/notes"
 
 struct listed {
 	s32 machine; /* HOST_KERNEL_PID, or a guest's pid */
@@ -34,15 +31,12 @@ static int print_id(const struct build_id *id)
 
 static int list_kernel(void)
 {
-	struct build_id id = {};
-	struct text notes = {};
+	struct build_id id;
 
-	if (read_file(KERNEL_NOTES, &notes)) {
+	if (build_id_read_notes(KERNEL_NOTES, &id)) {
 		message("cannot read %s: %m", KERNEL_NOTES);
 		return EXIT_UNUSABLE;
 	}
-	build_id_from_notes(notes.v, notes.n, &id);
-	text_free(&notes);
 	if (id.size)
 		return print_id(&id);
 	message("the running kernel has no build id");

@@ -25,6 +25,15 @@ static const char *name_of(const struct binary_counts *counts)
 	return counts->dso ? counts->dso->name : "[unknown]";
 }
 
+/* For a finding that says no more of the binary than its share. */
+static void put_finding(struct text *out, u64 part, u64 whole, const struct binary_counts *counts,
+			const char *cause, const char *remedy)
+{
+	put_heading(out, part, whole, name_of(counts));
+	text_putc(out, '\n');
+	put_advice(out, cause, remedy);
+}
+
 static bool is_notable(const struct coverage *coverage, u64 stacks, bool all)
 {
 	return stacks && (all || percent(stacks, coverage->stacks) >= EXPLAIN_STACK_PERCENT);
@@ -67,10 +76,8 @@ static void explain_unchecked(const struct coverage *coverage, const struct bina
 	if (!counts->dso || counts->samples == counts->unnamed ||
 	    !symbols_provenance(coverage->stream->symbols, counts->dso)->is_unchecked)
 		return;
-	put_heading(out, counts->samples, coverage->samples, name_of(counts));
-	text_putc(out, '\n');
-	put_advice(
-		out,
+	put_finding(
+		out, counts->samples, coverage->samples, counts,
 		"unchecked: the recording has no build id for it, and no inode to go by, so its names are right only if the same build is here",
 		"record with perfx-record, or with perf to a file and without -B");
 }
@@ -80,10 +87,8 @@ static void explain_contested(const struct coverage *coverage, const struct bina
 {
 	if (!counts->contested)
 		return;
-	put_heading(out, counts->contested, coverage->samples, name_of(counts));
-	text_putc(out, '\n');
-	put_advice(
-		out,
+	put_finding(
+		out, counts->contested, coverage->samples, counts,
 		"reused addresses: the map gives them to several functions and has no times, so the last name is shown, and may be wrong",
 		"have the runtime write a jitdump, as with node --perf-prof, and record with -k monotonic");
 }
@@ -102,10 +107,9 @@ static void explain_lines(const struct coverage *coverage, struct text *out)
 			text_puts(out,
 				  "\nLines: some source lines and inlined frames are missing.\n");
 		headed = true;
-		put_heading(out, counts->without_lines, coverage->samples, name_of(counts));
-		text_putc(out, '\n');
 		remedy = describe_gap(counts->gap, &cause);
-		put_advice(out, text_string(&cause), remedy);
+		put_finding(out, counts->without_lines, coverage->samples, counts,
+			    text_string(&cause), remedy);
 		text_free(&cause);
 	}
 }
@@ -134,22 +138,18 @@ static void explain_symbols(const struct coverage *coverage, bool all, struct te
 static void explain_walks(const struct coverage *coverage, const struct binary_counts *counts,
 			  bool all, struct text *out)
 {
-	if (is_notable(coverage, counts->no_frame_pointer, all)) {
-		put_heading(out, counts->no_frame_pointer, coverage->stacks, name_of(counts));
-		text_putc(out, '\n');
-		put_advice(
-			out, "no frame pointers: callers of this code are skipped or wrong",
+	if (is_notable(coverage, counts->no_frame_pointer, all))
+		put_finding(
+			out, counts->no_frame_pointer, coverage->stacks, counts,
+			"no frame pointers: callers of this code are skipped or wrong",
 			"build it with -fno-omit-frame-pointer, or record with --call-graph dwarf");
-	}
-	if (is_notable(coverage, counts->no_unwind_data, all)) {
-		put_heading(out, counts->no_unwind_data, coverage->stacks, name_of(counts));
-		text_putc(out, '\n');
-		put_advice(
-			out, "cut off: there is no unwind data for this code",
+	if (is_notable(coverage, counts->no_unwind_data, all))
+		put_finding(
+			out, counts->no_unwind_data, coverage->stacks, counts,
+			"cut off: there is no unwind data for this code",
 			counts->dso && dso_is_generated(counts->dso) ?
 				"have the runtime keep frame pointers, as with java -XX:+PreserveFramePointer" :
 				"provide the recorded file; build C with -fasynchronous-unwind-tables; record Go, which changes stacks, with -g");
-	}
 }
 
 static void explain_limits(const struct coverage *coverage, bool all, struct text *out)

@@ -80,6 +80,7 @@ struct event *events_add(struct events *events, const void *attr, size_t size)
 	events->first = events->list.v[0];
 	if (event->index && !event_ids_agree(events->first, event))
 		events->ambiguous = true;
+	events->defer_callchains |= event_defers_callchains(event);
 	return event;
 }
 

@@ -75,6 +75,8 @@ struct events {
 	 * The events disagree on where the id is, or have none: their samples cannot be told apart.
 	 */
 	bool ambiguous;
+	/* The kernel may have deferred the user's calls in some of their samples. */
+	bool defer_callchains;
 };
 
 void events_init(struct events *events);

@@ -9,9 +9,10 @@
 #include "format/recording.h"
 
 enum file_note_kind {
-	NOTE_BUILD_ID =
-		1, /* ->id, which may be empty, holds in place of the one listed for its path */
-	NOTE_CHECKSUM, /* it has no build id, and ->id is that of its contents, under which the cache may have it */
+	/* ->id, which may be empty, holds in place of the one listed for its path. */
+	NOTE_BUILD_ID = 1,
+	/* It has no build id; ->id is that of its contents, under which the cache may have it. */
+	NOTE_CHECKSUM,
 	NOTE_CONTENTS, /* of a perf map or a jitdump */
 };
 

@@ -88,8 +88,8 @@ struct dsos {
 	struct interner names;
 	struct table by_name; /* from an interned name's address, to the newest of that name */
 	struct table by_inode; /* from a hash of that and the identity */
-	struct table
-		listed; /* from a hash of that address and a machine, to what the header says */
+	/* From a hash of that address and a machine, to what the header says. */
+	struct table listed;
 	struct table modules; /* from an interned short name's address */
 	VEC(struct dso *) unsealed; /* revisions that the current record has made */
 	struct arena arena;

@@ -10,12 +10,11 @@
 #define DEFAULT_GUEST_PID 0
 
 struct guest {
-	s32 pid; /* of the process that runs it */
-	struct machine
-		machine; /* its threads and its kernel; the binaries are in the host's list */
+	/* Its threads and its kernel; the binaries are in the host's list. */
+	struct machine machine;
 };
 
-/* @root is where its files are mounted, or "". */
+/* @pid is of the process that runs it; @root is where its files are mounted, or "". */
 struct guest *guest_new(struct machine *host, s32 pid, const char *root);
 void guest_free(struct guest *guest);
 /* @mapping is of its kernel or a module. */

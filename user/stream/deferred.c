@@ -24,15 +24,6 @@ struct held {
 	u64 bytes[];
 };
 
-bool events_defer_callchains(const struct events *events)
-{
-	vec_for_each(event, &events->list) {
-		if (event_defers_callchains(*event))
-			return true;
-	}
-	return false;
-}
-
 /* The marker is followed by a cookie, which the later record repeats. */
 static bool is_deferred(const struct record *record)
 {

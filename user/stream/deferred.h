@@ -18,9 +18,6 @@ struct deferred {
 	u64 bytes, serial;
 };
 
-/* Whether the kernel may have deferred the user's calls in any of their samples. */
-bool events_defer_callchains(const struct events *events);
-
 /*
  * Sees each record, and NULL at the end. Returns whether it has kept a copy; otherwise the record
  * follows those that deferred_next() now gives.

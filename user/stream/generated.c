@@ -97,8 +97,9 @@ static bool is_repeat(const struct map *old, const struct map *new)
 {
 	const char *name = name_in(old), *new_name = name_in(new);
 
-	return old->start == new->start && old->end == new->end &&name &&new_name &&
-	       !strcmp(name, new_name);
+	if (!name || !new_name)
+		return false;
+	return old->start == new->start && old->end == new->end && !strcmp(name, new_name);
 }
 
 /* Without times, nothing tells which of an address's functions a sample is in. */

@@ -210,7 +210,7 @@ static void note_record(struct stream *stream, const struct record *record)
 
 static bool joins_callchains(const struct stream *stream, const struct consumer *consumer)
 {
-	return !consumer->sees_sample_records && events_defer_callchains(&stream->rec.events);
+	return !consumer->sees_sample_records && stream->rec.events.defer_callchains;
 }
 
 static void apply_side_band(struct stream *stream, const struct record *record)

@@ -6,13 +6,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/utsname.h>
-#include <zlib.h>
 
 #include "base/file.h"
 #include "symbols/debuginfod.h"
+#include "symbols/elf/contents.h"
 #include "symbols/elf/vdso.h"
 
-#define CHECKSUM_BLOCK	    (256 << 10)
 #define BUILD_ID_DEBUG_FILE DEBUG_ROOT "/.build-id/%.2s/%s.debug"
 
 struct search {
@@ -40,9 +39,14 @@ void places_free(struct places *places)
 	free(places->cache);
 }
 
+static char *path_under(const char *root, const char *name)
+{
+	return xasprintf("%s%s%s", root, *root && *name != '/' ? "/" : "", name);
+}
+
 char *places_path(const struct places *places, const char *name)
 {
-	return xasprintf("%s%s%s", places->root, *places->root && *name != '/' ? "/" : "", name);
+	return path_under(places->root, name);
 }
 
 char *places_cached(const struct places *places, const struct build_id *id, const char *file)
@@ -57,26 +61,11 @@ static bool is_complete(const struct search *search)
 	return (search->found->code || search->wants_dwarf) && search->found->debug;
 }
 
-static bool has_checksum(const struct image *image, u32 checksum)
-{
-	size_t size = image_size(image), at = 0, step;
-	u8 *block = xmalloc(CHECKSUM_BLOCK);
-	u32 sum = 0;
-
-	while ((step = min_t(size_t, size - at, CHECKSUM_BLOCK)) &&
-	       image_read(image, at, block, step)) {
-		sum = crc32_z(sum, block, step);
-		at += step;
-	}
-	free(block);
-	return at == size && sum == checksum;
-}
-
 static bool belongs(const struct search *search, const struct image *image)
 {
 	if (search->found->id.size)
 		return build_id_matches(&search->found->id, &image->build_id);
-	return !search->checksum || has_checksum(image, *search->checksum);
+	return !search->checksum || image_has_checksum(image, *search->checksum);
 }
 
 /* Keeps the first image with a symbol table and the first with code, and closes any other. */
@@ -273,7 +262,7 @@ struct image *search_supplement(const struct places *places, const struct image 
  */
 static struct image *open_named(struct search *search, const char *root, const char *name)
 {
-	char *path = xasprintf("%s%s%s", root, *root && *name != '/' ? "/" : "", name);
+	char *path = path_under(root, name);
 	struct provenance *found = search->found;
 	struct image *image = image_open(path);
 
@@ -381,9 +370,9 @@ void search_vdso(const struct places *places, const char *name, const char *rele
 	found->problem = PROBLEM_MISSING;
 	try_cache(&search, ORIGIN_CACHE, "vdso");
 	try_build_id_folder(&search, places->root);
-	if (*places->root && !found->id.size)
+	if (!found->id.size && *places->root)
 		try(&search, ORIGIN_PATH, "%s/%s", places->root, name);
-	else if (!*places->root && !found->code && !found->id.size && is_running_release(release))
+	else if (!found->id.size && is_running_release(release))
 		offer(&search, image_of_running_vdso(name), ORIGIN_PATH);
 	conclude(&search);
 }

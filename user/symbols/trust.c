@@ -69,15 +69,6 @@ static bool is_on_same_device(int fd, const struct dso *dso)
 	       st.st_dev == makedev(dso->identity.maj, dso->identity.min);
 }
 
-static bool has_listed_id(const struct dso *dso)
-{
-	struct image *image = image_open(dso->name);
-	bool has = image && build_id_matches(&image->build_id, &dso->build_id);
-
-	image_close(image);
-	return has;
-}
-
 /*
  * A copy of a recording does not say when it was made. But samples count their time from the boot, so
  * if that is this one, a file shows whether it came to its path, or into perf's cache, by their end.
@@ -108,21 +99,30 @@ static bool discredits_id(struct symbols *symbols, const struct dso *dso, int fd
 	was_there = max(times.born, times.modified) <= symbols->rec->times.modified &&
 		    (symbols->is_original || came_while_recorded(symbols, dso, &times));
 	return was_there && (!is_same || is_after_mapping(symbols, dso, times.modified)) &&
-	       has_listed_id(dso);
+	       file_has_build_id(fd, &dso->build_id);
+}
+
+/* Whether what is at its path now shows that only the inode can be trusted. */
+static bool path_raises_doubt(struct symbols *symbols, const struct dso *dso)
+{
+	int fd = open_regular(dso->name);
+	bool doubted;
+
+	if (fd < 0)
+		return false;
+	doubted = dso->build_id.size ? discredits_id(symbols, dso, fd) : is_on_same_device(fd, dso);
+	close(fd);
+	return doubted;
 }
 
 static enum trust trust_by_file(struct symbols *symbols, const struct dso *dso)
 {
-	bool doubted;
-	int fd = dso->build_id.size && !dso->first_map.is_local ? -1 : open_regular(dso->name);
+	const struct sighting *map = &dso->first_map;
 
 	if (dso->build_id.size)
-		doubted = fd >= 0 && discredits_id(symbols, dso, fd);
-	else
-		doubted = dso->first_map.is_first_hand || (fd >= 0 && is_on_same_device(fd, dso));
-	if (fd >= 0)
-		close(fd);
-	return doubted ? TRUST_INODE : dso->build_id.size ? TRUST_BUILD_ID : TRUST_PATH;
+		return map->is_local && path_raises_doubt(symbols, dso) ? TRUST_INODE :
+									  TRUST_BUILD_ID;
+	return map->is_first_hand || path_raises_doubt(symbols, dso) ? TRUST_INODE : TRUST_PATH;
 }
 
 static enum trust trust_by_recording(struct symbols *symbols, const struct dso *dso)

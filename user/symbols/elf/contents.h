@@ -5,6 +5,8 @@
 
 #include "symbols/elf/image.h"
 
+/* @checksum is a debuglink's. */
+bool image_has_checksum(const struct image *image, u32 checksum);
 /* Its size is 0 if the file cannot be read. */
 struct build_id image_contents_id(const struct image *image);
 

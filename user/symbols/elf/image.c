@@ -2,11 +2,12 @@
 #include "symbols/elf/image.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/decompress.h"
 #include "base/file.h"
+#include "base/identity.h"
 
 #define NOTE_ALIGNMENT 4
 /* Object code shrinks to a tenth at best; what grows beyond this is a bomb. */
@@ -23,7 +24,8 @@ void image_setup(void)
 	elf_version(EV_CURRENT);
 }
 
-void build_id_from_notes(const void *notes, size_t size, struct build_id *id)
+/* The notes are in this machine's byte order. Leaves @id alone if it is not among them. */
+static void build_id_from_notes(const void *notes, size_t size, struct build_id *id)
 {
 	struct cursor c = cursor_over(notes, size, false);
 
@@ -41,6 +43,18 @@ void build_id_from_notes(const void *notes, size_t size, struct build_id *id)
 		}
 		cursor_bytes(&c, ALIGN(value_size, NOTE_ALIGNMENT) - value_size);
 	}
+}
+
+int build_id_read_notes(const char *path, struct build_id *id)
+{
+	struct text notes = {};
+	int ret = read_file(path, &notes);
+
+	*id = (struct build_id){};
+	if (!ret)
+		build_id_from_notes(notes.v, notes.n, id);
+	text_free(&notes);
+	return ret;
 }
 
 bool build_id_matches(const struct build_id *a, const struct build_id *b)
@@ -184,17 +198,22 @@ struct image *image_of_file(int fd, const char *path)
 	return image;
 }
 
-/* A new link, as into the build-id cache, changes the time of a file's status but not the file. */
+bool file_has_build_id(int fd, const struct build_id *id)
+{
+	struct image *image = image_of_file(fcntl(fd, F_DUPFD_CLOEXEC, 0), "");
+	bool has = image && build_id_matches(id, &image->build_id);
+
+	image_close(image);
+	return has;
+}
+
 static bool is_unchanged(const struct image *image, int fd)
 {
 	const struct stat *then = &image->opened;
 	struct stat now;
 
 	return !fstat(fd, &now) && now.st_dev == then->st_dev && now.st_ino == then->st_ino &&
-	       now.st_size == then->st_size &&
-	       timespec_ns(&now.st_mtim) == timespec_ns(&then->st_mtim) &&
-	       (timespec_ns(&now.st_ctim) == timespec_ns(&then->st_ctim) ||
-		now.st_nlink != then->st_nlink || now.st_mode != then->st_mode);
+	       file_is_unwritten(then, &now);
 }
 
 /* To its users an image is constant; this only remembers what was found out about its file. */

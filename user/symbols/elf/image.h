@@ -91,10 +91,11 @@ bool image_read(const struct image *image, u64 offset, void *to, size_t size);
 bool image_read_all(const struct image *image, struct text *into);
 size_t image_size(const struct image *image);
 
-/*
- * Finds the GNU build id among ELF notes in this machine's byte order; leaves @id alone otherwise.
- */
-void build_id_from_notes(const void *notes, size_t size, struct build_id *id);
+#define KERNEL_NOTES "/sys/kernel/notes"
+
+/* Reads a file of bare ELF notes, as sysfs has. Fails as read_file(); without an id, @id is empty. */
+int build_id_read_notes(const char *path, struct build_id *id);
+bool file_has_build_id(int fd, const struct build_id *id);
 /* Old recordings pad short ids with zeros. */
 bool build_id_matches(const struct build_id *a, const struct build_id *b);
 

@@ -34,24 +34,6 @@ struct kernel_symbols {
 	struct kallsyms live;
 };
 
-static struct build_id running_kernel_id(void)
-{
-	struct build_id id = {};
-	struct text notes = {};
-
-	if (!read_file("/sys/kernel/notes", &notes))
-		build_id_from_notes(notes.v, notes.n, &id);
-	text_free(&notes);
-	return id;
-}
-
-static bool is_running(const struct symbols *symbols, const struct build_id *id)
-{
-	struct build_id running = running_kernel_id();
-
-	return !*symbols->places.root && build_id_matches(id, &running);
-}
-
 static bool may_use_kcore(const struct symbols *symbols, bool running)
 {
 	const char *kallsyms = symbols->options.kallsyms;
@@ -95,13 +77,16 @@ static void probe(struct task *task)
 	struct provenance *found = &kernel->image->provenance;
 	const struct symbols *symbols = kernel->image->symbols;
 	const char *release = kernel->image->dso->release;
+	struct build_id running;
 
 	if (kernel->image->dso->guest_root) {
 		probe_guest(kernel);
 		return;
 	}
-	kernel->cache_id = found->id.size ? found->id : running_kernel_id();
-	kernel->is_running = is_running(symbols, &kernel->cache_id);
+	build_id_read_notes(KERNEL_NOTES, &running);
+	kernel->cache_id = found->id.size ? found->id : running;
+	kernel->is_running =
+		!*symbols->places.root && build_id_matches(&kernel->cache_id, &running);
 	kernel->may_use_kcore = may_use_kcore(symbols, kernel->is_running);
 	found->problem = PROBLEM_MISSING;
 	if (!symbols->options.kallsyms && !symbols->options.ignore_vmlinux)

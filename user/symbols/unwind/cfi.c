@@ -251,7 +251,7 @@ bool cpu_state_read(struct cpu_state *state, u64 address, u64 *value)
 		cursor_over(state->stack.data, state->stack.size, state->stack.swapped);
 
 	cursor_bytes(&word, address - state->stack_start);
-	*value = state->word_size == sizeof(u32) ? cursor_u32(&word) : cursor_u64(&word);
+	*value = cursor_word(&word, state->word_size);
 	state->ran_out |= word.failed && address >= state->stack_start;
 	return !word.failed;
 }

@@ -293,11 +293,13 @@ static bool holds_return_address(struct walk *walk, u64 slot)
 static bool in_python_stub(struct walk *walk, u64 sp, u64 fp, u64 *slot)
 {
 	struct location at = { .dso = walk->generated, .offset = walk->offset };
-	struct frame frame = describe(walk->symbols, &at, 0);
+	struct frame frame;
 	bool may_be_bare;
 
-	if (walk->arch != &arch_x86_64 || fp == sp || !frame.name ||
-	    !starts_with(frame.name, PYTHON_PREFIX))
+	if (walk->arch != &arch_x86_64 || fp == sp)
+		return false;
+	frame = describe(walk->symbols, &at, 0);
+	if (!frame.name || !starts_with(frame.name, PYTHON_PREFIX))
 		return false;
 	may_be_bare = walk->interrupted && (frame_symbol_offset(&frame) <= PYTHON_PROLOGUE ||
 					    !holds_return_address(walk, sp + sizeof(u64)));
