@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/cache.h>
+
 #include "scratch.h"
 
 struct perfx_scratch __percpu *perfx_scratch __read_mostly;
