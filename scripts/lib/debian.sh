@@ -6,6 +6,8 @@
 
 DEBIAN_KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
 DEBIAN_LIBDIR=lib/x86_64-linux-gnu
+# Whose packages to fetch. For another, set it for one call: DEBIAN_ARCH=arm64 debian_unpack ...
+DEBIAN_ARCH=amd64
 
 # Print the address of the main Debian archive, as opposed to the security
 # archive or a third party's.
@@ -30,8 +32,9 @@ debian_apt() {
 		-o Dir::Etc::Preferences=- -o Dir::Etc::PreferencesParts="$state/lists/partial" \
 		-o Dir::State="$state" -o Dir::State::Lists="$state/lists" \
 		-o Dir::State::status=/dev/null -o Dir::Cache="$state" -o APT::Default-Release= \
-		-o APT::Architecture=amd64 -o APT::Architectures=amd64 -o Acquire::Languages=none \
-		-o Acquire::Retries=3 -o Debug::NoLocking=1 -o APT::Sandbox::User="$(id -un)" "$@"
+		-o APT::Architecture="$DEBIAN_ARCH" -o APT::Architectures="$DEBIAN_ARCH" \
+		-o Acquire::Languages=none -o Acquire::Retries=3 -o Debug::NoLocking=1 \
+		-o APT::Sandbox::User="$(id -un)" "$@"
 }
 
 # debian_index SUITE STATE: fetch the list of a suite's packages.
@@ -44,7 +47,8 @@ debian_index() {
 	fi
 	mirror=$(debian_mirror)
 	mkdir -p "$state"/{lists,archives}/partial
-	echo "deb [signed-by=$DEBIAN_KEYRING] $mirror $suite main" >"$state/sources.list"
+	echo "deb [arch=$DEBIAN_ARCH signed-by=$DEBIAN_KEYRING] $mirror $suite main" \
+		>"$state/sources.list"
 	debian_apt "$state" update --error-on=any ||
 		die "cannot fetch the index of Debian $suite from $mirror"
 }
@@ -60,7 +64,7 @@ debian_unpack() {
 	local suite=$1 root=$2 state=$2.apt
 	shift 2
 
-	say "fetching $* from Debian $suite"
+	say "fetching $* from Debian $suite for $DEBIAN_ARCH"
 	debian_index "$suite" "$state"
 	debian_apt "$state" install -y --download-only --no-install-recommends "$@"
 	debian_extract "$state" "$root"
@@ -71,10 +75,21 @@ debian_unpack_alone() {
 	local suite=$1 root=$2 state=$2.apt
 	shift 2
 
-	say "fetching $* from Debian $suite"
+	say "fetching $* from Debian $suite for $DEBIAN_ARCH"
 	debian_index "$suite" "$state"
 	(cd "$state/archives" && debian_apt "$state" download "$@")
 	debian_extract "$state" "$root"
+}
+
+# debian_needs SUITE STATE PACKAGE...: print the packages that debian_unpack would take.
+debian_needs() {
+	local suite=$1 state=$2
+	shift 2
+
+	debian_index "$suite" "$state" >&2
+	debian_apt "$state" install --simulate --no-install-recommends "$@" |
+		awk '$1 == "Inst" { print $2 }'
+	rm -rf "$state"
 }
 
 # debian_loader ROOT: print the path of the dynamic loader in ROOT.
@@ -92,4 +107,18 @@ debian_libraries() {
 write_launcher() {
 	printf '#!/bin/sh\nexec "%s" --library-path "%s" "%s" "$@"\n' "$2" "$3" "$4" >"$1"
 	chmod +x "$1"
+}
+
+# debian_relocate ROOT TEST...: replace by launchers the programs in ROOT that pass find's TEST.
+# Any suite's toolchain then runs here with no chroot, and hence with no root.
+debian_relocate() {
+	local root=$1 loader file
+	shift
+
+	loader=$(debian_loader "$root")
+	while read -r file; do
+		readelf -l "$file" 2>/dev/null | grep INTERP >/dev/null || continue
+		mv "$file" "$file.real"
+		write_launcher "$file" "$loader" "$(debian_libraries "$root")" "$file.real"
+	done < <(find "$root/usr" -type f -executable ! -name '*.real' \( "$@" \))
 }
