@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
-# PERFX_ARCH=generic builds the portable fallback on x86 too.
-PERFX_ARCH ?= $(if $(CONFIG_X86_64),x86,generic)
+# PERFX_ARCH=generic builds the portable fallback anywhere.
+PERFX_ARCH ?= $(if $(CONFIG_X86_64),x86,$(if $(CONFIG_ARM64),arm64,generic))
 
 # Kbuild has -Wall. The four warnings that are turned off fire in the kernel's own headers.
 ccflags-y := -I$(src)/uapi -I$(src)/kmod -Wextra -Wno-unused-parameter -Wno-sign-compare \
@@ -14,5 +14,7 @@ obj-$(PERFX_TEST_MODULES) += perfx_nest.o
 perfx-y := $(addprefix kmod/, arch_$(PERFX_ARCH).o attr.o channel.o counter.o device.o driver.o \
 	emit.o encode.o event.o hook.o inject.o mmap.o params.o ring.o ring_file.o sample.o \
 	scratch.o sideband.o snapshot.o stream.o tasks.o)
+perfx-y += $(if $(filter x86,$(PERFX_ARCH)),,kmod/stacktrace.o)
+perfx-$(CONFIG_UPROBES) += kmod/uretprobe.o
 perfx_example-y := kmod/example/example.o
 perfx_nest-y := selftests/modules/nest.o

@@ -1,39 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The portable fallback: kernel callchains, the user's instruction, and no user registers. */
+/* The portable fallback: the user's instruction, and no user frames or registers. */
 #include <linux/perf_event.h>
-#include <linux/stacktrace.h>
 
 #include "arch.h"
-
-#define MAX_FRAMES 48 /* they are gathered on the stack */
 
 const u64 perfx_arch_regs_mask;
 /* Where the kernel has the upper half of the addresses, this takes in all of it. */
 const unsigned long perfx_arch_kernel_start = ~(ULONG_MAX >> 1);
-
-unsigned int perfx_arch_walk_kernel(u64 *to, unsigned int room, struct pt_regs *regs)
-{
-	unsigned long frames[MAX_FRAMES];
-	unsigned int count = 0;
-	unsigned int found = 0;
-	unsigned int i = 0;
-
-#ifdef CONFIG_STACKTRACE
-	found = stack_trace_save(frames, ARRAY_SIZE(frames), 0);
-#endif
-	/* The trace starts here, so skip to the frame that the event fired in. */
-	to[count++] = instruction_pointer(regs);
-	while (i < found && frames[i] != to[0])
-		i++;
-	while (++i < found && count < room)
-		to[count++] = frames[i];
-	return count;
-}
+const bool perfx_arch_has_breakpoints;
 
 unsigned int perfx_arch_walk_user(u64 *to, unsigned int room, struct pt_regs *regs)
 {
 	*to = instruction_pointer(regs);
 	return 1;
+}
+
+bool perfx_arch_ip_is_exact(const struct pt_regs *regs)
+{
+	return false;
+}
+
+bool perfx_arch_user_regs_are_saved(struct pt_regs *regs)
+{
+	return !in_nmi();
 }
 
 /* An empty perfx_arch_regs_mask keeps every event from reaching these two. */

@@ -2,15 +2,19 @@
 /* x86-64, with 64-bit and 32-bit tasks. */
 #include <linux/perf_event.h>
 #include <linux/uaccess.h>
+#include <linux/sched/task_stack.h>
+#include <asm/cpu_entry_area.h>
 #include <asm/perf_regs.h>
 #include <asm/unwind.h>
 
 #include "arch.h"
+#include "uretprobe.h"
 
 /* As in perf: pt_regs has no DS, ES, FS or GS. */
 const u64 perfx_arch_regs_mask =
 	GENMASK_ULL(PERF_REG_X86_R15, 0) & ~GENMASK_ULL(PERF_REG_X86_GS, PERF_REG_X86_DS);
 const unsigned long perfx_arch_kernel_start = __START_KERNEL_map;
+const bool perfx_arch_has_breakpoints = true;
 
 static const u8 reg_offsets[PERF_REG_X86_64_MAX] = {
 	[PERF_REG_X86_AX] = offsetof(struct pt_regs, ax),
@@ -73,6 +77,7 @@ static __always_inline bool read_frame(unsigned long *fp, u64 *ip, size_t width)
 		unsafe_get_user(*ip, (const u32 __user *)frame + 1, fault);
 	}
 	user_access_end();
+	*ip = perfx_return_address(*ip, (unsigned long)frame, *fp);
 	return true;
 
 fault:
@@ -101,6 +106,30 @@ unsigned int perfx_arch_walk_user(u64 *to, unsigned int room, struct pt_regs *re
 		count++;
 	pagefault_enable();
 	return count;
+}
+
+bool perfx_arch_ip_is_exact(const struct pt_regs *regs)
+{
+	return regs->flags & PERF_EFLAGS_EXACT;
+}
+
+static bool points_into(unsigned long sp, const void *start, size_t size)
+{
+	return sp > (unsigned long)start && sp <= (unsigned long)start + size;
+}
+
+/*
+ * Only an NMI can arrive while the entry code is at work. That starts on the user's stack or the
+ * CPU's entry stack, where the frame is still the last entry's, and then pushes the new one.
+ */
+bool perfx_arch_user_regs_are_saved(struct pt_regs *regs)
+{
+	if (!in_nmi() || user_mode(regs))
+		return true;
+	return regs->sp >= TASK_SIZE_MAX &&
+	       !points_into(regs->sp, cpu_entry_stack(smp_processor_id()),
+			    sizeof(struct entry_stack)) &&
+	       !points_into(regs->sp, task_pt_regs(current), sizeof(struct pt_regs));
 }
 
 u64 perfx_arch_user_regs(u64 *to, u64 mask, struct pt_regs *regs)

@@ -87,6 +87,20 @@
 #define perfx_vma_set_flags(vma, flags) ((vma)->vm_flags |= (flags))
 #endif
 
+/* 6.4: "fork/vm: Move common PF_IO_WORKER behavior to new flag", which vhost's threads have too */
+#ifdef PF_USER_WORKER
+#define PERFX_PF_NO_USER_SIDE (PF_KTHREAD | PF_USER_WORKER)
+#else
+#define PERFX_PF_NO_USER_SIDE (PF_KTHREAD | PF_IO_WORKER)
+#endif
+
+/* 6.4: "arm64: use XPACLRI to strip PAC" */
+#if PERFX_SINCE(6, 4)
+#define perfx_strip_user_pac ptrauth_strip_user_insn_pac
+#else
+#define perfx_strip_user_pac ptrauth_strip_insn_pac
+#endif
+
 /* 6.6: "mm: factor out VMA stack and heap checks" */
 #if PERFX_SINCE(6, 6)
 #define perfx_vma_is_heap vma_is_initial_heap

@@ -3,17 +3,21 @@
 #include <linux/sched/task_stack.h>
 
 #include "arch.h"
+#include "compat.h"
 #include "sample.h"
 #include "scratch.h"
 
 #define NR_MARKERS 2 /* PERF_CONTEXT_KERNEL and PERF_CONTEXT_USER */
+/* Of scratch memory: the registers, and what a callchain takes besides its frames. */
+#define FIXED_WORDS (BITS_PER_TYPE(u64) + NR_MARKERS + PERFX_WALK_SLACK)
 
-/* Returns NULL for a task that has no user side. */
+/* Returns NULL for a task that has no user side, or whose registers are in transit. */
 static struct pt_regs *user_regs(struct pt_regs *regs)
 {
 	if (user_mode(regs))
 		return regs;
-	if (!current->mm || current->flags & (PF_KTHREAD | PF_IO_WORKER))
+	if (!current->mm || current->flags & PERFX_PF_NO_USER_SIDE ||
+	    !perfx_arch_user_regs_are_saved(regs))
 		return NULL;
 	return task_pt_regs(current);
 }
@@ -52,7 +56,7 @@ void perfx_sample_with_stacks(const struct perfx_event *event, const struct perf
 			      struct perfx_sample *sample, struct pt_regs *regs)
 {
 	const u64 fields = event->attr.sample_type;
-	const size_t size = sizeof(u64) * (BITS_PER_TYPE(u64) + NR_MARKERS + event->max_stack);
+	const size_t size = sizeof(u64) * (FIXED_WORDS + event->max_stack);
 	struct pt_regs *user = user_regs(regs);
 	u64 *values = perfx_scratch_get(size);
 	u64 *chain;

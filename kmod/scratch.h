@@ -10,7 +10,7 @@
 #include <linux/sizes.h>
 
 /* Enough for a driver's payload, the deepest callchain and the registers, in four contexts. */
-#define PERFX_SCRATCH_SIZE (24 * SZ_1K)
+#define PERFX_SCRATCH_SIZE (28 * SZ_1K)
 
 struct perfx_scratch {
 	unsigned long used;
