@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Event sources, their modifiers, groups, and the refusal of what is not delivered. */
+#include <glob.h>
+
 #include "check.h"
 #include "progs/job.h"
 
@@ -270,15 +272,24 @@ TEST(groups_start_and_stop_together)
 		EXPECT_EQ(event < 2 ? 6U : 12U, count_samples(&channel, event, gettid()));
 }
 
+/* A core PMU is named "cpu", or else lists its CPUs. */
+static bool has_pmu(void)
+{
+	glob_t found;
+	bool any = !glob("/sys/bus/event_source/devices/{cpu,*/cpus}", GLOB_BRACE, NULL, &found);
+
+	globfree(&found);
+	return any;
+}
+
 TEST(hardware_counter_samples_or_is_refused_clearly)
 {
 	static const __u32 types[] = { PERF_TYPE_HARDWARE, PERF_TYPE_HW_CACHE, PERF_TYPE_RAW };
-	bool has_pmu = !access("/sys/bus/event_source/devices/cpu", F_OK);
 	struct perf_event_attr attr = event_attr(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
 
 	OPEN_CHANNEL(ROOMY_RING, 0);
 	attr.sample_period = 1000000;
-	if (has_pmu && !channel_watch_self(&channel, &attr)) {
+	if (has_pmu() && !channel_watch_self(&channel, &attr)) {
 		spin(SPIN_MS);
 		ASSERT_EQ(0, channel_collect(&channel));
 		EXPECT_LT(0, count_samples(&channel, 0, gettid()));

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A million numbered records from task, softirq, IRQ and NMI context at once, on four CPUs. */
+#include <sys/utsname.h>
+
 #include "check.h"
 #include "selftests/modules/nest.h"
 
@@ -94,6 +96,20 @@ static __u64 read_total(void)
 	return total;
 }
 
+/* Whether this kernel lets @context break into a writer, which has preemption off. */
+static bool can_nest(enum nest_context context)
+{
+	struct utsname kernel;
+
+	if (uname(&kernel))
+		die("uname");
+	if (context == NEST_NMI)
+		return !strcmp(kernel.machine, "x86_64");
+	if (context == NEST_SOFTIRQ)
+		return !strstr(kernel.version, "PREEMPT_RT");
+	return context == NEST_IRQ;
+}
+
 TEST(none_is_torn_repeated_or_unaccounted_for)
 {
 	struct perfx_driver_schema schema;
@@ -119,8 +135,10 @@ TEST(none_is_torn_repeated_or_unaccounted_for)
 		TH_LOG("context %d: %llu delivered, %llu of them nested", context,
 		       tally.delivered[context], tally.nested[context]);
 		delivered += tally.delivered[context];
-		EXPECT_LT(0,
-			  context == NEST_TASK ? tally.delivered[context] : tally.nested[context]);
+		if (can_nest(context))
+			EXPECT_LT(0, tally.nested[context]);
+		if (context != NEST_NMI)
+			EXPECT_LT(0, tally.delivered[context]);
 	}
 	TH_LOG("%llu written, %llu lost, %llu overtaken", written, loss.samples, tally.overtaken);
 	EXPECT_LE(1000000, written);

@@ -120,8 +120,14 @@ TEST_F(live, sample_with_every_set_of_fixed_fields)
 	}
 }
 
-#ifdef __x86_64__
+#if defined(__x86_64__) || defined(__aarch64__)
 #include <asm/perf_regs.h>
+
+#ifdef __x86_64__
+#define IP_REGISTER PERF_REG_X86_IP
+#else
+#define IP_REGISTER PERF_REG_ARM64_PC
+#endif
 
 /* Only the faulting instruction is known, so it is the one frame and the one register. */
 static void check_variable_fields(struct __test_metadata *_metadata, FIXTURE_DATA(live) * self,
@@ -134,7 +140,7 @@ static void check_variable_fields(struct __test_metadata *_metadata, FIXTURE_DAT
 	attr->sample_max_stack = 1;
 	attr->exclude_callchain_user = !frames;
 	if (fields & PERF_SAMPLE_REGS_USER)
-		attr->sample_regs_user = 1ULL << PERF_REG_X86_IP;
+		attr->sample_regs_user = 1ULL << IP_REGISTER;
 	if (fields & PERF_SAMPLE_STACK_USER)
 		attr->sample_stack_user = stack;
 	record(_metadata, self, cause_fault);

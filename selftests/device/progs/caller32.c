@@ -7,6 +7,7 @@
 
 #include "job.h"
 
+/* The same on i386 and ARM. */
 #define CALL_EXIT  1
 #define CALL_OPEN  5
 #define CALL_IOCTL 54
@@ -18,6 +19,18 @@ static char untouched[2 * PAGE];
 static const __u32 dummy_attr[16] = { 1, 64, 9 };
 static struct perfx_add_event add = { .size = sizeof(add) };
 
+#ifdef __arm__
+static long call(long number, long first, long second, long third)
+{
+	register long r7 __asm__("r7") = number;
+	register long r0 __asm__("r0") = first;
+	register long r1 __asm__("r1") = second;
+	register long r2 __asm__("r2") = third;
+
+	__asm__ volatile("svc 0" : "+r"(r0) : "r"(r7), "r"(r1), "r"(r2) : "memory");
+	return r0;
+}
+#else
 static long call(long number, long first, long second, long third)
 {
 	__asm__ volatile("int $0x80"
@@ -26,6 +39,7 @@ static long call(long number, long first, long second, long third)
 			 : "memory");
 	return number;
 }
+#endif
 
 static __attribute__((noinline)) void fault(int depth)
 {
