@@ -6,8 +6,11 @@
 #   any other NAME.c            linked into each of the collection's programs
 #   progs/NAME.c                a program that tests start; NAME32.c is 32-bit, without libc
 #   config, settings            as in the kernel's own selftests
+#
+# Some prefixes of NAME ask for a special guest: see SPECIALS in run_tests.py.
 
-KERNELS ?= 5.10 6.1 6.12 latest debug
+# The slowest come first, so that the guests which run side by side end together.
+KERNELS ?= debug debug-rt arm64 rt latest 6.12 6.1 5.10
 SUBMAKE = $(MAKE) -s --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc))
 
 KSFT_COLLECTIONS := device format
@@ -29,7 +32,7 @@ KSFT_LIST := $(sort $(subst /,:,$(patsubst $(KSFT_TREE)/%,%, \
 # The harness's macros leave parameters unused, and keep locals across setjmp().
 KSFT_CFLAGS := -std=gnu11 -O2 -g -D_GNU_SOURCE -pthread -fno-omit-frame-pointer -Wall -Wextra \
 	-Werror -Wno-unused-parameter -Wno-clobbered -I. -Iuapi -isystem $(KSFT_KIT)
-KSFT_CFLAGS32 := -m32 -ffreestanding -fno-stack-protector -fno-pie -nostdlib -static \
+CC32 ?= $(CC) -m32 -ffreestanding -fno-stack-protector -fno-pie -nostdlib -static \
 	-idirafter /usr/include/x86_64-linux-gnu
 
 .PHONY: kselftest-build kselftest-install kselftest test test-all check-threads
@@ -53,7 +56,7 @@ $(filter $(KSFT_TREE)/$(1)/%,$(KSFT_PROGRAMS)): $(KSFT_TREE)/%: $(KSFT_OBJ)/%.o 
 $(filter $(KSFT_TREE)/$(1)/%,$(KSFT_PROGS)): $(KSFT_TREE)/$(1)/%: selftests/$(1)/progs/%.c \
 		$(wildcard uapi/*.h selftests/$(1)/*.h selftests/$(1)/progs/*.h)
 	@mkdir -p $$(@D)
-	$$(CC) $$(KSFT_CFLAGS) $$(if $$(filter %32,$$@),$$(KSFT_CFLAGS32)) $$< -o $$@
+	$$(if $$(filter %32,$$@),$$(CC32),$$(CC)) $$(KSFT_CFLAGS) $$< -o $$@
 endef
 $(foreach dir,$(KSFT_COLLECTIONS),$(eval $(call ksft_collection,$(dir))))
 
@@ -72,23 +75,29 @@ kselftest-install: kselftest-build module test-modules
 	cp -R $(KSFT_TREE)/. $(INSTALL_PATH)
 	cp $(BUILD)/*.ko $(INSTALL_PATH)/modules
 
-RUN_TESTS = MAKE="$(MAKE)" PERFX_BUILD=$(BUILD) /usr/bin/python3 selftests/run_tests.py
-
-kselftest test test-all: | test-ready
-
-.PHONY: test-ready
-test-ready:
-	@scripts/install-deps build vm test
-	+@$(SUBMAKE) user unit kselftest-build
+RUN_TESTS = MAKE="$(MAKE)" PERFX_BUILD=$(BUILD) PERFX_KSELFTESTS="$(KSFT_LIST)" \
+	/usr/bin/python3 selftests/run_tests.py
 
 kselftest:
-	+@$(RUN_TESTS) kselftest:$(KERNEL)
+	@scripts/install-deps build vm test
+	+@$(RUN_TESTS) $@ $(KERNEL)
 
 test:
-	+@$(RUN_TESTS) pytest:$(KERNEL) kselftest:$(KERNEL)
+	@scripts/install-deps build vm test
+	+@$(SUBMAKE) user unit
+	+@$(RUN_TESTS) $@ $(KERNEL)
 
 test-all:
-	+@$(RUN_TESTS) $(foreach kernel,$(KERNELS),kselftest:$(kernel))
+	@scripts/install-deps build vm test
+	+@$(RUN_TESTS) $@ $(KERNELS)
+
+# For run_tests.py, which builds for one kernel at a time, but boots several guests at once.
+.PHONY: kselftest-ready kselftest-boot
+kselftest-ready: vm-ready
+	+@$(GUEST_MAKE) kselftest-build
+
+kselftest-boot:
+	@$(VM_RUN) --file $(GUEST_BUILD)/kselftest selftests/vm/kselftest.sh
 
 # A ThreadSanitizer report changes the exit status, which fails the test.
 check-threads:
