@@ -4,32 +4,43 @@
 # In the guest: the three stages of "make stress".
 set -e
 
-echo "# seed $SEED"
+echo "# kernel $KERNEL, seed $SEED"
 
 # Let any allocation fail on request, and without a stack dump each time.
-cd /sys/kernel/debug
-echo N | tee failslab/ignore-gfp-wait fail_page_alloc/ignore-gfp-wait \
-	fail_page_alloc/ignore-gfp-highmem >/dev/null
-echo 0 | tee fail*/verbose fail_page_alloc/min-order >/dev/null
-# But none of kmemleak's own. It would complain while holding a lock, which lockdep reports.
-echo Y >failslab/cache-filter
-for cache in /sys/kernel/slab/*; do
-	case $cache in
-	*/kmemleak_*) ;;
-	*) echo 1 >"$cache/failslab" ;;
-	esac
-done
-cd /work
+allow_failures() (
+	cd /sys/kernel/debug
+	echo N | tee failslab/ignore-gfp-wait fail_page_alloc/ignore-gfp-wait \
+		fail_page_alloc/ignore-gfp-highmem >/dev/null
+	echo 0 | tee fail*/verbose fail_page_alloc/min-order >/dev/null
+	# But none of kmemleak's own. It would complain while holding a lock, which lockdep reports.
+	echo Y >failslab/cache-filter
+	for cache in /sys/kernel/slab/*; do
+		case $cache in
+		*/kmemleak_*) ;;
+		*) echo 1 >"$cache/failslab" ;;
+		esac
+	done
+)
 
 echo "# Stage 1: fail each allocation of each kind of set-up, in turn"
-./stress 0 "$SEED" fail_each_allocation
+case $KERNEL in
+debug*)
+	allow_failures
+	./stress 0 "$SEED" fail_each_allocation
+	failing=fail_one_allocation
+	;;
+*)
+	echo "# only the debug kernels can make allocations fail"
+	failing=
+	;;
+esac
 ./stress 0 "$SEED" free_ring_pages
 
 echo "# Stage 2: everything at once for $DURATION s"
 ./stress "$DURATION" "$SEED" count_syscalls count_syscalls_by_cpu count_tasks \
 	count_driver_events emit_driver_events listen_to_driver \
 	open_and_close open_and_close open_and_close kill_reader keep_mappings \
-	spoil_control_page trigger_self random_ioctls fail_one_allocation unplug_cpu \
+	spoil_control_page trigger_self random_ioctls ${failing:+"$failing"} unplug_cpu \
 	refuse_unload run_stock_perf run_recorder
 
 echo "# Stage 3: unloading races with opening"
@@ -37,4 +48,6 @@ echo "# Stage 3: unloading races with opening"
 
 # Nothing may hold the module now, and lockdep must not have switched itself off.
 rmmod perfx
-grep -Eq 'debug_locks: +1' /proc/lockdep_stats
+case $KERNEL in
+debug*) grep -Eq 'debug_locks: +1' /proc/lockdep_stats ;;
+esac
