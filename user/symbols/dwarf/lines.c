@@ -245,6 +245,19 @@ static void collect_split_functions(struct lines *lines, struct unit *unit)
 	split_unit_close(&split);
 }
 
+/*
+ * libdw 0.192 crashes on DW_LNE_define_file in a unit that names no folder, as those of
+ * "perf inject -j" do. It looks the folder up in this table when it first reads the rows.
+ */
+static void name_first_folder(Dwarf_Files *files)
+{
+	const char *const *folders;
+	size_t count;
+
+	if (!dwarf_getsrcdirs(files, &folders, &count) && count && !folders[0])
+		*(const char **)folders = ".";
+}
+
 static struct unit *unit_new(struct lines *lines, Dwarf_Die *die)
 {
 	struct unit *unit = xcalloc(1, sizeof(*unit));
@@ -253,6 +266,7 @@ static struct unit *unit_new(struct lines *lines, Dwarf_Die *die)
 	unit->folder = string_of(die, DW_AT_comp_dir);
 	if (dwarf_getsrcfiles(&unit->die, &unit->files, NULL))
 		unit->files = NULL;
+	name_first_folder(unit->files);
 	if (unit_is_skeleton(die))
 		collect_split_functions(lines, unit);
 	else

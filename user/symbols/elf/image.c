@@ -313,9 +313,13 @@ Elf_Data *section_data(const struct section *section)
 	return data && data->d_buf && data->d_size ? data : NULL;
 }
 
-/* libelf has zstd only from 0.189 on, and if it was built so. */
-static bool unpack_zstd(struct image *image, Elf_Data *data, u64 size)
+/*
+ * libelf has zstd only from 0.189 on, and if it was built so. Newer versions of libdw ask for a
+ * section's raw data, so that is replaced too.
+ */
+static bool unpack_zstd(struct image *image, Elf_Scn *scn, Elf_Data *data, u64 size)
 {
+	Elf_Data *raw = elf_rawdata(scn, NULL);
 	size_t skip = gelf_fsize(image->elf, ELF_T_CHDR, 1, EV_CURRENT);
 	struct text contents = {};
 
@@ -329,6 +333,8 @@ static bool unpack_zstd(struct image *image, Elf_Data *data, u64 size)
 	data->d_buf = contents.v;
 	data->d_size = size;
 	data->d_type = ELF_T_BYTE;
+	if (raw)
+		*raw = *data;
 	return true;
 }
 
@@ -344,8 +350,9 @@ Elf_Data *section_unpacked(struct image *image, const struct section *section)
 		return NULL;
 	header = &image->sections.v[section - image->sections.v].header;
 	errno = 0;
-	if (packing.ch_type == COMPRESS_ZSTD ? !unpack_zstd(image, data, packing.ch_size) :
-					       elf_compress(section->scn, 0, 0) < 0) {
+	if (packing.ch_type == COMPRESS_ZSTD ?
+		    !unpack_zstd(image, section->scn, data, packing.ch_size) :
+		    elf_compress(section->scn, 0, 0) < 0) {
 		shortage_note();
 		return NULL;
 	}
