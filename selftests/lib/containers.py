@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Programs in mount and pid namespaces of their own, which is all that a container is to us."""
 
+import os
+import select
 import shlex
 import subprocess
 import time
@@ -36,6 +38,10 @@ def running(lab: Lab, script: str, program: str) -> Iterator[int]:
             else:
                 pytest.fail(f"{program} did not start")
             time.sleep(0.05)
-            yield int(pid)
+            with open(os.pidfd_open(int(pid))) as first:
+                yield int(pid)
+                # It outlives unshare for a moment, and its files with it.
+                box.kill()
+                select.select([first], [], [], 10)
         finally:
             box.kill()
