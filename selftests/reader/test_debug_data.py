@@ -192,7 +192,11 @@ def test_long_cxx_names(lab, width, demangled):
 
 @pytest.mark.parametrize(
     ("recorder", "name"),
-    [("record", "a.data"), ("record", "a.pipe"), ("record_ourselves", "a.data")],
+    [
+        ("record", "a.data"),
+        pytest.param("record", "a.pipe", marks=pytest.mark.native("vdso")),
+        ("record_ourselves", "a.data"),
+    ],
 )
 def test_32_bit_vdso(lab, recorder, name):
     if not os.path.exists("/usr/lib32/libc.so.6"):

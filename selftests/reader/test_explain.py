@@ -145,7 +145,9 @@ def unpacked(lab, recording, options=""):
     return there
 
 
-@pytest.mark.parametrize("name", ["run.data", "run.pipe"])
+@pytest.mark.parametrize(
+    "name", ["run.data", pytest.param("run.pipe", marks=pytest.mark.native("vdso"))]
+)
 def test_archive_gives_the_same_report(lab, name):
     folder = lab.folder / ("a long name " * 9)
     folder.mkdir()

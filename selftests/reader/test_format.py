@@ -122,7 +122,7 @@ def test_aux_trace_is_skipped_with_a_notice(lab):
     assert "AUX trace" in result.err
 
 
-@pytest.mark.parametrize("flags", ["", "-z"])
+@pytest.mark.parametrize("flags", ["", pytest.param("-z", marks=pytest.mark.native("vdso"))])
 def test_threads_directory_as_in_perf(shared_lab, flags):
     shared_lab.compile("mix.c", "mix", "-O1 -g -pthread")
     path = shared_lab.record(f"threads{flags}", f"--threads {flags} -e cpu-clock:u ./mix")

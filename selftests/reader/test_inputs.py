@@ -12,7 +12,7 @@ import tarfile
 import zipfile
 
 import pytest
-from compare import READ
+from compare import READ, RECORD
 from perfdata import ZSTD_FRAME, Attr, R, Recording, S
 from streams import BASE, LIST_IPS, PID, WITH_ID, job, numbers, save
 
@@ -109,7 +109,7 @@ def zipped():
         (lambda: zstd(zstd(job().file())), "compressed twice", "unpack"),
         (lambda: "# Samples: 1K\n".encode("utf-16"), "UTF-16 text", "-i"),
         (zipped, "zip archive", "unpack"),
-        (lambda: READ.read_bytes()[:9000], "ELF", "perfx-record"),
+        (lambda: RECORD.read_bytes()[:9000], "ELF", "perfx-record"),
         (lambda: bytes(range(256)), "not a perf recording", "-i"),
     ],
 )

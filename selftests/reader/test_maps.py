@@ -48,6 +48,7 @@ def test_maps_at_falling_addresses(lab):
 
 
 @pytest.mark.parametrize("command", ["report -qn --sort dso", "export -n"])
+@pytest.mark.native("memory")
 def test_forks_share_their_maps(lab, command):
     """Copies would be 10 million maps, which do not fit in the limit."""
     rec = Recording()
@@ -119,6 +120,7 @@ def test_overlapping_kernel_maps_in_either_order(lab, step):
     assert found == ["[kernel.kallsyms]", "[first]", "[second]"]
 
 
+@pytest.mark.native("memory")
 def test_repeated_kernel_map_reads_symbols_once(lab):
     """A table for each of the maps would not fit in the limit."""
     rec = Recording()

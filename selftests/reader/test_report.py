@@ -136,6 +136,7 @@ def test_call_graph_by_line(shared_lab, recorded, key):
     assert "mix.c:" in shared_lab.same(f"report --stdio {options}", recorded("stacks.data"))
 
 
+@pytest.mark.native("vdso")
 def test_pipe_has_graphs_but_no_children(shared_lab, recorded):
     text = shared_lab.same("report --stdio", recorded("stacks.pipe"))
     assert "Children" not in text and "descend" in text

@@ -162,6 +162,7 @@ def test_too_few_descriptors_for_the_binaries(lab, threads):
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.native("memory")
 def test_too_little_memory(lab, pack):
     """Without rounds, all 16 MB must be held."""
     rec = job(samples=1)
@@ -171,6 +172,7 @@ def test_too_little_memory(lab, pack):
     assert_whole_or_refused(results, lab.output(command), "memory")
 
 
+@pytest.mark.native("memory")
 def test_too_little_memory_for_debug_data(shared_lab):
     program = shared_lab.compile("unwind.cpp", "unwind-bfd", "-O2 -g -fuse-ld=bfd")
     command = f"script -F +srcline -i {stopped_everywhere(shared_lab, program, 40)}"

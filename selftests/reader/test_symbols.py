@@ -206,6 +206,7 @@ def test_debuginfod_answer_is_checked(lab, program, server):
     assert server.requests and result.status == 0 and "private_step" not in result.out
 
 
+@pytest.mark.native("vdso")
 def test_vdso(lab):
     program = lab.compile("mix.c", "mix", "-O1 -pthread")
     for name in ("cached.data", "own.pipe"):

@@ -33,6 +33,7 @@ def drained(master):
 
 @pytest.mark.parametrize("stdout", [None, subprocess.DEVNULL])
 @pytest.mark.parametrize("command", ["report", "explain", "check", "archive -o long.tar.gz"])
+@pytest.mark.native("preload")
 def test_progress_bar_shows_and_is_wiped(lab, command, stdout):
     """With that clock, any read is a long one. The recording has no rounds."""
     (lab.folder / "clock.c").write_text(RUSHING_CLOCK)
