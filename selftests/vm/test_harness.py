@@ -4,13 +4,15 @@
 import runpy
 import select
 import subprocess
+import sys
 import time
 from pathlib import Path
 
 import pytest
 
 HERE = Path(__file__).resolve().parent
-count_tap = runpy.run_path(str(HERE.parent / "run_tests.py"))["count_tap"]
+RUNNER = HERE.parent / "run_tests.py"
+count_tap = runpy.run_path(str(RUNNER))["count_tap"]
 
 STARTED = "<13>[ 3.0] perfx-vm: started\n"
 
@@ -50,6 +52,76 @@ def test_kernel_log(tmp_path, log, allowed, clean):
 def test_tap_totals(tap, expected):
     totals = count_tap(tap.splitlines())
     assert (totals.passed, len(totals.failed), len(totals.skipped)) == expected
+
+
+# Stands in for make. Each guest passes one case for each program, slowly.
+FAKE_MAKE = """#!/bin/sh
+shift 2
+[ "$1 $2" = "kselftest-ready KERNEL=unbuilt" ] && exit 2
+[ "$1" = kselftest-boot ] || exit 0
+for test in $(echo "${3#VARS=TESTS=}" | tr , ' '); do
+    echo "ok 1 ${2#KERNEL=} $test $6"
+    sleep 0.05
+done
+[ "$2" != KERNEL=crashes ]
+"""
+PROGRAMS = "device:a_test device:kvm_test device:pmu_test format:b_test"
+
+
+def run_suites(tmp_path, arguments, tests=""):
+    """Returns how it ended, and the words of the guests' results."""
+    make = tmp_path / "make"
+    make.write_text(FAKE_MAKE)
+    make.chmod(0o755)
+    env = {"MAKE": make, "PERFX_BUILD": tmp_path, "PERFX_KSELFTESTS": PROGRAMS, "TESTS": tests}
+    command = [sys.executable, RUNNER, *arguments.split()]
+    run = subprocess.run(command, env=env, capture_output=True, text=True, timeout=60)
+    return run, [line[5:].strip() for line in run.stdout.splitlines() if line.startswith("ok 1")]
+
+
+@pytest.mark.parametrize(
+    "arguments, tests, expected",
+    [
+        ("kselftest 6.1", "", ["6.1 device:a_test", "6.1 format:b_test"]),
+        ("kselftest arm64", "device", ["arm64 device:a_test", "arm64 device:pmu_test"]),
+        ("kselftest 6.1", "device:kvm_* format", ["6.1 device:kvm_test", "6.1 format:b_test"]),
+        ("test-all 6.12", "device", ["6.12 device:a_test"]),
+        (
+            "test-all 6.12 arm64",
+            "device:pmu_* device:kvm_test",
+            [
+                "arm64 device:kvm_test QEMU_ARGS=-M virt,virtualization=on",
+                "arm64 device:pmu_test",
+                "arm64 device:pmu_test HYBRID=1",
+                "arm64 device:pmu_test ICOUNT=1",
+            ],
+        ),
+    ],
+)
+def test_each_program_runs_where_it_can(tmp_path, arguments, tests, expected):
+    run, results = run_suites(tmp_path, arguments, tests)
+    assert run.returncode == 0 and sorted(results) == expected
+    assert run.stdout.endswith(f"{len(expected)} passed, 0 failed, 0 skipped\n")
+
+
+def test_guests_side_by_side_print_in_one_piece(tmp_path):
+    _, results = run_suites(tmp_path, "test-all one two three")
+    kernels = [result.split()[0] for result in results]
+    assert len(kernels) == 6 and kernels[::2] == kernels[1::2]
+
+
+@pytest.mark.parametrize(
+    "arguments, tests, complaint",
+    [
+        ("test-all unbuilt 6.1", "", "FAILED kselftest:unbuilt: the build failed"),
+        ("test-all crashes 6.1", "", "FAILED kselftest:crashes: the guest ended with status 1"),
+        ("test-all 6.1", "device:kvm_test", "FAILED kselftest ran no test"),
+        ("kselftest 6.1", "format device:typo", "no kselftest matches 'device:typo'"),
+    ],
+)
+def test_run_that_goes_wrong_outside_the_tests_fails(tmp_path, arguments, tests, complaint):
+    run, _ = run_suites(tmp_path, arguments, tests)
+    assert run.returncode == 1 and complaint in run.stdout + run.stderr
 
 
 def boot_command(tmp_path, script, *options):
