@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/bitrev.h>
+#include <linux/capability.h>
 #include <linux/uaccess.h>
 
 #include "arch.h"
@@ -15,7 +16,7 @@
 /* Of flag_names[], by position. */
 #define REFUSED_FLAGS                                                                 \
 	(GENMASK_ULL(3, 2) /* pinned, exclusive */ | BIT_ULL(11) /* inherit_stat */ | \
-	 GENMASK_ULL(16, 15) /* precise_ip */ | GENMASK_ULL(63, 28) /* from namespaces on */)
+	 BIT_ULL(28) /* namespaces */ | GENMASK_ULL(63, 30) /* from bpf_event on */)
 
 #define SW_CGROUP_SWITCHES 11 /* the last software event; 5.10 has no name for it */
 
@@ -232,22 +233,17 @@ static int check_masks(const struct perf_event_attr *attr, const struct era *era
 	return 0;
 }
 
-static bool is_hardware(const struct perf_event_attr *attr)
-{
-	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
-	       attr->type == PERF_TYPE_RAW;
-}
-
 /* Returns the name of a nonzero member that nothing here would act on, or NULL. */
 static const char *unused_member(const struct perf_event_attr *attr)
 {
 	const size_t end = offsetofend(struct perf_event_attr, aux_sample_size);
+	const bool breakpoint = attr->type == PERF_TYPE_BREAKPOINT;
 
-	if (attr->bp_type)
+	if (attr->bp_type && !breakpoint)
 		return "bp_type";
-	if (attr->config1 && !is_hardware(attr))
+	if (attr->config1 && !breakpoint && !perfx_attr_is_hardware(attr))
 		return "config1";
-	if (attr->config2 && !is_hardware(attr))
+	if (attr->config2 && !breakpoint && !perfx_attr_is_hardware(attr))
 		return "config2";
 	if (attr->branch_sample_type)
 		return "branch_sample_type";
@@ -279,6 +275,18 @@ static int check_driver_source(const struct perf_event_attr *attr, char *reason)
 	return 0;
 }
 
+static int check_breakpoint(const struct perf_event_attr *attr, char *reason)
+{
+	if (!perfx_arch_has_breakpoints)
+		return perfx_refuse(
+			reason, -EOPNOTSUPP,
+			"type: on this architecture only perf can step over a breakpoint");
+	if (attr->bp_addr >= TASK_SIZE_MAX && !capable(CAP_SYS_ADMIN))
+		return perfx_refuse(reason, -EPERM,
+				    "bp_addr: a kernel address needs CAP_SYS_ADMIN");
+	return 0;
+}
+
 static int check_source(const struct perf_event_attr *attr, const struct era *era, char *reason)
 {
 	if (attr->type == PERF_TYPE_SOFTWARE && attr->config > era->last_software_event)
@@ -286,11 +294,7 @@ static int check_source(const struct perf_event_attr *attr, const struct era *er
 				    era->name, attr->config);
 	if (perfx_attr_is_software(attr, PERF_COUNT_SW_BPF_OUTPUT))
 		return perfx_refuse(reason, -EOPNOTSUPP, "config: bpf-output is not supported");
-	if (attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT &&
-	    !is_hardware(attr))
-		return perfx_refuse(reason, -EOPNOTSUPP,
-				    "type: breakpoints and other PMUs are not supported");
-	return 0;
+	return attr->type == PERF_TYPE_BREAKPOINT ? check_breakpoint(attr, reason) : 0;
 }
 
 static int check_rate(const struct perf_event_attr *attr, char *reason)

@@ -25,6 +25,13 @@ static inline bool perfx_attr_is_software(const struct perf_event_attr *attr, u6
 	return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
 }
 
+/* Whether a PMU counts it. Each PMU has a type of its own, beyond the fixed ones. */
+static inline bool perfx_attr_is_hardware(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
+	       attr->type == PERF_TYPE_RAW || attr->type >= PERF_TYPE_MAX;
+}
+
 static inline bool perfx_attr_is_dummy(const struct perf_event_attr *attr)
 {
 	return perfx_attr_is_software(attr, PERF_COUNT_SW_DUMMY);
@@ -33,6 +40,11 @@ static inline bool perfx_attr_is_dummy(const struct perf_event_attr *attr)
 static inline bool perfx_attr_wants_mmap(const struct perf_event_attr *attr)
 {
 	return attr->mmap || attr->mmap2 || attr->mmap_data;
+}
+
+static inline bool perfx_attr_needs_kprobes(const struct perf_event_attr *attr)
+{
+	return perfx_attr_wants_mmap(attr) || attr->ksymbol;
 }
 
 #endif /* PERFX_ATTR_H */

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A channel's lifetime, scope and rings. */
+#include <linux/cpu.h>
 #include <linux/log2.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "channel.h"
-#include "counter.h"
 #include "event.h"
+#include "hotplug.h"
+#include "namer.h"
 #include "params.h"
 #include "ring.h"
 #include "sideband.h"
@@ -66,6 +68,13 @@ struct perfx_channel *perfx_channel_create(void)
 	return channel;
 }
 
+/* Writers run with preemption off, unless they have left their record to the namer. */
+void perfx_wait_for_writers(void)
+{
+	synchronize_rcu();
+	perfx_namer_flush();
+}
+
 static void end_channel(struct kref *ref)
 {
 	struct perfx_channel *channel = container_of(ref, struct perfx_channel, ref);
@@ -83,11 +92,9 @@ static void end_channel(struct kref *ref)
 	if (channel->tasks)
 		perfx_sideband_unfollow(channel->tasks);
 
-	/*
-	 * Writers run with preemption off, so after this none is left, and none queues a wake-up.
-	 */
+	/* After this none is left, and none queues a wake-up. */
 	if (channel->nr_events || channel->tasks)
-		synchronize_rcu();
+		perfx_wait_for_writers();
 
 	perfx_for_each_ring(channel, i, ring)
 		perfx_ring_destroy(ring);
@@ -211,12 +218,17 @@ struct perfx_ring *perfx_channel_new_ring(struct perfx_channel *channel,
 	return ring;
 }
 
-void perfx_channel_add_ring(struct perfx_channel *channel, unsigned int cpu,
-			    struct perfx_ring *ring)
+void perfx_channel_add_ring(struct perfx_channel *channel, struct perfx_ring *ring)
 {
 	lockdep_assert_held(&channel->lock);
+
+	/* The CPU may have come online since the ring was made. From here on, hotplug sees it. */
+	cpus_read_lock();
+	if (cpu_online(ring->cpu))
+		perfx_ring_populate(ring);
 	/* Pairs with the address dependency of those who load the pointer without the lock. */
-	smp_store_release(&channel->rings[ring->overwrite][cpu], ring);
+	smp_store_release(&channel->rings[ring->overwrite][ring->cpu], ring);
+	cpus_read_unlock();
 }
 
 void perfx_channel_lower_watermark(struct perfx_channel *channel, unsigned long bytes)

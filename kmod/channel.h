@@ -55,7 +55,8 @@ struct perfx_channel {
 	struct perfx_stream *stream;
 	wait_queue_head_t stream_wait;
 
-	struct hlist_node hotplug_node;
+	struct hlist_node prepare_node;
+	struct hlist_node online_node;
 	struct work_struct hotplug_work;
 	cpumask_var_t onlined; /* CPUs whose counters must be made anew */
 	u64 failed_counters;
@@ -83,13 +84,15 @@ int perfx_channels_in_use(void);
 /* May sleep. */
 void perfx_channel_put(struct perfx_channel *channel);
 
+/* Returns when every record that was begun before the call is in its ring. */
+void perfx_wait_for_writers(void);
+
 /* The rest need the channel's lock. */
 int perfx_channel_set_scope(struct perfx_channel *channel, const struct perfx_scope *scope);
 /* Makes a ring that writers do not see until perfx_channel_add_ring(). Returns an ERR_PTR. */
 struct perfx_ring *perfx_channel_new_ring(struct perfx_channel *channel,
 					  const struct perfx_open_ring *request);
-void perfx_channel_add_ring(struct perfx_channel *channel, unsigned int cpu,
-			    struct perfx_ring *ring);
+void perfx_channel_add_ring(struct perfx_channel *channel, struct perfx_ring *ring);
 void perfx_channel_lower_watermark(struct perfx_channel *channel, unsigned long bytes);
 void perfx_channel_pause(struct perfx_channel *channel, bool paused);
 

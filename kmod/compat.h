@@ -22,6 +22,15 @@
 #error "perfx needs CONFIG_PERF_EVENTS and CONFIG_TRACEPOINTS"
 #endif
 
+#if defined(CONFIG_KPROBES) && defined(CONFIG_HAVE_FUNCTION_ARG_ACCESS_API)
+#define PERFX_HAS_KPROBES 1
+#else
+#define PERFX_HAS_KPROBES 0
+#endif
+
+/* hw.interrupts of a throttled counter. No header has this. */
+#define PERFX_THROTTLED (~0ULL)
+
 /* 6.12: "move asm/unaligned.h to linux/unaligned.h" */
 #if PERFX_SINCE(6, 12)
 #include <linux/unaligned.h>
@@ -78,6 +87,15 @@
 #define perfx_data_has(data, field) ((data)->sample_flags & (field))
 #else
 #define perfx_data_has(data, field) ((void)(data), (void)(field), true)
+#endif
+
+/* 6.1: "perf: Use sample_flags for callchain". The chain that a PMU has walked, or NULL. */
+#if PERFX_SINCE(6, 1)
+#define perfx_early_callchain(counter, data) \
+	((data)->sample_flags & PERF_SAMPLE_CALLCHAIN ? (data)->callchain : NULL)
+#else
+#define perfx_early_callchain(counter, data) \
+	((counter)->attr.sample_type & __PERF_SAMPLE_CALLCHAIN_EARLY ? (data)->callchain : NULL)
 #endif
 
 /* 6.3: "mm: introduce vma->vm_flags wrapper functions" */

@@ -2,61 +2,20 @@
 /*
  * A channel that follows tasks has a counter on each thread, which the kernel hands down to its
  * children. Any other has one on each CPU.
+ *
+ * A hardware counter belongs to one PMU. So where the CPUs have different ones, a thread gets a
+ * counter for each CPU: that is the only way to choose the PMU that every kernel has.
  */
-#include <linux/cpuhotplug.h>
 #include <linux/slab.h>
 
 #include "attr.h"
 #include "compat.h"
 #include "counter.h"
-#include "sample.h"
-#include "sideband.h"
+#include "overflow.h"
 
-static enum cpuhp_state hotplug_state;
+#define ANY_CPU (-1)
+
 static atomic_t nr_counters;
-
-static __always_inline void take_sample(const struct perfx_event *event,
-					const struct perf_sample_data *data, struct pt_regs *regs,
-					u64 time)
-{
-	struct perfx_origin origin;
-	struct perfx_sample sample;
-
-	perfx_origin_init(&origin, event, current, time);
-	sample.misc = user_mode(regs) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL;
-	sample.ip = instruction_pointer(regs);
-	sample.addr = perfx_data_has(data, PERF_SAMPLE_ADDR) ? data->addr : 0;
-	sample.period = data->period;
-	sample.raw_size = 0;
-	if (perfx_data_has(data, PERF_SAMPLE_RAW) && data->raw) {
-		sample.raw = data->raw->frag.data;
-		sample.raw_size = data->raw->frag.size;
-	}
-
-	if (likely(event->plain))
-		perfx_write_sample(event, &origin, &sample);
-	else
-		perfx_sample_with_stacks(event, &origin, &sample, regs);
-}
-
-/* The handlers run in any context, even under the runqueue's lock, with preemption off. */
-static void on_overflow(struct perf_event *counter, struct perf_sample_data *data,
-			struct pt_regs *regs)
-{
-	const struct perfx_event *event = counter->overflow_handler_context;
-
-	if (likely(perfx_event_is_running(event) && perfx_event_covers_cpu(event)))
-		take_sample(event, data, regs, perfx_channel_time(event->channel));
-}
-
-static void on_context_switch(struct perf_event *counter, struct perf_sample_data *data,
-			      struct pt_regs *regs)
-{
-	const struct perfx_event *event = counter->overflow_handler_context;
-
-	if (perfx_event_is_running(event) && perfx_event_covers_cpu(event))
-		take_sample(event, data, regs, perfx_sideband_switch_time(event->channel));
-}
 
 /* The counter only triggers, so it is told nothing about side band or layout. */
 static void describe_counter(struct perf_event_attr *to, const struct perfx_event *event)
@@ -68,6 +27,9 @@ static void describe_counter(struct perf_event_attr *to, const struct perfx_even
 	/* Given this bit, software events fire on every hit, whatever their period. */
 	if (attr->freq || attr->sample_period == 1)
 		fields |= PERF_SAMPLE_PERIOD;
+	/* A precise sample's address does not go with its stack pointer, so its PMU must walk. */
+	if (attr->precise_ip && perfx_attr_is_hardware(attr))
+		fields |= PERF_SAMPLE_CALLCHAIN;
 
 	*to = (struct perf_event_attr){
 		.size = sizeof(*to),
@@ -75,53 +37,114 @@ static void describe_counter(struct perf_event_attr *to, const struct perfx_even
 		.config = attr->config,
 		.config1 = attr->config1,
 		.config2 = attr->config2,
+		.bp_type = attr->bp_type,
 		.sample_period = attr->sample_period,
 		.sample_type = attr->sample_type & fields,
+		.sample_max_stack = event->max_stack,
 		.freq = attr->freq,
+		.precise_ip = attr->precise_ip,
+		/* Without this, PEBS gathers samples, and the handler gets only the last. */
+		.wakeup_events = 1,
 		.exclude_user = attr->exclude_user,
 		.exclude_kernel = attr->exclude_kernel,
 		.exclude_hv = attr->exclude_hv,
 		.exclude_idle = attr->exclude_idle,
 		.exclude_host = attr->exclude_host,
 		.exclude_guest = attr->exclude_guest,
+		.exclude_callchain_kernel = attr->exclude_callchain_kernel,
 		.exclude_callchain_user = attr->exclude_callchain_user,
 	};
 }
 
-static int create_counter(struct perfx_event *event, unsigned int slot,
+static int create_counter(struct perfx_event *event, struct perf_event **slot,
 			  struct perf_event_attr *attr, int cpu, struct task_struct *task)
 {
-	bool on_switch = perfx_attr_is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES);
 	struct perf_event *counter = ERR_PTR(-ENOSPC);
 
 	if (atomic_inc_return(&nr_counters) <= PERFX_MAX_COUNTERS)
-		counter = perf_event_create_kernel_counter(
-			attr, cpu, task, on_switch ? on_context_switch : on_overflow, event);
+		counter = perf_event_create_kernel_counter(attr, cpu, task,
+							   perfx_overflow_handler(event), event);
 	if (IS_ERR(counter)) {
 		atomic_dec(&nr_counters);
 		return PTR_ERR(counter);
 	}
-	event->counters[slot] = counter;
+	*slot = counter;
 	return 0;
 }
 
 /* This also ends the copies that children inherited. */
-static void release_counter(struct perfx_event *event, unsigned int slot)
+static void release_counter(struct perf_event **slot)
 {
-	if (!event->counters[slot])
+	if (!*slot)
 		return;
-	perf_event_release_kernel(event->counters[slot]);
-	event->counters[slot] = NULL;
+	perf_event_release_kernel(*slot);
+	*slot = NULL;
 	atomic_dec(&nr_counters);
 }
 
 static int allocate_slots(struct perfx_event *event, unsigned int count)
 {
+	if (count > PERFX_MAX_COUNTERS)
+		return -ENOSPC;
 	event->counters = kvcalloc(count, sizeof(*event->counters), GFP_KERNEL_ACCOUNT);
 	if (!event->counters)
 		return -ENOMEM;
 	event->nr_counters = count;
 	return 0;
+}
+
+/* Takes note of whether @cpu lacks a hardware event. That is no error while another has it. */
+static int tolerate_absence(struct perfx_event *event, unsigned int cpu, int err)
+{
+	const bool absent = err == -ENOENT && perfx_attr_is_hardware(&event->attr);
+
+	per_cpu_ptr(event->cpu, cpu)->absent = absent;
+	return absent ? 0 : err;
+}
+
+/* Sets *@type to that of the PMU which has the event on @cpu. */
+static int find_pmu(struct perfx_event *event, unsigned int cpu, int *type)
+{
+	struct perf_event *counter = NULL;
+	struct perf_event_attr attr;
+	int err;
+
+	describe_counter(&attr, event);
+	attr.disabled = 1;
+	/* For a task, since that works on an offline CPU too. */
+	err = create_counter(event, &counter, &attr, cpu, current);
+	if (err)
+		return err;
+
+	*type = counter->pmu->type;
+	/* Other PMUs make their own records, or fill a buffer that we do not have. */
+	if (counter->pmu->task_ctx_nr != perf_hw_context || counter->pmu->setup_aux)
+		err = -EOPNOTSUPP;
+	release_counter(&counter);
+	return err;
+}
+
+/* Finds which CPUs have a hardware event, and whether one PMU serves them all. */
+static int survey(struct perfx_event *event)
+{
+	int first = -1, type, err;
+	bool in_scope = false;
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		err = find_pmu(event, cpu, &type);
+		if (err == -ENOENT) {
+			event->hybrid |= cpu_online(cpu);
+			continue;
+		}
+		if (err)
+			return err;
+		if (first < 0)
+			first = type;
+		event->hybrid |= type != first;
+		in_scope |= cpumask_test_cpu(cpu, event->channel->cpus);
+	}
+	return in_scope ? 0 : first < 0 ? -ENOENT : -ENXIO;
 }
 
 static int create_on_cpu(struct perfx_event *event, unsigned int cpu)
@@ -134,12 +157,12 @@ static int create_on_cpu(struct perfx_event *event, unsigned int cpu)
 
 	describe_counter(&attr, event);
 	attr.disabled = !event->leader->running;
-	err = create_counter(event, cpu, &attr, cpu, NULL);
+	err = create_counter(event, &event->counters[cpu], &attr, cpu, NULL);
 
 	/* The CPU is on its way down or up. Either way, the hotplug work makes the counter. */
 	if (err == -ENODEV && (!cpu_active(cpu) || cpumask_test_cpu(cpu, event->channel->onlined)))
 		return 0;
-	return err;
+	return tolerate_absence(event, cpu, err);
 }
 
 static int create_on_cpus(struct perfx_event *event)
@@ -152,15 +175,22 @@ static int create_on_cpus(struct perfx_event *event)
 	return err;
 }
 
+static unsigned int slots_per_thread(const struct perfx_event *event)
+{
+	return event->hybrid ? nr_cpu_ids : 1;
+}
+
 /*
  * These counters run even while the event is stopped, behind its gate: the kernel exports no way
  * to enable the copies that children have inherited.
  */
-static int create_on_thread(struct perfx_event *event, unsigned int slot,
+static int create_on_thread(struct perfx_event *event, struct perf_event **slots,
 			    const struct perfx_thread *thread)
 {
 	unsigned int lacks = event->needs & ~thread->state;
 	struct perf_event_attr attr;
+	unsigned int cpu;
+	int err;
 
 	if (lacks & PERFX_TASK_NAMED)
 		return -ESRCH;
@@ -169,12 +199,23 @@ static int create_on_thread(struct perfx_event *event, unsigned int slot,
 	attr.inherit = event->attr.inherit;
 	attr.enable_on_exec = !!(lacks & PERFX_TASK_EXECED);
 	attr.disabled = attr.enable_on_exec;
-	return create_counter(event, slot, &attr, -1, thread->task);
+	if (!event->hybrid)
+		return create_counter(event, slots, &attr, ANY_CPU, thread->task);
+
+	/* On CPUs outside the scope too, or time there would look like starvation. */
+	for_each_possible_cpu(cpu) {
+		err = create_counter(event, slots + cpu, &attr, cpu, thread->task);
+		err = tolerate_absence(event, cpu, err);
+		if (err)
+			return err;
+	}
+	return 0;
 }
 
 /* The list comes first, so that no child gets a counter of its own on top of an inherited one. */
 static int create_on_threads(struct perfx_event *event)
 {
+	const unsigned int stride = slots_per_thread(event);
 	struct perfx_thread *threads;
 	int count = perfx_tasks_list(event->channel->tasks, &threads);
 	bool any = false;
@@ -183,9 +224,9 @@ static int create_on_threads(struct perfx_event *event)
 	if (count < 0)
 		return count;
 
-	err = allocate_slots(event, count);
+	err = allocate_slots(event, count * stride);
 	for (i = 0; i < count && !err; i++) {
-		err = create_on_thread(event, i, &threads[i]);
+		err = create_on_thread(event, event->counters + i * stride, &threads[i]);
 		any |= !err;
 		if (err == -ESRCH)
 			err = 0;
@@ -194,31 +235,56 @@ static int create_on_threads(struct perfx_event *event)
 	return err ?: any ? 0 : -ESRCH;
 }
 
-static int explain(const struct perfx_event *event, int err, char *reason)
+static int explain_hardware(const struct perf_event_attr *attr, int err, char *reason)
 {
-	const struct perf_event_attr *attr = &event->attr;
+	if (err == -ENOENT)
+		return perfx_refuse(reason, err,
+				    "config: this machine has no such hardware counter");
+	if (err == -ENXIO)
+		return perfx_refuse(reason, err, "config: only CPUs outside the scope have it");
+	if (err == -EOVERFLOW)
+		return perfx_refuse(reason, err, "sample_max_stack: %s",
+				    "with precise_ip, at most kernel.perf_event_max_stack");
+	if (attr->precise_ip)
+		return perfx_refuse(reason, err,
+				    "precise_ip: the PMU refused the event at level %u (error %d)",
+				    (unsigned int)attr->precise_ip, err);
+	if (attr->type >= PERF_TYPE_MAX)
+		return perfx_refuse(reason, err, "type: PMU %u %s (error %d)", attr->type,
+				    "is not a core PMU, or cannot sample like this", err);
+	return perfx_refuse(reason, err, "config: the PMU refused to sample it (error %d)", err);
+}
 
+static int explain(const struct perf_event_attr *attr, int err, char *reason)
+{
 	if (err == -ESRCH)
 		return perfx_refuse(reason, err, "scope: its tasks have exited");
 	if (err == -ENOMEM)
 		return perfx_refuse(reason, err, "event: out of memory");
+	if (err == -ENOSPC && attr->type == PERF_TYPE_BREAKPOINT)
+		return perfx_refuse(reason, err, "bp_addr: no debug register is free");
 	if (err == -ENOSPC)
 		return perfx_refuse(reason, err, "event: no room for more counters");
+	if (perfx_attr_is_hardware(attr))
+		return explain_hardware(attr, err, reason);
+	if (attr->type == PERF_TYPE_BREAKPOINT)
+		return perfx_refuse(reason, err, "bp_addr: %s (error %d)",
+				    "the CPU cannot watch this address, length and access", err);
 	if (attr->type == PERF_TYPE_TRACEPOINT && (err == -ENOENT || err == -EINVAL))
 		return perfx_refuse(reason, -ENOENT, "config: tracepoint %llu is unknown or %s",
 				    attr->config, "cannot be sampled like this");
 	if (err == -ENOENT)
-		return perfx_refuse(reason, err, "config: this machine has no such %s",
-				    attr->type == PERF_TYPE_SOFTWARE ? "software event" :
-								       "hardware counter");
+		return perfx_refuse(reason, err, "config: this machine has no such software event");
 	return perfx_refuse(reason, err, "config: the kernel refused to sample it (error %d)", err);
 }
 
 int perfx_counters_create(struct perfx_event *event, char *reason)
 {
-	int err = event->channel->tasks ? create_on_threads(event) : create_on_cpus(event);
+	int err = perfx_attr_is_hardware(&event->attr) ? survey(event) : 0;
 
-	return err ? explain(event, err, reason) : 0;
+	if (!err)
+		err = event->channel->tasks ? create_on_threads(event) : create_on_cpus(event);
+	return err ? explain(&event->attr, err, reason) : 0;
 }
 
 void perfx_counters_release(struct perfx_event *event)
@@ -226,7 +292,7 @@ void perfx_counters_release(struct perfx_event *event)
 	unsigned int slot;
 
 	for (slot = 0; slot < event->nr_counters; slot++)
-		release_counter(event, slot);
+		release_counter(&event->counters[slot]);
 	kvfree(event->counters);
 }
 
@@ -247,70 +313,71 @@ void perfx_counters_run(struct perfx_event *event, bool run)
 	}
 }
 
-/* A counter dies when its CPU goes offline, and does not come back with it. */
-static void renew_on_cpu(struct perfx_channel *channel, unsigned int cpu)
+/* With the times of its inherited copies. @counter may be NULL. */
+static struct perfx_times read_times(struct perf_event *counter)
 {
-	struct perfx_event *event;
-	unsigned long handle;
+	struct perfx_times times = {};
 
-	xa_for_each(&channel->events, handle, event) {
-		if (!event->nr_counters)
+	if (counter)
+		perf_event_read_value(counter, &times.enabled, &times.running);
+	return times;
+}
+
+static struct perfx_times times_on_cpu(const struct perfx_event *event, unsigned int cpu)
+{
+	const struct perfx_times *earlier = &per_cpu_ptr(event->cpu, cpu)->earlier;
+	struct perfx_times times = read_times(event->counters[cpu]);
+
+	times.enabled += earlier->enabled;
+	times.running += earlier->running;
+	return times;
+}
+
+/* Each of a thread's counters is enabled wherever that runs, but can run only on its own CPU. */
+static struct perfx_times times_on_thread(const struct perfx_event *event, unsigned int first)
+{
+	struct perfx_times total = {}, times;
+	unsigned int i;
+
+	for (i = 0; i < slots_per_thread(event); i++) {
+		times = read_times(event->counters[first + i]);
+		total.enabled = max(total.enabled, times.enabled);
+		total.running += times.running;
+	}
+	total.running = min(total.running, total.enabled);
+	return total;
+}
+
+void perfx_counters_add_times(const struct perfx_event *event, struct perfx_loss *loss)
+{
+	const bool on_threads = event->channel->tasks;
+	const unsigned int stride = on_threads ? slots_per_thread(event) : 1;
+	struct perfx_times times;
+	unsigned int slot;
+
+	if (!perfx_attr_is_hardware(&event->attr))
+		return;
+
+	for (slot = 0; slot < event->nr_counters; slot += stride) {
+		if (loss->cpu != PERFX_ALL && (on_threads || loss->cpu != slot))
 			continue;
-		release_counter(event, cpu);
-		if (create_on_cpu(event, cpu))
-			channel->failed_counters++;
+		if (!on_threads && !cpu_possible(slot))
+			continue;
+		times = on_threads ? times_on_thread(event, slot) : times_on_cpu(event, slot);
+		loss->time_enabled += times.enabled;
+		loss->time_running += times.running;
+		cond_resched();
 	}
 }
 
-static void renew_counters(struct work_struct *work)
+int perfx_counters_renew(struct perfx_event *event, unsigned int cpu)
 {
-	struct perfx_channel *channel = container_of(work, struct perfx_channel, hotplug_work);
-	unsigned int cpu;
+	if (event->channel->tasks || !event->nr_counters)
+		return 0;
 
-	mutex_lock(&channel->lock);
-	for_each_cpu(cpu, channel->cpus) {
-		if (cpumask_test_and_clear_cpu(cpu, channel->onlined) && !channel->tasks)
-			renew_on_cpu(channel, cpu);
-	}
-	mutex_unlock(&channel->lock);
-}
-
-/* Creating a counter takes the hotplug lock, which our caller holds, so that is left to a work. */
-static int on_cpu_online(unsigned int cpu, struct hlist_node *node)
-{
-	struct perfx_channel *channel = container_of(node, struct perfx_channel, hotplug_node);
-
-	cpumask_set_cpu(cpu, channel->onlined);
-	queue_work(system_highpri_wq, &channel->hotplug_work);
-	return 0;
-}
-
-int perfx_hotplug_watch(struct perfx_channel *channel)
-{
-	INIT_WORK(&channel->hotplug_work, renew_counters);
-	return cpuhp_state_add_instance_nocalls(hotplug_state, &channel->hotplug_node);
-}
-
-void perfx_hotplug_unwatch(struct perfx_channel *channel)
-{
-	cpuhp_state_remove_instance_nocalls(hotplug_state, &channel->hotplug_node);
-	cancel_work_sync(&channel->hotplug_work);
-}
-
-int perfx_hotplug_init(void)
-{
-	int state =
-		cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, "perfx:online", on_cpu_online, NULL);
-
-	if (state < 0)
-		return state;
-	hotplug_state = state;
-	return 0;
-}
-
-void perfx_hotplug_exit(void)
-{
-	cpuhp_remove_multi_state(hotplug_state);
+	per_cpu_ptr(event->cpu, cpu)->earlier = times_on_cpu(event, cpu);
+	release_counter(&event->counters[cpu]);
+	return create_on_cpu(event, cpu);
 }
 
 int perfx_counters_in_use(void)

@@ -14,7 +14,9 @@
 #include "attr.h"
 #include "counter.h"
 #include "driver.h"
+#include "hotplug.h"
 #include "inject.h"
+#include "namer.h"
 #include "ring.h"
 #include "scratch.h"
 #include "stream.h"
@@ -66,7 +68,7 @@ static int open_ring(struct perfx_channel *channel, void *arg)
 		goto destroy;
 	}
 
-	perfx_channel_add_ring(channel, request->cpu, ring);
+	perfx_channel_add_ring(channel, ring);
 	fd_install(fd, file);
 	return fd;
 
@@ -128,12 +130,15 @@ static int inject(struct perfx_channel *channel, void *arg)
 #define CONFIGURES BIT(0) /* it excludes read() */
 #define ANSWERS	   BIT(1) /* its struct is copied back, even after a failure */
 
+/* For a struct that has grown: @first_size, that of its first release, stays acceptable. */
+#define GROWN_COMMAND(name, handler, type, first_size, flags) \
+	[_IOC_NR(PERFX_IOC_##name)] = { handler, first_size, sizeof(struct type), flags }
 #define COMMAND(name, handler, type, flags) \
-	[_IOC_NR(PERFX_IOC_##name)] = { handler, sizeof(struct type), flags }
+	GROWN_COMMAND(name, handler, type, sizeof(struct type), flags)
 
-/* When a struct grows, the size that it had first must stay the least that is accepted. */
 static const struct command {
 	int (*run)(struct perfx_channel *channel, void *arg);
+	u32 least_size;
 	u32 size;
 	unsigned int flags;
 } commands[] = {
@@ -145,7 +150,7 @@ static const struct command {
 	COMMAND(START, start, perfx_group, CONFIGURES),
 	COMMAND(STOP, stop, perfx_group, CONFIGURES),
 	COMMAND(PAUSE, pause, perfx_pause, CONFIGURES),
-	COMMAND(GET_LOSS, get_loss, perfx_loss, ANSWERS),
+	GROWN_COMMAND(GET_LOSS, get_loss, perfx_loss, PERFX_LOSS_SIZE_VER0, ANSWERS),
 	COMMAND(GET_DRIVER_EVENT, get_driver_event, perfx_driver_schema, ANSWERS),
 	COMMAND(INJECT, inject, perfx_inject, CONFIGURES),
 };
@@ -158,17 +163,20 @@ static int claim_mode(struct perfx_channel *channel, enum perfx_mode mode)
 	return channel->mode == mode ? 0 : -EBUSY;
 }
 
+/* Returns how many bytes of the struct both sides know. */
 static int copy_argument(void *to, const struct command *command, const u32 __user *from)
 {
 	u32 size;
+	int err;
 
 	if (get_user(size, from))
 		return -EFAULT;
-	if (size < command->size)
+	if (size < command->least_size)
 		return -EINVAL;
 	if (size > PAGE_SIZE)
 		return -E2BIG;
-	return copy_struct_from_user(to, command->size, from, size);
+	err = copy_struct_from_user(to, command->size, from, size);
+	return err ?: min(size, command->size);
 }
 
 static int run_command(struct perfx_channel *channel, const struct command *command, void *arg)
@@ -189,7 +197,7 @@ static long device_ioctl(struct file *file, unsigned int cmd, unsigned long addr
 {
 	void __user *user = (void __user *)address;
 	const struct command *command;
-	int result;
+	int size, result;
 	void *arg;
 
 	if (cmd != _IO(PERFX_IOC_MAGIC, _IOC_NR(cmd)) || _IOC_NR(cmd) >= ARRAY_SIZE(commands))
@@ -199,12 +207,10 @@ static long device_ioctl(struct file *file, unsigned int cmd, unsigned long addr
 	if (!arg)
 		return -ENOMEM;
 
-	result = copy_argument(arg, command, user);
-	if (!result) {
-		result = run_command(file->private_data, command, arg);
-		if (command->flags & ANSWERS && copy_to_user(user, arg, command->size))
-			result = -EFAULT;
-	}
+	size = copy_argument(arg, command, user);
+	result = size < 0 ? size : run_command(file->private_data, command, arg);
+	if (size > 0 && command->flags & ANSWERS && copy_to_user(user, arg, size))
+		result = -EFAULT;
 	kfree(arg);
 	return result;
 }
@@ -304,11 +310,16 @@ static int __init perfx_init(void)
 	err = perfx_hotplug_init();
 	if (err)
 		goto free_scratch;
-	err = misc_register(&device);
+	err = perfx_namer_init();
 	if (err)
 		goto stop_hotplug;
+	err = misc_register(&device);
+	if (err)
+		goto stop_namer;
 	return 0;
 
+stop_namer:
+	perfx_namer_exit();
 stop_hotplug:
 	perfx_hotplug_exit();
 free_scratch:
@@ -323,6 +334,7 @@ static void __exit perfx_exit(void)
 	misc_deregister(&device);
 	/* A probe that has been detached may still be running our code. */
 	tracepoint_synchronize_unregister();
+	perfx_namer_exit();
 	perfx_hotplug_exit();
 	perfx_scratch_exit();
 	WARN_ON(perfx_channels_in_use() || perfx_counters_in_use() || perfx_ring_pages_in_use());

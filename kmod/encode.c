@@ -301,7 +301,12 @@ static size_t note_size(const struct perfx_event *event, const struct perfx_note
 		break;
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
+	case PERF_RECORD_THROTTLE:
+	case PERF_RECORD_UNTHROTTLE:
 		words += 3;
+		break;
+	case PERF_RECORD_KSYMBOL:
+		words += 2 + name_words;
 		break;
 	case PERF_RECORD_SWITCH_CPU_WIDE:
 		words += 1;
@@ -327,6 +332,19 @@ static u64 *put_mapping(u64 *to, const struct perfx_note *note)
 	return put_string(to, note->name, note->name_len);
 }
 
+static u64 *put_ksymbol(u64 *to, const struct perfx_note *note)
+{
+	const struct {
+		u64 address;
+		u32 len;
+		u16 type;
+		u16 flags;
+	} body = { note->mapping.start, note->mapping.len, note->symbol_type, note->mapping.flags };
+
+	memcpy(to, &body, sizeof(body));
+	return put_string(to + sizeof(body) / WORD, note->name, note->name_len);
+}
+
 size_t perfx_encode_note(void *to, const struct perfx_event *event,
 			 const struct perfx_origin *origin, const struct perfx_note *note)
 {
@@ -350,6 +368,15 @@ size_t perfx_encode_note(void *to, const struct perfx_event *event,
 		break;
 	case PERF_RECORD_SWITCH_CPU_WIDE:
 		to = perfx_put_pair(to, note->other_pid, note->other_tid);
+		break;
+	case PERF_RECORD_THROTTLE:
+	case PERF_RECORD_UNTHROTTLE:
+		to = put_word(to, origin->time);
+		to = put_word(to, origin->id);
+		to = put_word(to, origin->id);
+		break;
+	case PERF_RECORD_KSYMBOL:
+		to = put_ksymbol(to, note);
 		break;
 	}
 	put_trailer(to, event, origin);

@@ -59,7 +59,8 @@ struct perfx_note {
 	u32 tid;
 	u32 other_pid; /* the parent, or the other side of a switch */
 	u32 other_tid;
-	struct perfx_mapping mapping;
+	struct perfx_mapping mapping; /* of a KSYMBOL: the start, the length and the flags */
+	u16 symbol_type;
 	const char *name;
 	u32 name_len;
 };

@@ -3,6 +3,7 @@
 #include <linux/slab.h>
 
 #include "attr.h"
+#include "canary.h"
 #include "counter.h"
 #include "driver.h"
 #include "encode.h"
@@ -147,7 +148,7 @@ int perfx_event_add(struct perfx_channel *channel, const struct perf_event_attr 
 		err = perfx_refuse(request->reason, -ENOMEM, "event: out of memory");
 	if (err) {
 		perfx_event_disconnect(event);
-		synchronize_rcu();
+		perfx_wait_for_writers();
 		perfx_event_free(event);
 		return err;
 	}
@@ -200,7 +201,7 @@ int perfx_events_run(struct perfx_channel *channel, u32 handle, bool run)
 	} else {
 		set_gates(channel, leader, false);
 		set_counters(channel, leader, false);
-		synchronize_rcu();
+		perfx_wait_for_writers();
 	}
 	return 0;
 }
@@ -208,6 +209,18 @@ int perfx_events_run(struct perfx_channel *channel, u32 handle, bool run)
 static bool selects(u32 choice, unsigned long value)
 {
 	return choice == PERFX_ALL || choice == value;
+}
+
+static void add_probe_loss(const struct perfx_event *event, struct perfx_loss *loss)
+{
+	if (perfx_attr_wants_mmap(&event->attr))
+		loss->missed_mmaps =
+			max_t(u64, loss->missed_mmaps, perfx_mmap_missed() - event->missed_before);
+	if (perfx_attr_needs_kprobes(&event->attr)) {
+		perfx_kprobes_fire();
+		loss->probe_outages = max_t(u64, loss->probe_outages,
+					    perfx_kprobe_outages() - event->outages_before);
+	}
 }
 
 static void add_event_loss(const struct perfx_event *event, struct perfx_loss *loss)
@@ -221,10 +234,12 @@ static void add_event_loss(const struct perfx_event *event, struct perfx_loss *l
 			continue;
 		loss->samples += READ_ONCE(totals->lost_samples);
 		loss->sideband += READ_ONCE(totals->lost_sideband);
+		loss->throttles += READ_ONCE(totals->throttles);
+		loss->absent_cpus += totals->absent && cpu_online(cpu) &&
+				     cpumask_test_cpu(cpu, event->channel->cpus);
 	}
-	if (perfx_attr_wants_mmap(&event->attr))
-		loss->missed_mmaps =
-			max_t(u64, loss->missed_mmaps, perfx_mmap_missed() - event->missed_before);
+	perfx_counters_add_times(event, loss);
+	add_probe_loss(event, loss);
 }
 
 int perfx_events_count_loss(struct perfx_channel *channel, struct perfx_loss *loss)

@@ -7,11 +7,23 @@
 #include "channel.h"
 #include "tasks.h"
 
+/* Nanoseconds for which a hardware event wanted a counter, and for which it had one. */
+struct perfx_times {
+	u64 enabled;
+	u64 running;
+};
+
 struct perfx_event_cpu {
 	unsigned long lost_samples;
 	unsigned long lost_sideband;
 	unsigned long until_wakeup; /* samples since the last attr.wakeup_events */
 	u64 hits; /* of a driver event, since its last sample */
+	unsigned long throttles;
+	unsigned int throttled; /* the last record was a THROTTLE */
+
+	/* counter.c, under the channel's lock */
+	bool absent; /* this CPU's PMU lacks the event */
+	struct perfx_times earlier; /* of the counters that died with the CPU */
 };
 
 /* The fields of a sample that have a fixed size, in the order in which they are written. */
@@ -50,8 +62,9 @@ struct perfx_event {
 	bool from_driver;
 
 	/* counter.c */
-	struct perf_event **counters; /* by CPU, or one for each thread */
+	struct perf_event **counters; /* by CPU, by thread, or by thread and then CPU */
 	unsigned int nr_counters;
+	bool hybrid; /* no one PMU counts it on every CPU */
 	/* driver.c */
 	struct perfx_source *source;
 	struct list_head source_link;
@@ -60,6 +73,7 @@ struct perfx_event {
 	unsigned int sideband; /* the kinds that it is connected to */
 	struct list_head sideband_link;
 	unsigned long missed_before; /* the mapping probe's misses before the event existed */
+	unsigned long outages_before; /* the same for the canary's */
 };
 
 /*
@@ -71,7 +85,7 @@ int perfx_event_add(struct perfx_channel *channel, const struct perf_event_attr 
 int perfx_events_run(struct perfx_channel *channel, u32 handle, bool run);
 int perfx_events_count_loss(struct perfx_channel *channel, struct perfx_loss *loss);
 
-/* Teardown: disconnect, wait for an RCU grace period, free. */
+/* Teardown: disconnect, perfx_wait_for_writers(), free. */
 void perfx_event_disconnect(struct perfx_event *event);
 void perfx_event_free(struct perfx_event *event);
 

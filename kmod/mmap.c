@@ -13,7 +13,7 @@
 #include "mmap.h"
 #include "sideband.h"
 
-#if defined(CONFIG_KRETPROBES) && defined(CONFIG_HAVE_FUNCTION_ARG_ACCESS_API)
+#if PERFX_HAS_KPROBES && defined(CONFIG_KRETPROBES)
 
 /* Calls in flight. The function can sleep, so there may be more of them than CPUs. */
 #define SPARE_INSTANCES 256
@@ -22,6 +22,7 @@ static DEFINE_MUTEX(probe_lock); /* keeps perfx_mmap_missed() from a probe that 
 static struct kretprobe probe;
 static unsigned int users;
 static unsigned long missed_earlier;
+static atomic_long_t unheard;
 
 static int on_entry(struct kretprobe_instance *call, struct pt_regs *regs)
 {
@@ -72,7 +73,12 @@ unsigned long perfx_mmap_missed(void)
 	mutex_lock(&probe_lock);
 	missed = missed_earlier + READ_ONCE(probe.nmissed) + READ_ONCE(probe.kp.nmissed);
 	mutex_unlock(&probe_lock);
-	return missed;
+	return missed + atomic_long_read(&unheard);
+}
+
+void perfx_mmap_count_miss(void)
+{
+	atomic_long_inc(&unheard);
 }
 
 #else
@@ -91,6 +97,10 @@ unsigned long perfx_mmap_missed(void)
 	return 0;
 }
 
+void perfx_mmap_count_miss(void)
+{
+}
+
 #endif
 
 static const char *anonymous_name(struct vm_area_struct *vma)
@@ -107,23 +117,24 @@ static const char *anonymous_name(struct vm_area_struct *vma)
 	return "//anon";
 }
 
-static const char *describe_file(struct perfx_mapping *mapping, struct file *file, char *buffer)
+void perfx_mmap_name_file(struct perfx_note *note, struct file *file, char *buffer)
 {
 	const struct path *path = perfx_file_path(file);
 	const char *name = d_path(path, buffer, PATH_MAX - sizeof(u64));
 	const struct inode *inode = d_inode(path->dentry);
 
+	note->name = IS_ERR(name) ? "//toolong" : name;
+	note->name_len = strlen(note->name);
 	if (IS_ERR(name))
-		return "//toolong";
+		return;
 
-	mapping->maj = MAJOR(inode->i_sb->s_dev);
-	mapping->min = MINOR(inode->i_sb->s_dev);
-	mapping->ino = inode->i_ino;
-	mapping->ino_generation = inode->i_generation;
-	return name;
+	note->mapping.maj = MAJOR(inode->i_sb->s_dev);
+	note->mapping.min = MINOR(inode->i_sb->s_dev);
+	note->mapping.ino = inode->i_ino;
+	note->mapping.ino_generation = inode->i_generation;
 }
 
-void perfx_mmap_describe(struct perfx_note *note, struct vm_area_struct *vma, char *path)
+void perfx_mmap_describe(struct perfx_note *note, struct vm_area_struct *vma)
 {
 	const vm_flags_t flags = vma->vm_flags;
 
@@ -137,7 +148,8 @@ void perfx_mmap_describe(struct perfx_note *note, struct vm_area_struct *vma, ch
 			 (flags & VM_LOCKED ? MAP_LOCKED : 0) |
 			 (is_vm_hugetlb_page(vma) ? MAP_HUGETLB : 0) | perfx_vma_legacy_flags(vma),
 	};
-	note->name = vma->vm_file ? describe_file(&note->mapping, vma->vm_file, path) :
-				    anonymous_name(vma);
+	if (vma->vm_file)
+		return;
+	note->name = anonymous_name(vma);
 	note->name_len = strlen(note->name);
 }

@@ -13,12 +13,16 @@ int perfx_mmap_probe_get(void);
 void perfx_mmap_probe_put(void);
 /* The mappings that the probe has missed since the module was loaded. */
 unsigned long perfx_mmap_missed(void);
+/* Counts one more, that the probe cannot know of. */
+void perfx_mmap_count_miss(void);
 
+/* Sets the mapping of @note, and its name unless it is of a file. The caller holds the mmap lock. */
+void perfx_mmap_describe(struct perfx_note *note, struct vm_area_struct *vma);
 /*
- * Sets the mapping and the name of @note. The name may point into @path, of PATH_MAX bytes. The
- * caller holds the mmap lock. It does not sleep, but takes locks: task context only.
+ * Adds the name and the identity of @file. The name may point into @buffer, of PATH_MAX bytes. It
+ * takes spinlocks: task context only, and under PREEMPT_RT it may sleep.
  */
-void perfx_mmap_describe(struct perfx_note *note, struct vm_area_struct *vma, char *path);
+void perfx_mmap_name_file(struct perfx_note *note, struct file *file, char *buffer);
 
 static inline u32 perfx_mmap_record_type(const struct perfx_event *event)
 {

@@ -15,7 +15,7 @@ static void wake_reader(struct irq_work *work)
 {
 	struct perfx_ring *ring = container_of(work, struct perfx_ring, wake_work);
 
-	wake_up_interruptible_poll(ring->waiters, EPOLLIN | EPOLLRDNORM);
+	wake_up_interruptible(ring->waiters);
 }
 
 /*
@@ -28,59 +28,116 @@ void perfx_ring_wake(struct perfx_ring *ring)
 		irq_work_queue(&ring->wake_work);
 }
 
+void perfx_ring_nudge(struct perfx_ring *ring)
+{
+	irq_work_queue(&ring->wake_work);
+}
+
 void perfx_ring_lower_watermark(struct perfx_ring *ring, unsigned long bytes)
 {
 	if (!ring->overwrite && bytes < ring->watermark)
 		WRITE_ONCE(ring->watermark, bytes);
 }
 
-static int allocate_pages(struct perfx_ring *ring, int node)
+/* Counts @count more pages, even if that passes the cap. */
+static bool charge(unsigned int count)
+{
+	return atomic_long_add_return(count, &pages_in_use) <= totalram_pages() / RAM_SHARE;
+}
+
+static struct page *new_page(const struct perfx_ring *ring)
 {
 	const gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN;
-	unsigned int nr_data = ring->nr_pages - 1;
+
+	return alloc_pages_node(cpu_to_node(ring->cpu), gfp, 0);
+}
+
+static void free_data(struct perfx_ring *ring)
+{
 	unsigned int i;
 
-	ring->pages = kvcalloc(ring->nr_pages + nr_data, sizeof(*ring->pages), GFP_KERNEL_ACCOUNT);
+	vunmap(ring->data);
+	for (i = 0; ring->pages && i < ring->nr_data_pages && ring->pages[i]; i++)
+		__free_page(ring->pages[i]);
+	kvfree(ring->pages);
+	ring->pages = NULL;
+	atomic_long_sub(ring->nr_data_pages, &pages_in_use);
+}
+
+/* After a failure too, the caller must free the data. */
+static int allocate_data(struct perfx_ring *ring)
+{
+	const unsigned int count = ring->nr_data_pages;
+	unsigned int i;
+
+	if (!charge(count))
+		return -ENOMEM;
+	ring->pages = kvcalloc(2 * count, sizeof(*ring->pages), GFP_KERNEL_ACCOUNT);
 	if (!ring->pages)
 		return -ENOMEM;
 
-	for (i = 0; i < ring->nr_pages; i++) {
-		ring->pages[i] = alloc_pages_node(node, gfp, 0);
+	for (i = 0; i < count; i++) {
+		ring->pages[i] = new_page(ring);
 		if (!ring->pages[i])
 			return -ENOMEM;
-		if (i)
-			ring->pages[nr_data + i] = ring->pages[i];
+		ring->pages[count + i] = ring->pages[i];
 		cond_resched();
 	}
 
-	ring->control = vmap(ring->pages, ring->nr_pages + nr_data, VM_MAP, PAGE_KERNEL);
-	return ring->control ? 0 : -ENOMEM;
+	ring->data = vmap(ring->pages, 2 * count, VM_MAP, PAGE_KERNEL);
+	return ring->data ? 0 : -ENOMEM;
+}
+
+int perfx_ring_populate(struct perfx_ring *ring)
+{
+	int err = 0;
+
+	mutex_lock(&ring->lock);
+	if (ring->data)
+		goto unlock;
+
+	err = allocate_data(ring);
+	if (err) {
+		free_data(ring);
+		ring->starved = true;
+		goto unlock;
+	}
+	/* Only then can there be writers, and nothing orders their loads of the size and the data. */
+	if (ring->starved)
+		synchronize_rcu();
+	WRITE_ONCE(ring->size, (unsigned long)ring->nr_data_pages << PAGE_SHIFT);
+unlock:
+	mutex_unlock(&ring->lock);
+	return err;
 }
 
 struct perfx_ring *perfx_ring_create(unsigned int cpu, unsigned int nr_data_pages, bool overwrite)
 {
 	struct perfx_ring *ring = kzalloc_node(sizeof(*ring), GFP_KERNEL_ACCOUNT, cpu_to_node(cpu));
+	const unsigned long size = (unsigned long)nr_data_pages << PAGE_SHIFT;
+	struct page *control;
 
 	if (!ring)
 		return NULL;
 
-	ring->nr_pages = nr_data_pages + 1;
-	ring->size = (unsigned long)nr_data_pages << PAGE_SHIFT;
+	ring->cpu = cpu;
+	ring->nr_data_pages = nr_data_pages;
 	ring->overwrite = overwrite;
-	ring->watermark = overwrite ? ULONG_MAX : ring->size / 2;
+	ring->watermark = overwrite ? ULONG_MAX : size / 2;
 	ring->waiters = &ring->wait;
+	mutex_init(&ring->lock);
 	init_waitqueue_head(&ring->wait);
 	init_irq_work(&ring->wake_work, wake_reader);
 
-	if (atomic_long_add_return(ring->nr_pages, &pages_in_use) > totalram_pages() / RAM_SHARE ||
-	    allocate_pages(ring, cpu_to_node(cpu))) {
+	control = charge(1) ? new_page(ring) : NULL;
+	ring->control = control ? page_address(control) : NULL;
+	if (!control || (cpu_online(cpu) && perfx_ring_populate(ring))) {
 		perfx_ring_destroy(ring);
 		return NULL;
 	}
 
-	ring->data = (void *)ring->control + PAGE_SIZE;
 	ring->control->data_offset = PAGE_SIZE;
-	ring->control->data_size = ring->size;
+	ring->control->data_size = size;
 	ring->control->cap_bit0_is_deprecated = 1;
 	ring->control->size = offsetof(struct perf_event_mmap_page, __reserved);
 	return ring;
@@ -88,17 +145,14 @@ struct perfx_ring *perfx_ring_create(unsigned int cpu, unsigned int nr_data_page
 
 void perfx_ring_destroy(struct perfx_ring *ring)
 {
-	unsigned int i;
-
 	if (!ring)
 		return;
 
 	irq_work_sync(&ring->wake_work);
-	vunmap(ring->control);
-	for (i = 0; ring->pages && i < ring->nr_pages && ring->pages[i]; i++)
-		__free_page(ring->pages[i]);
-	atomic_long_sub(ring->nr_pages, &pages_in_use);
-	kvfree(ring->pages);
+	if (ring->data)
+		free_data(ring);
+	free_page((unsigned long)ring->control);
+	atomic_long_dec(&pages_in_use);
 	kfree(ring);
 }
 

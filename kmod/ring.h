@@ -12,13 +12,17 @@
  *
  * The kernel maps the data pages twice in a row, so a record that wraps is still contiguous here:
  *
- *	| control page | data pages | the same data pages |
+ *	| data pages | the same data pages |
+ *
+ * The ring of an offline CPU has only its control page, until that CPU comes online or somebody
+ * reads the data. Hypervisors declare hundreds of CPUs that never will.
  */
 #ifndef PERFX_RING_H
 #define PERFX_RING_H
 
 #include <linux/atomic.h>
 #include <linux/irq_work.h>
+#include <linux/mutex.h>
 #include <linux/perf_event.h>
 #include <linux/wait.h>
 #include <asm/local.h>
@@ -29,7 +33,7 @@ struct perfx_channel;
 struct perfx_ring {
 	local_t head; /* end of the reserved space; it runs freely */
 	unsigned long published; /* the last head given to the reader */
-	unsigned long size;
+	unsigned long size; /* 0 while there is no @data */
 	void *data;
 	struct perf_event_mmap_page *control;
 	unsigned int nest; /* writers between enter and leave */
@@ -45,11 +49,16 @@ struct perfx_ring {
 	wait_queue_head_t wait;
 
 	struct perfx_channel *channel;
-	unsigned int nr_pages; /* the control page included */
-	struct page **pages;
+	unsigned int cpu;
+	unsigned int nr_data_pages;
+	struct mutex lock; /* what follows */
+	struct page **pages; /* of @data */
+	bool starved; /* an attempt to get them has failed */
 };
 
 struct perfx_ring *perfx_ring_create(unsigned int cpu, unsigned int nr_data_pages, bool overwrite);
+/* Gives @ring its data pages if it lacks them. May sleep. Returns 0 or -ENOMEM. */
+int perfx_ring_populate(struct perfx_ring *ring);
 /* No writer may be able to reach @ring any more. Accepts NULL. */
 void perfx_ring_destroy(struct perfx_ring *ring);
 long perfx_ring_pages_in_use(void);
@@ -57,6 +66,8 @@ long perfx_ring_pages_in_use(void);
 void perfx_ring_lower_watermark(struct perfx_ring *ring, unsigned long bytes);
 /* Any context. */
 void perfx_ring_wake(struct perfx_ring *ring);
+/* Has those who poll look again, with no news of records. Any context. */
+void perfx_ring_nudge(struct perfx_ring *ring);
 /* A file to map and poll @ring. It takes a reference to the channel. */
 struct file *perfx_ring_file_create(struct perfx_ring *ring);
 
@@ -73,6 +84,7 @@ static __always_inline void perfx_ring_enter(struct perfx_ring *ring)
 /* Returns @size contiguous bytes, which the caller must fill, or NULL if there is no room. */
 static __always_inline void *perfx_ring_reserve(struct perfx_ring *ring, unsigned long size)
 {
+	const unsigned long room = READ_ONCE(ring->size);
 	unsigned long old, new, used, start;
 
 	if (unlikely(READ_ONCE(ring->paused)))
@@ -91,12 +103,12 @@ static __always_inline void *perfx_ring_reserve(struct perfx_ring *ring, unsigne
 			new = old + size;
 			start = old;
 		}
-		if (unlikely(used >= ring->size || used + size >= ring->size))
+		if (unlikely(used >= room || used + size >= room))
 			return NULL;
 		/* An NMI that reserved since the load makes this fail, and we try again. */
 	} while (unlikely(local_cmpxchg(&ring->head, old, new) != old));
 
-	return ring->data + (start & (ring->size - 1));
+	return ring->data + (start & (room - 1));
 }
 
 static __always_inline void perfx_ring_leave(struct perfx_ring *ring)

@@ -9,6 +9,28 @@
 #include "ring.h"
 #include "tasks.h"
 
+/* Every page starts out read-only. */
+static pgprot_t protection(const struct vm_area_struct *vma)
+{
+	return vm_get_page_prot(vma->vm_flags & ~VM_SHARED);
+}
+
+static unsigned long page_frame(const struct perfx_ring *ring, pgoff_t index)
+{
+	return page_to_pfn(index ? ring->pages[index - 1] : virt_to_page(ring->control));
+}
+
+/* The data of a ring that had none when it was mapped. */
+static vm_fault_t ring_fault(struct vm_fault *vmf)
+{
+	struct perfx_ring *ring = vmf->vma->vm_file->private_data;
+
+	if (vmf->pgoff > ring->nr_data_pages || perfx_ring_populate(ring))
+		return VM_FAULT_SIGBUS;
+	return vmf_insert_pfn_prot(vmf->vma, vmf->address, page_frame(ring, vmf->pgoff),
+				   protection(vmf->vma));
+}
+
 /* Runs on the first store to a page that is mapped read-only. */
 static vm_fault_t ring_allow_write(struct vm_fault *vmf)
 {
@@ -21,17 +43,19 @@ static int ring_refuse_split(struct vm_area_struct *vma, unsigned long addr)
 }
 
 static const struct vm_operations_struct ring_vm_ops = {
+	.fault = ring_fault,
 	.pfn_mkwrite = ring_allow_write,
 	.PERFX_VM_MAY_SPLIT = ring_refuse_split,
 };
 
 static int ring_mmap(struct file *file, struct vm_area_struct *vma)
 {
-	const struct perfx_ring *ring = file->private_data;
+	struct perfx_ring *ring = file->private_data;
 	unsigned int i;
 	int err = 0;
 
-	if (!(vma->vm_flags & VM_SHARED) || vma->vm_pgoff || vma_pages(vma) != ring->nr_pages)
+	if (!(vma->vm_flags & VM_SHARED) || vma->vm_pgoff ||
+	    vma_pages(vma) != 1 + ring->nr_data_pages)
 		return -EINVAL;
 	/* To perf, a read-only mapping means "overwrite". Do not let that go unnoticed. */
 	if (!(vma->vm_flags & VM_WRITE) && !ring->overwrite)
@@ -39,10 +63,11 @@ static int ring_mmap(struct file *file, struct vm_area_struct *vma)
 
 	perfx_vma_set_flags(vma, VM_DONTCOPY);
 	vma->vm_ops = &ring_vm_ops;
-	for (i = 0; i < ring->nr_pages && !err; i++)
-		err = remap_pfn_range(vma, vma->vm_start + i * PAGE_SIZE,
-				      page_to_pfn(ring->pages[i]), PAGE_SIZE,
-				      vm_get_page_prot(vma->vm_flags & ~VM_SHARED));
+	mutex_lock(&ring->lock);
+	for (i = 0; i < (ring->data ? vma_pages(vma) : 1) && !err; i++)
+		err = remap_pfn_range(vma, vma->vm_start + i * PAGE_SIZE, page_frame(ring, i),
+				      PAGE_SIZE, protection(vma));
+	mutex_unlock(&ring->lock);
 	return err;
 }
 

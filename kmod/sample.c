@@ -12,9 +12,10 @@
 #define FIXED_WORDS (BITS_PER_TYPE(u64) + NR_MARKERS + PERFX_WALK_SLACK)
 
 /* Returns NULL for a task that has no user side, or whose registers are in transit. */
-static struct pt_regs *user_regs(struct pt_regs *regs)
+static struct pt_regs *user_regs(const struct perfx_event *event, struct pt_regs *regs)
 {
-	if (user_mode(regs))
+	/* A precise sample's registers are the PMU's, and older than the stack. */
+	if (user_mode(regs) && !event->attr.precise_ip)
 		return regs;
 	if (!current->mm || current->flags & PERFX_PF_NO_USER_SIDE ||
 	    !perfx_arch_user_regs_are_saved(regs))
@@ -40,7 +41,7 @@ static unsigned int walk(u64 *chain, const struct perfx_event *event, struct pt_
 	unsigned int room = event->max_stack;
 	unsigned int count = 0;
 
-	if (regs != user && !event->attr.exclude_callchain_kernel) {
+	if (!user_mode(regs) && !event->attr.exclude_callchain_kernel) {
 		chain[0] = PERF_CONTEXT_KERNEL;
 		count = walk_kernel(chain + 1, event, regs);
 		room -= count++;
@@ -57,7 +58,7 @@ void perfx_sample_with_stacks(const struct perfx_event *event, const struct perf
 {
 	const u64 fields = event->attr.sample_type;
 	const size_t size = sizeof(u64) * (FIXED_WORDS + event->max_stack);
-	struct pt_regs *user = user_regs(regs);
+	struct pt_regs *user = regs ? user_regs(event, regs) : NULL;
 	u64 *values = perfx_scratch_get(size);
 	u64 *chain;
 
@@ -66,10 +67,10 @@ void perfx_sample_with_stacks(const struct perfx_event *event, const struct perf
 		return;
 	}
 
-	if (fields & PERF_SAMPLE_CALLCHAIN) {
+	if (fields & PERF_SAMPLE_CALLCHAIN && !sample->callchain) {
 		chain = values + BITS_PER_TYPE(u64);
 		sample->callchain = chain;
-		sample->nr_callchain = walk(chain, event, regs, user);
+		sample->nr_callchain = regs ? walk(chain, event, regs, user) : 0;
 	}
 
 	sample->regs_abi = PERF_SAMPLE_REGS_ABI_NONE;

@@ -5,8 +5,9 @@
 #include "encode.h"
 
 /*
- * Adds the callchain, user registers and user stack at @regs to @sample, and writes it. For events
- * that are not plain. Any context, with preemption off.
+ * Adds the user registers and user stack at @regs to @sample, and the callchain unless it has one,
+ * and writes it. With no @regs, they are all empty. For events that are not plain. Any context,
+ * with preemption off.
  */
 void perfx_sample_with_stacks(const struct perfx_event *event, const struct perfx_origin *origin,
 			      struct perfx_sample *sample, struct pt_regs *regs);

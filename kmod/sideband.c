@@ -9,10 +9,13 @@
 #include <trace/events/task.h>
 
 #include "attr.h"
+#include "canary.h"
 #include "compat.h"
 #include "encode.h"
 #include "hook.h"
+#include "ksymbol.h"
 #include "mmap.h"
+#include "namer.h"
 #include "scratch.h"
 #include "sideband.h"
 
@@ -22,7 +25,9 @@ enum kind {
 	NAMES,
 	EXECS,
 	SWITCHES,
+	KSYMBOLS,
 	MAPPINGS,
+	CANARY,
 	NR_KINDS
 };
 
@@ -110,9 +115,24 @@ static void end_if_setid(void)
 		end_current(true);
 }
 
+/* An exec has mapped a program, so if kprobes do not fire, that at least was missed. */
+static void check_probes(void)
+{
+	const struct perfx_event *event;
+
+	for_each_listener(event) {
+		if (!wants(event, MAPPINGS, current))
+			continue;
+		if (!perfx_kprobes_fire())
+			perfx_mmap_count_miss();
+		return;
+	}
+}
+
 static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct linux_binprm *bprm)
 {
 	rcu_read_lock_sched();
+	check_probes();
 	end_if_setid();
 	rcu_read_unlock_sched();
 }
@@ -156,6 +176,18 @@ static bool wants_mapping(const struct perfx_event *event, bool code)
 	       wants(event, MAPPINGS, current);
 }
 
+static void defer_mapping(const struct perfx_event *event, struct perfx_note *note,
+			  struct file *file)
+{
+	struct perfx_origin origin;
+
+	perfx_origin_init(&origin, event, current, perfx_channel_time(event->channel));
+	note->pid = origin.pid;
+	note->tid = origin.tid;
+	if (!perfx_namer_defer(event, &origin, note, file))
+		perfx_lose_note(event);
+}
+
 void perfx_sideband_mapped(struct vm_area_struct *vma)
 {
 	const bool code = vma->vm_flags & VM_EXEC;
@@ -170,22 +202,42 @@ void perfx_sideband_mapped(struct vm_area_struct *vma)
 	for_each_listener(event) {
 		if (!wants_mapping(event, code))
 			continue;
-		if (!path) {
+		if (!note.type)
+			perfx_mmap_describe(&note, vma);
+		note.type = perfx_mmap_record_type(event);
+		note.misc = PERF_RECORD_MISC_USER;
+		if (!code && event->channel->abi != PERFX_ABI_2_6_37)
+			note.misc |= PERF_RECORD_MISC_MMAP_DATA;
+
+		if (!note.name && IS_ENABLED(CONFIG_PREEMPT_RT)) {
+			defer_mapping(event, &note, vma->vm_file);
+			continue;
+		}
+		if (!note.name) {
 			path = perfx_scratch_get(PATH_MAX);
 			if (!path) {
 				perfx_lose_note(event);
 				continue;
 			}
-			perfx_mmap_describe(&note, vma, path);
+			perfx_mmap_name_file(&note, vma->vm_file, path);
 		}
-		note.type = perfx_mmap_record_type(event);
-		note.misc = PERF_RECORD_MISC_USER;
-		if (!code && event->channel->abi != PERFX_ABI_2_6_37)
-			note.misc |= PERF_RECORD_MISC_MMAP_DATA;
 		write_about(event, &note, current);
 	}
 	if (path)
 		perfx_scratch_put(PATH_MAX);
+	rcu_read_unlock_sched();
+}
+
+/* The kernel's code runs in every task, so this is for every listener, whoever loaded it. */
+void perfx_sideband_ksymbol(struct perfx_note *note)
+{
+	const struct perfx_event *event;
+
+	rcu_read_lock_sched();
+	for_each_listener(event) {
+		if (event->sideband & BIT(KSYMBOLS) && perfx_event_is_running(event))
+			write_about(event, note, current);
+	}
 	rcu_read_unlock_sched();
 }
 
@@ -256,6 +308,16 @@ static struct perfx_hook hooks[] = {
 	[SWITCHES] = { "sched_switch", on_switch },
 };
 
+/* The kinds that have no tracepoint. */
+static const struct {
+	int (*get)(void);
+	void (*put)(void);
+} kprobes[NR_KINDS] = {
+	[KSYMBOLS] = { perfx_ksymbol_probe_get, perfx_ksymbol_probe_put },
+	[MAPPINGS] = { perfx_mmap_probe_get, perfx_mmap_probe_put },
+	[CANARY] = { perfx_canary_get, perfx_canary_put },
+};
+
 /* Probes are registered as void pointers, so have the compiler check their signatures here. */
 static void __maybe_unused check_signatures(void)
 {
@@ -272,8 +334,8 @@ static void put_probes(unsigned long kinds)
 
 	lockdep_assert_held(&sideband_lock);
 	for_each_set_bit(kind, &kinds, NR_KINDS) {
-		if (kind == MAPPINGS)
-			perfx_mmap_probe_put();
+		if (kprobes[kind].put)
+			kprobes[kind].put();
 		else
 			perfx_hook_put(&hooks[kind]);
 	}
@@ -286,7 +348,7 @@ static int get_probes(unsigned long kinds)
 
 	lockdep_assert_held(&sideband_lock);
 	for_each_set_bit(kind, &kinds, NR_KINDS) {
-		err = kind == MAPPINGS ? perfx_mmap_probe_get() : perfx_hook_get(&hooks[kind]);
+		err = kprobes[kind].get ? kprobes[kind].get() : perfx_hook_get(&hooks[kind]);
 		if (err) {
 			put_probes(kinds & (BIT(kind) - 1));
 			return err;
@@ -322,12 +384,16 @@ static unsigned int wanted_kinds(const struct perf_event_attr *attr)
 	if (attr->comm)
 		kinds |= BIT(NAMES);
 	if (perfx_attr_wants_mmap(attr))
-		kinds |= BIT(MAPPINGS);
+		kinds |= BIT(MAPPINGS) | BIT(EXECS);
 	/* As in perf: names and maps are of no use without the forks that hand them down. */
 	if (attr->task || kinds)
 		kinds |= BIT(FORKS) | BIT(EXITS);
 	if (attr->context_switch)
 		kinds |= BIT(SWITCHES);
+	if (attr->ksymbol)
+		kinds |= BIT(KSYMBOLS);
+	if (perfx_attr_needs_kprobes(attr))
+		kinds |= BIT(CANARY);
 	return kinds;
 }
 
@@ -340,6 +406,7 @@ int perfx_sideband_connect(struct perfx_event *event, char *reason)
 		return 0;
 
 	event->missed_before = perfx_mmap_missed();
+	event->outages_before = perfx_kprobe_outages();
 	err = subscribe(&event->sideband_link, &listeners, event->sideband);
 	if (!err)
 		return 0;
@@ -347,6 +414,8 @@ int perfx_sideband_connect(struct perfx_event *event, char *reason)
 	event->sideband = 0;
 	if (err == -EOPNOTSUPP && perfx_attr_wants_mmap(&event->attr))
 		return perfx_refuse(reason, err, "mmap: needs a kernel with CONFIG_KRETPROBES");
+	if (err == -EOPNOTSUPP && event->attr.ksymbol)
+		return perfx_refuse(reason, err, "ksymbol: needs a 64-bit kernel with kprobes");
 	return perfx_refuse(reason, err, "task: cannot attach to the tracepoints (error %d)", err);
 }
 

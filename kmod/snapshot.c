@@ -148,7 +148,9 @@ static int next_mapping(struct perfx_snapshot *snapshot, struct task_struct *tas
 	if (found) {
 		note->type = perfx_mmap_record_type(snapshot->event);
 		note->misc = PERF_RECORD_MISC_USER;
-		perfx_mmap_describe(note, vma, snapshot->name);
+		perfx_mmap_describe(note, vma);
+		if (vma->vm_file)
+			perfx_mmap_name_file(note, vma->vm_file, snapshot->name);
 	}
 	mmap_read_unlock(mm);
 	mmput(mm);

@@ -12,6 +12,8 @@
 
 #include "attr.h"
 #include "encode.h"
+#include "gaps.h"
+#include "ksymbol.h"
 #include "params.h"
 #include "ring.h"
 #include "snapshot.h"
@@ -23,6 +25,7 @@
 #define RECORD_FINISHED_ROUND 68
 
 #define PASS_INTERVAL (HZ / 10)
+#define GAPS_EVERY    5 /* intervals; reading a counter interrupts its CPU */
 
 enum phase {
 	PIPE_HEADER,
@@ -35,6 +38,8 @@ enum phase {
 struct perfx_stream {
 	struct perfx_channel *channel;
 	struct delayed_work timer;
+	unsigned int intervals;
+	struct perfx_gaps gaps;
 	bool pass_is_due;
 	/* A reader holds a round's records back until the next round, so one more must follow. */
 	bool round_is_owed;
@@ -73,6 +78,8 @@ static void on_timer(struct work_struct *work)
 	bool due = READ_ONCE(stream->round_is_owed);
 	unsigned int cpu;
 
+	if (!(stream->intervals++ % GAPS_EVERY))
+		due |= perfx_gaps_update(&stream->gaps, stream->channel);
 	for_each_possible_cpu(cpu)
 		due |= has_news(ring_of(stream, cpu));
 	if (due) {
@@ -165,12 +172,13 @@ static ssize_t stage_snapshot(struct perfx_stream *stream)
 static size_t stage_from_ring(struct perfx_stream *stream, struct perfx_ring *ring)
 {
 	unsigned long tail = ring->control->data_tail;
-	const struct perf_event_header *header = ring->data + (tail & (ring->size - 1));
+	const struct perf_event_header *header;
 	size_t size;
 
 	if (tail == stream->limit)
 		return 0;
 
+	header = ring->data + (tail & (ring->size - 1));
 	size = header->size;
 	memcpy(stream->record, (const void *)header, size);
 	smp_mb(); /* (D) in ring.h */
@@ -200,6 +208,9 @@ static size_t stage_pass(struct perfx_stream *stream)
 	size_t size;
 
 	if (stream->cpu >= nr_cpu_ids) {
+		size = perfx_gaps_next(&stream->gaps, stream->channel, stream->record);
+		if (size)
+			return size;
 		WRITE_ONCE(stream->round_is_owed, stream->pass_had_records);
 		stream->phase = BETWEEN_PASSES;
 		return stage_header(stream, RECORD_FINISHED_ROUND,
@@ -309,7 +320,7 @@ static int add_rings(struct perfx_channel *channel, unsigned int nr_pages)
 		if (IS_ERR(ring))
 			return PTR_ERR(ring);
 		ring->waiters = &channel->stream_wait;
-		perfx_channel_add_ring(channel, cpu, ring);
+		perfx_channel_add_ring(channel, ring);
 	}
 	return 0;
 }
@@ -340,6 +351,7 @@ static void describe_event(struct perf_event_attr *attr, const struct perfx_stre
 		.task = first,
 		.mmap2 = first && modern,
 		.comm_exec = first && modern,
+		.ksymbol = first && modern && PERFX_HAS_KSYMBOLS,
 	};
 	attr->context_switch =
 		modern && perfx_attr_is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES);
@@ -369,6 +381,7 @@ struct perfx_stream *perfx_stream_create(struct perfx_channel *channel)
 {
 	struct perfx_stream_params params;
 	struct perfx_stream *stream;
+	unsigned int i;
 	int err;
 
 	if (sizeof(struct perf_event_header) + PERF_ATTR_SIZE_VER0 +
@@ -385,6 +398,8 @@ struct perfx_stream *perfx_stream_create(struct perfx_channel *channel)
 	if (!stream)
 		return ERR_PTR(-ENOMEM);
 	stream->channel = channel;
+	for (i = 0; i < params.nr_events; i++)
+		stream->gaps.events[i].name = params.events[i]->name;
 	mutex_init(&stream->lock);
 	INIT_DELAYED_WORK(&stream->timer, on_timer);
 

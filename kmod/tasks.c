@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The key is the task_struct, since a thread that calls exec changes its id. */
-#include <linux/poll.h>
+#include <linux/rculist.h>
 #include <linux/rculist_nulls.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
@@ -181,5 +181,5 @@ void perfx_tasks_leave(struct perfx_tasks *tasks)
 	if (!member || !perfx_tasks_all_gone(tasks))
 		return;
 	perfx_for_each_ring(tasks->channel, i, ring)
-		wake_up_interruptible_poll(ring->waiters, EPOLLHUP);
+		perfx_ring_nudge(ring);
 }

@@ -137,6 +137,9 @@ struct perfx_scope {
  * smallest attr.wakeup_watermark in the channel; also after attr.wakeup_events samples. An
  * overwrite ring has no watermark. The descriptor accepts PERF_EVENT_IOC_PAUSE_OUTPUT.
  *
+ * The ring of an offline CPU gets its data pages when that comes online, or when they are first
+ * read. If there is no memory then, its records count as lost, and the read gives SIGBUS.
+ *
  * Errors: EEXIST if that ring exists, ENOMEM beyond the cap on ring memory.
  */
 struct perfx_open_ring {
@@ -163,7 +166,7 @@ struct perfx_open_ring {
  * @handle:	out: the event's number in the channel, counting from 0
  * @first_id:	out: the event's records from CPU n carry the id @first_id + n, for every n below
  *		perfx_info.nr_cpus. STREAM_ID is the same number.
- * @reason:	out: on failure, a line such as "precise_ip: not supported" or
+ * @reason:	out: on failure, a line such as "pinned: not supported" or
  *		"PERF_SAMPLE_READ: not supported". The part before the colon names the attr's
  *		member or bit.
  *
@@ -174,14 +177,19 @@ struct perfx_open_ring {
  *
  * Implemented: the sample fields of perfx_info.sample_type; disabled, inherit, exclude_*, mmap,
  * mmap2, mmap_data, comm, comm_exec, task, context_switch, freq, enable_on_exec, watermark,
- * sample_id_all, use_clockid (one clock in a channel) and write_backward; sample_max_stack; and
- * in read_format, PERF_FORMAT_ID and PERF_FORMAT_LOST, which the ioctls answer. Every event but
- * the dummy needs a period or a frequency; a driver event needs a period.
+ * sample_id_all, use_clockid (one clock in a channel), write_backward, ksymbol and, where the PMU
+ * has it, precise_ip; sample_max_stack; and in read_format, PERF_FORMAT_ID and PERF_FORMAT_LOST,
+ * which the ioctls answer. Every event but the dummy needs a period or a frequency; a driver event
+ * needs a period.
+ *
+ * attr.type may be that of a core PMU, and on x86 PERF_TYPE_BREAKPOINT. A hardware event is counted
+ * on each CPU that has it; struct perfx_loss tells of the others. An event that the kernel
+ * throttles writes THROTTLE, and UNTHROTTLE ahead of its next sample on that CPU.
  *
  * Errors: EOPNOTSUPP for something that perf has and perfx lacks, EINVAL for a wrong value or a
  * bit that the abi does not know, E2BIG, ENOENT for an event that this machine lacks, ESRCH if the
  * scope's tasks are gone, EEXIST if a tracepoint and a driver event would share an id, ENOSPC
- * beyond a cap, and those of the PMU's driver.
+ * beyond a cap, ENXIO if only CPUs outside the scope have it, and those of the PMU's driver.
  */
 struct perfx_add_event {
 	__u32 size;
@@ -220,7 +228,7 @@ struct perfx_pause {
 
 /**
  * struct perfx_loss - totals since the channel was opened (PERFX_IOC_GET_LOSS)
- * @size:	in: sizeof(struct perfx_loss)
+ * @size:	in: sizeof(struct perfx_loss), or at least PERFX_LOSS_SIZE_VER0
  * @handle:	in: an event, or PERFX_ALL
  * @cpu:	in: a possible CPU, or PERFX_ALL
  * @reserved:	in: 0
@@ -230,11 +238,19 @@ struct perfx_pause {
  *		reported yet. A LOST record is written only ahead of a later record, so after
  *		PERFX_IOC_STOP this is the loss at the very end.
  * @missed_mmaps: out: mappings, by any task on any CPU, that the probe missed while @handle
- *		existed. They are in no other total and in no LOST record.
+ *		existed. They are in no other total and in no LOST record. While kprobes do not
+ *		fire, each exec counts as one.
  * @untracked_tasks: out: new tasks, in the whole channel, beyond PERFX_MAX_TASKS. They yield
  *		samples, but no side band or driver events.
  * @failed_counters: out: times, in the whole channel, that an event could not be set up on a CPU
  *		that came online
+ * @throttles:	out: times that the kernel stopped @handle on @cpu for firing too often
+ * @time_enabled: out: nanoseconds for which a hardware event wanted a counter, summed over CPUs
+ *		or threads. Where the scope names tasks, it is known only for @cpu = PERFX_ALL.
+ * @time_running: out: of those, the nanoseconds for which it had one
+ * @absent_cpus: out: online CPUs of the scope whose PMU lacks @handle
+ * @probe_outages: out: checks, since @handle was added, that found kprobes switched off. Until
+ *		they are on again it gets no MMAP or KSYMBOL record. This call is such a check.
  */
 struct perfx_loss {
 	__u32 size;
@@ -247,6 +263,49 @@ struct perfx_loss {
 	__u64 missed_mmaps;
 	__u64 untracked_tasks;
 	__u64 failed_counters;
+	__u64 throttles;
+	__u64 time_enabled;
+	__u64 time_running;
+	__u64 absent_cpus;
+	__u64 probe_outages;
+};
+
+#define PERFX_LOSS_SIZE_VER0 64
+
+/* What a recording lacks, where no LOST or THROTTLE record says so. */
+enum perfx_gap_kind {
+	PERFX_GAP_UNCOUNTED = 0, /* nanoseconds without a counter, of those that it wanted one */
+	PERFX_GAP_ABSENT_CPUS = 1, /* CPUs that lack the event, of those recorded */
+	PERFX_GAP_PROBES_OFF = 2, /* 1: kprobes were switched off */
+	PERFX_GAP_MISSED_MMAPS = 3, /* the rest are as in struct perfx_loss */
+	PERFX_GAP_UNTRACKED_TASKS = 4,
+	PERFX_GAP_FAILED_COUNTERS = 5,
+	PERFX_NR_GAPS
+};
+
+#define PERFX_RECORD_EVENT_UPDATE 78 /* the perf tool's, which skips updates it does not know */
+#define PERFX_UPDATE_GAP	  0x70657266785f6770ULL
+
+/**
+ * struct perfx_gap_record - a gap, in the stream of read() or in a file; it has no trailer
+ * @type:	PERFX_RECORD_EVENT_UPDATE
+ * @misc:	0
+ * @size:	of the record, which may grow
+ * @update:	PERFX_UPDATE_GAP
+ * @id:		one of the event's ids
+ * @kind:	an enum perfx_gap_kind; more may be added
+ * @count:	the total so far, which replaces that of earlier records of this event and kind
+ * @whole:	what @count is a part of, or 0
+ */
+struct perfx_gap_record {
+	__u32 type;
+	__u16 misc;
+	__u16 size;
+	__u64 update;
+	__u64 id;
+	__u64 kind;
+	__u64 count;
+	__u64 whole;
 };
 
 #define PERFX_NAME_SIZE	    32 /* a C identifier and its NUL */

@@ -87,6 +87,24 @@ TEST(requests_are_copied_by_their_size)
 	EXPECT_EQ(-ENOTTY, request(channel.fd, PERF_EVENT_IOC_ENABLE, NULL));
 }
 
+TEST(loss_struct_of_the_first_release_still_works)
+{
+	struct perfx_loss loss = {
+		.size = PERFX_LOSS_SIZE_VER0,
+		.handle = PERFX_ALL,
+		.cpu = PERFX_ALL,
+		.failed_counters = 1,
+		.throttles = 1,
+	};
+
+	OPEN_CHANNEL(0, 0);
+	EXPECT_EQ(0, request(channel.fd, PERFX_IOC_GET_LOSS, &loss));
+	EXPECT_EQ(0, loss.failed_counters);
+	EXPECT_EQ(1, loss.throttles);
+	loss.size--;
+	EXPECT_EQ(-EINVAL, request(channel.fd, PERFX_IOC_GET_LOSS, &loss));
+}
+
 TEST(wrong_handles_and_flags_are_refused)
 {
 	struct perf_event_attr attr = event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);

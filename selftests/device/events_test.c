@@ -319,9 +319,7 @@ TEST(what_is_not_implemented_is_refused_by_name)
 	EXPECT_UNSUPPORTED(pinned);
 	EXPECT_UNSUPPORTED(exclusive);
 	EXPECT_UNSUPPORTED(inherit_stat);
-	EXPECT_UNSUPPORTED(precise_ip);
 	EXPECT_UNSUPPORTED(namespaces);
-	EXPECT_UNSUPPORTED(ksymbol);
 	EXPECT_UNSUPPORTED(bpf_event);
 	EXPECT_UNSUPPORTED(aux_output);
 	EXPECT_UNSUPPORTED(cgroup);

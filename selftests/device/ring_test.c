@@ -76,6 +76,35 @@ TEST(new_ring_holds_only_zeros)
 	EXPECT_EQ(0, memcmp(ring_data(0), ring_data(0) + 1, size - 1));
 }
 
+/* A child does not inherit the mapping. */
+static int write_to_data(void *unused)
+{
+	volatile __u8 *ring = mmap(NULL, (1 + ROOMY_RING) * getpagesize(), PROT_READ | PROT_WRITE,
+				   MAP_SHARED, channel.rings[1].fd, 0);
+
+	ring[getpagesize()] = 1;
+	return 0;
+}
+
+TEST(ring_of_an_offline_cpu_can_be_read_but_not_written)
+{
+	const char *online = "/sys/devices/system/cpu/cpu1/online";
+	struct child child;
+	int status;
+
+	NEEDS_DEVICE();
+	SKIP_UNLESS(write_text(online, "0"), "cannot take CPU 1 offline");
+	EXPECT_EQ(0, channel_open(&channel, ROOMY_RING, 0));
+	EXPECT_EQ(ROOMY_RING * getpagesize(), channel.rings[1].control->data_size);
+	for (int page = 0; page < ROOMY_RING; page += 2)
+		EXPECT_EQ(0, ring_data(1)[page * getpagesize()]);
+
+	child = child_start(write_to_data, NULL);
+	status = child_finish(&child);
+	ASSERT_TRUE(write_text(online, "1"));
+	EXPECT_TRUE(WIFSIGNALED(status) && WTERMSIG(status) == SIGBUS);
+}
+
 TEST(mapping_keeps_the_channel_and_the_module)
 {
 	struct perf_event_attr attr = marker_attr();

@@ -249,7 +249,7 @@ scenario_refusals() {
 	record no-counter -o /out/kept.data -e cycles true
 	record no-cache -o /out/kept.data -e L1-dcache-load-misses true
 	record no-raw -o /out/kept.data -e r003c true
-	record precise -o /out/kept.data -e cpu-clock:pp true
+	record pinned -o /out/kept.data --backend=module -e cpu-clock:D true
 	record no-tracepoint -o /out/kept.data -e sched:nonesuch true
 	record no-command -o /out/kept.data ./nonesuch
 	attempt no-permission ./job as-nobody perfx-record -o /tmp/denied true

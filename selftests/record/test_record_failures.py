@@ -60,7 +60,7 @@ def test_status_is_the_commands(guest):
         ("no-counter", "no such hardware counter", "-e cpu-clock"),
         ("no-cache", "no such hardware counter", "-e cpu-clock"),
         ("no-raw", "no such hardware counter", "-e cpu-clock"),
-        ("precise", "precise_ip", "not supported"),
+        ("pinned", "pinned", "not supported"),
         ("no-tracepoint", "unknown event 'sched:nonesuch'", "--list"),
         ("no-command", "cannot run './nonesuch'", "PATH"),
         ("no-permission", "no permission", "run as root"),

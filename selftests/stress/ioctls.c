@@ -65,6 +65,8 @@ static void random_attr(struct perf_event_attr *attr)
 	attr->inherit = random_below(2);
 	attr->mmap = random_below(2);
 	attr->comm = random_below(2);
+	attr->ksymbol = !random_below(4);
+	attr->precise_ip = !random_below(4);
 	attr->context_switch = random_below(2);
 	attr->write_backward = !random_below(4);
 	mutate(attr, sizeof(*attr));

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0
+/* All of this runs in any context, even under the runqueue's lock, with preemption off. */
+#include "arch.h"
+#include "attr.h"
+#include "compat.h"
+#include "overflow.h"
+#include "sample.h"
+#include "sideband.h"
+
+static __always_inline void describe(struct perfx_sample *sample,
+				     const struct perf_sample_data *data, struct pt_regs *regs)
+{
+	sample->misc = user_mode(regs) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL;
+	sample->ip = instruction_pointer(regs);
+	sample->addr = perfx_data_has(data, PERF_SAMPLE_ADDR) ? data->addr : 0;
+	sample->period = data->period;
+	sample->callchain = NULL;
+	sample->raw_size = 0;
+	if (perfx_data_has(data, PERF_SAMPLE_RAW) && data->raw) {
+		sample->raw = data->raw->frag.data;
+		sample->raw_size = data->raw->frag.size;
+	}
+}
+
+static __always_inline void write(const struct perfx_event *event, struct perfx_sample *sample,
+				  struct pt_regs *regs, u64 time)
+{
+	struct perfx_origin origin;
+
+	perfx_origin_init(&origin, event, current, time);
+	if (likely(event->plain))
+		perfx_write_sample(event, &origin, sample);
+	else
+		perfx_sample_with_stacks(event, &origin, sample, regs);
+}
+
+static __always_inline bool is_wanted(const struct perfx_event *event)
+{
+	return perfx_event_is_running(event) && perfx_event_covers_cpu(event);
+}
+
+static void write_throttle(const struct perfx_event *event, u32 type)
+{
+	const struct perfx_note note = { .type = type };
+	struct perfx_origin origin;
+
+	perfx_origin_init(&origin, event, current, perfx_channel_time(event->channel));
+	perfx_write_note(event, &origin, &note);
+}
+
+/*
+ * The kernel marks a counter that it throttles before the last call of its handler. It lifts that
+ * at a tick or a switch without a call, so the next overflow on this CPU is our first sign.
+ */
+static noinline void track_throttling(const struct perfx_event *event,
+				      const struct perf_event *counter)
+{
+	const bool throttled = counter->hw.interrupts == PERFX_THROTTLED;
+
+	if (this_cpu_xchg(event->cpu->throttled, throttled))
+		write_throttle(event, PERF_RECORD_UNTHROTTLE);
+	if (throttled) {
+		this_cpu_inc(event->cpu->throttles);
+		write_throttle(event, PERF_RECORD_THROTTLE);
+	}
+}
+
+static __always_inline void watch_throttling(const struct perfx_event *event,
+					     const struct perf_event *counter)
+{
+	if (unlikely(counter->hw.interrupts == PERFX_THROTTLED ||
+		     this_cpu_read(event->cpu->throttled)))
+		track_throttling(event, counter);
+}
+
+/* A software event, a tracepoint or a breakpoint, which fires where its cause is. */
+static void on_hit(struct perf_event *counter, struct perf_sample_data *data, struct pt_regs *regs)
+{
+	const struct perfx_event *event = counter->overflow_handler_context;
+	struct perfx_sample sample;
+
+	if (unlikely(!is_wanted(event)))
+		return;
+	watch_throttling(event, counter);
+	describe(&sample, data, regs);
+	write(event, &sample, regs, perfx_channel_time(event->channel));
+}
+
+static void on_context_switch(struct perf_event *counter, struct perf_sample_data *data,
+			      struct pt_regs *regs)
+{
+	const struct perfx_event *event = counter->overflow_handler_context;
+	struct perfx_sample sample;
+
+	if (!is_wanted(event))
+		return;
+	describe(&sample, data, regs);
+	write(event, &sample, regs, perfx_sideband_switch_time(event->channel));
+}
+
+/*
+ * An interrupt of a virtual CPU is taken in the host's code, just after the exit. KVM marks the
+ * thread for that long, so that the tick charges the guest. A PMU can tell the two apart itself.
+ */
+static bool interrupted_guest(const struct perfx_event *event)
+{
+	return current->flags & PF_VCPU &&
+	       !(perfx_attr_is_hardware(&event->attr) && event->attr.exclude_guest);
+}
+
+/* A clock or a hardware counter. */
+static void on_interrupt(struct perf_event *counter, struct perf_sample_data *data,
+			 struct pt_regs *regs)
+{
+	const struct perfx_event *event = counter->overflow_handler_context;
+	const struct perf_callchain_entry *chain = perfx_early_callchain(counter, data);
+	struct perfx_sample sample;
+
+	if (unlikely(!is_wanted(event)))
+		return;
+	watch_throttling(event, counter);
+	describe(&sample, data, regs);
+
+	if (unlikely(interrupted_guest(event))) {
+		/* Where the guest was, and in which mode, is not exported. */
+		sample.misc = PERF_RECORD_MISC_GUEST_KERNEL;
+		sample.ip = 0;
+		regs = NULL;
+	} else if (unlikely(event->attr.precise_ip)) {
+		if (perfx_arch_ip_is_exact(regs))
+			sample.misc |= PERF_RECORD_MISC_EXACT_IP;
+		if (chain) {
+			sample.callchain = chain->ip;
+			sample.nr_callchain = chain->nr;
+		}
+	}
+	write(event, &sample, regs, perfx_channel_time(event->channel));
+}
+
+perf_overflow_handler_t perfx_overflow_handler(const struct perfx_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+
+	if (perfx_attr_is_hardware(attr) || perfx_attr_is_software(attr, PERF_COUNT_SW_CPU_CLOCK) ||
+	    perfx_attr_is_software(attr, PERF_COUNT_SW_TASK_CLOCK))
+		return on_interrupt;
+	if (perfx_attr_is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES))
+		return on_context_switch;
+	return on_hit;
+}
