@@ -37,7 +37,9 @@ def job(shared_lab):
         ("-e cs/period=0/", "period must be a number from 1"),
         ("-e cs/colour=1/", "term 'colour' is not supported"),
         ("-e software/colour=1/", "'software' has no term 'colour'"),
-        ("-e mem:0x1000", "breakpoint events"),
+        ("-e mem:0x1000/0", "mem:ADDRESS[/LENGTH][:rwx]"),
+        ("-e mem:0x10zz:w", "mem:ADDRESS[/LENGTH][:rwx]"),
+        ("-e mem:0x1000/config=1/", "term 'config' is not supported"),
         ("--call-graph lbr", "use fp or dwarf"),
         ("--call-graph dwarf,70000", "from 1 to 65528"),
         ("--user-callchains", "need -g"),
@@ -86,13 +88,17 @@ def test_help_and_version(lab):
         "cs/period=7/u,task-clock/freq=99/u",
         "{cpu-clock:u,minor-faults:uI},major-faults:u",
         "software/config=2,name=touch,call-graph=fp,max-stack=9/u",
+        "mem:0x1000:u",
+        "mem:0x1000:x:u",
+        "mem:4096/8:w/period=3,name=store/u",
     ],
 )
 def test_syntax_means_what_it_means_to_perf(lab, events):
     def meaning(recording):
         wanted = r"^\S+|\b(?:type|config|freq|sample_max_stack|exclude_(?:user|kernel|idle)): \w+"
         attrs = lab.perf("evlist -v", recording).out
-        return re.findall(rf"(?m){wanted}|sample_freq }}: \d+", attrs)
+        unions = r"(?:sample_freq|config1|config2) }: \w+|bp_type: \d+"
+        return re.findall(rf"(?m){wanted}|{unions}", attrs)
 
     assert record(lab, f"-e '{events}' true").status == 0
     assert meaning("perf.data") == meaning(lab.record("theirs", f"-e '{events}' true"))

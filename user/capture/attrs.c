@@ -18,7 +18,7 @@ static bool is_dummy(const struct perf_event_attr *attr)
 static void set_rate(struct capture_event *event, const struct capture_request *request)
 {
 	struct perf_event_attr *attr = &event->attr;
-	bool traces = attr->type == PERF_TYPE_TRACEPOINT;
+	bool traces = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT;
 
 	if (attr->sample_period) {
 		/* The event's own term stands. */
@@ -36,7 +36,7 @@ static void set_rate(struct capture_event *event, const struct capture_request *
 }
 
 static int set_stack(struct capture_event *event, const struct capture_request *request,
-		     struct error *err)
+		     u32 abilities, struct error *err)
 {
 	struct perf_event_attr *attr = &event->attr;
 	enum stack_mode mode = event->stack.mode ?: request->stack.mode;
@@ -51,6 +51,11 @@ static int set_stack(struct capture_event *event, const struct capture_request *
 	attr->sample_max_stack = event->stack.max_depth ?: request->stack.max_depth;
 	attr->exclude_callchain_kernel = request->only_user_stacks;
 	attr->exclude_callchain_user = request->only_kernel_stacks;
+	if (mode == STACK_MODE_FP && ARCH_LINK_REGISTER && abilities & CAN_USER_STACK &&
+	    !attr->exclude_callchain_user) {
+		attr->sample_type |= PERF_SAMPLE_REGS_USER;
+		attr->sample_regs_user = ARCH_LINK_REGISTER;
+	}
 	if (mode != STACK_MODE_DWARF)
 		return 0;
 	if (!ARCH_UNWIND_REGISTERS)
@@ -70,6 +75,8 @@ static void set_places(struct capture_event *event, const struct capture_request
 {
 	struct perf_event_attr *attr = &event->attr;
 
+	if (!event->names_guests)
+		attr->exclude_guest = !!(abilities & CAN_EXCLUDE_GUEST);
 	if (request->only_user || request->only_kernel) {
 		attr->exclude_kernel = request->only_user;
 		attr->exclude_user = request->only_kernel;
@@ -125,15 +132,19 @@ static int configure_event(struct capture_event *event, bool leads, const struct
 	set_places(event, request, abilities);
 	set_delivery(attr, channel);
 	attr->sample_type = (attr->sample_type | request->more_fields) & ~request->fewer_fields;
-	return set_stack(event, request, err);
+	return set_stack(event, request, abilities, err);
 }
 
 /*
  * Side band rides on the first event, unless it has to outlive overwritten samples, start sooner
- * than they do, or come from more CPUs.
+ * than they do, or come from more CPUs; or unless that event may get no counter.
  */
 static bool wants_tracker(const struct capture_request *request)
 {
+	const struct perf_event_attr *first = &request->events.v[0].spec;
+
+	if (is_hardware_event(first) && (first->pinned || pmu_is_hybrid()))
+		return true;
 	return request->overwrite || request->delay_ms || request->scope.cpus.n ||
 	       request->scope.kind == PERFX_SCOPE_SYSTEM;
 }
@@ -158,6 +169,8 @@ static void ask_for_sideband(struct perf_event_attr *attr, const struct capture_
 	/* Without these two, the recorder fills in what it can see itself. */
 	attr->namespaces = request->namespaces && (abilities & CAN_NAMESPACES);
 	attr->build_id = request->build_ids_in_maps && (abilities & CAN_BUILD_ID);
+	vec_for_each(event, &request->events)
+		attr->ksymbol |= !event->attr.exclude_kernel && (abilities & CAN_KSYMBOL);
 	/* Unwinders find a library's start by its first mapping, which is not executable. */
 	vec_for_each(event, &request->events)
 		attr->mmap_data |=
@@ -261,6 +274,7 @@ int attrs_configure(struct capture_request *request, const struct channel *chann
 		missing = missing_for(&event->attr, request, abilities);
 		if (missing)
 			return fail(err, "this kernel interface lacks %s", missing);
+		abilities_fit_event(channel, event);
 		if (event->attr.sample_stack_user >= (u64)channel->ring_pages * getpagesize())
 			return fail(err, "a stack dump of %u bytes does not fit the ring; raise -m",
 				    event->attr.sample_stack_user);
@@ -275,6 +289,19 @@ int attrs_configure(struct capture_request *request, const struct channel *chann
 	}
 	add_ids(events, abilities);
 	return 0;
+}
+
+static void note_precision(const struct capture_request *request, const struct capture_event *event)
+{
+	if (event->wants_best_precision && !event->attr.precise_ip)
+		request->note(
+			"'%s' has precision 0, the best that its PMU offers, so samples may skid",
+			event->name);
+	else if (event->attr.precise_ip && is_hardware_event(&event->attr) &&
+		 !pmu_states_precision())
+		request->note(
+			"'%s' was accepted with precision %u, but this PMU promises none, so samples may skid",
+			event->name, (unsigned int)event->attr.precise_ip);
 }
 
 void attrs_note_losses(const struct capture_request *request, u32 abilities)
@@ -303,5 +330,7 @@ void attrs_note_losses(const struct capture_request *request, u32 abilities)
 			"namespaces are read from /proc at each fork and exec, so a later change, or a very short task, has no record");
 	if (!(abilities & CAN_SAMPLE_KERNEL))
 		request->note("kernel.perf_event_paranoid allows sampling user space only");
+	vec_for_each(event, &request->events)
+		note_precision(request, event);
 	text_free(&list);
 }

@@ -7,8 +7,8 @@
 
 #include "capture/channel.h"
 
-#define EVERY_THREAD   ((u32)-1)
-#define PRECISION_BEST 3
+#define EVERY_THREAD ((u32)-1)
+#define TIMES	     (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 static int kernel_open(struct channel *channel, struct error *err)
 {
@@ -39,28 +39,23 @@ static int leader_fd(const struct channel *channel, const struct channel_counter
 		    counter->thread == member->thread)
 			return counter->fd;
 	}
-	errno = ESRCH;
+	/* The thread has exited, unless this CPU lacks the leader's event. */
+	errno = channel->absent_cpus.v[leader] ? ENOENT : ESRCH;
 	return -1;
 }
 
-static int open_counter(const struct channel *channel, struct capture_event *event,
+static int open_counter(const struct channel *channel, const struct capture_event *event,
 			const struct channel_counter *counter)
 {
 	int group = counter->leads ? -1 : leader_fd(channel, counter, event->leader);
-	/* The first counter settles the precision for the rest. */
-	bool searching = event->wants_best_precision && !event->ids.n;
+	struct perf_event_attr attr = event->attr;
 
 	if (!counter->leads && group < 0)
 		return -1;
-	if (searching)
-		event->attr.precise_ip = PRECISION_BEST;
-	for (;; event->attr.precise_ip--) {
-		int fd = (int)syscall(SYS_perf_event_open, &event->attr, counter->thread,
-				      counter->cpu, group, PERF_FLAG_FD_CLOEXEC);
-
-		if (fd >= 0 || !searching || !event->attr.precise_ip)
-			return fd;
-	}
+	/* The times change only what read() gives, so the recording need not know. */
+	attr.read_format |= TIMES;
+	return (int)syscall(SYS_perf_event_open, &attr, (pid_t)channel->threads.v[counter->thread],
+			    counter->cpu, group, PERF_FLAG_FD_CLOEXEC);
 }
 
 /* The first counter on a CPU owns the ring, and the others write into it. */
@@ -86,6 +81,12 @@ static const char *likely_reason(const struct perf_event_attr *attr, int errnum)
 		return "the stack is too deep; ask for less, or raise kernel.perf_event_max_stack";
 	if (errnum == EINVAL && attr->use_clockid)
 		return "invalid argument, probably the clock; try -k monotonic";
+	if (errnum == ENOSPC && attr->type == PERF_TYPE_BREAKPOINT)
+		return "no debug register is free; set fewer breakpoints";
+	if (errnum == EINVAL && attr->type == PERF_TYPE_BREAKPOINT)
+		return "the CPU cannot watch this address, length and access";
+	if ((errnum == EINVAL || errnum == EOPNOTSUPP) && attr->precise_ip)
+		return "the PMU refused it, probably for its precision; try :P";
 	return "";
 }
 
@@ -95,7 +96,7 @@ static int add_on_cpu(struct channel *channel, struct capture_event *event, size
 	vec_for_each(thread, &channel->threads) {
 		struct channel_counter counter = {
 			.cpu = cpu,
-			.thread = (pid_t)*thread,
+			.thread = thread - channel->threads.v,
 			.event = index,
 			.leads = event->leader == index,
 		};
@@ -103,6 +104,11 @@ static int add_on_cpu(struct channel *channel, struct capture_event *event, size
 		counter.fd = open_counter(channel, event, &counter);
 		if (counter.fd < 0 && errno == ESRCH)
 			continue; /* the thread has just exited */
+		if (counter.fd < 0 && errno == ENOENT &&
+		    (is_hardware_event(&event->attr) || !counter.leads)) {
+			channel->absent_cpus.v[index]++;
+			return 0;
+		}
 		if (counter.fd < 0)
 			return channel_refusal(event, likely_reason(&event->attr, errno), err);
 		vec_push(&channel->counters, counter);
@@ -124,6 +130,7 @@ static int kernel_add(struct channel *channel, struct capture_events *events, si
 	if (event->is_driver)
 		return fail(err, "'%s' is a driver's event, which only --backend=module records",
 			    event->name);
+	vec_push(&channel->absent_cpus, 0);
 	/* Tasks map their code on any CPU before they run it on a chosen one. */
 	if (!cpus->n || event->attr.task)
 		cpus = &channel->online;
@@ -131,7 +138,11 @@ static int kernel_add(struct channel *channel, struct capture_events *events, si
 		if (add_on_cpu(channel, event, index, *cpu, err))
 			return -1;
 	}
-	return event->ids.n ? 0 : fail(err, "the tasks to record have exited");
+	if (event->ids.n)
+		return 0;
+	errno = cpus->n < channel->online.n ? ENXIO : ENOENT;
+	return channel->absent_cpus.v[index] ? channel_refusal(event, "", err) :
+					       fail(err, "the tasks to record have exited");
 }
 
 static int kernel_run(struct channel *channel, bool running)
@@ -153,26 +164,59 @@ static int kernel_pause(struct channel *channel, bool paused)
 	return 0;
 }
 
-/* Before Linux 6.0 the read is shorter, and there is nothing to add. */
+/* Before Linux 6.0 the read is shorter, and ->lost stays 0. */
+struct reading {
+	u64 value, enabled, running, id, lost;
+};
+
+/*
+ * A thread's counters are all enabled wherever it runs, but each can run only on its own CPU. So
+ * with -C, time that it spent elsewhere cannot be told from time without a counter.
+ */
+static void add_times(const struct channel *channel, const struct reading *reading,
+		      u64 *thread_enabled, struct channel_loss *loss)
+{
+	if (channel->scope->kind == PERFX_SCOPE_SYSTEM) {
+		loss->time_enabled += reading->enabled;
+		loss->time_running += reading->running;
+		return;
+	}
+	if (channel->scope->cpus.n)
+		return;
+	loss->time_running += reading->running;
+	if (reading->enabled > *thread_enabled) {
+		loss->time_enabled += reading->enabled - *thread_enabled;
+		*thread_enabled = reading->enabled;
+	}
+}
+
 static struct channel_loss kernel_loss(const struct channel *channel, u32 event, u32 cpu)
 {
+	u64 *enabled = xcalloc(channel->threads.n, sizeof(*enabled));
 	struct channel_loss loss = {};
 
 	vec_for_each(counter, &channel->counters) {
-		struct {
-			u64 value, id, lost;
-		} reading;
+		const struct perf_event_attr *attr =
+			&channel->request->events.v[counter->event].attr;
+		struct reading reading = {};
 
 		if ((event != PERFX_ALL && counter->event != event) ||
-		    (cpu != PERFX_ALL && counter->cpu != cpu) ||
-		    read(counter->fd, &reading, sizeof(reading)) != sizeof(reading))
+		    (cpu != PERFX_ALL && counter->cpu != cpu))
 			continue;
-		if (is_software_event(&channel->request->events.v[counter->event].attr,
-				      PERF_COUNT_SW_DUMMY))
+		/* A pinned counter that found no room reads as empty. */
+		if (read(counter->fd, &reading, sizeof(reading)) <= 0)
+			loss.failed_counters++;
+		if (is_software_event(attr, PERF_COUNT_SW_DUMMY))
 			loss.sideband += reading.lost;
 		else
 			loss.samples += reading.lost;
+		if (event != PERFX_ALL && is_hardware_event(attr))
+			add_times(channel, &reading, &enabled[counter->thread], &loss);
 	}
+	free(enabled);
+	loss.time_running = min(loss.time_running, loss.time_enabled);
+	if (event != PERFX_ALL)
+		loss.absent_cpus = channel->absent_cpus.v[event];
 	return loss;
 }
 
@@ -183,6 +227,7 @@ static void kernel_close(struct channel *channel)
 	vec_free(&channel->counters);
 	vec_free(&channel->threads);
 	vec_free(&channel->online);
+	vec_free(&channel->absent_cpus);
 }
 
 const struct channel_backend kernel_backend = {

@@ -22,6 +22,15 @@ bool module_is_loaded(void)
 	return true;
 }
 
+bool module_acts_old(void)
+{
+	char *abi = sysfs_text("/sys/module/perfx/parameters/abi");
+	bool old = abi && strcmp(abi, "current") != 0;
+
+	free(abi);
+	return old;
+}
+
 static int open_device(struct channel *channel, struct error *err)
 {
 	channel->device = open(PERFX_DEVICE, O_RDWR | O_CLOEXEC);
@@ -30,10 +39,16 @@ static int open_device(struct channel *channel, struct error *err)
 	if (means_absent(errno))
 		return fail(err, "there is no " PERFX_DEVICE "; load the module with "
 				 "'insmod perfx.ko', or use --backend=kernel");
-	if (errno == EACCES || errno == EPERM)
-		return fail(err, "no permission to open " PERFX_DEVICE "; run as root "
-				 "(it takes CAP_PERFMON and a kernel that is not locked down), "
-				 "or use --backend=kernel");
+	if (errno == EACCES || errno == EPERM) {
+		error_set(err,
+			  "no permission to open " PERFX_DEVICE "; run as root "
+			  "(it takes CAP_PERFMON and a kernel that is not locked down), or %s",
+			  channel->request->backend == BACKEND_MODULE ?
+				  "use --backend=kernel" :
+				  "lower kernel.perf_event_paranoid");
+		err->errnum = EPERM;
+		return -1;
+	}
 	return fail_errno(err, "cannot open " PERFX_DEVICE);
 }
 
@@ -149,6 +164,8 @@ static int module_pause(struct channel *channel, bool paused)
 static struct channel_loss module_loss(const struct channel *channel, u32 event, u32 cpu)
 {
 	struct perfx_loss arg = { .size = sizeof(arg), .handle = event, .cpu = cpu };
+	/* The whole channel's totals go with its first event. */
+	bool leads = !event || event == PERFX_ALL;
 
 	if (ioctl(channel->device, PERFX_IOC_GET_LOSS, &arg))
 		return (struct channel_loss){};
@@ -156,8 +173,12 @@ static struct channel_loss module_loss(const struct channel *channel, u32 event,
 		.samples = arg.samples,
 		.sideband = arg.sideband,
 		.missed_mmaps = arg.missed_mmaps,
-		.untracked_tasks = arg.untracked_tasks,
-		.failed_counters = arg.failed_counters,
+		.untracked_tasks = leads ? arg.untracked_tasks : 0,
+		.failed_counters = leads ? arg.failed_counters : 0,
+		.time_enabled = arg.time_enabled,
+		.time_running = arg.time_running,
+		.absent_cpus = arg.absent_cpus,
+		.probe_outages = arg.probe_outages,
 	};
 }
 

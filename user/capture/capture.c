@@ -251,6 +251,7 @@ static void sum_up(const struct capture *capture, struct capture_outcome *outcom
 {
 	*outcome = (struct capture_outcome){
 		.samples = capture->output.summary.samples,
+		.throttles = capture->output.summary.throttles,
 		.bytes = capture->output.writer.written,
 		.plain_bytes = capture->output.writer.plain_bytes,
 		.packed_bytes = capture->output.writer.packed_bytes,

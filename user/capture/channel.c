@@ -32,12 +32,14 @@ int channel_add_ring(struct channel *channel, int fd, u32 cpu, bool overwrite, s
 
 int channel_refusal(const struct capture_event *event, const char *reason, struct error *err)
 {
-	u32 type = event->attr.type;
 	int errnum = errno;
 
 	error_set(err, "cannot record '%s': ", event->name);
 	err->errnum = errnum;
-	if (errnum == ENOENT && type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_TRACEPOINT)
+	if (errnum == ENXIO && is_hardware_event(&event->attr))
+		error_append(err, "none of the chosen CPUs has this hardware counter; see "
+				  "the lists in " PMU_DIRECTORY "/*/cpus");
+	else if (errnum == ENOENT && is_hardware_event(&event->attr))
 		error_append(err, "this machine has no such hardware counter "
 				  "(most virtual machines have none); try -e cpu-clock");
 	else if (errnum == EACCES || errnum == EPERM)
@@ -59,16 +61,6 @@ void channel_close(struct channel *channel)
 	vec_free(&channel->rings);
 	vec_free(&channel->wakers);
 	channel->backend = NULL;
-}
-
-static const struct channel_backend *choose_backend(const struct capture_request *request)
-{
-	if (request->backend == BACKEND_KERNEL)
-		return &kernel_backend;
-	if (request->backend == BACKEND_MODULE || request->abi_given || module_is_loaded())
-		return &module_backend;
-	request->note("perfx.ko is not loaded, so this records through perf_event_open");
-	return &kernel_backend;
 }
 
 static u32 choose_ring_pages(const struct capture_request *request,
@@ -114,27 +106,110 @@ static void truncate_events(struct capture_events *events, size_t count)
 	}
 }
 
-int channel_open(struct channel *channel, struct capture_request *request, struct error *err)
+/* Sets *@abilities to those that it opened with. */
+static int open_best(struct channel *channel, const struct channel_backend *backend,
+		     struct capture_request *request, u32 *abilities, struct error *err)
 {
-	const struct channel_backend *backend = choose_backend(request);
 	size_t nr_requested = request->events.n;
-	u32 most = CAN_EVERYTHING & ~backend->lacks, abilities;
+	u32 most = CAN_EVERYTHING & ~backend->lacks;
 
-	if (!open_with(channel, backend, request, most, err)) {
-		attrs_note_losses(request, most);
+	*abilities = most;
+	if (!open_with(channel, backend, request, most, err))
 		return 0;
-	}
 	/* Probing costs a channel for each ability, so it waits for a refusal that calls for it. */
 	if (err->errnum != EINVAL && err->errnum != E2BIG && err->errnum != ENOENT &&
-	    err->errnum != EACCES)
+	    err->errnum != EACCES && err->errnum != EOPNOTSUPP)
 		return -1;
 	channel_close(channel);
-	abilities = abilities_probe(backend, request) & most;
-	if (abilities == most)
+	*abilities = abilities_probe(backend, request) & most;
+	if (*abilities == most)
 		return -1;
 	truncate_events(&request->events, nr_requested);
-	if (open_with(channel, backend, request, abilities, err))
+	return open_with(channel, backend, request, *abilities, err);
+}
+
+/* Only the module records drivers' events, or acts like an older kernel. */
+static bool needs_module(const struct capture_request *request)
+{
+	vec_for_each(event, &request->events) {
+		if (event->is_driver)
+			return true;
+	}
+	return request->backend == BACKEND_MODULE || request->abi_given || module_acts_old();
+}
+
+/* What the open module does less well than the kernel would, or NULL. */
+static const char *module_weakness(const struct channel *channel)
+{
+	if (channel->backend->loss(channel, PERFX_ALL, PERFX_ALL).probe_outages)
+		return "it would see no maps while kernel.ftrace_enabled or "
+		       "/sys/kernel/debug/kprobes/enabled is 0";
+	if (channel->request->namespaces)
+		return "it has no NAMESPACES records";
+	vec_for_each(event, &channel->request->events) {
+		if (event->names_guests && !event->attr.exclude_guest)
+			return "it cannot see where a guest was running";
+	}
+	return NULL;
+}
+
+/* The module gives the better reasons, unless it never got as far as to judge the request. */
+static bool tells_more(const struct error *module, const struct error *kernel)
+{
+	if (module->errnum == EPERM)
+		return kernel->errnum == EACCES || kernel->errnum == EPERM;
+	return module->errnum && module->errnum != EOPNOTSUPP;
+}
+
+/* The module if it delivers all that was asked; else the kernel; else the module after all. */
+static int open_either(struct channel *channel, struct capture_request *request, u32 *abilities,
+		       struct error *err)
+{
+	size_t nr_requested = request->events.n;
+	const char *weakness = NULL;
+	struct error refusal = {};
+
+	if (!open_best(channel, &module_backend, request, abilities, &refusal)) {
+		weakness = module_weakness(channel);
+		if (!weakness)
+			return 0;
+	}
+	channel_close(channel);
+	truncate_events(&request->events, nr_requested);
+	if (!open_best(channel, &kernel_backend, request, abilities, err)) {
+		/* What follows the semicolon is a remedy. */
+		*strchrnul(refusal.text, ';') = '\0';
+		request->note(
+			"the module cannot do this, so this records through perf_event_open: %s",
+			weakness ?: refusal.text);
+		return 0;
+	}
+	if (!weakness) {
+		if (tells_more(&refusal, err))
+			*err = refusal;
 		return -1;
-	attrs_note_losses(request, abilities);
-	return 0;
+	}
+	channel_close(channel);
+	truncate_events(&request->events, nr_requested);
+	return open_best(channel, &module_backend, request, abilities, err);
+}
+
+int channel_open(struct channel *channel, struct capture_request *request, struct error *err)
+{
+	u32 abilities;
+	int ret;
+
+	if (request->backend == BACKEND_KERNEL) {
+		ret = open_best(channel, &kernel_backend, request, &abilities, err);
+	} else if (needs_module(request)) {
+		ret = open_best(channel, &module_backend, request, &abilities, err);
+	} else if (module_is_loaded()) {
+		ret = open_either(channel, request, &abilities, err);
+	} else {
+		request->note("perfx.ko is not loaded, so this records through perf_event_open");
+		ret = open_best(channel, &kernel_backend, request, &abilities, err);
+	}
+	if (!ret)
+		attrs_note_losses(request, abilities);
+	return ret;
 }

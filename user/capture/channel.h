@@ -9,7 +9,16 @@
 struct channel_loss {
 	u64 samples; /* and side band too, if the back end cannot tell them apart */
 	u64 sideband;
-	u64 missed_mmaps, untracked_tasks, failed_counters; /* as in struct perfx_loss */
+	/* The rest are as in struct perfx_loss. */
+	u64 missed_mmaps, untracked_tasks, failed_counters;
+	u64 time_enabled, time_running, absent_cpus, probe_outages;
+};
+
+struct channel_counter {
+	int fd;
+	u32 cpu;
+	size_t thread, event; /* indexes */
+	bool leads;
 };
 
 struct channel {
@@ -24,15 +33,9 @@ struct channel {
 
 	int device; /* the module's */
 	u32 nr_cpus;
-	VEC(struct channel_counter { /* the kernel's */
-				     int fd;
-				     u32 cpu;
-				     pid_t thread;
-				     size_t event;
-				     bool leads;
-	})
-	counters;
+	VEC(struct channel_counter) counters; /* the kernel's */
 	struct number_list threads, online;
+	VEC(u32) absent_cpus; /* by event */
 };
 
 struct channel_backend {
@@ -57,6 +60,8 @@ extern const struct channel_backend module_backend, kernel_backend;
 
 /* Whether the module is there at all, whatever the permissions. */
 bool module_is_loaded(void);
+/* Whether it is set to act like an older kernel. */
+bool module_acts_old(void);
 
 /* What a kernel, or the module acting as one, may lack. */
 enum ability {
@@ -74,11 +79,18 @@ enum ability {
 	CAN_COUNT_LOSS = 1 << 11,
 	CAN_NAMESPACES = 1 << 12,
 	CAN_BUILD_ID = 1 << 13,
-	CAN_EVERYTHING = (1 << 14) - 1,
+	CAN_EXCLUDE_GUEST = 1 << 14,
+	CAN_KSYMBOL = 1 << 15,
+	CAN_EVERYTHING = (1 << 16) - 1,
 };
 
 /* Tries each ability on a channel of its own. If nothing at all works, nothing is concluded. */
 u32 abilities_probe(const struct channel_backend *backend, const struct capture_request *request);
+/*
+ * Tries the configured @event on a channel of its own, for what only its PMU knows: the best
+ * precision, and whether it can leave guests out. Changes ->attr to what works, if anything does.
+ */
+void abilities_fit_event(const struct channel *channel, struct capture_event *event);
 /* The smallest attr that holds all that is in use. */
 u32 abilities_attr_size(u32 abilities);
 

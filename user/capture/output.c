@@ -69,6 +69,10 @@ int output_start(struct output *output, struct channel *channel, const struct de
 		return -1;
 	synth = synth_for(output);
 	synth_kernel(&synth, &output->kernel);
+	if (output->kernel.len && synth.tracker && synth.tracker->ksymbol)
+		synth_generated_code(&synth);
+	shortfall_write(&output->shortfall, channel, synth.out);
+	shortfall_tell(&output->shortfall, request);
 	return writer_flush(&output->writer, err);
 }
 
@@ -186,6 +190,7 @@ static int take_everything(struct output *output, struct error *err)
 
 static int complete(struct output *output, struct error *err)
 {
+	shortfall_write(&output->shortfall, output->channel, &output->writer.records);
 	if (writer_end_round(&output->writer, err))
 		return -1;
 	describe_sample_times(&output->features, &output->summary);
@@ -258,7 +263,10 @@ int output_finish(struct output *output, struct error *err)
 	}
 	for (u32 i = 0; i < channel->request->events.n; i++)
 		total_lost_samples(output, i);
-	return complete(output, err);
+	if (complete(output, err))
+		return -1;
+	shortfall_tell(&output->shortfall, channel->request);
+	return 0;
 }
 
 void output_free(struct output *output)
@@ -268,6 +276,7 @@ void output_free(struct output *output)
 	writer_free(&output->writer);
 	write_features_free(&output->features);
 	summary_free(&output->summary);
+	shortfall_free(&output->shortfall);
 	running_kernel_free(&output->kernel);
 	vec_free(&output->events);
 	vec_free(&output->ring_ends);

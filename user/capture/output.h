@@ -6,6 +6,7 @@
 #include "capture/channel.h"
 #include "capture/describe.h"
 #include "capture/destination.h"
+#include "capture/shortfall.h"
 
 /* Rounds are this far apart, which also bounds how long records wait in a ring or in memory. */
 #define OUTPUT_ROUND_MS 100
@@ -15,6 +16,7 @@ struct output {
 	struct writer writer;
 	struct write_features features;
 	struct summary summary;
+	struct shortfall shortfall;
 	struct running_kernel kernel;
 	VEC(struct write_event) events;
 	VEC(size_t) ring_ends;

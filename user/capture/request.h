@@ -20,11 +20,14 @@ struct stack_request {
 	u16 max_depth; /* 0 for the default */
 };
 
+#define PRECISION_MAX 3
+
 struct capture_event {
 	char *name;
 	struct perf_event_attr spec; /* what the event's own syntax says */
 	struct stack_request stack;
 	bool wants_best_precision;
+	bool names_guests; /* it has the modifier G or H */
 	bool is_driver;
 	char *system; /* tracepoints and driver events: the part of the name before the colon */
 	struct text format; /* and their description, as in tracefs */
@@ -92,6 +95,13 @@ struct capture_request {
 static inline bool is_software_event(const struct perf_event_attr *attr, u64 config)
 {
 	return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
+}
+
+/* Whether a PMU counts it. Each PMU has a type of its own, beyond the fixed ones. */
+static inline bool is_hardware_event(const struct perf_event_attr *attr)
+{
+	return attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT &&
+	       attr->type != PERF_TYPE_BREAKPOINT;
 }
 
 #endif

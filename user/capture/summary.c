@@ -130,6 +130,8 @@ u64 summary_records(struct summary *summary, char *records, size_t size)
 			note_sample(summary, event, records + at, time);
 		else if (header->type == PERF_RECORD_LOST)
 			lost += ((const struct lost_record *)header)->lost;
+		else if (header->type == PERF_RECORD_THROTTLE)
+			summary->throttles++;
 		else
 			note_side_band(summary, header, time);
 	}

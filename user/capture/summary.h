@@ -20,7 +20,7 @@ struct summary_task {
 
 struct summary {
 	struct events events;
-	u64 samples;
+	u64 samples, throttles;
 	u64 first_time, last_time; /* of samples; 0 if there were none */
 	u64 newest_time; /* of any record */
 

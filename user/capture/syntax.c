@@ -3,7 +3,7 @@
  *	list   = item ["," item]...
  *	item   = event | [NAME] "{" event ["," event]... "}" [":" MODIFIERS]
  *	event  = what [":" MODIFIERS] | what "/" [term ["," term]...] "/" [[":"] MODIFIERS]
- *	what   = COUNTER | SYSTEM ":" TRACEPOINT | PMU
+ *	what   = COUNTER | SYSTEM ":" TRACEPOINT | PMU | BREAKPOINT
  *	term   = NAME ["=" VALUE]
  */
 #include "capture/syntax.h"
@@ -13,7 +13,6 @@
 #include "capture/tracepoints.h"
 
 #define STACK_DUMP_MAX 65528
-#define PRECISION_MAX  3
 
 struct event_words {
 	char *what;
@@ -125,6 +124,7 @@ static int apply_modifiers(struct capture_event *event, const char *letters, str
 		spec->pinned |= *letter == 'D';
 		spec->exclusive |= *letter == 'e';
 		event->wants_best_precision |= *letter == 'P';
+		event->names_guests |= *letter == 'G' || *letter == 'H';
 	}
 	apply_places(spec, letters);
 	return 0;
@@ -141,7 +141,7 @@ static int apply_config_term(struct capture_event *event, const char *pmu, const
 {
 	u64 value = 1, *word = pmu_config_word(&event->spec, term);
 
-	if (!pmu && (!word || event->system))
+	if (!pmu && (!word || event->system || event->spec.type == PERF_TYPE_BREAKPOINT))
 		return fail(err,
 			    "the term '%s' is not supported; use "
 			    "period, freq, name, call-graph, stack-size or max-stack",
@@ -214,8 +214,6 @@ static int add_named(struct capture_events *events, struct event_words *words, c
 
 	if (counter_find(first, &attr)) {
 		capture_events_add(events, xstrdup(spelling), attr.type, attr.config);
-	} else if (!strcmp(first, "mem") && rest && isdigit((unsigned char)*rest)) {
-		return fail(err, "breakpoint events (mem:ADDRESS) are not supported");
 	} else if (rest) {
 		if (tracepoints_find(events, first, strsep(&rest, ":"), err))
 			return -1;
@@ -241,6 +239,27 @@ static int refine(struct capture_event *event, const struct event_words *words, 
 	return words->modifiers ? apply_modifiers(event, words->modifiers, err) : 0;
 }
 
+static bool is_breakpoint(const char *spelling)
+{
+	return starts_with(spelling, "mem:") && isdigit((unsigned char)spelling[strlen("mem:")]);
+}
+
+/* What follows a breakpoint is split like any other event, with an empty name. */
+static int add_breakpoint(struct capture_events *events, char *text, struct event_words *words,
+			  const char *spelling, struct error *err)
+{
+	struct capture_event *event = capture_events_add(events, xstrdup(spelling), 0, 0);
+	const char *rest = breakpoint_parse(text + strlen("mem:"), &event->spec, err);
+
+	if (!rest || split_event(text + (rest - text), words, err))
+		return -1;
+	if (*words->what && words->terms)
+		return fail(err, "in '%s', the modifiers belong after the terms", spelling);
+	if (*words->what)
+		words->modifiers = words->what + 1;
+	return 0;
+}
+
 static int parse_event(struct capture_events *events, const char *spelling, struct error *err)
 {
 	size_t first = events->n;
@@ -252,7 +271,10 @@ static int parse_event(struct capture_events *events, const char *spelling, stru
 		return fail(err, "expected an event, not '%s'; check the commas and braces",
 			    spelling);
 	copy = xstrdup(spelling);
-	ret = split_event(copy, &words, err) ?: add_named(events, &words, spelling, err);
+	if (is_breakpoint(spelling))
+		ret = add_breakpoint(events, copy, &words, spelling, err);
+	else
+		ret = split_event(copy, &words, err) ?: add_named(events, &words, spelling, err);
 	for (size_t i = first; !ret && i < events->n; i++)
 		ret = refine(&events->v[i], &words, err);
 	free(copy);
@@ -266,7 +288,8 @@ static char *next_item(char **rest)
 	char *item = *rest + strspn(*rest, " \t\n"), *end = item;
 
 	for (; *end && (*end != ',' || in_terms || in_group); end++) {
-		in_terms ^= *end == '/';
+		/* No term starts with a digit; a breakpoint's length does. */
+		in_terms ^= *end == '/' && !isdigit((unsigned char)end[1]);
 		in_group = *end == '{' || (in_group && *end != '}');
 	}
 	*rest = *end ? end + 1 : NULL;

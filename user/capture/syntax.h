@@ -22,11 +22,20 @@ void counter_list(void (*visit)(const char *name, const char *alias,
 				const struct perf_event_attr *attr, void *context),
 		  void *context);
 
+/* Reads what follows "mem:" into a zeroed @attr. Returns the rest of @text, or NULL. */
+const char *breakpoint_parse(const char *text, struct perf_event_attr *attr, struct error *err);
+
 #define PMU_DIRECTORY "/sys/bus/event_source/devices"
 
 /* Applies a term that the PMU describes in sysfs: a field of the config, or an event's name. */
 int pmu_apply_term(const char *pmu, const char *term, u64 value, struct perf_event_attr *attr,
 		   struct error *err);
+/* Calls @visit with "PMU/event/" for each event that a core PMU describes. */
+void pmu_list(void (*visit)(const char *name, void *context), void *context);
+/* Whether the CPUs have PMUs of several kinds. */
+bool pmu_is_hybrid(void);
+/* Whether a core PMU says that it has precise sampling. Some others accept it and do nothing. */
+bool pmu_states_precision(void);
 /* The attr's member called @name if that is config, config1 or config2; else NULL. */
 u64 *pmu_config_word(struct perf_event_attr *attr, const char *name);
 

@@ -32,6 +32,8 @@ struct synth {
 };
 
 void synth_kernel(const struct synth *synth, const struct running_kernel *kernel);
+/* The BPF programs and trampolines that are loaded, as far as this user may see them. */
+void synth_generated_code(const struct synth *synth);
 void synth_comm(const struct synth *synth, u32 pid, u32 tid, const char *name);
 /* For the task of @trailer; nothing if that is gone. */
 void synth_namespaces(const struct synth *synth, const struct write_trailer *trailer);

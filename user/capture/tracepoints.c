@@ -23,8 +23,7 @@
 	"\tfield: char data;\toffset:16;\tsize:4080;\tsigned:1;\n"
 #define STAND_IN_HEADER_EVENT "# compressed entry header\n"
 
-/* Where tracefs is mounted, or NULL. The caller frees it. */
-static char *find_tracefs(void)
+char *tracefs_find(void)
 {
 	FILE *mounts = setmntent("/proc/mounts", "re");
 	const struct mntent *mount;
@@ -64,7 +63,7 @@ static void add_matches(struct capture_events *events, const char *tracefs, cons
 
 void tracepoints_name(struct capture_events *events, const char *system, const char *name)
 {
-	char *tracefs = find_tracefs();
+	char *tracefs = tracefs_find();
 
 	if (tracefs)
 		add_matches(events, tracefs, system, name);
@@ -108,7 +107,7 @@ static int explain_no_match(const char *tracefs, const char *system, const char 
 int tracepoints_find(struct capture_events *events, const char *system, const char *name,
 		     struct error *err)
 {
-	char *tracefs = find_tracefs();
+	char *tracefs = tracefs_find();
 	size_t first = events->n;
 	int ret = 0;
 
@@ -198,7 +197,7 @@ void tracing_data_describe(struct text *out, const struct capture_events *events
 		needed |= !!event->system;
 	if (!needed)
 		return;
-	tracefs = find_tracefs();
+	tracefs = tracefs_find();
 	strings = tracefs ? sysfs_text("%s/printk_formats", tracefs) : NULL;
 	text_put(out, TRACING_MAGIC, sizeof(TRACING_MAGIC));
 	text_putc(out, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);

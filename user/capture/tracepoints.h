@@ -5,6 +5,8 @@
 
 #include "capture/request.h"
 
+/* Where tracefs is mounted, or NULL. The caller frees it. */
+char *tracefs_find(void);
 /* Appends the events of both kinds that match two shell patterns. It is an error if none does. */
 int tracepoints_find(struct capture_events *events, const char *system, const char *name,
 		     struct error *err);

@@ -86,6 +86,12 @@ static void report_losses(struct input *input)
 	if (stream->lost_records || stream->lost_samples)
 		message("the recorder lost %llu records; record with a larger -m or a lower rate",
 			max(stream->lost_records, stream->lost_samples));
+	vec_for_each(event, &stream->rec.events.list) {
+		for (u32 kind = 0; kind < PERFX_NR_GAPS; kind++) {
+			if (gap_is_notable(&(*event)->gaps, kind))
+				gap_tell(&(*event)->gaps, kind, event_name(*event), message);
+		}
+	}
 	if (stream->timeline.late_records && !stream->rec.events.first->attr.write_backward)
 		message("%llu records arrived too late to be put in order",
 			stream->timeline.late_records);

@@ -58,12 +58,19 @@ static void show_counter(const char *name, const char *alias, const struct perf_
 		     attr->type == PERF_TYPE_HARDWARE ? "Hardware event" : "Hardware cache event");
 }
 
+static void show_pmu_event(const char *name, void *listing)
+{
+	show(listing, name, NULL, "Kernel PMU event");
+}
+
 int record_list(char *const *patterns)
 {
 	struct event_listing listing = { .patterns = patterns };
 	struct capture_events events = {};
 
 	counter_list(show_counter, &listing);
+	pmu_list(show_pmu_event, &listing);
+	show(&listing, "mem:ADDRESS[/LENGTH][:rwx]", NULL, "Hardware breakpoint");
 	driver_events_find(&events, "*", "*");
 	tracepoints_name(&events, "*", "*");
 	vec_for_each(event, &events)

@@ -39,15 +39,10 @@ static void report_loss(const struct capture_request *request,
 		message("lost %llu other records, so names, maps or switches may be missing; "
 			"enlarge the rings with -m",
 			loss->sideband);
-	if (loss->missed_mmaps)
-		message("the module missed %llu mappings, so some samples may have no symbol",
-			loss->missed_mmaps);
-	if (loss->untracked_tasks)
-		message("%llu tasks beyond the limit of %d have no names or maps; use -a",
-			loss->untracked_tasks, PERFX_MAX_TASKS);
-	if (loss->failed_counters)
-		message("%llu times, an event could not be set up on a CPU that came online",
-			loss->failed_counters);
+	if (outcome->throttles)
+		message("the kernel throttled sampling %llu times, so samples are missing; "
+			"sample less often (-F, -c), or raise kernel.perf_event_max_sample_rate",
+			outcome->throttles);
 }
 
 static int run(struct record_options *options)

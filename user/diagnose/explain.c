@@ -209,6 +209,21 @@ static void put_count(struct text *out, u64 count, const char *what, const char 
 	put_advice(out, cause, remedy);
 }
 
+static void explain_gaps(const struct recording *rec, struct text *out)
+{
+	vec_for_each(event, &rec->events.list) {
+		for (u32 kind = 0; kind < PERFX_NR_GAPS; kind++) {
+			struct gap_words words;
+
+			if (!gap_describe(&(*event)->gaps, kind, event_name(*event), &words))
+				continue;
+			text_printf(out, "\n  %7s  %s\n", "gap:", text_string(&words.fact));
+			put_advice(out, words.cause, words.remedy);
+			text_free(&words.fact);
+		}
+	}
+}
+
 static void explain_records(const struct stream *stream, struct text *out)
 {
 	const struct recording *rec = &stream->rec;
@@ -219,9 +234,14 @@ static void explain_records(const struct stream *stream, struct text *out)
 	u64 damaged = rec->faults.by_severity[SEVERITY_ERROR];
 	u64 throttled = rec->counts[PERF_RECORD_THROTTLE];
 	u64 late = rec->events.first->attr.write_backward ? 0 : stream->timeline.late_records;
+	struct text gaps = {};
 
+	explain_gaps(rec, &gaps);
 	text_printf(out, "\nRecords: %llu were read%s.\n", rec->counts[0],
-		    lost || throttled || late || damaged ? "" : ", with no gaps and in order");
+		    lost || throttled || late || damaged || gaps.n ? "" :
+								     ", with no gaps and in order");
+	text_put(out, gaps.v, gaps.n);
+	text_free(&gaps);
 	put_count(out, damaged, "damaged places",
 		  "part of the file is missing or cannot be decoded",
 		  "'perfx-read check' lists them; record again if the rest is not enough");

@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "format/abi.h"
+#include "format/gaps.h"
 
 #define ATTR_SIZE_KEPT	256
 #define QUICK_IDS	1024
@@ -51,6 +52,7 @@ struct event {
 	u32 members; /* of the group that it leads, itself included; otherwise 0 */
 	char *group_name;
 	bool group_counts_branches; /* a member of its group asks for branch counters */
+	struct gaps gaps; /* as far as the recording has been read */
 	const void *trace_format; /* owned by trace/ */
 };
 

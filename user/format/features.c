@@ -236,7 +236,10 @@ static void take_event_update(struct recording *rec, const struct event_update_r
 {
 	struct event *event = events_by_id(&rec->events, update->id);
 
-	if (!event || update->type != EVENT_UPDATE_NAME)
+	if (!event)
+		return;
+	gaps_take(&event->gaps, update, update->header.size);
+	if (update->type != EVENT_UPDATE_NAME)
 		return;
 	free(event->name);
 	event->name = xstrndup(update->data, update->header.size - sizeof(*update));

@@ -171,6 +171,8 @@ static void flip_event_update(struct cursor *c)
 		flip(c, sizeof(double));
 	else if (type == EVENT_UPDATE_CPUS)
 		flip_cpu_map(c);
+	else if (type == PERFX_UPDATE_GAP)
+		flip_layout(c, "888");
 }
 
 /* Each later version of this record added fields. */

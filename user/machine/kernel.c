@@ -147,26 +147,25 @@ void kernel_add_map(struct kernel *kernel, struct dsos *dsos, const struct recor
 }
 
 /* As in perf, a function inside another map shows as part of that binary. */
-static void announce(struct kernel *kernel, struct dsos *dsos, const struct ksymbol_record *record)
+void kernel_announce(struct kernel *kernel, struct dsos *dsos, u64 start, u32 len, const char *name)
 {
-	const struct map *host = space_find(&kernel->layers[LAYER_MODULES], record->addr) ?:
-					 space_find(&kernel->layers[LAYER_IMAGE], record->addr);
-	struct map map = { .start = record->addr, .end = record->addr + record->len };
+	const struct map *host = space_find(&kernel->layers[LAYER_MODULES], start) ?:
+					 space_find(&kernel->layers[LAYER_IMAGE], start);
+	struct map map = { .start = start, .end = start + len };
 	struct dso *dso;
 
 	if (host) {
 		dso = dsos_add_part(dsos, map_dso(host), DSO_KSYMBOL);
-		map.pgoff = map_offset(host, record->addr);
+		map.pgoff = map_offset(host, start);
 	} else {
-		dso = dsos_add(dsos, record->name, DSO_KSYMBOL);
+		dso = dsos_add(dsos, name, DSO_KSYMBOL);
 		dso->short_name = dso->name;
-		if (starts_with(record->name, "bpf_trampoline_") ||
-		    starts_with(record->name, "bpf_dispatcher_"))
+		if (starts_with(name, "bpf_trampoline_") || starts_with(name, "bpf_dispatcher_"))
 			dso->name = "";
 	}
-	dso->symbol = intern_string(&dsos->names, record->name);
+	dso->symbol = intern_string(&dsos->names, name);
 	dso->address = map.pgoff;
-	dso->size = record->len;
+	dso->size = len;
 	map.dso = dso;
 	add_to_layer(kernel, LAYER_ANNOUNCED, &map);
 }
@@ -190,7 +189,7 @@ void kernel_apply_ksymbol(struct kernel *kernel, struct dsos *dsos,
 	if (record->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
 		withdraw(kernel, record->addr);
 	else
-		announce(kernel, dsos, record);
+		kernel_announce(kernel, dsos, record->addr, record->len, record->name);
 }
 
 void kernel_free(struct kernel *kernel)

@@ -37,6 +37,8 @@ static inline const struct dso *kernel_dso(const struct kernel *kernel)
 /* @map has its range and offset from the record; @id may have size 0. */
 void kernel_add_map(struct kernel *kernel, struct dsos *dsos, const struct recording *rec,
 		    struct map map, const char *name, const struct build_id *id);
+void kernel_announce(struct kernel *kernel, struct dsos *dsos, u64 start, u32 len,
+		     const char *name);
 void kernel_apply_ksymbol(struct kernel *kernel, struct dsos *dsos,
 			  const struct ksymbol_record *record);
 /* Takes over @maps in place of one layer. */

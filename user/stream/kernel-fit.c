@@ -136,10 +136,21 @@ static void add_whole_kernel(struct space *layer, struct machine *machine,
 	kernel_set_layer(kernel, LAYER_MODULES, (struct space){});
 }
 
+static void announce_listed(u64 start, u64 end, const char *name, void *context)
+{
+	struct machine *machine = context;
+	const struct map *known = space_next(&machine->kernel.layers[LAYER_ANNOUNCED], start);
+
+	if (!known || known->start > start)
+		kernel_announce(&machine->kernel, &machine->dsos, start,
+				(known ? min(end, known->start) : end) - start, name);
+}
+
 static void fit_maps(struct kernel_fit *fit, struct machine *machine, struct symbols *symbols)
 {
 	struct kernel_extent extent = kernel_extent(symbols, fit->image);
 	struct kernel *kernel = &machine->kernel;
+	bool is_open_ended = kernel->image.start && kernel->image.end == UINT64_MAX;
 	struct space layer = {};
 
 	if (extent.vmlinux)
@@ -151,6 +162,9 @@ static void fit_maps(struct kernel_fit *fit, struct machine *machine, struct sym
 	if (fit->state == FIT_DEFERRED || !layer.root)
 		space_overlay(&layer, &kernel->image);
 	kernel_set_layer(kernel, LAYER_IMAGE, layer);
+	/* That is the module's stream, which has no records of the code that is older than it. */
+	if (is_open_ended && !extent.is_live)
+		kernel_generated_code(symbols, fit->image, announce_listed, machine);
 	fit->state = FIT_DONE;
 }
 

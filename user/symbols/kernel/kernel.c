@@ -13,6 +13,7 @@
 #include "symbols/kernel/kallsyms.h"
 
 #define LIVE_KALLSYMS "/proc/kallsyms"
+#define GENERATED_MAX 8192 /* kallsyms gives no sizes, and the next such symbol can be far away */
 
 /* The kernel's image and modules share kallsyms. Three tasks fill it in, each from those before. */
 struct kernel_symbols {
@@ -268,6 +269,30 @@ struct kernel_extent kernel_extent(struct symbols *symbols, const struct dso *im
 		}
 	}
 	return extent;
+}
+
+void kernel_generated_code(struct symbols *symbols, const struct dso *image,
+			   void (*visit)(u64 start, u64 end, const char *name, void *context),
+			   void *context)
+{
+	static const char *const owners[] = { "[bpf]", "[__builtin__ftrace]" };
+	const struct binary *binary = binary_loaded(symbols, image);
+	const struct kernel_symbols *kernel = binary->kernel;
+
+	if (kernel->is_stand_in || image->address != kernel->kallsyms.reference)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(owners); i++) {
+		u32 index = intern_find(&kernel->kallsyms.modules, owners[i], strlen(owners[i]));
+
+		if (index == NOT_INTERNED)
+			continue;
+		vec_for_each(symbol, &binary->table.symbols) {
+			if (symbol->module == index + 1)
+				visit(symbol->start,
+				      min(symbol->end, symbol->start + GENERATED_MAX),
+				      symbol->raw_name, context);
+		}
+	}
 }
 
 static void read_live(struct task *task)

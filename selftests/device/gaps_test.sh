@@ -1,0 +1,109 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# What was asked is delivered, or the user is told: by the recorder, by the kernel log, by explain.
+
+# shellcheck source=selftests/device/tap.sh
+. ./tap.sh
+
+FTRACE=/proc/sys/kernel/ftrace_enabled
+KPROBES=/sys/kernel/debug/kprobes/enabled
+
+job_is_named() {
+	read_with perfx-read script -F ip,sym
+	shows ' leaf$'
+}
+
+explain_tells() {
+	read_with perfx-read explain
+	shows "$1"
+	not shows "no gaps"
+	read_with perf script -F ip
+}
+
+# Where kprobes are not built on ftrace, as on arm64, its switch costs nothing.
+needs_no_word() {
+	[ "$1" = $FTRACE ] && ! said ftrace_enabled
+}
+
+healthy_recording_has_no_gaps() {
+	record ./work spin 200
+	not said "perf_event_open"
+	job_is_named
+	read_with perfx-read explain
+	shows "no gaps"
+}
+
+recorder_falls_back() {
+	record ./work spin 200
+	needs_no_word "$1" || said "through perf_event_open.*${1##*/}"
+	job_is_named
+}
+
+module_names_the_setting() {
+	record --backend=module ./work spin 200
+	if needs_no_word "$1"; then
+		job_is_named
+		return
+	fi
+	said "kprobes were switched off.*${1##*/}"
+	said "missed at least [1-9][0-9]* mappings"
+	explain_tells "${1##*/}"
+}
+
+cat_names_the_setting() {
+	record_with_cat cpu-clock 0 0 ./work spin 700
+	if needs_no_word "$1"; then
+		job_is_named
+		return
+	fi
+	said "perfx: kprobes do not fire"
+	explain_tells "${1##*/}"
+}
+
+outage_in_the_middle_is_told() {
+	record --backend=module sh -c "echo 0 >$KPROBES; ./work spin 1; echo 1 >$KPROBES"
+	said "kprobes were switched off"
+	explain_tells "kprobes were switched off"
+}
+
+throttling_is_recorded() {
+	read_with perf report --stats
+	shows ' THROTTLE events'
+	shows 'UNTHROTTLE events'
+	explain_tells "times throttled"
+}
+
+recorder_tells_of_throttling() {
+	record --backend="$1" -e cpu-clock -c 200000 ./work spin 500
+	said "throttled.*perf_event_max_sample_rate"
+	throttling_is_recorded
+}
+
+cat_tells_of_throttling() {
+	record_with_cat cpu-clock 200000 0 ./work spin 1000
+	said "perfx: cpu-clock is being throttled"
+	throttling_is_recorded
+}
+
+unsupported_request_falls_back() {
+	record -e cpu-clock:D ./work spin 200
+	said "through perf_event_open.*pinned"
+	job_is_named
+	not record --backend=module -e cpu-clock:D true
+	said "pinned: not supported"
+}
+
+check healthy_recording_has_no_gaps
+for setting in $FTRACE $KPROBES; do
+	with "$setting" 0 check recorder_falls_back "$setting"
+	with "$setting" 0 check module_names_the_setting "$setting"
+	with "$setting" 0 check cat_names_the_setting "$setting"
+done
+check outage_in_the_middle_is_told
+for backend in module kernel; do
+	with /proc/sys/kernel/perf_event_max_sample_rate 1000 check recorder_tells_of_throttling $backend
+done
+with /proc/sys/kernel/perf_event_max_sample_rate 1000 check cat_tells_of_throttling
+check unsupported_request_falls_back
+finish

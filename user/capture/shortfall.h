@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Tells the recording, and the user, of what the events did not deliver. */
+#ifndef PERFX_CAPTURE_SHORTFALL_H
+#define PERFX_CAPTURE_SHORTFALL_H
+
+#include "capture/channel.h"
+#include "format/gaps.h"
+
+struct event_shortfall {
+	struct gaps written;
+	u32 told; /* by kind */
+};
+
+/* Zeroed before use. */
+struct shortfall {
+	VEC(struct event_shortfall) events;
+};
+
+/* Appends a record for each gap that has changed since the last call. */
+void shortfall_write(struct shortfall *shortfall, const struct channel *channel, struct text *out);
+/* A note for each kind of gap that has been written, but has not had one. */
+void shortfall_tell(struct shortfall *shortfall, const struct capture_request *request);
+void shortfall_free(struct shortfall *shortfall);
+
+#endif
