@@ -39,7 +39,8 @@ SPECIALS = [
     Special("hybrid", "arm64", "device:pmu_*", "HYBRID=1", also_on="arm64*"),
     Special("icount", "arm64", "device:pmu_*", "ICOUNT=1", also_on="arm64*"),
     Special("kvm", "arm64", "device:kvm_*", "QEMU_ARGS=-M virt,virtualization=on"),
-    Special("many-cpus", "6.12", "device:many_cpus_*", "QEMU_ARGS=-smp 2,maxcpus=128"),
+    # 6.12 counts absent CPUs only under a hypervisor that it knows, which the emulator is not.
+    Special("many-cpus", "6.1", "device:many_cpus_*", "QEMU_ARGS=-smp 2,maxcpus=128"),
 ]
 
 

@@ -85,7 +85,7 @@ def run_suites(tmp_path, arguments, tests=""):
         ("kselftest 6.1", "", ["6.1 device:a_test", "6.1 format:b_test"]),
         ("kselftest arm64", "device", ["arm64 device:a_test", "arm64 device:pmu_test"]),
         ("kselftest 6.1", "device:kvm_* format", ["6.1 device:kvm_test", "6.1 format:b_test"]),
-        ("test-all 6.12", "device", ["6.12 device:a_test"]),
+        ("test-all 6.1", "device", ["6.1 device:a_test"]),
         (
             "test-all 6.12 arm64",
             "device:pmu_* device:kvm_test",
