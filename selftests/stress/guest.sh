@@ -12,6 +12,7 @@ allow_failures() (
 	echo N | tee failslab/ignore-gfp-wait fail_page_alloc/ignore-gfp-wait \
 		fail_page_alloc/ignore-gfp-highmem >/dev/null
 	echo 0 | tee fail*/verbose fail_page_alloc/min-order >/dev/null
+	[ -e kmemleak ] || return 0
 	# But none of kmemleak's own. It would complain while holding a lock, which lockdep reports.
 	echo Y >failslab/cache-filter
 	for cache in /sys/kernel/slab/*; do

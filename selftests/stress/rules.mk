@@ -8,6 +8,7 @@ STRESS_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard selftests/stress/*.c) \
 STRESS := $(BUILD)/selftests/stress/stress
 # How the kernel announces injected failures, and that it has left out further such messages.
 STRESS_WARNINGS := stress: (vmalloc error|page allocation failure)|[0-9]+ callbacks suppressed
+STRESS_WARNINGS := $(STRESS_WARNINGS)|percpu: allocation failed, .* failed to populate
 
 $(STRESS): $(STRESS_OBJECTS)
 	$(CC) $^ -o $@
