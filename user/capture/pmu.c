@@ -121,24 +121,24 @@ static int scatter(char *format, const char *term, u64 value, struct perf_event_
 static int apply_field(const char *pmu, const char *term, u64 value, struct perf_event_attr *attr,
 		       struct error *err)
 {
-	u64 *word = pmu_config_word(attr, term);
-	char *format;
+	char *format = sysfs_text(PMU_DIRECTORY "/%s/format/%s", pmu, term);
+	u64 *word;
 	int ret;
 
-	if (word) {
-		*word = value;
-		return 0;
+	if (format) {
+		ret = scatter(format, term, value, attr, err);
+		free(format);
+		return ret;
 	}
-	format = sysfs_text(PMU_DIRECTORY "/%s/format/%s", pmu, term);
-	if (!format && apply_generic_name(pmu, term, attr))
+	if (apply_generic_name(pmu, term, attr))
 		return 0;
-	if (!format)
+	word = pmu_config_word(attr, term);
+	if (!word)
 		return fail(err,
 			    "'%s' has no term '%s', nor such an event; see " PMU_DIRECTORY "/%s",
 			    pmu, term, pmu);
-	ret = scatter(format, term, value, attr, err);
-	free(format);
-	return ret;
+	*word = value;
+	return 0;
 }
 
 /* Manuals write these names in capitals, and sysfs mostly does not. */
