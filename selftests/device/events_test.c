@@ -338,7 +338,9 @@ TEST(what_is_not_implemented_is_refused_by_name)
 	EXPECT_NO_FIELD(PERF_SAMPLE_REGS_INTR);
 	EXPECT_NO_FIELD(PERF_SAMPLE_WEIGHT_STRUCT);
 	EXPECT_REFUSAL(EOPNOTSUPP, "PERF_FORMAT_GROUP", attr.read_format = PERF_FORMAT_GROUP);
+#ifndef __x86_64__
 	EXPECT_REFUSAL(EOPNOTSUPP, "type", attr.type = PERF_TYPE_BREAKPOINT);
+#endif
 	EXPECT_REFUSAL(EOPNOTSUPP, "config", attr.config = PERF_COUNT_SW_BPF_OUTPUT);
 }
 
@@ -347,6 +349,9 @@ TEST(wrong_values_are_refused_by_name)
 	struct perf_event_attr first = software(PERF_COUNT_SW_DUMMY);
 
 	OPEN_CHANNEL(0, 0);
+#ifdef __x86_64__
+	EXPECT_REFUSAL(EINVAL, "bp_addr", attr.type = PERF_TYPE_BREAKPOINT);
+#endif
 	EXPECT_REFUSAL(EINVAL, "sample_type", attr.sample_type = 1ULL << 63);
 	EXPECT_REFUSAL(EINVAL, "sample_period", attr.sample_period = 0);
 	EXPECT_REFUSAL(EINVAL, "sample_period", attr.sample_period = 1ULL << 63);
