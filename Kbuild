@@ -14,7 +14,7 @@ obj-$(PERFX_TEST_MODULES) += perfx_nest.o
 perfx-y := $(addprefix kmod/, arch_$(PERFX_ARCH).o attr.o canary.o channel.o counter.o device.o \
 	driver.o emit.o encode.o event.o gaps.o hook.o hotplug.o inject.o ksymbol.o mmap.o \
 	overflow.o params.o ring.o ring_file.o sample.o scratch.o sideband.o snapshot.o stream.o \
-	tasks.o)
+	tasks.o worker.o)
 perfx-$(CONFIG_PREEMPT_RT) += kmod/namer.o
 perfx-y += $(if $(filter x86,$(PERFX_ARCH)),,kmod/stacktrace.o)
 perfx-$(CONFIG_UPROBES) += kmod/uretprobe.o

@@ -8,11 +8,11 @@
 #include "channel.h"
 #include "event.h"
 #include "hotplug.h"
-#include "namer.h"
 #include "params.h"
 #include "ring.h"
 #include "sideband.h"
 #include "tasks.h"
+#include "worker.h"
 
 static atomic_t nr_channels;
 
@@ -72,7 +72,7 @@ struct perfx_channel *perfx_channel_create(void)
 void perfx_wait_for_writers(void)
 {
 	synchronize_rcu();
-	perfx_namer_flush();
+	perfx_worker_flush();
 }
 
 static void end_channel(struct kref *ref)

@@ -45,6 +45,13 @@
 #define PERFX_VM_MAY_SPLIT split
 #endif
 
+/* 5.11: "irq_work: Cleanup" */
+#if PERFX_SINCE(5, 11)
+#define perfx_irq_work_flags(work) (&(work)->node.a_flags)
+#else
+#define perfx_irq_work_flags(work) (&(work)->flags)
+#endif
+
 /* 5.14: "sched: Introduce task_is_running()" */
 #ifndef task_is_running
 #define task_is_running(task) (READ_ONCE((task)->state) == TASK_RUNNING)

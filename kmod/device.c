@@ -20,6 +20,7 @@
 #include "ring.h"
 #include "scratch.h"
 #include "stream.h"
+#include "worker.h"
 
 static int get_info(struct perfx_channel *channel, void *arg)
 {
@@ -313,11 +314,16 @@ static int __init perfx_init(void)
 	err = perfx_namer_init();
 	if (err)
 		goto stop_hotplug;
-	err = misc_register(&device);
+	err = perfx_worker_init();
 	if (err)
 		goto stop_namer;
+	err = misc_register(&device);
+	if (err)
+		goto stop_worker;
 	return 0;
 
+stop_worker:
+	perfx_worker_exit();
 stop_namer:
 	perfx_namer_exit();
 stop_hotplug:
@@ -334,6 +340,7 @@ static void __exit perfx_exit(void)
 	misc_deregister(&device);
 	/* A probe that has been detached may still be running our code. */
 	tracepoint_synchronize_unregister();
+	perfx_worker_exit();
 	perfx_namer_exit();
 	perfx_hotplug_exit();
 	perfx_scratch_exit();

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A record keeps the time of its mapping, so it must reach the ring before the reader has ended two
- * more rounds. The thread is real-time and free to move, so it runs whenever a recorder can.
+ * more rounds.
  */
 #include <linux/file.h>
 #include <linux/fs_struct.h>
-#include <linux/kthread.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
 #include "mmap.h"
 #include "namer.h"
+#include "worker.h"
 
 /* Made ahead, since even an atomic allocation can sleep. */
 #define MAX_WAITING 2048
@@ -25,8 +25,6 @@ struct job {
 	struct file *file;
 };
 
-static struct kthread_worker worker;
-static struct task_struct *thread;
 static struct job *jobs;
 static DEFINE_RAW_SPINLOCK(free_lock); /* tasks alone take it */
 static struct job *free_jobs;
@@ -114,13 +112,8 @@ bool perfx_namer_defer(const struct perfx_event *event, const struct perfx_origi
 	job->note = *note;
 	job->task = get_task_struct(current);
 	job->file = get_file(file);
-	kthread_queue_work(&worker, &job->work);
+	perfx_worker_queue(&job->work);
 	return true;
-}
-
-void perfx_namer_flush(void)
-{
-	kthread_flush_worker(&worker);
 }
 
 int perfx_namer_init(void)
@@ -134,19 +127,10 @@ int perfx_namer_init(void)
 		kthread_init_work(&jobs[i].work, finish);
 		give_back(&jobs[i]);
 	}
-
-	kthread_init_worker(&worker);
-	thread = kthread_run(kthread_worker_fn, &worker, "perfx-namer");
-	if (IS_ERR(thread)) {
-		kvfree(jobs);
-		return PTR_ERR(thread);
-	}
-	sched_set_fifo_low(thread);
 	return 0;
 }
 
 void perfx_namer_exit(void)
 {
-	kthread_stop(thread);
 	kvfree(jobs);
 }

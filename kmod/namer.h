@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * The thread that finishes MMAP records under PREEMPT_RT. There, looking up a path can sleep, which
- * no probe may.
- */
+/* Under PREEMPT_RT, looking up a path can sleep. So the worker finishes the MMAP records. */
 #ifndef PERFX_NAMER_H
 #define PERFX_NAMER_H
 
@@ -18,8 +15,6 @@ void perfx_namer_exit(void);
  */
 bool perfx_namer_defer(const struct perfx_event *event, const struct perfx_origin *origin,
 		       const struct perfx_note *note, struct file *file);
-/* Waits for the records that were deferred so far. */
-void perfx_namer_flush(void);
 
 #else
 
@@ -37,10 +32,6 @@ static inline bool perfx_namer_defer(const struct perfx_event *event,
 				     const struct perfx_note *note, struct file *file)
 {
 	return false;
-}
-
-static inline void perfx_namer_flush(void)
-{
 }
 
 #endif

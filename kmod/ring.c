@@ -5,26 +5,49 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
+#include "compat.h"
 #include "ring.h"
+#include "worker.h"
 
 #define RAM_SHARE 4 /* all rings together take at most one part in this many */
 
 static atomic_long_t pages_in_use;
 
-static void wake_reader(struct irq_work *work)
+static void wake_from_worker(struct kthread_work *work)
 {
-	struct perfx_ring *ring = container_of(work, struct perfx_ring, wake_work);
+	struct perfx_ring *ring = container_of(work, struct perfx_ring, late_wake_work);
 
 	wake_up_interruptible(ring->waiters);
 }
 
+static void wake_from_interrupt(struct irq_work *work)
+{
+	struct perfx_ring *ring = container_of(work, struct perfx_ring, wake_work);
+
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		perfx_worker_queue(&ring->late_wake_work);
+	else
+		wake_up_interruptible(ring->waiters);
+}
+
+static void init_wake_ups(struct perfx_ring *ring)
+{
+	ring->waiters = &ring->wait;
+	init_waitqueue_head(&ring->wait);
+	kthread_init_work(&ring->late_wake_work, wake_from_worker);
+	init_irq_work(&ring->wake_work, wake_from_interrupt);
+	/* PREEMPT_RT leaves other work to a thread that is parked while its CPU goes offline. */
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		atomic_set(perfx_irq_work_flags(&ring->wake_work), IRQ_WORK_HARD_IRQ);
+}
+
 /*
  * There is at most one wake-up for each poll by the reader. So an event that fires on the wake-up
- * path itself cannot keep the CPU there.
+ * path itself cannot keep the CPU there. A dying CPU would never run the work.
  */
 void perfx_ring_wake(struct perfx_ring *ring)
 {
-	if (!atomic_xchg(&ring->ready, 1))
+	if (cpu_online(raw_smp_processor_id()) && !atomic_xchg(&ring->ready, 1))
 		irq_work_queue(&ring->wake_work);
 }
 
@@ -99,7 +122,7 @@ int perfx_ring_populate(struct perfx_ring *ring)
 	err = allocate_data(ring);
 	if (err) {
 		free_data(ring);
-		ring->starved = true;
+		WRITE_ONCE(ring->starved, true);
 		goto unlock;
 	}
 	/* Only then can there be writers, and nothing orders their loads of the size and the data. */
@@ -124,10 +147,8 @@ struct perfx_ring *perfx_ring_create(unsigned int cpu, unsigned int nr_data_page
 	ring->nr_data_pages = nr_data_pages;
 	ring->overwrite = overwrite;
 	ring->watermark = overwrite ? ULONG_MAX : size / 2;
-	ring->waiters = &ring->wait;
 	mutex_init(&ring->lock);
-	init_waitqueue_head(&ring->wait);
-	init_irq_work(&ring->wake_work, wake_reader);
+	init_wake_ups(ring);
 
 	control = charge(1) ? new_page(ring) : NULL;
 	ring->control = control ? page_address(control) : NULL;
@@ -149,6 +170,7 @@ void perfx_ring_destroy(struct perfx_ring *ring)
 		return;
 
 	irq_work_sync(&ring->wake_work);
+	kthread_cancel_work_sync(&ring->late_wake_work);
 	if (ring->data)
 		free_data(ring);
 	free_page((unsigned long)ring->control);

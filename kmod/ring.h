@@ -22,6 +22,7 @@
 
 #include <linux/atomic.h>
 #include <linux/irq_work.h>
+#include <linux/kthread.h>
 #include <linux/mutex.h>
 #include <linux/perf_event.h>
 #include <linux/wait.h>
@@ -45,6 +46,7 @@ struct perfx_ring {
 	unsigned long woken_at; /* the head at the last watermark */
 	atomic_t ready; /* a wake-up that the reader has not collected */
 	struct irq_work wake_work;
+	struct kthread_work late_wake_work; /* its second half, under PREEMPT_RT */
 	wait_queue_head_t *waiters; /* &wait, unless one reader waits for many rings */
 	wait_queue_head_t wait;
 
