@@ -124,7 +124,8 @@ static bool points_into(unsigned long sp, const void *start, size_t size)
  */
 bool perfx_arch_user_regs_are_saved(struct pt_regs *regs)
 {
-	if (!in_nmi() || user_mode(regs))
+	/* Not user_mode(): a precise sample's CS goes with its address, which is older. */
+	if (!in_nmi() || regs->ss & SEGMENT_RPL_MASK)
 		return true;
 	return regs->sp >= TASK_SIZE_MAX &&
 	       !points_into(regs->sp, cpu_entry_stack(smp_processor_id()),

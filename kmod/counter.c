@@ -102,49 +102,53 @@ static int tolerate_absence(struct perfx_event *event, unsigned int cpu, int err
 	return absent ? 0 : err;
 }
 
-/* Sets *@type to that of the PMU which has the event on @cpu. */
-static int find_pmu(struct perfx_event *event, unsigned int cpu, int *type)
+/* Makes an idle counter, to learn which PMU has the event on @cpu. The caller releases it. */
+static int try_cpu(struct perfx_event *event, unsigned int cpu, struct perf_event **trial)
 {
-	struct perf_event *counter = NULL;
 	struct perf_event_attr attr;
 	int err;
 
 	describe_counter(&attr, event);
 	attr.disabled = 1;
-	/* For a task, since that works on an offline CPU too. */
-	err = create_counter(event, &counter, &attr, cpu, current);
+	/* For a task, since that mostly works on an offline CPU too. */
+	err = create_counter(event, trial, &attr, cpu, current);
+	per_cpu_ptr(event->cpu, cpu)->untried = err == -ENOENT && !cpu_online(cpu);
 	if (err)
 		return err;
 
-	*type = counter->pmu->type;
 	/* Other PMUs make their own records, or fill a buffer that we do not have. */
-	if (counter->pmu->task_ctx_nr != perf_hw_context || counter->pmu->setup_aux)
-		err = -EOPNOTSUPP;
-	release_counter(&counter);
-	return err;
+	if ((*trial)->pmu->task_ctx_nr != perf_hw_context || (*trial)->pmu->setup_aux)
+		return -EOPNOTSUPP;
+	return 0;
 }
 
 /* Finds which CPUs have a hardware event, and whether one PMU serves them all. */
 static int survey(struct perfx_event *event)
 {
-	int first = -1, type, err;
+	/* The first stays, or x86 would set up every CPU's buffers anew for each of the others. */
+	struct perf_event *first = NULL, *trial = NULL;
 	bool in_scope = false;
 	unsigned int cpu;
+	int err = 0;
 
 	for_each_possible_cpu(cpu) {
-		err = find_pmu(event, cpu, &type);
+		err = try_cpu(event, cpu, first ? &trial : &first);
 		if (err == -ENOENT) {
 			event->hybrid |= cpu_online(cpu);
 			continue;
 		}
 		if (err)
-			return err;
-		if (first < 0)
-			first = type;
-		event->hybrid |= type != first;
+			goto release;
+		event->pmu_type = first->pmu->type;
+		event->hybrid |= trial && trial->pmu != first->pmu;
 		in_scope |= cpumask_test_cpu(cpu, event->channel->cpus);
+		release_counter(&trial);
 	}
-	return in_scope ? 0 : first < 0 ? -ENOENT : -ENXIO;
+	err = in_scope ? 0 : first ? -ENXIO : -ENOENT;
+release:
+	release_counter(&trial);
+	release_counter(&first);
+	return err;
 }
 
 static int create_on_cpu(struct perfx_event *event, unsigned int cpu)
@@ -180,6 +184,19 @@ static unsigned int slots_per_thread(const struct perfx_event *event)
 	return event->hybrid ? nr_cpu_ids : 1;
 }
 
+/* A counter that every CPU has. It starts and is inherited like @attr, but only keeps time. */
+static void describe_stopwatch(struct perf_event_attr *to, const struct perf_event_attr *attr)
+{
+	*to = (struct perf_event_attr){
+		.size = sizeof(*to),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.inherit = attr->inherit,
+		.disabled = attr->disabled,
+		.enable_on_exec = attr->enable_on_exec,
+	};
+}
+
 /*
  * These counters run even while the event is stopped, behind its gate: the kernel exports no way
  * to enable the copies that children have inherited.
@@ -188,7 +205,7 @@ static int create_on_thread(struct perfx_event *event, struct perf_event **slots
 			    const struct perfx_thread *thread)
 {
 	unsigned int lacks = event->needs & ~thread->state;
-	struct perf_event_attr attr;
+	struct perf_event_attr attr, stopwatch;
 	unsigned int cpu;
 	int err;
 
@@ -202,9 +219,14 @@ static int create_on_thread(struct perfx_event *event, struct perf_event **slots
 	if (!event->hybrid)
 		return create_counter(event, slots, &attr, ANY_CPU, thread->task);
 
-	/* On CPUs outside the scope too, or time there would look like starvation. */
+	/* Time on the CPUs that we leave out must not look like starvation. */
+	describe_stopwatch(&stopwatch, &attr);
 	for_each_possible_cpu(cpu) {
-		err = create_counter(event, slots + cpu, &attr, cpu, thread->task);
+		const bool counts = cpumask_test_cpu(cpu, event->channel->cpus) &&
+				    !per_cpu_ptr(event->cpu, cpu)->untried;
+
+		err = create_counter(event, slots + cpu, counts ? &attr : &stopwatch, cpu,
+				     thread->task);
 		err = tolerate_absence(event, cpu, err);
 		if (err)
 			return err;
@@ -268,8 +290,9 @@ static int explain(const struct perf_event_attr *attr, int err, char *reason)
 	if (perfx_attr_is_hardware(attr))
 		return explain_hardware(attr, err, reason);
 	if (attr->type == PERF_TYPE_BREAKPOINT)
-		return perfx_refuse(reason, err, "bp_addr: %s (error %d)",
-				    "the CPU cannot watch this address, length and access", err);
+		return perfx_refuse(reason, err, "bp_addr: %s; %s",
+				    "the CPU cannot watch this address, length and access",
+				    "try 1, 2, 4 or 8 aligned bytes, with w, rw or x");
 	if (attr->type == PERF_TYPE_TRACEPOINT && (err == -ENOENT || err == -EINVAL))
 		return perfx_refuse(reason, -ENOENT, "config: tracepoint %llu is unknown or %s",
 				    attr->config, "cannot be sampled like this");
@@ -370,9 +393,23 @@ void perfx_counters_add_times(const struct perfx_event *event, struct perfx_loss
 	}
 }
 
+/* Fails if @cpu turns out to have the event, on a PMU that the threads' counters do not reach. */
+static int try_late_cpu(struct perfx_event *event, unsigned int cpu)
+{
+	struct perf_event *trial = NULL;
+	int err = try_cpu(event, cpu, &trial);
+
+	if (!err && (event->hybrid || trial->pmu->type != event->pmu_type))
+		err = -ENODEV;
+	release_counter(&trial);
+	return tolerate_absence(event, cpu, err);
+}
+
 int perfx_counters_renew(struct perfx_event *event, unsigned int cpu)
 {
-	if (event->channel->tasks || !event->nr_counters)
+	if (event->channel->tasks)
+		return per_cpu_ptr(event->cpu, cpu)->untried ? try_late_cpu(event, cpu) : 0;
+	if (!event->nr_counters)
 		return 0;
 
 	per_cpu_ptr(event->cpu, cpu)->earlier = times_on_cpu(event, cpu);

@@ -266,8 +266,10 @@ int perfx_events_count_loss(struct perfx_channel *channel, struct perfx_loss *lo
 			add_event_loss(event, loss);
 	}
 	perfx_for_each_ring(channel, i, ring) {
-		if (selects(loss->cpu, i % nr_cpu_ids))
-			loss->unannounced += atomic_long_read(&ring->unannounced);
+		if (!selects(loss->cpu, ring->cpu))
+			continue;
+		loss->unannounced += atomic_long_read(&ring->unannounced);
+		loss->failed_rings += READ_ONCE(ring->starved);
 	}
 	return 0;
 }

@@ -23,6 +23,7 @@ struct perfx_event_cpu {
 
 	/* counter.c, under the channel's lock */
 	bool absent; /* this CPU's PMU lacks the event */
+	bool untried; /* it seemed to, but the CPU was offline, and some PMUs disown those */
 	struct perfx_times earlier; /* of the counters that died with the CPU */
 };
 
@@ -65,6 +66,7 @@ struct perfx_event {
 	struct perf_event **counters; /* by CPU, by thread, or by thread and then CPU */
 	unsigned int nr_counters;
 	bool hybrid; /* no one PMU counts it on every CPU */
+	int pmu_type; /* of the first that does */
 	/* driver.c */
 	struct perfx_source *source;
 	struct list_head source_link;

@@ -27,6 +27,9 @@ static void log_gap(const char *name, const struct perfx_gap_record *gap)
 	case PERFX_GAP_FAILED_COUNTERS:
 		pr_notice("an event could not be set up on a CPU that came online\n");
 		break;
+	case PERFX_GAP_FAILED_RINGS:
+		pr_notice("no memory for the ring of a CPU that came online; lower ring_pages\n");
+		break;
 	}
 }
 
@@ -65,9 +68,11 @@ static void update_event(struct perfx_event_gaps *gaps, const struct perfx_event
 	note(gaps, event, PERFX_GAP_ABSENT_CPUS, loss->absent_cpus, num_online_cpus());
 	note(gaps, event, PERFX_GAP_PROBES_OFF, !!loss->probe_outages, 0);
 	note(gaps, event, PERFX_GAP_MISSED_MMAPS, loss->missed_mmaps, 0);
-	/* This one is the whole channel's. */
-	if (!loss->handle)
+	/* These are the whole channel's. */
+	if (!loss->handle) {
 		note(gaps, event, PERFX_GAP_FAILED_COUNTERS, loss->failed_counters, 0);
+		note(gaps, event, PERFX_GAP_FAILED_RINGS, loss->failed_rings, 0);
+	}
 
 	/* The stream has THROTTLE records for this. */
 	if (loss->throttles && !gaps->throttled)

@@ -251,6 +251,7 @@ struct perfx_pause {
  * @absent_cpus: out: online CPUs of the scope whose PMU lacks @handle
  * @probe_outages: out: checks, since @handle was added, that found kprobes switched off. Until
  *		they are on again it gets no MMAP or KSYMBOL record. This call is such a check.
+ * @failed_rings: out: rings of @cpu that got no memory when that came online
  */
 struct perfx_loss {
 	__u32 size;
@@ -268,6 +269,7 @@ struct perfx_loss {
 	__u64 time_running;
 	__u64 absent_cpus;
 	__u64 probe_outages;
+	__u64 failed_rings;
 };
 
 #define PERFX_LOSS_SIZE_VER0 64
@@ -277,9 +279,13 @@ enum perfx_gap_kind {
 	PERFX_GAP_UNCOUNTED = 0, /* nanoseconds without a counter, of those that it wanted one */
 	PERFX_GAP_ABSENT_CPUS = 1, /* CPUs that lack the event, of those recorded */
 	PERFX_GAP_PROBES_OFF = 2, /* 1: kprobes were switched off */
-	PERFX_GAP_MISSED_MMAPS = 3, /* the rest are as in struct perfx_loss */
+	PERFX_GAP_MISSED_MMAPS = 3, /* these four are as in struct perfx_loss */
 	PERFX_GAP_UNTRACKED_TASKS = 4,
 	PERFX_GAP_FAILED_COUNTERS = 5,
+	PERFX_GAP_FAILED_RINGS = 6,
+	/* Of recordings through perf_event_open(): */
+	PERFX_GAP_UNPINNED = 7, /* pinned counters that found no room */
+	PERFX_GAP_LATE_CPUS = 8, /* CPUs that came online, and have no counters */
 	PERFX_NR_GAPS
 };
 

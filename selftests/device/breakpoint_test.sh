@@ -21,6 +21,8 @@ misuse_is_explained() {
 	said "mem:ADDRESS\[/LENGTH\]"
 	not record -e mem:$WORD/100 true
 	said "cannot watch this address, length and access"
+	not record -e mem:$WORD/16:w true
+	said "cannot watch this address, length and access; try 1, 2, 4 or 8"
 }
 
 # Only perf's own handler makes an arm64 task step over its breakpoint.

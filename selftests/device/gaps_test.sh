@@ -8,6 +8,7 @@
 
 FTRACE=/proc/sys/kernel/ftrace_enabled
 KPROBES=/sys/kernel/debug/kprobes/enabled
+ONLINE=/sys/devices/system/cpu/cpu1/online
 
 job_is_named() {
 	read_with perfx-read script -F ip,sym
@@ -94,6 +95,25 @@ unsupported_request_falls_back() {
 	said "pinned: not supported"
 }
 
+# late_cpu_is_told STATE_AT_THE_START [OPTION]
+late_cpu_is_told() {
+	echo "$1" >$ONLINE
+	record --backend=kernel ${2:+"$2"} sh -c "echo 0 >$ONLINE; sleep 1; echo 1 >$ONLINE"
+	said "1 CPUs came online"
+	explain_tells "1 CPUs came online"
+}
+
+# A dying CPU's last switches ask for a wake-up, which must not be left waiting for it.
+recorder_ends_while_a_cpu_is_offline() {
+	perfx-record -B -o "$work/data" --backend=module -a --switch-events -m 1 \
+		sh -c "echo 0 >$ONLINE" 2>"$work/said" && echo ended >"$work/out" &
+	ended=0
+	wait_for ended "$work/out" || ended=1
+	echo 1 >$ONLINE
+	wait $!
+	return $ended
+}
+
 check healthy_recording_has_no_gaps
 for setting in $FTRACE $KPROBES; do
 	with "$setting" 0 check recorder_falls_back "$setting"
@@ -106,4 +126,7 @@ for backend in module kernel; do
 done
 with /proc/sys/kernel/perf_event_max_sample_rate 1000 check cat_tells_of_throttling
 check unsupported_request_falls_back
+check late_cpu_is_told 0
+check late_cpu_is_told 1 -a
+check recorder_ends_while_a_cpu_is_offline
 finish

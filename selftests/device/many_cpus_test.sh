@@ -41,9 +41,21 @@ cat_records_a_late_cpu() {
 	[ "$(count '\[001\].* leaf$')" -ge 50 ]
 }
 
+# Each of these rings fits in the quarter of RAM that all may take, but two do not.
+late_cpu_without_memory_is_told() {
+	echo 0 >$ONLINE
+	record --backend=module -a -m 65536 sh -c "echo 1 >$ONLINE; taskset 2 ./work spin 300"
+	said "1 rings could not be made"
+	not said enlarge
+	read_with perfx-read explain
+	shows "1 rings could not be made"
+	not shows "larger -m"
+}
+
 check stack_dumps_fit
 check late_cpu_is_recorded
 check late_cpu_is_recorded -a
 check late_cpu_is_recorded -a --overwrite
 check cat_records_a_late_cpu
+check late_cpu_without_memory_is_told
 finish

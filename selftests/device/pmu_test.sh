@@ -7,6 +7,7 @@
 . ./tap.sh
 
 DEVICES=/sys/bus/event_source/devices
+ONLINE=/sys/devices/system/cpu/cpu1/online
 
 perf stat -e cycles true 2>&1 | grep -q '[0-9]  *[a-z0-9_/]*cycles' || skip_all "needs a PMU"
 pmus=$(for list in "$DEVICES"/*/cpus; do basename "${list%/cpus}"; done)
@@ -80,7 +81,7 @@ starving_is_told() {
 
 pinned_event_without_room_is_told() {
 	record -e "$(copies 8 D)" taskset 1 ./work spin 100
-	said "counters failed.*pinned"
+	said "pinned counters of 'c[1-8]' found no room"
 }
 
 cat_tells_of_starving() {
@@ -130,6 +131,35 @@ one_pmu_is_recorded() {
 	said "none of the chosen CPUs has"
 }
 
+pmus_complete_each_other() {
+	record --backend="$1" ${2:+"$2"} -c 5000000 \
+		-e "$(echo "$pmus" | sed 's|$|/cycles/|' | paste -sd,)" ./work hop 500
+	not said "counter\|not recorded"
+	read_with perfx-read explain
+	shows "no gaps"
+}
+
+time_on_other_cpus_is_no_gap() {
+	pmu=$(echo "$pmus" | head -n 1)
+	./work hop $MS &
+	record --backend=module -C "$(cat "$DEVICES/$pmu/cpus")" -p $! -c 5000000 -e "$pmu/cycles/"
+	not said "counter"
+}
+
+late_cpu_without_the_event_is_told() {
+	list=$(grep -lx 0 "$DEVICES"/*/cpus)
+	echo 0 >$ONLINE
+	record --backend=module -c 5000000 -e "$(basename "${list%/cpus}")/cycles/" \
+		sh -c "echo 1 >$ONLINE; ./work hop 500"
+	said "not recorded on 1 of 2 CPUs"
+	not said "failed"
+}
+
+group_across_pmus_is_explained() {
+	not record --backend=kernel -e "{$(echo "$pmus" | sed 's|$|/cycles/|' | paste -sd,)}" true
+	said "no CPU has both it and its group's leader"
+}
+
 events_are_listed() {
 	perfx-record --list cpu_cycles >"$work/out"
 	for pmu in $pmus; do
@@ -144,8 +174,13 @@ if [ "${HYBRID:-0}" = 1 ]; then
 		check every_core_is_covered $backend -a
 		check one_pmu_is_recorded $backend "$(echo "$pmus" | head -n 1)" CPU_CYCLES
 		check one_pmu_is_recorded $backend "$(echo "$pmus" | tail -n 1)" cycles -a
+		check pmus_complete_each_other $backend
+		check pmus_complete_each_other $backend -a
 		check multiplexing_is_told $backend
 	done
+	check time_on_other_cpus_is_no_gap
+	check late_cpu_without_the_event_is_told
+	check group_across_pmus_is_explained
 	check cat_covers_every_core
 	check counts_match -c 5000000 -e cycles
 elif [ "${ICOUNT:-0}" = 1 ]; then

@@ -83,8 +83,9 @@ static const char *likely_reason(const struct perf_event_attr *attr, int errnum)
 		return "invalid argument, probably the clock; try -k monotonic";
 	if (errnum == ENOSPC && attr->type == PERF_TYPE_BREAKPOINT)
 		return "no debug register is free; set fewer breakpoints";
-	if (errnum == EINVAL && attr->type == PERF_TYPE_BREAKPOINT)
-		return "the CPU cannot watch this address, length and access";
+	if ((errnum == EINVAL || errnum == EOPNOTSUPP) && attr->type == PERF_TYPE_BREAKPOINT)
+		return "the CPU cannot watch this address, length and access; "
+		       "try 1, 2, 4 or 8 aligned bytes, with w, rw or x";
 	if ((errnum == EINVAL || errnum == EOPNOTSUPP) && attr->precise_ip)
 		return "the PMU refused it, probably for its precision; try :P";
 	return "";
@@ -140,6 +141,9 @@ static int kernel_add(struct channel *channel, struct capture_events *events, si
 	}
 	if (event->ids.n)
 		return 0;
+	if (event->leader != index && channel->absent_cpus.v[event->leader])
+		return fail(err, "cannot record '%s': no CPU has both it and its group's leader",
+			    event->name);
 	errno = cpus->n < channel->online.n ? ENXIO : ENOENT;
 	return channel->absent_cpus.v[index] ? channel_refusal(event, "", err) :
 					       fail(err, "the tasks to record have exited");
@@ -205,7 +209,7 @@ static struct channel_loss kernel_loss(const struct channel *channel, u32 event,
 			continue;
 		/* A pinned counter that found no room reads as empty. */
 		if (read(counter->fd, &reading, sizeof(reading)) <= 0)
-			loss.failed_counters++;
+			loss.unpinned++;
 		if (is_software_event(attr, PERF_COUNT_SW_DUMMY))
 			loss.sideband += reading.lost;
 		else

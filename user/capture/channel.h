@@ -10,8 +10,9 @@ struct channel_loss {
 	u64 samples; /* and side band too, if the back end cannot tell them apart */
 	u64 sideband;
 	/* The rest are as in struct perfx_loss. */
-	u64 missed_mmaps, untracked_tasks, failed_counters;
+	u64 missed_mmaps, untracked_tasks, failed_counters, failed_rings;
 	u64 time_enabled, time_running, absent_cpus, probe_outages;
+	u64 unpinned; /* the kernel's pinned counters that found no room */
 };
 
 struct channel_counter {
@@ -34,7 +35,7 @@ struct channel {
 	int device; /* the module's */
 	u32 nr_cpus;
 	VEC(struct channel_counter) counters; /* the kernel's */
-	struct number_list threads, online;
+	struct number_list threads, online; /* when it was opened */
 	VEC(u32) absent_cpus; /* by event */
 };
 

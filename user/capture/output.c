@@ -69,8 +69,6 @@ int output_start(struct output *output, struct channel *channel, const struct de
 		return -1;
 	synth = synth_for(output);
 	synth_kernel(&synth, &output->kernel);
-	if (output->kernel.len && synth.tracker && synth.tracker->ksymbol)
-		synth_generated_code(&synth);
 	shortfall_write(&output->shortfall, channel, synth.out);
 	shortfall_tell(&output->shortfall, request);
 	return writer_flush(&output->writer, err);
@@ -99,8 +97,11 @@ void output_add_tasks(struct output *output, u32 command_pid)
 {
 	const struct capture_request *request = output->channel->request;
 	struct synth synth = synth_for(output);
-	size_t start = synth.out->n;
+	size_t start;
 
+	if (output->kernel.len && synth.tracker && synth.tracker->ksymbol)
+		synth_generated_code(&synth);
+	start = synth.out->n;
 	if (command_pid)
 		synth_comm(&synth, command_pid, command_pid, JOB_WAITING_NAME);
 	else if (!synth_tasks(&synth, &request->scope))
@@ -159,6 +160,7 @@ int output_drain(struct output *output, struct error *err)
 	if (now - output->look_time >= OUTPUT_ROUND_MS * NSEC_PER_MSEC) {
 		output->look_time = now;
 		runtimes_look_again(&output->summary.runtimes, &output->summary.processes);
+		shortfall_watch(&output->shortfall, output->channel);
 	}
 	/* A round would declare the samples that wait in the overwrite rings late. */
 	if (output->channel->request->overwrite)

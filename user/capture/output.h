@@ -29,7 +29,10 @@ struct output {
 /* Writes the header and the kernel's maps. Call output_free() whether or not it fails. */
 int output_start(struct output *output, struct channel *channel, const struct destination *to,
 		 struct error *err);
-/* Adds records for the scope's running tasks, or for the command if @command_pid is not 0. */
+/*
+ * Adds records for the kernel's generated code, and for the scope's running tasks, or for the
+ * command if @command_pid is not 0.
+ */
 void output_add_tasks(struct output *output, u32 command_pid);
 /* Empties the rings that are not overwritten, and writes and ends a round when it is time to. */
 int output_drain(struct output *output, struct error *err);

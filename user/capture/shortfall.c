@@ -1,7 +1,72 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/shortfall.h"
 
-static struct gaps measure(const struct channel *channel, u32 index)
+void shortfall_watch(struct shortfall *shortfall, const struct channel *channel)
+{
+	const struct capture_scope *scope = channel->scope;
+	struct number_list online = {};
+
+	if (channel->backend != &kernel_backend)
+		return;
+	sysfs_cpus(&online, "online");
+	/* A task's counters outlive their CPU. */
+	vec_for_each(cpu, &channel->online) {
+		if (scope->kind == PERFX_SCOPE_SYSTEM && !number_list_has(&online, *cpu))
+			vec_push(&shortfall->stopped_cpus, *cpu);
+	}
+	number_list_tidy(&shortfall->stopped_cpus);
+	vec_for_each(cpu, &online) {
+		if ((!scope->cpus.n || number_list_has(&scope->cpus, *cpu)) &&
+		    (!number_list_has(&channel->online, *cpu) ||
+		     number_list_has(&shortfall->stopped_cpus, *cpu)))
+			vec_push(&shortfall->late_cpus, *cpu);
+	}
+	number_list_tidy(&shortfall->late_cpus);
+	vec_free(&online);
+}
+
+static u64 count_recorded_cpus(const struct channel *channel)
+{
+	struct number_list online = {};
+	u64 count;
+
+	sysfs_cpus(&online, "online");
+	count = channel->scope->cpus.n ?: online.n;
+	vec_free(&online);
+	return count;
+}
+
+/* Whether the two are named like cpu_core/cycles/ and cpu_atom/cycles/. */
+static bool differ_only_in_pmu(const struct capture_event *a, const struct capture_event *b)
+{
+	const char *a_terms = strchr(a->name, '/'), *b_terms = strchr(b->name, '/');
+
+	return a_terms && b_terms && !strcasecmp(a_terms, b_terms) && strcmp(a->name, b->name) != 0;
+}
+
+/* What the same event of the other PMUs records is not missing. */
+static void credit_other_pmus(const struct channel *channel, u32 index, struct channel_loss *loss)
+{
+	const struct capture_events *events = &channel->request->events;
+	u64 nr_cpus = count_recorded_cpus(channel);
+
+	for (u32 i = 0; i < events->n && loss->absent_cpus; i++) {
+		struct channel_loss other;
+
+		if (!differ_only_in_pmu(&events->v[index], &events->v[i]))
+			continue;
+		other = channel->backend->loss(channel, i, PERFX_ALL);
+		if (!other.absent_cpus)
+			continue;
+		loss->absent_cpus -= min(loss->absent_cpus, nr_cpus - other.absent_cpus);
+		if (channel->scope->kind != PERFX_SCOPE_SYSTEM)
+			loss->time_enabled -=
+				min(other.time_running, loss->time_enabled - loss->time_running);
+	}
+}
+
+static struct gaps measure(const struct shortfall *shortfall, const struct channel *channel,
+			   u32 index)
 {
 	struct channel_loss loss = channel->backend->loss(channel, index, PERFX_ALL);
 	struct gaps gaps = { {
@@ -9,19 +74,20 @@ static struct gaps measure(const struct channel *channel, u32 index)
 		[PERFX_GAP_MISSED_MMAPS] = { loss.missed_mmaps },
 		[PERFX_GAP_UNTRACKED_TASKS] = { loss.untracked_tasks },
 		[PERFX_GAP_FAILED_COUNTERS] = { loss.failed_counters },
+		[PERFX_GAP_FAILED_RINGS] = { loss.failed_rings },
+		[PERFX_GAP_UNPINNED] = { loss.unpinned },
+		[PERFX_GAP_LATE_CPUS] = { index ? 0 : shortfall->late_cpus.n },
 	} };
-	struct number_list online = {};
 
+	if (loss.absent_cpus)
+		credit_other_pmus(channel, index, &loss);
 	/* Over a shorter time, the share says only in which order the counters were started. */
 	if (loss.time_enabled >= NSEC_PER_MSEC)
 		gaps.of[PERFX_GAP_UNCOUNTED] =
 			(struct gap){ loss.time_enabled - loss.time_running, loss.time_enabled };
-	if (loss.absent_cpus) {
-		sysfs_cpus(&online, "online");
+	if (loss.absent_cpus)
 		gaps.of[PERFX_GAP_ABSENT_CPUS] =
-			(struct gap){ loss.absent_cpus, channel->scope->cpus.n ?: online.n };
-		vec_free(&online);
-	}
+			(struct gap){ loss.absent_cpus, count_recorded_cpus(channel) };
 	return gaps;
 }
 
@@ -50,11 +116,16 @@ void shortfall_write(struct shortfall *shortfall, const struct channel *channel,
 {
 	const struct capture_events *events = &channel->request->events;
 
+	shortfall_watch(shortfall, channel);
 	for (u32 i = 0; i < events->n; i++) {
-		struct gaps now = measure(channel, i);
+		struct gaps now = measure(shortfall, channel, i);
 
 		if (i == shortfall->events.n)
 			vec_add(&shortfall->events);
+		/* A CPU that came online outdates what was said at the start. */
+		if (now.of[PERFX_GAP_ABSENT_CPUS].whole !=
+		    shortfall->events.v[i].written.of[PERFX_GAP_ABSENT_CPUS].whole)
+			shortfall->events.v[i].told &= ~BIT_ULL(PERFX_GAP_ABSENT_CPUS);
 		write_changes(&shortfall->events.v[i].written, &now, events->v[i].ids.v[0], out);
 	}
 }
@@ -76,4 +147,6 @@ void shortfall_tell(struct shortfall *shortfall, const struct capture_request *r
 void shortfall_free(struct shortfall *shortfall)
 {
 	vec_free(&shortfall->events);
+	vec_free(&shortfall->stopped_cpus);
+	vec_free(&shortfall->late_cpus);
 }

@@ -14,8 +14,12 @@ struct event_shortfall {
 /* Zeroed before use. */
 struct shortfall {
 	VEC(struct event_shortfall) events;
+	struct number_list stopped_cpus; /* whose counters have died with them */
+	struct number_list late_cpus; /* that have run without counters */
 };
 
+/* Looks for CPUs that the back end does not follow. Call it several times a second. */
+void shortfall_watch(struct shortfall *shortfall, const struct channel *channel);
 /* Appends a record for each gap that has changed since the last call. */
 void shortfall_write(struct shortfall *shortfall, const struct channel *channel, struct text *out);
 /* A note for each kind of gap that has been written, but has not had one. */

@@ -28,14 +28,17 @@ static void report_loss(const struct capture_request *request,
 {
 	const struct channel_loss *loss = &outcome->loss;
 
-	if (loss->samples && request->overwrite)
+	if (loss->failed_rings)
+		message("lost %llu samples and %llu other records, mostly for want of those rings",
+			loss->samples, loss->sideband);
+	else if (loss->samples && request->overwrite)
 		message("lost %llu samples while the rings were paused for saving", loss->samples);
 	else if (loss->samples)
 		message("lost %llu of %llu samples to full rings; to lose fewer, enlarge them (-m %u), "
 			"or sample less often (-F, -c)",
 			loss->samples, loss->samples + outcome->samples,
 			min_t(u32, outcome->ring_pages * RING_GROWTH_HINT, PERFX_MAX_RING_PAGES));
-	if (loss->sideband)
+	if (loss->sideband && !loss->failed_rings)
 		message("lost %llu other records, so names, maps or switches may be missing; "
 			"enlarge the rings with -m",
 			loss->sideband);

@@ -132,7 +132,7 @@ static void explain_symbols(const struct coverage *coverage, bool all, struct te
 	put_heading(out, coverage->outside, coverage->samples, "[hypervisor]\n");
 	put_advice(
 		out, "another machine: these samples were taken in a guest or a hypervisor",
-		"record inside the guest; for its kernel alone, pass its /proc/kallsyms with --guestkallsyms");
+		"record inside the guest; for its kernel alone, record through perf_event_open and pass its /proc/kallsyms with --guestkallsyms");
 }
 
 static void explain_walks(const struct coverage *coverage, const struct binary_counts *counts,
@@ -245,10 +245,13 @@ static void explain_records(const struct stream *stream, struct text *out)
 	put_count(out, damaged, "damaged places",
 		  "part of the file is missing or cannot be decoded",
 		  "'perfx-read check' lists them; record again if the rest is not enough");
-	put_count(
-		out, lost, "lost",
-		"a ring filled up before the recorder emptied it, so busy moments count for too little",
-		"record with a larger -m, a lower -F or smaller stack dumps, or to a faster disk");
+	if (rec->events.first->gaps.of[PERFX_GAP_FAILED_RINGS].count)
+		put_count(out, lost, "lost", "a CPU had no ring", "record with a smaller -m");
+	else
+		put_count(
+			out, lost, "lost",
+			"a ring filled up before the recorder emptied it, so busy moments count for too little",
+			"record with a larger -m, a lower -F or smaller stack dumps, or to a faster disk");
 	put_count(
 		out, throttled, "times throttled",
 		"the kernel paused an event that fired too often, so busy moments count for too little",

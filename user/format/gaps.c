@@ -6,7 +6,7 @@ static const struct {
 } advice[PERFX_NR_GAPS] = {
 	[PERFX_GAP_UNCOUNTED] = { "there were more events than free counters, so it has too few samples",
 				  "record fewer hardware events at once" },
-	[PERFX_GAP_ABSENT_CPUS] = { "their PMU has no such event, so what ran there is missing",
+	[PERFX_GAP_ABSENT_CPUS] = { "their PMU lacks it or its group's leader, so what ran there is missing",
 				    "add the other PMU's event, or one that all have, such as cycles" },
 	[PERFX_GAP_PROBES_OFF] = { "programs that started meanwhile have no maps, and so no symbols",
 				   "set kernel.ftrace_enabled and /sys/kernel/debug/kprobes/enabled to 1, or record with --backend=kernel" },
@@ -14,8 +14,14 @@ static const struct {
 				     "record with --backend=kernel" },
 	[PERFX_GAP_UNTRACKED_TASKS] = { "they were beyond the module's limit",
 					"record with -a, or with --backend=kernel" },
-	[PERFX_GAP_FAILED_COUNTERS] = { "the kernel refused them on a CPU that came online, or had no room for pinned ones, so samples are missing",
-					"bring CPUs online before recording, or pin fewer events" },
+	[PERFX_GAP_FAILED_COUNTERS] = { "the kernel refused them on a CPU that came online, so samples are missing",
+					"bring CPUs online before recording" },
+	[PERFX_GAP_FAILED_RINGS] = { "memory ran out, so the records of their CPUs are lost",
+				     "ask for smaller rings, or bring CPUs online before recording" },
+	[PERFX_GAP_UNPINNED] = { "the kernel stopped them for good, so samples are missing",
+				 "pin fewer events" },
+	[PERFX_GAP_LATE_CPUS] = { "perf_event_open does not follow them, so what ran there is missing",
+				  "bring CPUs online before recording, or record with --backend=module" },
 };
 
 void gaps_take(struct gaps *gaps, const void *record, size_t size)
@@ -80,6 +86,16 @@ bool gap_describe(const struct gaps *gaps, enum perfx_gap_kind kind, const char 
 		break;
 	case PERFX_GAP_UNTRACKED_TASKS:
 		text_printf(fact, "%llu tasks have no names or maps", gap->count);
+		break;
+	case PERFX_GAP_FAILED_RINGS:
+		text_printf(fact, "%llu rings could not be made for CPUs that came online",
+			    gap->count);
+		break;
+	case PERFX_GAP_UNPINNED:
+		text_printf(fact, "%llu pinned counters of '%s' found no room", gap->count, name);
+		break;
+	case PERFX_GAP_LATE_CPUS:
+		text_printf(fact, "%llu CPUs came online during the recording", gap->count);
 		break;
 	default:
 		text_printf(fact, "%llu counters failed", gap->count);

@@ -17,6 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -33,9 +34,13 @@
 #define FRAME __attribute__((noipa))
 #endif
 
+/* Counts from the first call, since under emulation an exec alone can take that long. */
 static bool has_used(long ms)
 {
-	return clock() / (CLOCKS_PER_SEC / 1000) >= ms;
+	static clock_t start;
+
+	start = start ?: clock();
+	return (clock() - start) / (CLOCKS_PER_SEC / 1000) >= ms;
 }
 
 /* Each ends in a barrier, so that its last call is no jump. */
@@ -90,6 +95,8 @@ static int load_filter(void)
 		.prog_name = "busy_filter",
 	};
 
+	/* Before Linux 5.11 a program counts as locked memory, along with the user's perf rings. */
+	setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ RLIM_INFINITY, RLIM_INFINITY });
 	code[0].code = BPF_ALU64 | BPF_MOV | BPF_K;
 	for (int i = 1; i < FILTER_SIZE - 1; i++)
 		code[i] = (struct bpf_insn){ BPF_STX | BPF_MEM | BPF_DW, BPF_REG_10, BPF_REG_0, -8,
@@ -107,7 +114,6 @@ static void filter(long ms)
 		err(EXIT_FAILURE, "filter");
 	puts("loaded");
 	fflush(stdout);
-	ms += clock() / (CLOCKS_PER_SEC / 1000);
 	while (!has_used(ms)) {
 		for (int i = 0; i < 100; i++)
 			send(ends[0], "", 1, 0);
