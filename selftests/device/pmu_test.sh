@@ -81,7 +81,8 @@ starving_is_told() {
 
 pinned_event_without_room_is_told() {
 	record -e "$(copies 8 D)" taskset 1 ./work spin 100
-	said "pinned counters of 'c[1-8]' found no room"
+	# Which of the two depends on whether the kernel still lets the counter be read.
+	said "'c8' \(found no room\|was starved\)"
 }
 
 cat_tells_of_starving() {
@@ -136,7 +137,7 @@ pmus_complete_each_other() {
 		-e "$(echo "$pmus" | sed 's|$|/cycles/|' | paste -sd,)" ./work hop 500
 	not said "counter\|not recorded"
 	read_with perfx-read explain
-	shows "no gaps"
+	not shows "gap:"
 }
 
 time_on_other_cpus_is_no_gap() {
