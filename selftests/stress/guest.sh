@@ -28,6 +28,10 @@ case $KERNEL in
 debug*)
 	allow_failures
 	./stress 0 "$SEED" fail_each_allocation
+	echo "# again, with a CPU offline"
+	echo 0 >/sys/devices/system/cpu/cpu1/online
+	./stress 0 "$SEED" fail_each_allocation
+	echo 1 >/sys/devices/system/cpu/cpu1/online
 	failing=fail_one_allocation
 	;;
 *)

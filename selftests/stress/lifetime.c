@@ -220,6 +220,18 @@ enum setup {
 	NR_SETUPS
 };
 
+static void try_again(int signal)
+{
+}
+
+/* Reading an offline CPU's ring allocates it. If that fails, a second try must work. */
+static void survive_one_bus_error(void)
+{
+	const struct sigaction once = { .sa_handler = try_again, .sa_flags = SA_RESETHAND };
+
+	require(!sigaction(SIGBUS, &once, NULL));
+}
+
 /* Set a channel up while the @nth allocation fails. Returns false if there were fewer. */
 static bool set_up_failing(enum setup setup, unsigned int nth)
 {
@@ -231,6 +243,7 @@ static bool set_up_failing(enum setup setup, unsigned int nth)
 	int err;
 
 	require(control >= 0);
+	survive_one_bus_error();
 	/* A page fault that fails would end in the out-of-memory killer. */
 	require(!mlockall(MCL_CURRENT));
 	require(write(control, text, snprintf(text, sizeof(text), "%u", nth)) > 0);

@@ -195,6 +195,8 @@ int main(int argc, char **argv)
 		int status;
 
 		require(waitpid(pids[i], &status, 0) == pids[i]);
+		if (WIFSIGNALED(status))
+			printf("# %s: %s\n", argv[3 + i], strsignal(WTERMSIG(status)));
 		printf("%sok %d %s\n", status ? "not " : "", i + 1, argv[3 + i]);
 		failed |= status;
 	}
