@@ -45,10 +45,10 @@ user_stacks_are_whole() {
 }
 
 kernel_stacks_are_whole() {
-	record --backend=module -g -F 200 -e cycles:k ./work call $MS
+	record --backend=module -g -F 200 -e cycles:k ./work draw $MS
 	stacks_of perf
-	shows 'sys_getppid .* call main'
-	not shows 'perfx_\|perf_event_overflow'
+	within 5 "$(count 'random_bytes_user .*sys_getrandom .* main')" "$(count random_bytes_user)"
+	not shows perf_event_overflow
 }
 
 # share EVENT: the percentage that the recorder gave.

@@ -5,6 +5,7 @@
  *	spin	in leaf(), below middle() and outer()
  *	hop	the same, half on CPU 0 and half on CPU 1
  *	call	in getppid()
+ *	draw	deep in the kernel, below getrandom()
  *	filter	in a BPF program called busy_filter
  *	watch	stores to the word at 0x10000000 100 times, and loads it 50 times
  */
@@ -83,6 +84,16 @@ static FRAME void call(long ms)
 	}
 }
 
+static FRAME void draw(long ms)
+{
+	static char bytes[1 << 16];
+
+	while (!has_used(ms)) {
+		if (syscall(SYS_getrandom, bytes, sizeof(bytes), 0) < 0)
+			err(EXIT_FAILURE, "getrandom");
+	}
+}
+
 /* It stores to its stack over and over, and drops the packet. */
 static int load_filter(void)
 {
@@ -138,11 +149,8 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(long ms);
-	} kinds[] = { { "spin", outer },
-		      { "hop", hop },
-		      { "call", call },
-		      { "filter", filter },
-		      { "watch", watch } };
+	} kinds[] = { { "spin", outer }, { "hop", hop },       { "call", call },
+		      { "draw", draw },	 { "filter", filter }, { "watch", watch } };
 
 	for (size_t i = 0; argc == 3 && i < sizeof(kinds) / sizeof(*kinds); i++) {
 		if (strcmp(argv[1], kinds[i].name) != 0)
@@ -150,5 +158,5 @@ int main(int argc, char **argv)
 		kinds[i].run(strtol(argv[2], NULL, 10));
 		return EXIT_SUCCESS;
 	}
-	errx(EXIT_FAILURE, "usage: work spin|hop|call|filter|watch MS");
+	errx(EXIT_FAILURE, "usage: work spin|hop|call|draw|filter|watch MS");
 }
