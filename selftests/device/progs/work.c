@@ -19,7 +19,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -116,18 +115,25 @@ static int load_filter(void)
 	return (int)syscall(SYS_bpf, BPF_PROG_LOAD, &attr, sizeof(attr));
 }
 
+/* Not through a socket: under KASAN, nearly all of the time would go to sending packets. */
 static void filter(long ms)
 {
-	int program = load_filter(), ends[2];
+	static const char packet[64];
+	const int program = load_filter();
+	union bpf_attr attr;
 
-	if (program < 0 || socketpair(AF_UNIX, SOCK_DGRAM, 0, ends) ||
-	    setsockopt(ends[1], SOL_SOCKET, SO_ATTACH_BPF, &program, sizeof(program)))
-		err(EXIT_FAILURE, "filter");
+	if (program < 0)
+		err(EXIT_FAILURE, "cannot load the filter");
 	puts("loaded");
 	fflush(stdout);
 	while (!has_used(ms)) {
-		for (int i = 0; i < 100; i++)
-			send(ends[0], "", 1, 0);
+		memset(&attr, 0, sizeof(attr));
+		attr.test.prog_fd = program;
+		attr.test.data_in = (uintptr_t)packet;
+		attr.test.data_size_in = sizeof(packet);
+		attr.test.repeat = 1000;
+		if (syscall(SYS_bpf, BPF_PROG_TEST_RUN, &attr, sizeof(attr)))
+			err(EXIT_FAILURE, "cannot run the filter");
 	}
 }
 
