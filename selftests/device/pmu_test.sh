@@ -48,7 +48,8 @@ kernel_stacks_are_whole() {
 	record --backend=module -g -F 200 -e cycles:k ./work draw $MS
 	stacks_of perf
 	within 5 "$(count 'random_bytes_user .*sys_getrandom .* main')" "$(count random_bytes_user)"
-	not shows perf_event_overflow
+	# The module's hooks do run during the exec, but the handler is in no stack.
+	not shows 'perfx_.*random_bytes_user\|perf_event_overflow'
 }
 
 # share EVENT: the percentage that the recorder gave.
