@@ -8,10 +8,10 @@
 #include "channel.h"
 #include "event.h"
 #include "hotplug.h"
-#include "params.h"
 #include "ring.h"
 #include "sideband.h"
 #include "tasks.h"
+#include "watch.h"
 #include "worker.h"
 
 static atomic_t nr_channels;
@@ -44,7 +44,7 @@ static int set_up(struct perfx_channel *channel)
 	return perfx_hotplug_watch(channel);
 }
 
-struct perfx_channel *perfx_channel_create(void)
+struct perfx_channel *perfx_channel_create(struct pid_namespace *pid_ns, enum perfx_abi abi)
 {
 	struct perfx_channel *channel = kzalloc(sizeof(*channel), GFP_KERNEL_ACCOUNT);
 	int err;
@@ -56,8 +56,8 @@ struct perfx_channel *perfx_channel_create(void)
 	mutex_init(&channel->lock);
 	xa_init(&channel->events);
 	init_waitqueue_head(&channel->stream_wait);
-	channel->pid_ns = get_pid_ns(task_active_pid_ns(current));
-	channel->abi = perfx_params_abi();
+	channel->pid_ns = get_pid_ns(pid_ns);
+	channel->abi = abi;
 	channel->watermark = ULONG_MAX;
 
 	err = set_up(channel);
@@ -65,6 +65,7 @@ struct perfx_channel *perfx_channel_create(void)
 		free_channel(channel);
 		return ERR_PTR(err);
 	}
+	perfx_watches_init(channel);
 	return channel;
 }
 
@@ -83,7 +84,8 @@ static void end_channel(struct kref *ref)
 	unsigned long handle;
 	unsigned int i;
 
-	/* After this nothing makes counters, and we are the only one left who configures. */
+	/* After these nothing adds events or counters: we are the only one left who configures. */
+	perfx_watches_exit(channel);
 	perfx_hotplug_unwatch(channel);
 
 	/* After this no new writer can find the channel. */
@@ -231,6 +233,23 @@ void perfx_channel_add_ring(struct perfx_channel *channel, struct perfx_ring *ri
 	cpus_read_unlock();
 }
 
+int perfx_channel_add_rings(struct perfx_channel *channel, unsigned int nr_pages, u32 flags)
+{
+	struct perfx_open_ring request = { .flags = flags, .nr_pages = nr_pages };
+	struct perfx_ring *ring;
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		request.cpu = cpu;
+		ring = perfx_channel_new_ring(channel, &request);
+		if (IS_ERR(ring))
+			return PTR_ERR(ring);
+		ring->waiters = &channel->stream_wait;
+		perfx_channel_add_ring(channel, ring);
+	}
+	return 0;
+}
+
 void perfx_channel_lower_watermark(struct perfx_channel *channel, unsigned long bytes)
 {
 	struct perfx_ring *ring;
@@ -250,7 +269,7 @@ void perfx_channel_pause(struct perfx_channel *channel, bool paused)
 	lockdep_assert_held(&channel->lock);
 	perfx_for_each_ring(channel, i, ring) {
 		if (ring->overwrite)
-			WRITE_ONCE(ring->paused, paused);
+			perfx_ring_pause(ring, paused);
 	}
 	if (paused)
 		synchronize_rcu();

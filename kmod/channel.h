@@ -5,6 +5,7 @@
 #include <linux/cpumask.h>
 #include <linux/kref.h>
 #include <linux/mutex.h>
+#include <linux/notifier.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/clock.h>
 #include <linux/workqueue.h>
@@ -20,6 +21,7 @@ enum perfx_mode {
 	PERFX_MODE_UNSET,
 	PERFX_MODE_IOCTL,
 	PERFX_MODE_STREAM,
+	PERFX_MODE_FLIGHT, /* it has no file, and its samples name their tasks */
 };
 
 /* The context switch that a CPU last wrote SWITCH records for. */
@@ -30,7 +32,7 @@ struct perfx_last_switch {
 };
 
 /*
- * One open of the device. That file and each ring's file hold a reference.
+ * One open of the device, or the flight recorder. That and each ring's file hold a reference.
  *
  * Writers reach a channel through its events, with preemption off and without @lock. What they
  * read is fixed before the first event exists, except for the ring pointers. Events and rings are
@@ -55,11 +57,17 @@ struct perfx_channel {
 	struct perfx_stream *stream;
 	wait_queue_head_t stream_wait;
 
+	struct notifier_block watcher;
+	struct list_head watches;
+	unsigned int nr_watches;
+	unsigned int nr_watched; /* events that they have added */
+	unsigned long missed_events;
+
 	struct hlist_node prepare_node;
 	struct hlist_node online_node;
 	struct work_struct hotplug_work;
 	cpumask_var_t onlined; /* CPUs whose counters must be made anew */
-	u64 failed_counters;
+	unsigned long failed_counters;
 };
 
 /* Visits every ring, of both kinds. @i is an unsigned int. */
@@ -79,7 +87,7 @@ static inline struct perfx_ring *perfx_channel_next_ring(const struct perfx_chan
 	return NULL;
 }
 
-struct perfx_channel *perfx_channel_create(void);
+struct perfx_channel *perfx_channel_create(struct pid_namespace *pid_ns, enum perfx_abi abi);
 int perfx_channels_in_use(void);
 /* May sleep. */
 void perfx_channel_put(struct perfx_channel *channel);
@@ -93,6 +101,8 @@ int perfx_channel_set_scope(struct perfx_channel *channel, const struct perfx_sc
 struct perfx_ring *perfx_channel_new_ring(struct perfx_channel *channel,
 					  const struct perfx_open_ring *request);
 void perfx_channel_add_ring(struct perfx_channel *channel, struct perfx_ring *ring);
+/* One for each CPU, for the module's own use. They wake the channel's stream_wait. */
+int perfx_channel_add_rings(struct perfx_channel *channel, unsigned int nr_pages, u32 flags);
 void perfx_channel_lower_watermark(struct perfx_channel *channel, unsigned long bytes);
 void perfx_channel_pause(struct perfx_channel *channel, bool paused);
 

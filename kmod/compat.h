@@ -52,6 +52,11 @@
 #define perfx_irq_work_flags(work) (&(work)->flags)
 #endif
 
+/* 5.14: "kernel.h: split out panic and oops helpers" */
+#if PERFX_SINCE(5, 14)
+#include <linux/panic_notifier.h>
+#endif
+
 /* 5.14: "sched: Introduce task_is_running()" */
 #ifndef task_is_running
 #define task_is_running(task) (READ_ONCE((task)->state) == TASK_RUNNING)
@@ -126,6 +131,19 @@
 #define perfx_strip_user_pac ptrauth_strip_insn_pac
 #endif
 
+/* 6.4: "module: replace module_layout with module_memory" */
+#if PERFX_SINCE(6, 4)
+#define perfx_text_start(module)      ((module)->mem[MOD_TEXT].base)
+#define perfx_text_size(module)	      ((module)->mem[MOD_TEXT].size)
+#define perfx_init_text_start(module) ((module)->mem[MOD_INIT_TEXT].base)
+#define perfx_init_text_size(module)  ((module)->mem[MOD_INIT_TEXT].size)
+#else
+#define perfx_text_start(module)      ((module)->core_layout.base)
+#define perfx_text_size(module)	      ((module)->core_layout.text_size)
+#define perfx_init_text_start(module) ((module)->init_layout.base)
+#define perfx_init_text_size(module)  ((module)->init_layout.text_size)
+#endif
+
 /* 6.6: "mm: factor out VMA stack and heap checks" */
 #if PERFX_SINCE(6, 6)
 #define perfx_vma_is_heap vma_is_initial_heap
@@ -148,6 +166,15 @@ static inline bool perfx_vma_is_heap(const struct vm_area_struct *vma)
 #define perfx_file_path(file) file_user_path(file)
 #else
 #define perfx_file_path(file) (&(file)->f_path)
+#endif
+
+/* 6.12: "printk: Add a short description string to kmsg_dump()" */
+#if PERFX_SINCE(6, 12)
+#define PERFX_DUMP_ARG(why)    struct kmsg_dump_detail *why
+#define perfx_dump_reason(why) ((why)->reason)
+#else
+#define PERFX_DUMP_ARG(why)    enum kmsg_dump_reason why
+#define perfx_dump_reason(why) (why)
 #endif
 
 /* 6.13: "hrtimers: Introduce hrtimer_setup() to replace hrtimer_init()". For the nesting test. */

@@ -337,19 +337,28 @@ void perfx_counters_run(struct perfx_event *event, bool run)
 }
 
 /* With the times of its inherited copies. @counter may be NULL. */
-static struct perfx_times read_times(struct perf_event *counter)
+static struct perfx_times read_times(struct perf_event *counter, bool fresh)
 {
 	struct perfx_times times = {};
 
-	if (counter)
+	if (counter && fresh) {
 		perf_event_read_value(counter, &times.enabled, &times.running);
+	} else if (counter) {
+		/* Of the copies, these have only those that have ended. */
+		times.running = data_race(counter->total_time_running) +
+				atomic64_read(&counter->child_total_time_running);
+		times.enabled = data_race(counter->total_time_enabled) +
+				atomic64_read(&counter->child_total_time_enabled);
+		times.running = min(times.running, times.enabled);
+	}
 	return times;
 }
 
-static struct perfx_times times_on_cpu(const struct perfx_event *event, unsigned int cpu)
+static struct perfx_times times_on_cpu(const struct perfx_event *event, unsigned int cpu,
+				       bool fresh)
 {
 	const struct perfx_times *earlier = &per_cpu_ptr(event->cpu, cpu)->earlier;
-	struct perfx_times times = read_times(event->counters[cpu]);
+	struct perfx_times times = read_times(event->counters[cpu], fresh);
 
 	times.enabled += earlier->enabled;
 	times.running += earlier->running;
@@ -357,13 +366,14 @@ static struct perfx_times times_on_cpu(const struct perfx_event *event, unsigned
 }
 
 /* Each of a thread's counters is enabled wherever that runs, but can run only on its own CPU. */
-static struct perfx_times times_on_thread(const struct perfx_event *event, unsigned int first)
+static struct perfx_times times_on_thread(const struct perfx_event *event, unsigned int first,
+					  bool fresh)
 {
 	struct perfx_times total = {}, times;
 	unsigned int i;
 
 	for (i = 0; i < slots_per_thread(event); i++) {
-		times = read_times(event->counters[first + i]);
+		times = read_times(event->counters[first + i], fresh);
 		total.enabled = max(total.enabled, times.enabled);
 		total.running += times.running;
 	}
@@ -371,7 +381,7 @@ static struct perfx_times times_on_thread(const struct perfx_event *event, unsig
 	return total;
 }
 
-void perfx_counters_add_times(const struct perfx_event *event, struct perfx_loss *loss)
+void perfx_counters_add_times(const struct perfx_event *event, struct perfx_loss *loss, bool fresh)
 {
 	const bool on_threads = event->channel->tasks;
 	const unsigned int stride = on_threads ? slots_per_thread(event) : 1;
@@ -386,7 +396,8 @@ void perfx_counters_add_times(const struct perfx_event *event, struct perfx_loss
 			continue;
 		if (!on_threads && !cpu_possible(slot))
 			continue;
-		times = on_threads ? times_on_thread(event, slot) : times_on_cpu(event, slot);
+		times = on_threads ? times_on_thread(event, slot, fresh) :
+				     times_on_cpu(event, slot, fresh);
 		loss->time_enabled += times.enabled;
 		loss->time_running += times.running;
 		cond_resched();
@@ -412,7 +423,7 @@ int perfx_counters_renew(struct perfx_event *event, unsigned int cpu)
 	if (!event->nr_counters)
 		return 0;
 
-	per_cpu_ptr(event->cpu, cpu)->earlier = times_on_cpu(event, cpu);
+	per_cpu_ptr(event->cpu, cpu)->earlier = times_on_cpu(event, cpu, true);
 	release_counter(&event->counters[cpu]);
 	return create_on_cpu(event, cpu);
 }

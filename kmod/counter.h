@@ -14,7 +14,7 @@ void perfx_counters_release(struct perfx_event *event);
 void perfx_counters_run(struct perfx_event *event, bool run);
 /* A CPU's counter dies when that goes offline, and does not come back with it. */
 int perfx_counters_renew(struct perfx_event *event, unsigned int cpu);
-/* Adds a hardware event's times on @loss->cpu to @loss. */
-void perfx_counters_add_times(const struct perfx_event *event, struct perfx_loss *loss);
+/* Adds a hardware event's times on @loss->cpu to @loss. To get @fresh ones interrupts other CPUs. */
+void perfx_counters_add_times(const struct perfx_event *event, struct perfx_loss *loss, bool fresh);
 
 #endif /* PERFX_COUNTER_H */

@@ -1,25 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
 /* /dev/perfx: who may open it, and how ioctl arguments get in and out. */
-#include <linux/capability.h>
 #include <linux/file.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/nospec.h>
 #include <linux/poll.h>
-#include <linux/security.h>
 #include <linux/slab.h>
 #include <linux/tracepoint.h>
 #include <linux/uaccess.h>
 
+#include "access.h"
 #include "attr.h"
 #include "counter.h"
 #include "driver.h"
+#include "flight.h"
 #include "hotplug.h"
 #include "inject.h"
+#include "machine.h"
 #include "namer.h"
-#include "ring.h"
+#include "params.h"
+#include "peek.h"
 #include "scratch.h"
 #include "stream.h"
+#include "watch.h"
 #include "worker.h"
 
 static int get_info(struct perfx_channel *channel, void *arg)
@@ -103,6 +106,13 @@ static int stop(struct perfx_channel *channel, void *arg)
 	return perfx_events_run(channel, group->handle, false);
 }
 
+static int stop_at_once(struct perfx_channel *channel, void *arg)
+{
+	const struct perfx_group *group = arg;
+
+	return perfx_events_halt(channel, group->handle);
+}
+
 static int pause(struct perfx_channel *channel, void *arg)
 {
 	const struct perfx_pause *request = arg;
@@ -118,6 +128,53 @@ static int get_loss(struct perfx_channel *channel, void *arg)
 	return perfx_events_count_loss(channel, arg);
 }
 
+static int peek_loss(struct perfx_channel *channel, void *arg)
+{
+	return perfx_events_peek_loss(channel, arg);
+}
+
+static int snapshot(struct perfx_channel *channel, void *arg)
+{
+	struct perfx_ring_copy *request = arg;
+	struct perfx_ring *ring;
+	struct perfx_peek peek;
+	ssize_t size;
+
+	if (request->reserved || !perfx_cpu_is_possible(request->cpu))
+		return -EINVAL;
+	ring = READ_ONCE(channel->rings[true][array_index_nospec(request->cpu, nr_cpu_ids)]);
+	if (!ring)
+		return -ENXIO;
+	size = perfx_ring_copy(ring, request->position, &peek,
+			       USER_SOCKPTR(u64_to_user_ptr(request->data)));
+	if (size < 0)
+		return size;
+	request->position = peek.position;
+	request->data_size = size;
+	request->unfinished = peek.unfinished;
+	request->skipped = peek.skipped;
+	return 0;
+}
+
+static int watch(struct perfx_channel *channel, void *arg)
+{
+	struct perfx_watch *request = arg;
+	struct perfx_watch_rule rule = { .leader = request->leader };
+	int err;
+
+	memset(request->reason, 0, sizeof(request->reason));
+	memcpy(rule.pattern, request->pattern, sizeof(rule.pattern));
+	err = perfx_attr_copy(&rule.attr, u64_to_user_ptr(request->attr), channel->abi,
+			      request->reason);
+	err = err ?: perfx_watch_add(channel, &rule, request->reason);
+	return min(err, 0);
+}
+
+static int get_watched(struct perfx_channel *channel, void *arg)
+{
+	return perfx_watch_describe(channel, arg);
+}
+
 static int get_driver_event(struct perfx_channel *channel, void *arg)
 {
 	return perfx_driver_describe(arg);
@@ -130,6 +187,7 @@ static int inject(struct perfx_channel *channel, void *arg)
 
 #define CONFIGURES BIT(0) /* it excludes read() */
 #define ANSWERS	   BIT(1) /* its struct is copied back, even after a failure */
+#define UNLOCKED   BIT(2) /* the lock's holder may be waiting for a CPU that is stuck */
 
 /* For a struct that has grown: @first_size, that of its first release, stays acceptable. */
 #define GROWN_COMMAND(name, handler, type, first_size, flags) \
@@ -154,6 +212,11 @@ static const struct command {
 	GROWN_COMMAND(GET_LOSS, get_loss, perfx_loss, PERFX_LOSS_SIZE_VER0, ANSWERS),
 	COMMAND(GET_DRIVER_EVENT, get_driver_event, perfx_driver_schema, ANSWERS),
 	COMMAND(INJECT, inject, perfx_inject, CONFIGURES),
+	COMMAND(WATCH, watch, perfx_watch, CONFIGURES | ANSWERS),
+	COMMAND(GET_WATCHED, get_watched, perfx_watched, UNLOCKED | ANSWERS),
+	COMMAND(SNAPSHOT, snapshot, perfx_ring_copy, UNLOCKED | ANSWERS),
+	COMMAND(HALT, stop_at_once, perfx_group, UNLOCKED),
+	COMMAND(PEEK_LOSS, peek_loss, perfx_loss, UNLOCKED | ANSWERS),
 };
 
 static int claim_mode(struct perfx_channel *channel, enum perfx_mode mode)
@@ -184,6 +247,9 @@ static int run_command(struct perfx_channel *channel, const struct command *comm
 {
 	int result = 0;
 
+	if (command->flags & UNLOCKED)
+		return READ_ONCE(channel->mode) == PERFX_MODE_STREAM ? -EBUSY :
+								       command->run(channel, arg);
 	if (mutex_lock_killable(&channel->lock))
 		return -EINTR;
 	if (command->flags & CONFIGURES)
@@ -220,11 +286,17 @@ static long device_ioctl(struct file *file, unsigned int cmd, unsigned long addr
 static struct perfx_stream *get_stream(struct perfx_channel *channel)
 {
 	struct perfx_stream *stream = ERR_PTR(-EBUSY);
+	struct perfx_stream_params params;
 
+	/* Pairs with the release below. */
+	if (smp_load_acquire(&channel->stream))
+		return channel->stream;
+	/* The parameter lock is outside a channel's, for the flight recorder's sake. */
+	perfx_params_stream(&params);
 	if (mutex_lock_killable(&channel->lock))
 		return ERR_PTR(-EINTR);
 	if (!claim_mode(channel, PERFX_MODE_STREAM)) {
-		stream = channel->stream ?: perfx_stream_create(channel);
+		stream = channel->stream ?: perfx_stream_create(channel, &params);
 		/* Pairs with the acquire in device_poll(). */
 		smp_store_release(&channel->stream, stream);
 	}
@@ -255,19 +327,17 @@ static __poll_t device_poll(struct file *file, poll_table *table)
 	return !stream || perfx_stream_is_readable(stream) ? EPOLLIN | EPOLLRDNORM : 0;
 }
 
-/* Kernel counters skip perf's permission checks, so these stand in for them. */
 static int device_open(struct inode *inode, struct file *file)
 {
 	struct perfx_channel *channel;
 	int err;
 
-	if (!perfmon_capable())
-		return -EPERM;
-	err = security_locked_down(LOCKDOWN_PERF);
+	err = perfx_check_access();
 	if (err)
 		return err;
 
-	channel = perfx_channel_create();
+	perfx_machine_identify();
+	channel = perfx_channel_create(task_active_pid_ns(current), perfx_params_abi());
 	if (IS_ERR(channel))
 		return PTR_ERR(channel);
 	file->private_data = channel;
@@ -305,6 +375,7 @@ static int __init perfx_init(void)
 {
 	int err;
 
+	perfx_machine_identify();
 	err = perfx_scratch_init();
 	if (err)
 		return err;
@@ -317,12 +388,23 @@ static int __init perfx_init(void)
 	err = perfx_worker_init();
 	if (err)
 		goto stop_namer;
-	err = misc_register(&device);
+	err = perfx_flight_init();
 	if (err)
 		goto stop_worker;
+	err = perfx_flight_file_init();
+	if (err)
+		goto stop_flight;
+	err = misc_register(&device);
+	if (err)
+		goto remove_flight_file;
 	return 0;
 
+remove_flight_file:
+	perfx_flight_file_exit();
+stop_flight:
+	perfx_flight_exit();
 stop_worker:
+	tracepoint_synchronize_unregister();
 	perfx_worker_exit();
 stop_namer:
 	perfx_namer_exit();
@@ -334,10 +416,12 @@ free_scratch:
 }
 module_init(perfx_init);
 
-/* Every channel and every driver holds the module, so none is left. */
+/* Every open file and every driver holds the module, so only the flight recorder is left. */
 static void __exit perfx_exit(void)
 {
 	misc_deregister(&device);
+	perfx_flight_file_exit();
+	perfx_flight_exit();
 	/* A probe that has been detached may still be running our code. */
 	tracepoint_synchronize_unregister();
 	perfx_worker_exit();

@@ -14,6 +14,8 @@
 static DEFINE_MUTEX(sources_lock); /* the sources, their listeners and the drivers' keys */
 static DEFINE_XARRAY_ALLOC(sources);
 static u32 next_id;
+/* Called without that lock, which nests inside a channel's. */
+static BLOCKING_NOTIFIER_HEAD(watchers);
 
 static bool copy_identifier(char *to, const char *name)
 {
@@ -168,7 +170,10 @@ int perfx_register(struct perfx_driver_event *driver)
 
 	if (source != copy)
 		kfree(copy);
-	return PTR_ERR_OR_ZERO(source);
+	if (IS_ERR(source))
+		return PTR_ERR(source);
+	blocking_notifier_call_chain(&watchers, source->schema.id, NULL);
+	return 0;
 }
 EXPORT_SYMBOL_GPL(perfx_register);
 
@@ -206,6 +211,16 @@ int perfx_driver_describe(struct perfx_driver_schema *schema)
 	}
 	mutex_unlock(&sources_lock);
 	return err;
+}
+
+void perfx_driver_notify(struct notifier_block *watcher)
+{
+	blocking_notifier_chain_register(&watchers, watcher);
+}
+
+void perfx_driver_unnotify(struct notifier_block *watcher)
+{
+	blocking_notifier_chain_unregister(&watchers, watcher);
 }
 
 int perfx_driver_connect(struct perfx_event *event, char *reason)

@@ -22,6 +22,10 @@ void perfx_emit_plan(struct perfx_event *event);
 
 /* Replaces @schema by the first whose id is at least its own. */
 int perfx_driver_describe(struct perfx_driver_schema *schema);
+/* @watcher is called, and may sleep, before perfx_register() returns, with the schema's id. */
+void perfx_driver_notify(struct notifier_block *watcher);
+/* Waits for a call that is under way. */
+void perfx_driver_unnotify(struct notifier_block *watcher);
 int perfx_driver_connect(struct perfx_event *event, char *reason);
 /* Accepts any event. Wait for an RCU grace period before freeing it. */
 void perfx_driver_disconnect(struct perfx_event *event);

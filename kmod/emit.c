@@ -72,6 +72,7 @@ static __always_inline bool write_directly(const struct perfx_event *event, cons
 
 	origin.pid = current->tgid;
 	origin.tid = current->pid;
+	perfx_put_task(to, event, event->direct_size);
 	raw = (u32 *)perfx_put_fixed_fields(to, event, &origin, &sample, event->direct_size);
 	*raw = event->source->raw_size;
 	build_raw(raw + 1, event->source, payload);

@@ -35,6 +35,8 @@ void perfx_encode_plan(struct perfx_event *event)
 
 	/* The header, and a word for each field: its value, or else its length. RAW is apart. */
 	event->fixed_size = WORD * (1 + hweight64(fields & ~(u64)PERF_SAMPLE_RAW));
+	if (event->names_task)
+		event->fixed_size += sizeof(struct perfx_flight_task);
 	event->trailer_size =
 		event->attr.sample_id_all ? WORD * hweight64(fields & TRAILER_FIELDS) : 0;
 	event->plain = !(fields & STACK_FIELDS);
@@ -255,6 +257,7 @@ static __always_inline bool write_sample(const struct perfx_event *event,
 		return false;
 	}
 
+	perfx_put_task(to, event, size);
 	to = perfx_put_fixed_fields(to, event, origin, sample, size);
 	if (fields & PERF_SAMPLE_CALLCHAIN) {
 		to = put_word(to, sample->nr_callchain);

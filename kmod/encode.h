@@ -9,6 +9,7 @@
 #define PERFX_ENCODE_H
 
 #include "event.h"
+#include "perfx_flight.h"
 
 #define PERFX_MAX_RECORD 65528
 
@@ -134,6 +135,25 @@ static __always_inline u64 *perfx_put_fixed_fields(u64 *to, const struct perfx_e
 	to[event->slots[PERFX_SLOT_PERIOD]] = sample->period;
 	perfx_put_header(to, PERF_RECORD_SAMPLE, sample->misc, size);
 	return to + event->fixed_words;
+}
+
+/* Tells a process's program from those that it, or another with its pid, ran before. */
+static __always_inline u64 perfx_program_of(const struct task_struct *task,
+					    const struct mm_struct *mm)
+{
+	return mm ? data_race(mm->start_stack) + READ_ONCE(task->self_exec_id) : 0;
+}
+
+/* Side band could be overwritten before the samples that need it, so these carry their own. */
+static __always_inline void perfx_put_task(void *sample, const struct perfx_event *event,
+					   size_t size)
+{
+	struct perfx_flight_task *to = sample + size - sizeof(*to);
+
+	if (likely(!event->names_task))
+		return;
+	memcpy(to->name, current->comm, sizeof(to->name));
+	to->program = perfx_program_of(current, current->mm);
 }
 
 /* Counts a record that there was not even the means to build. */

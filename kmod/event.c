@@ -47,8 +47,8 @@ static int check_tracepoint_id(struct perfx_channel *channel, const struct perf_
 	return 0;
 }
 
-static int check_request(struct perfx_channel *channel, const struct perf_event_attr *attr,
-			 struct perfx_add_event *request)
+int perfx_event_check(struct perfx_channel *channel, const struct perf_event_attr *attr,
+		      struct perfx_add_event *request)
 {
 	const struct perfx_event *leader = xa_load(&channel->events, request->leader);
 	bool from_driver = request->flags & PERFX_EVENT_DRIVER;
@@ -91,6 +91,7 @@ static struct perfx_event *create(struct perfx_channel *channel, const struct pe
 	event->from_driver = request->flags & PERFX_EVENT_DRIVER;
 	event->max_stack = attr->sample_max_stack ?: DEFAULT_MAX_STACK;
 	event->wakeup_events = attr->watermark ? 0 : attr->wakeup_events;
+	event->names_task = channel->mode == PERFX_MODE_FLIGHT;
 	event->leader = event;
 	if (request->flags & PERFX_EVENT_MEMBER)
 		event->leader = xa_load(&channel->events, request->leader);
@@ -128,21 +129,23 @@ void perfx_event_free(struct perfx_event *event)
 	kfree(event);
 }
 
-int perfx_event_add(struct perfx_channel *channel, const struct perf_event_attr *attr,
-		    struct perfx_add_event *request)
+int perfx_event_add_watched(struct perfx_channel *channel, const struct perf_event_attr *attr,
+			    struct perfx_add_event *request, const struct perfx_watch_rule *watch)
 {
 	struct perfx_event *event;
 	int err;
 
 	lockdep_assert_held(&channel->lock);
-	err = check_request(channel, attr, request);
+	err = perfx_event_check(channel, attr, request);
 	if (err)
 		return err;
 	event = create(channel, attr, request);
 	if (!event)
 		return perfx_refuse(request->reason, -ENOMEM, "event: out of memory");
 
-	channel->clock = perfx_attr_clock(attr);
+	event->watch = watch;
+	if (!channel->nr_events)
+		channel->clock = perfx_attr_clock(attr);
 	err = connect(event, request->reason);
 	if (!err && xa_insert(&channel->events, channel->nr_events, event, GFP_KERNEL_ACCOUNT))
 		err = perfx_refuse(request->reason, -ENOMEM, "event: out of memory");
@@ -160,6 +163,12 @@ int perfx_event_add(struct perfx_channel *channel, const struct perf_event_attr 
 	/* Only now, so that an event that fails halfway has written nothing. */
 	WRITE_ONCE(event->gate, &event->leader->running);
 	return 0;
+}
+
+int perfx_event_add(struct perfx_channel *channel, const struct perf_event_attr *attr,
+		    struct perfx_add_event *request)
+{
+	return perfx_event_add_watched(channel, attr, request, NULL);
 }
 
 /* @leader is NULL for all groups. */
@@ -206,6 +215,16 @@ int perfx_events_run(struct perfx_channel *channel, u32 handle, bool run)
 	return 0;
 }
 
+int perfx_events_halt(struct perfx_channel *channel, u32 handle)
+{
+	const struct perfx_event *event = xa_load(&channel->events, handle);
+
+	if (!event && handle != PERFX_ALL)
+		return -EINVAL;
+	set_gates(channel, event ? event->leader : NULL, false);
+	return 0;
+}
+
 static bool selects(u32 choice, unsigned long value)
 {
 	return choice == PERFX_ALL || choice == value;
@@ -235,22 +254,24 @@ static void add_event_loss(const struct perfx_event *event, struct perfx_loss *l
 		loss->samples += READ_ONCE(totals->lost_samples);
 		loss->sideband += READ_ONCE(totals->lost_sideband);
 		loss->throttles += READ_ONCE(totals->throttles);
-		loss->absent_cpus += totals->absent && cpu_online(cpu) &&
+		loss->absent_cpus += READ_ONCE(totals->absent) && cpu_online(cpu) &&
 				     cpumask_test_cpu(cpu, event->channel->cpus);
 	}
-	perfx_counters_add_times(event, loss);
 	add_probe_loss(event, loss);
 }
 
-int perfx_events_count_loss(struct perfx_channel *channel, struct perfx_loss *loss)
+/* All but the times. Events and rings stay once they are there, so this needs no lock. */
+static int count_loss(struct perfx_channel *channel, struct perfx_loss *loss)
 {
 	const struct perfx_event *event;
 	const struct perfx_ring *ring;
+	/* Pairs with the release in follow_tasks(). */
+	const struct perfx_tasks *tasks = smp_load_acquire(&channel->tasks);
 	unsigned long handle;
 	unsigned int i;
 
-	lockdep_assert_held(&channel->lock);
-	if (loss->reserved || (loss->handle != PERFX_ALL && loss->handle >= channel->nr_events) ||
+	if (loss->reserved ||
+	    (loss->handle != PERFX_ALL && !xa_load(&channel->events, loss->handle)) ||
 	    (loss->cpu != PERFX_ALL && !perfx_cpu_is_possible(loss->cpu)))
 		return -EINVAL;
 
@@ -258,8 +279,9 @@ int perfx_events_count_loss(struct perfx_channel *channel, struct perfx_loss *lo
 		.size = loss->size,
 		.handle = loss->handle,
 		.cpu = loss->cpu,
-		.untracked_tasks = channel->tasks ? READ_ONCE(channel->tasks->overflows) : 0,
-		.failed_counters = channel->failed_counters,
+		.untracked_tasks = tasks ? READ_ONCE(tasks->overflows) : 0,
+		.failed_counters = READ_ONCE(channel->failed_counters),
+		.missed_events = READ_ONCE(channel->missed_events),
 	};
 	xa_for_each(&channel->events, handle, event) {
 		if (selects(loss->handle, handle))
@@ -272,4 +294,37 @@ int perfx_events_count_loss(struct perfx_channel *channel, struct perfx_loss *lo
 		loss->failed_rings += READ_ONCE(ring->starved);
 	}
 	return 0;
+}
+
+static void add_times(struct perfx_channel *channel, struct perfx_loss *loss, bool fresh)
+{
+	const struct perfx_event *event;
+	unsigned long handle;
+
+	lockdep_assert_held(&channel->lock);
+	xa_for_each(&channel->events, handle, event) {
+		if (selects(loss->handle, handle))
+			perfx_counters_add_times(event, loss, fresh);
+	}
+}
+
+int perfx_events_count_loss(struct perfx_channel *channel, struct perfx_loss *loss)
+{
+	int err = count_loss(channel, loss);
+
+	if (!err)
+		add_times(channel, loss, true);
+	return err;
+}
+
+int perfx_events_peek_loss(struct perfx_channel *channel, struct perfx_loss *loss)
+{
+	int err = count_loss(channel, loss);
+
+	/* Whoever has the lock may be waiting for a CPU that is stuck. */
+	if (!err && mutex_trylock(&channel->lock)) {
+		add_times(channel, loss, false);
+		mutex_unlock(&channel->lock);
+	}
+	return err;
 }

@@ -13,6 +13,8 @@ struct perfx_times {
 	u64 running;
 };
 
+struct perfx_watch_rule;
+
 struct perfx_event_cpu {
 	unsigned long lost_samples;
 	unsigned long lost_sideband;
@@ -53,6 +55,7 @@ struct perfx_event {
 	u16 trailer_size;
 	u16 max_stack;
 	bool plain; /* samples have no callchain, registers or stack */
+	bool names_task; /* samples end in a struct perfx_flight_task */
 	bool running; /* meaningful in a leader */
 	u32 wakeup_events;
 	unsigned int needs; /* the PERFX_TASK_* bits of the threads that it applies to */
@@ -71,6 +74,8 @@ struct perfx_event {
 	struct perfx_source *source;
 	struct list_head source_link;
 	u16 direct_size; /* of a sample, if it can be built in the ring; else 0 */
+	/* watch.c */
+	const struct perfx_watch_rule *watch; /* that added it, or NULL */
 	/* sideband.c */
 	unsigned int sideband; /* the kinds that it is connected to */
 	struct list_head sideband_link;
@@ -84,8 +89,18 @@ struct perfx_event {
  */
 int perfx_event_add(struct perfx_channel *channel, const struct perf_event_attr *attr,
 		    struct perfx_add_event *request);
+/* The same, for an event that @watch adds. */
+int perfx_event_add_watched(struct perfx_channel *channel, const struct perf_event_attr *attr,
+			    struct perfx_add_event *request, const struct perfx_watch_rule *watch);
+/* The checks alone. */
+int perfx_event_check(struct perfx_channel *channel, const struct perf_event_attr *attr,
+		      struct perfx_add_event *request);
 int perfx_events_run(struct perfx_channel *channel, u32 handle, bool run);
 int perfx_events_count_loss(struct perfx_channel *channel, struct perfx_loss *loss);
+
+/* These wait for no other CPU, and are called without the channel's lock. */
+int perfx_events_halt(struct perfx_channel *channel, u32 handle);
+int perfx_events_peek_loss(struct perfx_channel *channel, struct perfx_loss *loss);
 
 /* Teardown: disconnect, perfx_wait_for_writers(), free. */
 void perfx_event_disconnect(struct perfx_event *event);

@@ -30,6 +30,10 @@ static void log_gap(const char *name, const struct perfx_gap_record *gap)
 	case PERFX_GAP_FAILED_RINGS:
 		pr_notice("no memory for the ring of a CPU that came online; lower ring_pages\n");
 		break;
+	case PERFX_GAP_MISSED_EVENTS:
+		pr_notice("a driver event could not be added; at most %d are recorded\n",
+			  PERFX_MAX_WATCHED);
+		break;
 	}
 }
 
@@ -72,6 +76,7 @@ static void update_event(struct perfx_event_gaps *gaps, const struct perfx_event
 	if (!loss->handle) {
 		note(gaps, event, PERFX_GAP_FAILED_COUNTERS, loss->failed_counters, 0);
 		note(gaps, event, PERFX_GAP_FAILED_RINGS, loss->failed_rings, 0);
+		note(gaps, event, PERFX_GAP_MISSED_EVENTS, loss->missed_events, 0);
 	}
 
 	/* The stream has THROTTLE records for this. */
@@ -89,7 +94,8 @@ bool perfx_gaps_update(struct perfx_gaps *gaps, struct perfx_channel *channel)
 	bool unsent = false;
 
 	mutex_lock(&channel->lock);
-	xa_for_each(&channel->events, handle, event) {
+	xa_for_each_range(&channel->events, handle, event, 0, PERFX_MAX_COUNTED - 1)
+	{
 		loss = (struct perfx_loss){ .handle = handle, .cpu = PERFX_ALL };
 		perfx_events_count_loss(channel, &loss);
 		update_event(&gaps->events[handle], event, &loss);
@@ -106,7 +112,7 @@ size_t perfx_gaps_next(struct perfx_gaps *gaps, struct perfx_channel *channel, v
 	size_t size = 0;
 
 	mutex_lock(&channel->lock);
-	for (event = gaps->events; event < gaps->events + channel->nr_events && !size; event++) {
+	for (event = gaps->events; event < gaps->events + PERFX_MAX_COUNTED && !size; event++) {
 		if (!event->unsent)
 			continue;
 		kind = __ffs(event->unsent);

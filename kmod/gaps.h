@@ -6,14 +6,14 @@
 #include "channel.h"
 #include "params.h"
 
-/* Zeroed before use, and under the channel's lock. */
+/* Of a channel's first events. Zeroed before use, and under the channel's lock. */
 struct perfx_gaps {
 	struct perfx_event_gaps {
 		const char *name; /* set by the owner */
 		struct perfx_gap_record latest[PERFX_NR_GAPS];
 		unsigned long unsent; /* by kind */
 		bool throttled;
-	} events[PERFX_MAX_STREAM_EVENTS];
+	} events[PERFX_MAX_COUNTED];
 };
 
 /* Both take the channel's lock. This returns whether there are records to send. */

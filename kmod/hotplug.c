@@ -36,7 +36,7 @@ static void renew_counters(struct work_struct *work)
 			continue;
 		xa_for_each(&channel->events, handle, event) {
 			if (perfx_counters_renew(event, cpu))
-				channel->failed_counters++;
+				WRITE_ONCE(channel->failed_counters, channel->failed_counters + 1);
 		}
 	}
 	mutex_unlock(&channel->lock);

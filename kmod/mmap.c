@@ -40,8 +40,8 @@ int perfx_mmap_probe_get(void)
 {
 	int err = 0;
 
-	mutex_lock(&probe_lock);
 	if (!users) {
+		mutex_lock(&probe_lock);
 		missed_earlier += probe.nmissed + probe.kp.nmissed;
 		probe = (struct kretprobe){
 			.kp.symbol_name = "perf_event_mmap",
@@ -50,20 +50,18 @@ int perfx_mmap_probe_get(void)
 			.data_size = sizeof(unsigned long),
 			.maxactive = SPARE_INSTANCES + num_possible_cpus(),
 		};
+		mutex_unlock(&probe_lock);
 		err = register_kretprobe(&probe);
 	}
 	if (!err)
 		users++;
-	mutex_unlock(&probe_lock);
 	return !err || err == -ENOMEM ? err : -EOPNOTSUPP;
 }
 
 void perfx_mmap_probe_put(void)
 {
-	mutex_lock(&probe_lock);
 	if (!--users)
 		unregister_kretprobe(&probe);
-	mutex_unlock(&probe_lock);
 }
 
 unsigned long perfx_mmap_missed(void)
@@ -152,4 +150,23 @@ void perfx_mmap_describe(struct perfx_note *note, struct vm_area_struct *vma)
 		return;
 	note->name = anonymous_name(vma);
 	note->name_len = strlen(note->name);
+}
+
+bool perfx_mmap_next_code(struct perfx_note *note, struct mm_struct *mm, unsigned long *address,
+			  char *buffer)
+{
+	struct vm_area_struct *vma;
+
+	do {
+		vma = find_vma(mm, *address);
+		if (!vma)
+			return false;
+		*address = vma->vm_end;
+	} while (!(vma->vm_flags & VM_EXEC));
+
+	note->misc = PERF_RECORD_MISC_USER;
+	perfx_mmap_describe(note, vma);
+	if (vma->vm_file)
+		perfx_mmap_name_file(note, vma->vm_file, buffer);
+	return true;
 }

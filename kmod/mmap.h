@@ -23,6 +23,9 @@ void perfx_mmap_describe(struct perfx_note *note, struct vm_area_struct *vma);
  * takes spinlocks: task context only, and under PREEMPT_RT it may sleep.
  */
 void perfx_mmap_name_file(struct perfx_note *note, struct file *file, char *buffer);
+/* Does both for the first code mapping from *@address on, and moves that past it. May sleep. */
+bool perfx_mmap_next_code(struct perfx_note *note, struct mm_struct *mm, unsigned long *address,
+			  char *buffer);
 
 static inline u32 perfx_mmap_record_type(const struct perfx_event *event)
 {

@@ -5,6 +5,7 @@
 #include <linux/perf_event.h>
 #include <linux/string.h>
 
+#include "attr.h"
 #include "params.h"
 
 #define SOFTWARE(name, alias, id)                                   \
@@ -16,7 +17,7 @@
 		name, alias, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id \
 	}
 
-static const struct perfx_named_event named_events[] = {
+const struct perfx_named_event perfx_named_events[] = {
 	SOFTWARE("cpu-clock", NULL, CPU_CLOCK),
 	SOFTWARE("task-clock", NULL, TASK_CLOCK),
 	SOFTWARE("page-faults", "faults", PAGE_FAULTS),
@@ -40,11 +41,11 @@ static const char *const abi_names[] = {
 	[PERFX_ABI_2_6_37] = "2.6.37",
 };
 
-static enum perfx_abi abi;
+static enum perfx_abi chosen_abi;
 
 /* Under the module's parameter lock. */
 static struct perfx_stream_params stream = {
-	.events = { &named_events[0] },
+	.events = { &perfx_named_events[0] },
 	.nr_events = 1,
 	.freq = 1000,
 	.ring_pages = 128,
@@ -56,13 +57,13 @@ static int set_abi(const char *value, const struct kernel_param *param)
 
 	if (index < 0)
 		return index;
-	WRITE_ONCE(abi, index);
+	WRITE_ONCE(chosen_abi, index);
 	return 0;
 }
 
 static int get_abi(char *buffer, const struct kernel_param *param)
 {
-	return scnprintf(buffer, PAGE_SIZE, "%s\n", abi_names[abi]);
+	return scnprintf(buffer, PAGE_SIZE, "%s\n", abi_names[chosen_abi]);
 }
 
 static bool is_word(const char *word, const char *text, size_t len)
@@ -74,7 +75,8 @@ static const struct perfx_named_event *find_event(const char *text, size_t len)
 {
 	const struct perfx_named_event *event;
 
-	for (event = named_events; event < named_events + ARRAY_SIZE(named_events); event++) {
+	for (event = perfx_named_events; event < perfx_named_events + PERFX_NR_NAMED_EVENTS;
+	     event++) {
 		if (is_word(event->name, text, len) || is_word(event->alias, text, len))
 			return event;
 	}
@@ -155,17 +157,18 @@ MODULE_PARM_DESC(abi, "Kernel that new channels act like: current (default), 3.1
 module_param_cb(event, &event_ops, NULL, 0644);
 MODULE_PARM_DESC(event, "Events that read() samples, separated by commas (default: cpu-clock)");
 module_param_cb(freq, &freq_ops, &stream.freq, 0644);
-MODULE_PARM_DESC(freq, "Samples a second on each CPU, for read() (default: 1000)");
+MODULE_PARM_DESC(freq, "Samples a second on each CPU, for read() and flight (default: 1000)");
 module_param_cb(period, &period_ops, &stream.period, 0644);
-MODULE_PARM_DESC(period, "Events between samples, for read(); 0 (default) uses freq");
+MODULE_PARM_DESC(period, "Events between samples, for read() and flight; 0 (default) uses freq");
 module_param_named(callchain, stream.callchain, bool, 0644);
-MODULE_PARM_DESC(callchain, "Whether read() records callchains (default: no)");
+MODULE_PARM_DESC(callchain, "Whether read() and flight record callchains (default: no)");
 module_param_cb(ring_pages, &pages_ops, &stream.ring_pages, 0644);
-MODULE_PARM_DESC(ring_pages, "Pages in each CPU's ring, for read(); a power of two (default: 128)");
+MODULE_PARM_DESC(ring_pages,
+		 "Pages in each CPU's ring, for read() and flight; a power of two (default: 128)");
 
 enum perfx_abi perfx_params_abi(void)
 {
-	return READ_ONCE(abi);
+	return READ_ONCE(chosen_abi);
 }
 
 void perfx_params_stream(struct perfx_stream_params *params)
@@ -173,4 +176,34 @@ void perfx_params_stream(struct perfx_stream_params *params)
 	kernel_param_lock(THIS_MODULE);
 	*params = stream;
 	kernel_param_unlock(THIS_MODULE);
+}
+
+const struct perfx_stream_params *perfx_params_locked(void)
+{
+	return &stream;
+}
+
+void perfx_params_attr(struct perf_event_attr *attr, const struct perfx_stream_params *params,
+		       const struct perfx_named_event *event, enum perfx_abi abi)
+{
+	const bool modern = abi == PERFX_ABI_CURRENT;
+
+	*attr = (struct perf_event_attr){
+		/* A reader refuses an attr that is longer than it knows, and this one serves. */
+		.size = PERF_ATTR_SIZE_VER0,
+		.type = event->type,
+		.config = event->config,
+		.sample_period = params->period ?: params->freq,
+		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+			       PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
+			       (modern ? PERF_SAMPLE_IDENTIFIER : PERF_SAMPLE_ID) |
+			       (params->callchain ? PERF_SAMPLE_CALLCHAIN : 0),
+		.read_format = PERF_FORMAT_ID,
+		.disabled = 1,
+		.freq = !params->period,
+		.sample_id_all = abi != PERFX_ABI_2_6_37,
+		.exclude_guest = abi != PERFX_ABI_2_6_37,
+	};
+	attr->context_switch =
+		modern && perfx_attr_is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES);
 }

@@ -56,6 +56,12 @@ void perfx_ring_nudge(struct perfx_ring *ring)
 	irq_work_queue(&ring->wake_work);
 }
 
+void perfx_ring_pause(struct perfx_ring *ring, bool paused)
+{
+	if (xchg(&ring->paused, paused) != paused)
+		atomic_add(paused ? 1 : -1, &ring->frozen);
+}
+
 void perfx_ring_lower_watermark(struct perfx_ring *ring, unsigned long bytes)
 {
 	if (!ring->overwrite && bytes < ring->watermark)
@@ -128,7 +134,8 @@ int perfx_ring_populate(struct perfx_ring *ring)
 	/* Only then can there be writers, and nothing orders their loads of the size and the data. */
 	if (ring->starved)
 		synchronize_rcu();
-	WRITE_ONCE(ring->size, (unsigned long)ring->nr_data_pages << PAGE_SHIFT);
+	/* Pairs with the acquire in perfx_ring_peek(). */
+	smp_store_release(&ring->size, (unsigned long)ring->nr_data_pages << PAGE_SHIFT);
 unlock:
 	mutex_unlock(&ring->lock);
 	return err;

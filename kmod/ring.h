@@ -10,6 +10,21 @@
  * B pairs with C, so the reader sees whole records. D pairs with A, which is a control dependency:
  * no data is stored unless the tail allows it, so a record is not overwritten while it is read.
  *
+ * An overwrite ring can also be read while its writers go on, or while one is stuck (peek.c):
+ *
+ *	writer					reader
+ *	store claim				load head
+ *	barrier			(E)		barrier			(H)
+ *	move head				load nest and claims
+ *	barrier			(F)		barrier			(I)
+ *	store data				load data
+ *	barrier			(B, G)		barrier			(J)
+ *	store published and nest		load head again
+ *
+ * E pairs with H, so each unfinished record above the head has its claim. B and G pair with I, so
+ * a record that is published, or has no claim, is whole. F pairs with J, so the second head shows
+ * how much of the oldest data has been overwritten meanwhile.
+ *
  * The kernel maps the data pages twice in a row, so a record that wraps is still contiguous here:
  *
  *	| data pages | the same data pages |
@@ -28,6 +43,8 @@
 #include <linux/wait.h>
 #include <asm/local.h>
 
+#include "perfx_flight.h"
+
 struct perfx_channel;
 
 /* Lives as long as its channel. Userspace can write @control, so only data_tail is read back. */
@@ -39,8 +56,10 @@ struct perfx_ring {
 	struct perf_event_mmap_page *control;
 	unsigned int nest; /* writers between enter and leave */
 	bool overwrite;
-	bool paused;
+	atomic_t frozen; /* by how many; writers count their records as lost */
 	atomic_long_t unannounced; /* lost records that no LOST record covers yet */
+	atomic64_t claims[PERFX_NR_CLAIMS]; /* of an overwrite ring's writers; see perfx_flight.h */
+	unsigned int paused; /* by user space, which counts as one in @frozen */
 
 	unsigned long watermark;
 	unsigned long woken_at; /* the head at the last watermark */
@@ -64,6 +83,8 @@ int perfx_ring_populate(struct perfx_ring *ring);
 /* No writer may be able to reach @ring any more. Accepts NULL. */
 void perfx_ring_destroy(struct perfx_ring *ring);
 long perfx_ring_pages_in_use(void);
+/* Those who have passed the test of @frozen still write. */
+void perfx_ring_pause(struct perfx_ring *ring, bool paused);
 /* Wake the reader at least every @bytes. */
 void perfx_ring_lower_watermark(struct perfx_ring *ring, unsigned long bytes);
 /* Any context. */
@@ -89,7 +110,7 @@ static __always_inline void *perfx_ring_reserve(struct perfx_ring *ring, unsigne
 	const unsigned long room = READ_ONCE(ring->size);
 	unsigned long old, new, used, start;
 
-	if (unlikely(READ_ONCE(ring->paused)))
+	if (unlikely(atomic_read(&ring->frozen)))
 		return NULL;
 
 	do {
@@ -99,6 +120,9 @@ static __always_inline void *perfx_ring_reserve(struct perfx_ring *ring, unsigne
 			used = READ_ONCE(ring->published) - old;
 			new = old - size;
 			start = new;
+			atomic64_set(&ring->claims[READ_ONCE(ring->nest) % PERFX_NR_CLAIMS],
+				     (u64)size << 32 | (u32)start);
+			smp_wmb(); /* (E) */
 		} else {
 			/* (A) A false tail costs its owner records; it never picks an address. */
 			used = old - (unsigned long)READ_ONCE(ring->control->data_tail);
@@ -110,6 +134,8 @@ static __always_inline void *perfx_ring_reserve(struct perfx_ring *ring, unsigne
 		/* An NMI that reserved since the load makes this fail, and we try again. */
 	} while (unlikely(local_cmpxchg(&ring->head, old, new) != old));
 
+	if (unlikely(ring->overwrite))
+		smp_wmb(); /* (F) */
 	return ring->data + (start & (room - 1));
 }
 
@@ -121,14 +147,15 @@ static __always_inline void perfx_ring_leave(struct perfx_ring *ring)
 	barrier();
 	if (unlikely(nest > 1)) {
 		/* The writer that we interrupted has an unfinished record; it publishes ours. */
+		smp_wmb(); /* (G) */
 		WRITE_ONCE(ring->nest, nest - 1);
 		return;
 	}
 
 	for (;;) {
 		head = local_read(&ring->head);
-		WRITE_ONCE(ring->published, head);
 		smp_wmb(); /* (B) */
+		WRITE_ONCE(ring->published, head);
 		WRITE_ONCE(ring->control->data_head, head);
 		barrier();
 		WRITE_ONCE(ring->nest, 0);

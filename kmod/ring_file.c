@@ -93,7 +93,7 @@ static long ring_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 	if (cmd != PERF_EVENT_IOC_PAUSE_OUTPUT)
 		return -ENOTTY;
 
-	WRITE_ONCE(ring->paused, !!arg);
+	perfx_ring_pause(ring, arg);
 	if (arg)
 		synchronize_rcu();
 	return 0;

@@ -33,7 +33,7 @@ module: kmod-sources
 # After "module", since both run kbuild in one directory.
 test-modules: module
 	+$(KMOD_MAKE) PERFX_TEST_MODULES=m modules
-	cp $(KMOD_DIR)/perfx_nest.ko $(BUILD)
+	cp $(KMOD_DIR)/perfx_nest.ko $(KMOD_DIR)/perfx_sick.ko $(BUILD)
 
 sparse: kmod-sources
 	+$(KMOD_MAKE) PERFX_TEST_MODULES=m C=2 CF=-Wsparse-error modules

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The kernel's map, then for each thread a FORK, a COMM and, for a process, its code mappings.
+ * For each thread a FORK, a COMM and, for a process, its code mappings.
  * Records are made one at a time as they are read, so memory does not grow with the mappings.
  */
 #include <linux/sched/mm.h>
@@ -8,16 +8,13 @@
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
-#include "arch.h"
 #include "compat.h"
 #include "mmap.h"
 #include "snapshot.h"
 
-#define KERNEL_MAP_NAME "[kernel.kallsyms]schedule"
-#define SPARE_THREADS	256 /* for those that start while the list is allocated */
+#define SPARE_THREADS 256 /* for those that start while the list is allocated */
 
 enum step {
-	KERNEL_MAP,
 	FORK,
 	COMM,
 	MAPS
@@ -82,22 +79,6 @@ void perfx_snapshot_destroy(struct perfx_snapshot *snapshot)
 	kfree(snapshot);
 }
 
-/*
- * The kernel's bounds and _text are not exported, so one map covers all its code. A reader finds
- * the KASLR shift from the symbol in the name, whose address is the offset: any function serves.
- */
-static void describe_kernel(struct perfx_note *note)
-{
-	note->type = PERF_RECORD_MMAP;
-	note->misc = PERF_RECORD_MISC_KERNEL;
-	note->pid = -1;
-	note->mapping.start = perfx_arch_kernel_start;
-	note->mapping.len = ULONG_MAX - perfx_arch_kernel_start;
-	note->mapping.pgoff = (unsigned long)schedule;
-	note->name = KERNEL_MAP_NAME;
-	note->name_len = strlen(KERNEL_MAP_NAME);
-}
-
 static void describe_fork(struct perfx_note *note, const struct perfx_channel *channel,
 			  struct task_struct *task)
 {
@@ -131,8 +112,7 @@ static int next_mapping(struct perfx_snapshot *snapshot, struct task_struct *tas
 			struct perfx_note *note)
 {
 	struct mm_struct *mm = get_task_mm(task);
-	struct vm_area_struct *vma;
-	int found = 0;
+	bool found;
 
 	if (!mm)
 		return 0;
@@ -141,17 +121,8 @@ static int next_mapping(struct perfx_snapshot *snapshot, struct task_struct *tas
 		return -EINTR;
 	}
 
-	while (!found && (vma = find_vma(mm, snapshot->address))) {
-		snapshot->address = vma->vm_end;
-		found = !!(vma->vm_flags & VM_EXEC);
-	}
-	if (found) {
-		note->type = perfx_mmap_record_type(snapshot->event);
-		note->misc = PERF_RECORD_MISC_USER;
-		perfx_mmap_describe(note, vma);
-		if (vma->vm_file)
-			perfx_mmap_name_file(note, vma->vm_file, snapshot->name);
-	}
+	note->type = perfx_mmap_record_type(snapshot->event);
+	found = perfx_mmap_next_code(note, mm, &snapshot->address, snapshot->name);
 	mmap_read_unlock(mm);
 	mmput(mm);
 	return found;
@@ -193,11 +164,6 @@ ssize_t perfx_snapshot_next(struct perfx_snapshot *snapshot, void *to)
 	struct perfx_note note = {};
 	int found = 0;
 
-	if (snapshot->step == KERNEL_MAP) {
-		describe_kernel(&note);
-		snapshot->step = FORK;
-		found = 1;
-	}
 	while (!found && snapshot->index < snapshot->nr_threads) {
 		found = next_of_thread(snapshot, &note);
 		if (!found) {

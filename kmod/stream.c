@@ -1,28 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The stream is the pipe header, the attrs, a snapshot of what runs, and then passes over the
- * rings, each of which ends a round. One record at a time is staged, so any buffer size works.
+ * The stream is the pipe header, the attrs, the machine, a snapshot of what runs, and then passes
+ * over the rings, each of which ends a round.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/poll.h>
-#include <linux/sched/signal.h>
 #include <linux/slab.h>
-#include <linux/uaccess.h>
 
-#include "attr.h"
-#include "encode.h"
+#include "code.h"
 #include "gaps.h"
 #include "ksymbol.h"
+#include "machine.h"
 #include "params.h"
+#include "pipe.h"
 #include "ring.h"
 #include "snapshot.h"
 #include "stream.h"
-
-/* These belong to the perf tool, so the kernel's headers lack them. */
-#define PIPE_MAGIC	      0x32454c4946524550ULL /* "PERFILE2" */
-#define RECORD_HEADER_ATTR    64
-#define RECORD_FINISHED_ROUND 68
 
 #define PASS_INTERVAL (HZ / 10)
 #define GAPS_EVERY    5 /* intervals; reading a counter interrupts its CPU */
@@ -30,6 +24,7 @@
 enum phase {
 	PIPE_HEADER,
 	ATTRS,
+	MACHINE,
 	SNAPSHOT,
 	BETWEEN_PASSES,
 	IN_PASS
@@ -40,6 +35,9 @@ struct perfx_stream {
 	struct delayed_work timer;
 	unsigned int intervals;
 	struct perfx_gaps gaps;
+	struct perfx_flight_machine machine;
+	struct perfx_code code;
+	bool callchain;
 	bool pass_is_due;
 	/* A reader holds a round's records back until the next round, so one more must follow. */
 	bool round_is_owed;
@@ -51,9 +49,8 @@ struct perfx_stream {
 	unsigned int cpu; /* whose ring the pass is in */
 	unsigned long limit; /* that ring's head when the pass reached it */
 	bool pass_had_records;
-	size_t staged; /* bytes in @record */
-	size_t sent;
-	u64 record[PERFX_MAX_RECORD / sizeof(u64)];
+	u32 code_sent; /* an offset in the shelf of @code */
+	struct perfx_stage stage;
 };
 
 static struct perfx_ring *ring_of(const struct perfx_stream *stream, unsigned int cpu)
@@ -94,7 +91,7 @@ bool perfx_stream_is_readable(const struct perfx_stream *stream)
 	unsigned int cpu;
 
 	if (READ_ONCE(stream->phase) != BETWEEN_PASSES || READ_ONCE(stream->pass_is_due) ||
-	    READ_ONCE(stream->sent) != READ_ONCE(stream->staged))
+	    READ_ONCE(stream->stage.sent) != READ_ONCE(stream->stage.staged))
 		return true;
 	for_each_possible_cpu(cpu) {
 		if (atomic_read(&ring_of(stream, cpu)->ready))
@@ -103,35 +100,78 @@ bool perfx_stream_is_readable(const struct perfx_stream *stream)
 	return false;
 }
 
-/* Each stage_*() returns the size of what it put in stream->record, or 0 to be asked again. */
-static size_t stage_pipe_header(struct perfx_stream *stream)
+/* A reader of an older kernel's stream does not expect the records that describe the machine. */
+static bool stands_alone(const struct perfx_stream *stream)
 {
-	stream->record[0] = PIPE_MAGIC;
-	stream->record[1] = 2 * sizeof(u64);
-	stream->phase = ATTRS;
-	return stream->record[1];
+	return stream->channel->abi == PERFX_ABI_CURRENT;
 }
 
-static size_t stage_header(struct perfx_stream *stream, u32 type, size_t size)
-{
-	*(struct perf_event_header *)stream->record = (struct perf_event_header){ type, 0, size };
-	return size;
-}
-
-static size_t stage_attr(struct perfx_stream *stream)
+/* Each stage_*() returns the size of what it put at @to, or 0 to be asked again. */
+static size_t stage_attr(struct perfx_stream *stream, void *to)
 {
 	const struct perfx_event *event = xa_load(&stream->channel->events, stream->next_attr++);
-	u64 *to = stream->record + 1;
-	unsigned int cpu;
-
-	memcpy(to, &event->attr, event->attr.size);
-	to += event->attr.size / sizeof(u64);
-	for_each_possible_cpu(cpu)
-		*to++ = event->first_id + cpu;
 
 	if (stream->next_attr == stream->channel->nr_events)
-		stream->phase = SNAPSHOT;
-	return stage_header(stream, RECORD_HEADER_ATTR, (to - stream->record) * sizeof(u64));
+		stream->phase = MACHINE;
+	return perfx_pipe_attr(to, &event->attr, event->first_id);
+}
+
+static size_t stage_machine(struct perfx_stream *stream, void *to)
+{
+	size_t size = stands_alone(stream) ? perfx_pipe_machine(to, &stream->machine) : 0;
+
+	stream->phase = SNAPSHOT;
+	return size + perfx_pipe_kernel_map(to + size, first_event(stream));
+}
+
+/* Before code is freed. The reader may release these records meanwhile, which does no harm. */
+static void sweep(struct perfx_code *code)
+{
+	const struct perfx_stream *stream = container_of(code, struct perfx_stream, code);
+	const struct perf_event_header *header;
+	const struct perfx_ring *ring;
+	unsigned long at, head, room;
+	unsigned int i;
+	size_t size;
+
+	perfx_for_each_ring(stream->channel, i, ring) {
+		at = READ_ONCE(ring->control->data_tail);
+		head = READ_ONCE(ring->control->data_head);
+		smp_rmb(); /* (C) in ring.h */
+		for (room = READ_ONCE(ring->size); at != head && head - at < room; at += size) {
+			header = ring->data + (at & (room - 1));
+			size = READ_ONCE(header->size);
+			if (!size || size % sizeof(u64) || size > head - at)
+				break;
+			perfx_names_learn_record(&code->names, header, size, stream->callchain);
+			cond_resched();
+		}
+	}
+}
+
+/* The next module or function that the reader has not had, or that @record, if any, needs. */
+static size_t stage_code(struct perfx_stream *stream, const struct perf_event_header *record,
+			 void *to)
+{
+	struct perfx_names *names = &stream->code.names;
+	const struct perfx_code_record *code;
+	size_t size;
+
+	if (!stands_alone(stream))
+		return 0;
+
+	mutex_lock(&stream->code.lock);
+	if (stream->code_sent == names->shelf->used && record) {
+		if (names->shelf->used > names->shelf->room / 2) {
+			perfx_names_forget(names);
+			stream->code_sent = names->shelf->used;
+		}
+		perfx_names_learn_record(names, record, record->size, stream->callchain);
+	}
+	code = perfx_shelf_next(names->shelf, &stream->code_sent);
+	size = code ? perfx_pipe_code(to, first_event(stream), code) : 0;
+	mutex_unlock(&stream->code.lock);
+	return size;
 }
 
 static void enter_ring(struct perfx_stream *stream, unsigned int cpu)
@@ -156,9 +196,9 @@ static void begin_pass(struct perfx_stream *stream)
 	enter_ring(stream, cpumask_first(cpu_possible_mask));
 }
 
-static ssize_t stage_snapshot(struct perfx_stream *stream)
+static ssize_t stage_snapshot(struct perfx_stream *stream, void *to)
 {
-	ssize_t size = perfx_snapshot_next(stream->snapshot, stream->record);
+	ssize_t size = perfx_snapshot_next(stream->snapshot, to);
 
 	if (!size) {
 		perfx_snapshot_destroy(stream->snapshot);
@@ -169,7 +209,7 @@ static ssize_t stage_snapshot(struct perfx_stream *stream)
 }
 
 /* Nobody maps these rings, so here their content can be trusted. */
-static size_t stage_from_ring(struct perfx_stream *stream, struct perfx_ring *ring)
+static size_t stage_from_ring(struct perfx_stream *stream, struct perfx_ring *ring, void *to)
 {
 	unsigned long tail = ring->control->data_tail;
 	const struct perf_event_header *header;
@@ -179,15 +219,19 @@ static size_t stage_from_ring(struct perfx_stream *stream, struct perfx_ring *ri
 		return 0;
 
 	header = ring->data + (tail & (ring->size - 1));
+	size = stage_code(stream, header, to);
+	if (size)
+		return size;
+
 	size = header->size;
-	memcpy(stream->record, (const void *)header, size);
+	memcpy(to, (const void *)header, size);
 	smp_mb(); /* (D) in ring.h */
 	WRITE_ONCE(ring->control->data_tail, tail + size);
 	return size;
 }
 
 /* A loss that no later record has announced. */
-static size_t stage_loss(struct perfx_stream *stream, struct perfx_ring *ring)
+static size_t stage_loss(struct perfx_stream *stream, struct perfx_ring *ring, void *to)
 {
 	long count = atomic_long_xchg(&ring->unannounced, 0);
 	struct perfx_origin origin = {};
@@ -199,52 +243,54 @@ static size_t stage_loss(struct perfx_stream *stream, struct perfx_ring *ring)
 	origin.time = perfx_channel_time(stream->channel);
 	preempt_enable();
 	perfx_origin_set_cpu(&origin, first_event(stream), stream->cpu);
-	return perfx_encode_lost(stream->record, first_event(stream), &origin, count);
+	return perfx_encode_lost(to, first_event(stream), &origin, count);
 }
 
-static size_t stage_pass(struct perfx_stream *stream)
+static size_t stage_pass(struct perfx_stream *stream, void *to)
 {
 	struct perfx_ring *ring;
 	size_t size;
 
 	if (stream->cpu >= nr_cpu_ids) {
-		size = perfx_gaps_next(&stream->gaps, stream->channel, stream->record);
+		size = stage_code(stream, NULL, to) ?:
+			       perfx_gaps_next(&stream->gaps, stream->channel, to);
 		if (size)
 			return size;
 		WRITE_ONCE(stream->round_is_owed, stream->pass_had_records);
 		stream->phase = BETWEEN_PASSES;
-		return stage_header(stream, RECORD_FINISHED_ROUND,
-				    sizeof(struct perf_event_header));
+		return perfx_pipe_round(to);
 	}
 
 	ring = ring_of(stream, stream->cpu);
-	size = stage_from_ring(stream, ring);
+	size = stage_from_ring(stream, ring, to);
 	if (!size) {
-		size = stage_loss(stream, ring);
+		size = stage_loss(stream, ring, to);
 		enter_ring(stream, cpumask_next(stream->cpu, cpu_possible_mask));
 	}
 	stream->pass_had_records |= size;
 	return size;
 }
 
-/* Makes sure that unsent bytes are staged. Returns 0, -EAGAIN or -EINTR. */
-static int stage(struct perfx_stream *stream)
+static ssize_t next_record(struct perfx_stage *stage)
 {
+	struct perfx_stream *stream = container_of(stage, struct perfx_stream, stage);
+	void *to = stage->record;
 	ssize_t size = 0;
-
-	if (stream->sent < stream->staged)
-		return 0;
 
 	while (!size) {
 		switch (stream->phase) {
 		case PIPE_HEADER:
-			size = stage_pipe_header(stream);
+			size = perfx_pipe_header(to);
+			stream->phase = ATTRS;
 			break;
 		case ATTRS:
-			size = stage_attr(stream);
+			size = stage_attr(stream, to);
+			break;
+		case MACHINE:
+			size = stage_machine(stream, to);
 			break;
 		case SNAPSHOT:
-			size = stage_snapshot(stream);
+			size = stage_code(stream, NULL, to) ?: stage_snapshot(stream, to);
 			break;
 		case BETWEEN_PASSES:
 			if (!perfx_stream_is_readable(stream))
@@ -252,42 +298,11 @@ static int stage(struct perfx_stream *stream)
 			begin_pass(stream);
 			break;
 		case IN_PASS:
-			size = stage_pass(stream);
+			size = stage_pass(stream, to);
 			break;
 		}
 	}
-	if (size < 0)
-		return size;
-	stream->staged = size;
-	stream->sent = 0;
-	return 0;
-}
-
-static ssize_t read_staged(struct perfx_stream *stream, char __user *to, size_t count)
-{
-	size_t done = 0;
-	size_t size;
-	int err = 0;
-
-	while (done < count && !(done && signal_pending(current))) {
-		err = stage(stream);
-		if (err)
-			break;
-
-		/* End at a record if we can, so that a killed cat leaves none cut in two. */
-		size = stream->staged - stream->sent;
-		if (done && size > count - done)
-			break;
-		size = min(size, count - done);
-		if (copy_to_user(to + done, (void *)stream->record + stream->sent, size)) {
-			err = -EFAULT;
-			break;
-		}
-		stream->sent += size;
-		done += size;
-		cond_resched();
-	}
-	return done ?: err;
+	return size;
 }
 
 ssize_t perfx_stream_read(struct perfx_stream *stream, char __user *to, size_t count, bool block)
@@ -297,7 +312,7 @@ ssize_t perfx_stream_read(struct perfx_stream *stream, char __user *to, size_t c
 	for (;;) {
 		if (mutex_lock_interruptible(&stream->lock))
 			return -ERESTARTSYS;
-		result = read_staged(stream, to, count);
+		result = perfx_stage_read(&stream->stage, to, count);
 		mutex_unlock(&stream->lock);
 
 		if (result != -EAGAIN || !block)
@@ -308,53 +323,19 @@ ssize_t perfx_stream_read(struct perfx_stream *stream, char __user *to, size_t c
 	}
 }
 
-static int add_rings(struct perfx_channel *channel, unsigned int nr_pages)
-{
-	struct perfx_open_ring request = { .nr_pages = nr_pages };
-	struct perfx_ring *ring;
-	unsigned int cpu;
-
-	for_each_possible_cpu(cpu) {
-		request.cpu = cpu;
-		ring = perfx_channel_new_ring(channel, &request);
-		if (IS_ERR(ring))
-			return PTR_ERR(ring);
-		ring->waiters = &channel->stream_wait;
-		perfx_channel_add_ring(channel, ring);
-	}
-	return 0;
-}
-
 static void describe_event(struct perf_event_attr *attr, const struct perfx_stream_params *params,
 			   unsigned int index, enum perfx_abi abi)
 {
 	const bool modern = abi == PERFX_ABI_CURRENT;
 	const bool first = index == 0;
 
-	*attr = (struct perf_event_attr){
-		/* A reader refuses an attr that is longer than it knows, and this one serves. */
-		.size = PERF_ATTR_SIZE_VER0,
-		.type = params->events[index]->type,
-		.config = params->events[index]->config,
-		.sample_period = params->period ?: params->freq,
-		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-			       PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
-			       (modern ? PERF_SAMPLE_IDENTIFIER : PERF_SAMPLE_ID) |
-			       (params->callchain ? PERF_SAMPLE_CALLCHAIN : 0),
-		.read_format = PERF_FORMAT_ID,
-		.disabled = 1,
-		.freq = !params->period,
-		.sample_id_all = abi != PERFX_ABI_2_6_37,
-		.exclude_guest = abi != PERFX_ABI_2_6_37,
-		.mmap = first,
-		.comm = first,
-		.task = first,
-		.mmap2 = first && modern,
-		.comm_exec = first && modern,
-		.ksymbol = first && modern && PERFX_HAS_KSYMBOLS,
-	};
-	attr->context_switch =
-		modern && perfx_attr_is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES);
+	perfx_params_attr(attr, params, params->events[index], abi);
+	attr->mmap = first;
+	attr->comm = first;
+	attr->task = first;
+	attr->mmap2 = first && modern;
+	attr->comm_exec = first && modern;
+	attr->ksymbol = first && modern && PERFX_HAS_KSYMBOLS;
 }
 
 static int add_events(struct perfx_channel *channel, const struct perfx_stream_params *params)
@@ -377,20 +358,40 @@ static int add_events(struct perfx_channel *channel, const struct perfx_stream_p
 	return 0;
 }
 
-struct perfx_stream *perfx_stream_create(struct perfx_channel *channel)
+static int start(struct perfx_stream *stream)
 {
-	struct perfx_stream_params params;
+	int err;
+
+	if (stands_alone(stream)) {
+		perfx_machine_describe(&stream->machine);
+		stream->code.sweep = sweep;
+		stream->code.names.generated = true;
+		err = perfx_code_init(&stream->code);
+		if (err)
+			return err;
+	}
+
+	/* Start first, so that no task can slip between the snapshot and the side band. */
+	perfx_events_run(stream->channel, PERFX_ALL, true);
+	stream->snapshot = perfx_snapshot_create(first_event(stream));
+	if (!stream->snapshot)
+		return -ENOMEM;
+	schedule_delayed_work(&stream->timer, PASS_INTERVAL);
+	return 0;
+}
+
+struct perfx_stream *perfx_stream_create(struct perfx_channel *channel,
+					 const struct perfx_stream_params *params)
+{
 	struct perfx_stream *stream;
 	unsigned int i;
 	int err;
 
-	if (sizeof(struct perf_event_header) + PERF_ATTR_SIZE_VER0 +
-		    num_possible_cpus() * sizeof(u64) >
-	    PERFX_MAX_RECORD)
+	if (!perfx_pipe_fits_cpus())
 		return ERR_PTR(-E2BIG);
 
-	perfx_params_stream(&params);
-	err = add_rings(channel, params.ring_pages) ?: add_events(channel, &params);
+	err = perfx_channel_add_rings(channel, params->ring_pages, 0) ?:
+									add_events(channel, params);
 	if (err)
 		return ERR_PTR(err);
 
@@ -398,25 +399,25 @@ struct perfx_stream *perfx_stream_create(struct perfx_channel *channel)
 	if (!stream)
 		return ERR_PTR(-ENOMEM);
 	stream->channel = channel;
-	for (i = 0; i < params.nr_events; i++)
-		stream->gaps.events[i].name = params.events[i]->name;
+	stream->callchain = params->callchain;
+	stream->stage.next = next_record;
+	for (i = 0; i < params->nr_events; i++)
+		stream->gaps.events[i].name = params->events[i]->name;
 	mutex_init(&stream->lock);
 	INIT_DELAYED_WORK(&stream->timer, on_timer);
 
-	/* Start first, so that no task can slip between the snapshot and the side band. */
-	perfx_events_run(channel, PERFX_ALL, true);
-	stream->snapshot = perfx_snapshot_create(first_event(stream));
-	if (!stream->snapshot) {
-		kvfree(stream);
-		return ERR_PTR(-ENOMEM);
+	err = start(stream);
+	if (err) {
+		perfx_stream_destroy(stream);
+		return ERR_PTR(err);
 	}
-	schedule_delayed_work(&stream->timer, PASS_INTERVAL);
 	return stream;
 }
 
 void perfx_stream_destroy(struct perfx_stream *stream)
 {
 	cancel_delayed_work_sync(&stream->timer);
+	perfx_code_exit(&stream->code);
 	perfx_snapshot_destroy(stream->snapshot);
 	kvfree(stream);
 }

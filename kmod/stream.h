@@ -4,12 +4,14 @@
 #define PERFX_STREAM_H
 
 #include "channel.h"
+#include "params.h"
 
 /*
- * Sets the channel up from the module's parameters, and starts recording. Needs the channel's
+ * Sets the channel up from @params, and starts recording. Needs the channel's
  * lock. Returns an ERR_PTR, after which the channel is of no further use.
  */
-struct perfx_stream *perfx_stream_create(struct perfx_channel *channel);
+struct perfx_stream *perfx_stream_create(struct perfx_channel *channel,
+					 const struct perfx_stream_params *params);
 /* Before the channel ends. */
 void perfx_stream_destroy(struct perfx_stream *stream);
 

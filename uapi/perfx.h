@@ -39,6 +39,8 @@
 #define PERFX_MAX_RING_PAGES 65536 /* data pages in a ring */
 #define PERFX_MAX_FREQ	     100000 /* attr.sample_freq */
 #define PERFX_MAX_STACK	     512 /* attr.sample_max_stack; 0 there means 127 */
+#define PERFX_MAX_WATCHES    64 /* in a channel */
+#define PERFX_MAX_WATCHED    256 /* events that a channel's watches add */
 
 /*
  * The kernel that a channel acts like. An older one refuses later attr bits with EINVAL, a longer
@@ -136,6 +138,7 @@ struct perfx_scope {
  * poll() reports POLLIN once each time the ring passes its watermark: half the ring, or the
  * smallest attr.wakeup_watermark in the channel; also after attr.wakeup_events samples. An
  * overwrite ring has no watermark. The descriptor accepts PERF_EVENT_IOC_PAUSE_OUTPUT.
+ * PERFX_IOC_SNAPSHOT reads an overwrite ring with no pause.
  *
  * The ring of an offline CPU gets its data pages when that comes online, or when they are first
  * read. If there is no memory then, its records count as lost, and the read gives SIGBUS.
@@ -201,13 +204,41 @@ struct perfx_add_event {
 	char reason[PERFX_REASON_SIZE];
 };
 
+#define PERFX_PATTERN_SIZE 128
+
 /**
- * struct perfx_group - the events to start or stop (PERFX_IOC_START, PERFX_IOC_STOP)
+ * struct perfx_watch - add driver events as they are registered (PERFX_IOC_WATCH)
+ * @size:	in: sizeof(struct perfx_watch)
+ * @leader:	in: the event whose group they join; it is not a member
+ * @attr:	in: pointer to their struct perf_event_attr, as for PERFX_EVENT_DRIVER. Its config is
+ *		not used, and it may ask for no side band.
+ * @pattern:	in: "SYSTEM:NAME", in which * and ? are wildcards, and a NUL
+ * @reason:	out: as in struct perfx_add_event
+ *
+ * Each matching event that the channel lacks is added now, or else before its perfx_register()
+ * returns, so that none of its samples is missed. It gets the next handle; PERFX_IOC_GET_WATCHED
+ * describes it. One that cannot be added is counted in perfx_loss.missed_events.
+ *
+ * Errors: those of PERFX_IOC_ADD_EVENT, and ENOSPC beyond PERFX_MAX_WATCHES.
+ */
+struct perfx_watch {
+	__u32 size;
+	__u32 leader;
+	__u64 attr;
+	char pattern[PERFX_PATTERN_SIZE];
+	char reason[PERFX_REASON_SIZE];
+};
+
+/**
+ * struct perfx_group - the events to start or stop (PERFX_IOC_START, _STOP and _HALT)
  * @size:	in: sizeof(struct perfx_group)
  * @handle:	in: an event, which stands for its whole group, or PERFX_ALL
  *
  * The members of a group start and stop at one instant. When PERFX_IOC_STOP returns, their last
  * records are in the rings. Starting an event does not lift attr.enable_on_exec.
+ *
+ * PERFX_IOC_HALT waits for no other CPU. No record is begun after it, but those that were may
+ * still arrive, and the counters run on until PERFX_IOC_STOP.
  */
 struct perfx_group {
 	__u32 size;
@@ -219,7 +250,8 @@ struct perfx_group {
  * @size:	in: sizeof(struct perfx_pause)
  * @paused:	in: 1 or 0
  *
- * When a pause returns, no writer is left in those rings. Records count as lost until the thaw.
+ * When a pause returns, no writer is left in those rings; so it waits for a CPU that is stuck.
+ * Records count as lost until the thaw.
  */
 struct perfx_pause {
 	__u32 size;
@@ -227,7 +259,35 @@ struct perfx_pause {
 };
 
 /**
- * struct perfx_loss - totals since the channel was opened (PERFX_IOC_GET_LOSS)
+ * struct perfx_ring_copy - copy the newest records of an overwrite ring (PERFX_IOC_SNAPSHOT)
+ * @size:	in: sizeof(struct perfx_ring_copy)
+ * @cpu:	in: whose ring
+ * @data:	in: pointer to as many bytes as the ring's data pages have
+ * @position:	in: 0, or what an earlier call returned, to leave out what that one copied.
+ *		out: the value for the next call.
+ * @data_size:	out: bytes stored. They are records, the newest first; the last may be cut short.
+ * @unfinished:	out: records that a stuck writer has left open, and that a later call may copy
+ * @skipped:	out: those that no later call will, since newer ones have been copied
+ * @reserved:	in: 0
+ *
+ * It waits for no other CPU and for no other ioctl, and writers go on. Only if they would overwrite
+ * much of the copy is the ring paused while it is made.
+ *
+ * Errors: ENXIO if @cpu has no overwrite ring.
+ */
+struct perfx_ring_copy {
+	__u32 size;
+	__u32 cpu;
+	__u64 data;
+	__u64 position;
+	__u32 data_size;
+	__u32 unfinished;
+	__u32 skipped;
+	__u32 reserved;
+};
+
+/**
+ * struct perfx_loss - totals since the channel was opened (PERFX_IOC_GET_LOSS, _PEEK_LOSS)
  * @size:	in: sizeof(struct perfx_loss), or at least PERFX_LOSS_SIZE_VER0
  * @handle:	in: an event, or PERFX_ALL
  * @cpu:	in: a possible CPU, or PERFX_ALL
@@ -252,6 +312,10 @@ struct perfx_pause {
  * @probe_outages: out: checks, since @handle was added, that found kprobes switched off. Until
  *		they are on again it gets no MMAP or KSYMBOL record. This call is such a check.
  * @failed_rings: out: rings of @cpu that got no memory when that came online
+ * @missed_events: out: driver events, in the whole channel, that a watch could not add
+ *
+ * PERFX_IOC_PEEK_LOSS waits for no other CPU and for no other ioctl. Its two times are as of when
+ * each counter last changed state, or 0.
  */
 struct perfx_loss {
 	__u32 size;
@@ -270,6 +334,7 @@ struct perfx_loss {
 	__u64 absent_cpus;
 	__u64 probe_outages;
 	__u64 failed_rings;
+	__u64 missed_events;
 };
 
 #define PERFX_LOSS_SIZE_VER0 64
@@ -286,6 +351,9 @@ enum perfx_gap_kind {
 	/* Of recordings through perf_event_open(): */
 	PERFX_GAP_UNPINNED = 7, /* pinned counters that found no room */
 	PERFX_GAP_LATE_CPUS = 8, /* CPUs that came online, and have no counters */
+	/* Of either: */
+	PERFX_GAP_OPEN_RECORDS = 9, /* records that a stuck writer had not finished */
+	PERFX_GAP_MISSED_EVENTS = 10, /* as in struct perfx_loss */
 	PERFX_NR_GAPS
 };
 
@@ -312,6 +380,45 @@ struct perfx_gap_record {
 	__u64 kind;
 	__u64 count;
 	__u64 whole;
+};
+
+#define PERFX_UPDATE_CODE 0x70657266785f6364ULL
+
+enum perfx_code_kind {
+	PERFX_CODE_FUNCTION = 0, /* named as "schedule" or "mydrv_poll [mydrv]" */
+	PERFX_CODE_BLANK = 1, /* a range in which the functions of earlier times are gone */
+	PERFX_CODE_MODULE = 2, /* "[mydrv]"; see perfx_flight.h. A stream has MMAP for these. */
+};
+
+/**
+ * struct perfx_code_record - a piece of the kernel's code, in a stream or a file; it has no trailer
+ * @type:	PERFX_RECORD_EVENT_UPDATE
+ * @misc:	0
+ * @size:	of the record
+ * @update:	PERFX_UPDATE_CODE
+ * @id:		0
+ * @start:	its address
+ * @since:	the time from which this holds; 0 for the whole recording
+ * @until:	the time at which the code was freed, or 0 if that is not known
+ * @len:	its bytes
+ * @kind:	an enum perfx_code_kind; more may be added
+ * @name:	ended by a NUL
+ *
+ * It comes ahead of the first sample that needs it. Stock perf would misplace a KSYMBOL record of
+ * code that lies in a map.
+ */
+struct perfx_code_record {
+	__u32 type;
+	__u16 misc;
+	__u16 size;
+	__u64 update;
+	__u64 id;
+	__u64 start;
+	__u64 since;
+	__u64 until;
+	__u32 len;
+	__u32 kind;
+	char name[];
 };
 
 #define PERFX_NAME_SIZE	    32 /* a C identifier and its NUL */
@@ -379,6 +486,26 @@ struct perfx_driver_schema {
 	char system[PERFX_NAME_SIZE];
 	char name[PERFX_NAME_SIZE];
 	struct perfx_driver_field fields[PERFX_MAX_FIELDS];
+};
+
+/**
+ * struct perfx_watched - describe an event that a watch has added (PERFX_IOC_GET_WATCHED)
+ * @size:	in: sizeof(struct perfx_watched)
+ * @handle:	in: the event
+ * @watch:	out: the number of its watch in the channel, counting from 0
+ * @reserved:	in: 0
+ * @first_id:	out: as in struct perfx_add_event
+ * @schema:	out: its fields, even if its driver is gone. The event's attr.config is the id.
+ *
+ * It waits for no other CPU and for no other ioctl. Errors: ENOENT if no watch has added @handle.
+ */
+struct perfx_watched {
+	__u32 size;
+	__u32 handle;
+	__u32 watch;
+	__u32 reserved;
+	__u64 first_id;
+	struct perfx_driver_schema schema;
 };
 
 /**
@@ -467,5 +594,10 @@ struct perfx_inject {
 #define PERFX_IOC_GET_LOSS	   _IO(PERFX_IOC_MAGIC, 8)
 #define PERFX_IOC_GET_DRIVER_EVENT _IO(PERFX_IOC_MAGIC, 9)
 #define PERFX_IOC_INJECT	   _IO(PERFX_IOC_MAGIC, 10)
+#define PERFX_IOC_WATCH		   _IO(PERFX_IOC_MAGIC, 12)
+#define PERFX_IOC_GET_WATCHED	   _IO(PERFX_IOC_MAGIC, 13)
+#define PERFX_IOC_SNAPSHOT	   _IO(PERFX_IOC_MAGIC, 14)
+#define PERFX_IOC_HALT		   _IO(PERFX_IOC_MAGIC, 15)
+#define PERFX_IOC_PEEK_LOSS	   _IO(PERFX_IOC_MAGIC, 16)
 
 #endif /* _UAPI_PERFX_H */

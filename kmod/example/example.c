@@ -2,8 +2,10 @@
 /*
  * A make-believe network driver with two perfx events. Writing N to its "emit" parameter receives
  * N packets, each an example:rx in the writer's context, and ends the burst with an example:tick.
+ * Writing N to its "hang" parameter holds that CPU for N seconds, as a bug would.
  */
 #include <linux/module.h>
+#include <linux/sched/clock.h>
 #include <linux/sched/signal.h>
 
 #include "perfx_driver.h"
@@ -11,6 +13,7 @@
 #define NR_QUEUES 4
 #define MIN_FRAME 64
 #define FLAG_LAST 0x80
+#define MAX_HANG  600 /* seconds */
 
 struct rx {
 	u64 seq;
@@ -80,6 +83,35 @@ static int example_burst(const char *value, const struct kernel_param *param)
 static const struct kernel_param_ops emit_ops = { .set = example_burst };
 module_param_cb(emit, &emit_ops, NULL, 0200);
 MODULE_PARM_DESC(emit, "Write N to emit N example:rx events and one example:tick");
+
+/* Polls a device that never answers. */
+static noinline void example_reset(u64 patience)
+{
+	const u64 start = local_clock();
+	unsigned int polls;
+
+	while (local_clock() - start < patience) {
+		for (polls = 0; polls < USHRT_MAX; polls++)
+			barrier(); /* the line that hangs */
+	}
+}
+
+static int example_hang(const char *value, const struct kernel_param *param)
+{
+	unsigned int seconds;
+
+	if (kstrtouint(value, 0, &seconds) || seconds > MAX_HANG)
+		return -EINVAL;
+
+	preempt_disable();
+	example_reset((u64)seconds * NSEC_PER_SEC);
+	preempt_enable();
+	return 0;
+}
+
+static const struct kernel_param_ops hang_ops = { .set = example_hang };
+module_param_cb(hang, &hang_ops, NULL, 0200);
+MODULE_PARM_DESC(hang, "Write N to spin for N seconds with preemption off");
 
 static int __init example_init(void)
 {
