@@ -7,12 +7,7 @@
 
 #include "capture/syntax.h"
 #include "capture/tracepoints.h"
-
-#define COMMON_FIELDS                                                                  \
-	"\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"         \
-	"\tfield:unsigned char common_flags;\toffset:2;\tsize:1;\tsigned:0;\n"         \
-	"\tfield:unsigned char common_preempt_count;\toffset:3;\tsize:1;\tsigned:0;\n" \
-	"\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n"
+#include "uapi/perfx_flight.h"
 
 static void describe_field(struct text *out, const struct perfx_driver_field *field)
 {
@@ -66,7 +61,8 @@ static void describe(struct text *out, const struct perfx_driver_schema *schema)
 {
 	struct text format = {}, arguments = {};
 
-	text_printf(out, "name: %s\nID: %u\nformat:\n" COMMON_FIELDS, schema->name, schema->id);
+	text_printf(out, "name: %s\nID: %u\nformat:\n" PERFX_COMMON_FIELDS "\n", schema->name,
+		    schema->id);
 	for (u32 i = 0; i < schema->nr_fields; i++) {
 		describe_field(out, &schema->fields[i]);
 		describe_value(&format, &arguments, &schema->fields[i]);

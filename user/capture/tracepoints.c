@@ -10,18 +10,10 @@
 #include "base/file.h"
 #include "capture/syntax.h"
 #include "format/write.h"
+#include "uapi/perfx_flight.h"
 
 #define TRACEFS_USUAL	   "/sys/kernel/tracing"
 #define TRACEFS_IN_DEBUGFS "/sys/kernel/debug/tracing"
-#define TRACING_MAGIC	   "\x17\x08\x44tracing0.6"
-
-/* Readers insist on these, though samples never pass through ftrace's ring. */
-#define STAND_IN_HEADER_PAGE                                        \
-	"\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"  \
-	"\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n" \
-	"\tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;\n"  \
-	"\tfield: char data;\toffset:16;\tsize:4080;\tsigned:1;\n"
-#define STAND_IN_HEADER_EVENT "# compressed entry header\n"
 
 char *tracefs_find(void)
 {
@@ -122,17 +114,13 @@ int tracepoints_find(struct capture_events *events, const char *system, const ch
 	return ret;
 }
 
-static void emit_header_file(struct text *out, const char *tracefs, const char *name,
-			     const char *stand_in)
+static char *header_file(const char *tracefs, const char *name, const char *stand_in)
 {
 	char *text = tracefs ? sysfs_text("%s/events/%s", tracefs, name) : NULL;
 	char *content = text ? xasprintf("%s\n", text) : xstrdup(stand_in);
 
-	text_put(out, name, strlen(name) + 1);
-	emit_u64(out, strlen(content));
-	text_puts(out, content);
-	free(content);
 	free(text);
+	return content;
 }
 
 static bool same_system(const struct capture_event *event, const char *system)
@@ -190,7 +178,7 @@ static void emit_systems(struct text *out, const struct capture_events *events)
 
 void tracing_data_describe(struct text *out, const struct capture_events *events)
 {
-	char *tracefs, *strings;
+	char *tracefs, *strings, *page, *entry;
 	bool needed = false;
 
 	vec_for_each(event, events)
@@ -199,17 +187,13 @@ void tracing_data_describe(struct text *out, const struct capture_events *events
 		return;
 	tracefs = tracefs_find();
 	strings = tracefs ? sysfs_text("%s/printk_formats", tracefs) : NULL;
-	text_put(out, TRACING_MAGIC, sizeof(TRACING_MAGIC));
-	text_putc(out, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-	text_putc(out, sizeof(long));
-	emit_u32(out, getpagesize());
-	emit_header_file(out, tracefs, "header_page", STAND_IN_HEADER_PAGE);
-	emit_header_file(out, tracefs, "header_event", STAND_IN_HEADER_EVENT);
+	page = header_file(tracefs, "header_page", PERFX_HEADER_PAGE);
+	entry = header_file(tracefs, "header_event", PERFX_HEADER_EVENT);
+	emit_tracing_start(out, page, entry);
 	emit_systems(out, events);
-	emit_u32(out, 0); /* kallsyms: readers use the kernel's map instead */
-	emit_u32(out, strings ? strlen(strings) : 0);
-	text_puts(out, strings ?: "");
-	emit_u64(out, 0); /* saved command lines: readers use COMM records instead */
+	emit_tracing_end(out, strings ?: "");
+	free(entry);
+	free(page);
 	free(strings);
 	free(tracefs);
 }

@@ -2,37 +2,12 @@
 /* The header features of a repaired file. */
 #include "diagnose/repair.h"
 
-#include <unistd.h>
-
 #include "format/features.h"
 #include "format/file-notes.h"
 #include "trace/tracepoints.h"
+#include "uapi/perfx_flight.h"
 
-#define TRACING_START  "\027\010\104tracing0.5"
 #define MADE_UP_SYSTEM "unknown"
-
-static const char page_format[] = "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
-				  "\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n"
-				  "\tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;\n"
-				  "\tfield: char data;\toffset:16;\tsize:4080;\tsigned:1;\n";
-
-/* The fields that open the payload of every tracepoint. */
-static const char common_fields[] =
-	"\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"
-	"\tfield:unsigned char common_flags;\toffset:2;\tsize:1;\tsigned:0;\n"
-	"\tfield:unsigned char common_preempt_count;\toffset:3;\tsize:1;\tsigned:0;\n"
-	"\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n";
-
-static void emit_name(struct text *out, const char *name)
-{
-	text_put(out, name, strlen(name) + 1);
-}
-
-static void emit_block(struct text *out, const char *text)
-{
-	emit_u64(out, strlen(text));
-	text_puts(out, text);
-}
 
 static bool is_tracepoint(const struct event *event)
 {
@@ -47,17 +22,10 @@ static u32 make_up_tracing_data(struct text *out, const struct events *events)
 	vec_for_each(event, &events->list)
 		count += is_tracepoint(*event);
 	out->n = 0;
-	emit_name(out, TRACING_START);
-	text_putc(out, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-	text_putc(out, sizeof(u64));
-	emit_u32(out, sysconf(_SC_PAGESIZE));
-	emit_name(out, "header_page");
-	emit_block(out, page_format);
-	emit_name(out, "header_event");
-	emit_block(out, "");
+	emit_tracing_start(out, PERFX_HEADER_PAGE, PERFX_HEADER_EVENT);
 	emit_u32(out, 0); /* ftrace's own formats */
 	emit_u32(out, 1); /* other systems */
-	emit_name(out, MADE_UP_SYSTEM);
+	text_put(out, MADE_UP_SYSTEM, sizeof(MADE_UP_SYSTEM));
 	emit_u32(out, count);
 	vec_for_each(event, &events->list) {
 		u64 id = (*event)->attr.config;
@@ -67,13 +35,12 @@ static u32 make_up_tracing_data(struct text *out, const struct events *events)
 			continue;
 		format = xasprintf(
 			"name: tracepoint_%llu\nID: %llu\nformat:\n%s\n\nprint fmt: \"(format lost)\"\n",
-			id, id, common_fields);
+			id, id, PERFX_COMMON_FIELDS);
 		emit_block(out, format);
 		free(format);
 		(*event)->name = (*event)->name ?: xasprintf(MADE_UP_SYSTEM ":tracepoint_%llu", id);
 	}
-	emit_u32(out, 0); /* kallsyms */
-	emit_u32(out, 0); /* constant strings */
+	emit_tracing_end(out, "");
 	return count;
 }
 

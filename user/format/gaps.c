@@ -22,6 +22,10 @@ static const struct {
 				 "pin fewer events" },
 	[PERFX_GAP_LATE_CPUS] = { "perf_event_open does not follow them, so what ran there is missing",
 				  "bring CPUs online before recording, or record with --backend=module" },
+	[PERFX_GAP_OPEN_RECORDS] = { "a CPU was interrupted, or crashed, in the middle of writing",
+				     "look at the last records of each CPU to see which" },
+	[PERFX_GAP_MISSED_EVENTS] = { "they matched a pattern, but were beyond the limit or found no memory",
+				      "use a narrower pattern, or load the driver first" },
 };
 
 void gaps_take(struct gaps *gaps, const void *record, size_t size)
@@ -96,6 +100,12 @@ bool gap_describe(const struct gaps *gaps, enum perfx_gap_kind kind, const char 
 		break;
 	case PERFX_GAP_LATE_CPUS:
 		text_printf(fact, "%llu CPUs came online during the recording", gap->count);
+		break;
+	case PERFX_GAP_OPEN_RECORDS:
+		text_printf(fact, "%llu records were left unfinished", gap->count);
+		break;
+	case PERFX_GAP_MISSED_EVENTS:
+		text_printf(fact, "%llu driver events are not recorded", gap->count);
 		break;
 	default:
 		text_printf(fact, "%llu counters failed", gap->count);

@@ -5,6 +5,7 @@
 
 #include "format/bounds.h"
 #include "format/features.h"
+#include "format/flight.h"
 #include "format/salvage.h"
 #include "format/sniff.h"
 #include "format/swap.h"
@@ -294,15 +295,30 @@ static bool skip_leading_text(struct recording *rec, struct buffer *buffer)
 	return false;
 }
 
-static int refuse(struct recording *rec, struct member *member, struct error *err)
+/* For an input without a header: it may hold what the flight recorder has left. */
+static int recover_flight(struct recording *rec, struct member *member, struct error *err)
 {
 	struct buffer *buffer = &member->buffer;
+	struct flight flight = { .rec = rec };
+	const char *verdict;
+	size_t size;
+	int ret = 0;
 
 	if (!buffer_need(buffer, SNIFF_SIZE) && member_check_source(member))
 		return fail(err, "%s: %s; nothing before that is usable, so copy it again",
 			    member->path, rec->faults.list.v[0].text);
-	return fail(err, "%s is %s", strcmp(member->path, "-") ? member->path : "standard input",
-		    sniff(buffer->at, min_t(size_t, buffer_ready(buffer), SNIFF_SIZE)));
+	size = min_t(size_t, buffer_ready(buffer), SNIFF_SIZE);
+	verdict = sniff(buffer->at, size);
+	if (flight_is_core(buffer->at, size))
+		ret = flight_read_core(&flight, member, err);
+	else if (!sniff_knows(buffer->at, size) && flight_may_be_log(member, buffer->at, size))
+		ret = flight_read_log(&flight, member, err);
+	if (!ret && !flight.found)
+		ret = fail(err, "%s is %s",
+			   strcmp(member->path, "-") ? member->path : "standard input", verdict);
+	ret = ret ?: flight_convert(&flight, member, err);
+	text_free(&flight.records);
+	return ret;
 }
 
 int header_read(struct recording *rec, struct member *member, struct error *err)
@@ -313,8 +329,15 @@ int header_read(struct recording *rec, struct member *member, struct error *err)
 	int ret;
 
 	if (!buffer_need(buffer, size) ||
-	    (!header_size(rec, buffer->at) && !skip_leading_text(rec, buffer)))
-		return refuse(rec, member, err);
+	    (!header_size(rec, buffer->at) && !skip_leading_text(rec, buffer))) {
+		if (recover_flight(rec, member, err))
+			return -1;
+		if (!buffer_need(buffer, size))
+			return fail(err, "cannot read a temporary file back");
+	} else if (rec->dump_number) {
+		return fail(err, "%s is no kernel log, so leave out @%u", member->path,
+			    rec->dump_number);
+	}
 	size = header_size(rec, buffer->at);
 	if (size == sizeof(struct pipe_header)) {
 		rec->is_pipe = true;

@@ -128,9 +128,22 @@ static void copy_time(int from, int to)
 		futimens(to, (struct timespec[]){ st.st_atim, st.st_mtim });
 }
 
+void member_replace(struct member *member, int fd, u64 size)
+{
+	copy_time(member->fd, fd);
+	close_source(member);
+	member->fd = fd;
+	member->seekable = true;
+	member->is_copy = true;
+	member->size = size;
+	member->buffer.fill = fill_plain;
+	member_seek(member, 0, MEMBER_OPEN_END);
+	member->rec->file_size = size;
+	member->rec->is_live = false;
+}
+
 int member_make_seekable(struct member *member, struct error *err)
 {
-	struct recording *rec = member->rec;
 	u64 start = member->buffer.offset;
 	int fd;
 
@@ -145,16 +158,7 @@ int member_make_seekable(struct member *member, struct error *err)
 		return -1;
 	}
 	member_check_source(member);
-	copy_time(member->fd, fd);
-	close_source(member);
-	member->fd = fd;
-	member->seekable = true;
-	member->is_copy = true;
-	member->size = member->buffer.offset - start;
-	member->buffer.fill = fill_plain;
-	member_seek(member, 0, MEMBER_OPEN_END);
-	rec->file_size = member->size;
-	rec->is_live = false;
+	member_replace(member, fd, member->buffer.offset - start);
 	return 0;
 }
 

@@ -38,6 +38,8 @@ struct member *member_add(struct recording *rec, const char *path, int fd);
 void member_unwrap(struct member *member);
 /* Where the member cannot be read at will, goes on with a temporary copy that can. */
 int member_make_seekable(struct member *member, struct error *err);
+/* Goes on with the temporary file @fd, of @size bytes, which it takes over. */
+void member_replace(struct member *member, int fd, u64 size);
 /* Restarts the buffer of a seekable member. */
 void member_seek(struct member *member, u64 offset, u64 end);
 /* Replaces the contents of @into. Returns false if the section is not wholly in the file. */

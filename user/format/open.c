@@ -140,18 +140,73 @@ static int open_numbered_members(struct recording *rec, struct error *err)
 	return 0;
 }
 
+static int is_pstore_piece(const struct dirent *entry)
+{
+	return starts_with(entry->d_name, "dmesg") || starts_with(entry->d_name, "console-");
+}
+
+/* pstore keeps a kernel log in pieces. Returns 1 with all of them as one member, 0 for none, or -1. */
+static int open_pstore(struct recording *rec)
+{
+	struct dirent **entries;
+	const int count = scandir(rec->path, &entries, is_pstore_piece, versionsort);
+	struct text log = {};
+	int ret = 0, fd;
+
+	for (int i = 0; i < count; i++) {
+		char *path = xasprintf("%s/%s", rec->path, entries[i]->d_name);
+
+		if (!ret && read_file(path, &log) && errno != EINVAL)
+			ret = -1;
+		text_putc(&log, '\n');
+		free(path);
+		free(entries[i]);
+	}
+	if (count >= 0)
+		free(entries);
+	if (!ret && count > 0) {
+		fd = open_scratch();
+		ret = fd < 0 || write_all(fd, log.v, log.n) ? -1 : 1;
+		if (fd >= 0)
+			member_add(rec, rec->path, fd);
+	}
+	text_free(&log);
+	return ret;
+}
+
 /*
  * "perf record --threads" writes the header to DIR/data, and each thread's records to DIR/data.N.
  */
 static int open_directory(struct recording *rec, struct error *err)
 {
-	rec->is_directory = true;
-	if (!open_member(rec, HEADER_MEMBER))
+	int pieces;
+
+	rec->is_directory = !open_member(rec, HEADER_MEMBER);
+	if (rec->is_directory)
 		return 0;
-	if (errno != ENOENT && errno != EINVAL)
-		return open_failed(rec->path, err);
+	pieces = errno == ENOENT || errno == EINVAL ? open_pstore(rec) : -1;
+	if (pieces)
+		return pieces < 0 ? open_failed(rec->path, err) : 0;
 	return fail(err, "%s is a folder with no recording in it; name the perf.data file with -i",
 		    rec->path);
+}
+
+/* "console.log@2" is the second dump in console.log, unless a file has that very name. */
+static void take_dump_number(struct recording *rec)
+{
+	const char *at = strrchr(rec->path, '@');
+	unsigned long number;
+	const char *path;
+	char *end;
+
+	if (!at || !isdigit(at[1]) || !access(rec->path, F_OK))
+		return;
+	number = strtoul(at + 1, &end, 10);
+	path = arena_copy(&rec->arena, rec->path, at - rec->path);
+	if (*end || !number || number > UINT32_MAX || (strcmp(path, "-") && access(path, F_OK)))
+		return;
+	rec->path = path;
+	rec->dump_number = number;
 }
 
 static int open_first_member(struct recording *rec, struct error *err)
@@ -178,6 +233,7 @@ int recording_open(struct recording *rec, const char *path, struct error *err)
 {
 	*rec = (struct recording){ .path = path };
 	events_init(&rec->events);
+	take_dump_number(rec);
 	if (open_first_member(rec, err))
 		return -1;
 	rec->current = rec->members.v[0];

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "format/record.h"
 
+#include "uapi/perfx.h"
+
 #define THREAD_MAP_ENTRY_SIZE  24
 #define STAT_CONFIG_ENTRY_SIZE 16
 
@@ -103,4 +105,13 @@ u64 record_body_size(const struct perf_event_header *header)
 bool record_is_whole(const struct perf_event_header *header)
 {
 	return record_body_size(header) <= header->size;
+}
+
+bool code_record_is_whole(const struct perf_event_header *header)
+{
+	const struct perfx_code_record *code = (const void *)header;
+
+	return header->size > sizeof(*code) &&
+	       memchr(code->name, 0, header->size - sizeof(*code)) &&
+	       code->start + code->len >= code->start;
 }

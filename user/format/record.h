@@ -52,4 +52,7 @@ u64 record_body_size(const struct perf_event_header *header);
 /* Whether a record keeps the promise made for ->header. */
 bool record_is_whole(const struct perf_event_header *header);
 
+/* Whether an EVENT_UPDATE record has all of a struct perfx_code_record. */
+bool code_record_is_whole(const struct perf_event_header *header);
+
 #endif

@@ -30,6 +30,7 @@ struct build_id_entry {
 
 struct recording {
 	const char *path; /* as given */
+	u32 dump_number; /* in a kernel log, as in "console.log@2"; 0 for the last */
 	bool is_pipe; /* in pipe format, wherever it is stored */
 	bool is_directory;
 	bool is_live; /* reading may have to wait for the writer */

@@ -173,6 +173,8 @@ static void flip_event_update(struct cursor *c)
 		flip_cpu_map(c);
 	else if (type == PERFX_UPDATE_GAP)
 		flip_layout(c, "888");
+	else if (type == PERFX_UPDATE_CODE)
+		flip_layout(c, "88844");
 }
 
 /* Each later version of this record added fields. */

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The bytes of records and features. */
 #include <limits.h>
+#include <unistd.h>
 
 #include "format/write.h"
+#include "uapi/perfx_flight.h"
 
 #define FEATURE_STRING_ALIGN 64
 
@@ -65,6 +67,32 @@ void emit_build_id(struct text *out, u16 cpumode, const u8 *id, size_t size, con
 	memcpy(entry.id, id, size);
 	text_put(out, &entry, sizeof(entry));
 	emit_padded(out, path, len, padded);
+}
+
+void emit_block(struct text *out, const char *text)
+{
+	emit_u64(out, strlen(text));
+	text_puts(out, text);
+}
+
+void emit_tracing_start(struct text *out, const char *header_page, const char *header_event)
+{
+	text_put(out, PERFX_TRACING_MAGIC, sizeof(PERFX_TRACING_MAGIC));
+	text_putc(out, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	text_putc(out, sizeof(long));
+	emit_u32(out, getpagesize());
+	text_put(out, "header_page", sizeof("header_page"));
+	emit_block(out, header_page);
+	text_put(out, "header_event", sizeof("header_event"));
+	emit_block(out, header_event);
+}
+
+void emit_tracing_end(struct text *out, const char *strings)
+{
+	emit_u32(out, 0); /* kallsyms: readers use the kernel's map instead */
+	emit_u32(out, strlen(strings));
+	text_puts(out, strings);
+	emit_u64(out, 0); /* saved command lines: readers use COMM records instead */
 }
 
 void write_features_free(struct write_features *features)

@@ -73,6 +73,10 @@ void emit_attr(struct text *out, const struct write_event *event, u32 have, u32 
 void emit_event_desc(struct text *out, const struct write_plan *plan);
 /* An entry of FEATURE_BUILD_ID. @size is at most BUILD_ID_MAX. */
 void emit_build_id(struct text *out, u16 cpumode, const u8 *id, size_t size, const char *path);
+/* FEATURE_TRACING_DATA: what precedes the formats, a text behind its size, and what follows them. */
+void emit_tracing_start(struct text *out, const char *header_page, const char *header_event);
+void emit_block(struct text *out, const char *text);
+void emit_tracing_end(struct text *out, const char *strings);
 void write_features_free(struct write_features *features);
 
 /* What goes in a trailer. Records that are made up, not observed, leave all but @attr zero. */

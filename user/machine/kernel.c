@@ -146,11 +146,10 @@ void kernel_add_map(struct kernel *kernel, struct dsos *dsos, const struct recor
 	dso->latest->is_mapped = true;
 }
 
-/* As in perf, a function inside another map shows as part of that binary. */
-void kernel_announce(struct kernel *kernel, struct dsos *dsos, u64 start, u32 len, const char *name)
+/* As in perf, a function inside another map shows as part of that binary. @host may be NULL. */
+static struct map function_map(struct dsos *dsos, const struct map *host, u64 start, u32 len,
+			       const char *name)
 {
-	const struct map *host = space_find(&kernel->layers[LAYER_MODULES], start) ?:
-					 space_find(&kernel->layers[LAYER_IMAGE], start);
 	struct map map = { .start = start, .end = start + len };
 	struct dso *dso;
 
@@ -167,7 +166,45 @@ void kernel_announce(struct kernel *kernel, struct dsos *dsos, u64 start, u32 le
 	dso->address = map.pgoff;
 	dso->size = len;
 	map.dso = dso;
+	return map;
+}
+
+void kernel_announce(struct kernel *kernel, struct dsos *dsos, u64 start, u32 len, const char *name)
+{
+	const struct map *host = space_find(&kernel->layers[LAYER_MODULES], start) ?:
+					 space_find(&kernel->layers[LAYER_IMAGE], start);
+	struct map map = function_map(dsos, host, start, len, name);
+
 	add_to_layer(kernel, LAYER_ANNOUNCED, &map);
+}
+
+void kernel_name(struct kernel *kernel, struct dsos *dsos, u64 start, u32 len, const char *name,
+		 const char *owner)
+{
+	const struct map *module = space_find(&kernel->layers[LAYER_MODULES], start);
+	const struct map *host = space_find(&kernel->layers[LAYER_IMAGE], start);
+	struct map map = { .start = start, .end = start + len };
+
+	if (!owner) {
+		host = host ?: kernel->image.dso ? &kernel->image : NULL;
+	} else if (!strcmp(owner, "[bpf]") || starts_with(owner, "[__builtin__")) {
+		host = NULL;
+	} else if (module && !strcmp(map_dso(module)->short_name, owner)) {
+		host = module;
+	} else if (!host || !map_dso(host)->is_kcore) {
+		/* A module's init code lies apart from its map, or the map's record is lost. */
+		map.dso = dsos_get_module(dsos, owner);
+		host = &map;
+	}
+	map = function_map(dsos, host, start, len, name);
+	add_to_layer(kernel, LAYER_NAMED, &map);
+}
+
+void kernel_vacate(struct kernel *kernel, u64 start, u32 len)
+{
+	space_cut(&kernel->layers[LAYER_MODULES], start, start + len);
+	space_cut(&kernel->layers[LAYER_NAMED], start, start + len);
+	repaint(kernel, start, start + len);
 }
 
 static void withdraw(struct kernel *kernel, u64 address)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The kernel's address space. Its recorded maps overlap, since a module's size counts data that
- * lies elsewhere, and old recorders let the image run over everything. The rule: announced code
- * hides modules, modules hide the image, and a module ends where the next one starts.
+ * lies elsewhere, and old recorders let the image run over everything. The rule: announced and
+ * named code hides modules, modules hide the image, and a module ends where the next one starts.
  */
 #ifndef PERFX_MACHINE_KERNEL_H
 #define PERFX_MACHINE_KERNEL_H
@@ -16,6 +16,7 @@
 enum kernel_layer {
 	LAYER_IMAGE,
 	LAYER_MODULES,
+	LAYER_NAMED, /* functions that perfx.ko has named */
 	LAYER_ANNOUNCED, /* by KSYMBOL records */
 	KERNEL_LAYERS,
 };
@@ -39,6 +40,11 @@ void kernel_add_map(struct kernel *kernel, struct dsos *dsos, const struct recor
 		    struct map map, const char *name, const struct build_id *id);
 void kernel_announce(struct kernel *kernel, struct dsos *dsos, u64 start, u32 len,
 		     const char *name);
+/* The same for a function of the module @owner, or with NULL of the image. Both are interned. */
+void kernel_name(struct kernel *kernel, struct dsos *dsos, u64 start, u32 len, const char *name,
+		 const char *owner);
+/* Takes a module, or some of its named functions, away. */
+void kernel_vacate(struct kernel *kernel, u64 start, u32 len);
 void kernel_apply_ksymbol(struct kernel *kernel, struct dsos *dsos,
 			  const struct ksymbol_record *record);
 /* Takes over @maps in place of one layer. */

@@ -168,6 +168,12 @@ static void fit_maps(struct kernel_fit *fit, struct machine *machine, struct sym
 	fit->state = FIT_DONE;
 }
 
+void kernel_fit_now(struct kernel_fit *fit, struct machine *machine, struct symbols *symbols)
+{
+	if (fit->state != FIT_DONE)
+		fit_maps(fit, machine, symbols);
+}
+
 void kernel_fit_guest(struct kernel *kernel, struct dsos *dsos, struct symbols *symbols)
 {
 	const struct dso *image = kernel_dso(kernel);

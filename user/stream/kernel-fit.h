@@ -28,6 +28,9 @@ void kernel_fit_follow(struct kernel_fit *fit, const struct machine *machine,
 void kernel_fit_slowly(struct kernel_fit *fit, struct machine *machine, struct symbols *symbols,
 		       const struct record *record);
 
+/* For a step that needs the maps as they will be. */
+void kernel_fit_now(struct kernel_fit *fit, struct machine *machine, struct symbols *symbols);
+
 /* A guest's kernel, which has been mapped, is fitted at once. */
 void kernel_fit_guest(struct kernel *kernel, struct dsos *dsos, struct symbols *symbols);
 

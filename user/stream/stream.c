@@ -46,6 +46,7 @@ int stream_open(struct stream *stream, const struct stream_options *options, str
 {
 	*stream = (struct stream){ .options = *options };
 	generated_init(&stream->generated);
+	kernel_names_init(&stream->names);
 	if (recording_open(&stream->rec, options->path, err))
 		return -1;
 	stream->pool = pool_new(options->threads);
@@ -245,6 +246,7 @@ static bool take_side_band(struct run_state *run, const struct record *record)
 	if (consumer->kernel != KERNEL_AS_RECORDED) {
 		kernel_fit_follow(&stream->fit, &stream->machine, stream->symbols,
 				  consumer->kernel == KERNEL_FITTED);
+		kernel_names_take(&stream->names, &stream->machine, record);
 		generated_follow(&stream->generated, &stream->machine, stream->symbols, record);
 	}
 	return !consumer->after || consumer->after(consumer->context, record);
@@ -270,6 +272,12 @@ static __always_inline bool take_record(struct run_state *run, struct record *re
 		if (!flush_batch(run))
 			return false;
 		generated_catch_up(&stream->generated, record->time);
+	}
+	if (unlikely(record->time > stream->names.quiet_until) && record->time != UINT64_MAX) {
+		if (!flush_batch(run))
+			return false;
+		kernel_names_catch_up(&stream->names, &stream->fit, &stream->machine,
+				      stream->symbols, record->time);
 	}
 	if (likely(is_sample))
 		kernel_fit_step(&stream->fit, &stream->machine, stream->symbols, record);
@@ -339,6 +347,7 @@ void stream_close(struct stream *stream)
 		tracepoints_free(stream->tracepoints);
 	deferred_free(&stream->deferred);
 	guests_free(&stream->guests);
+	kernel_names_free(&stream->names);
 	generated_free(&stream->generated);
 	machine_free(&stream->machine);
 	timeline_free(&stream->timeline);

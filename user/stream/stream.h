@@ -12,7 +12,7 @@
 #include "stream/filter.h"
 #include "stream/generated.h"
 #include "stream/guests.h"
-#include "stream/kernel-fit.h"
+#include "stream/kernel-names.h"
 #include "trace/tracepoints.h"
 
 enum stream_order {
@@ -78,6 +78,7 @@ struct stream {
 	void *feature_context;
 
 	struct kernel_fit fit;
+	struct kernel_names names;
 	struct generated generated;
 	struct guests guests;
 	struct deferred deferred;

@@ -271,6 +271,15 @@ struct kernel_extent kernel_extent(struct symbols *symbols, const struct dso *im
 	return extent;
 }
 
+bool kernel_symbols_are_sure(struct symbols *symbols, const struct dso *image)
+{
+	const struct binary *binary = binary_loaded(symbols, image);
+	const struct symbol_options *options = &symbols->options;
+
+	return binary->table.symbols.n &&
+	       (image->build_id.size || options->kallsyms || options->vmlinux);
+}
+
 void kernel_generated_code(struct symbols *symbols, const struct dso *image,
 			   void (*visit)(u64 start, u64 end, const char *name, void *context),
 			   void *context)

@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Finds a dump in a kernel log. Each line has its own number and checksum, so nothing depends on
+ * what surrounds it, on how lines end, or on their order.
+ */
+#include "format/flight.h"
+
+#include <stdio.h>
+#include <zlib.h>
+
+#define MARK	   PERFX_LOG_MARK " "
+#define MARK_SIZE  (sizeof(MARK) - 1)
+#define LINE_LIMIT 1024 /* printk's own */
+#define HEX_DIGITS 8
+#define MAX_LINES  100000
+#define BASE64	   "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+
+struct line {
+	u32 number, part, parts;
+	u32 size;
+	size_t data; /* in the log's */
+};
+
+struct dump {
+	u32 nr_lines; /* that it should have */
+	VEC(struct line) lines;
+};
+
+struct log {
+	VEC(struct dump *) dumps; /* as they first appear */
+	struct table by_id;
+	struct text data;
+	u64 strays; /* damaged lines, since the last good one, of no dump that is known */
+	bool has_mark;
+};
+
+/* A number, and the character that ends it. */
+static u32 take_number(struct cursor *c, u32 base, char end)
+{
+	u64 value = 0;
+	u8 digit;
+
+	while ((digit = cursor_u8(c)) != (u8)end && !c->failed) {
+		const char *found = memchr("0123456789abcdef", digit, base);
+
+		value = value * base + (digit <= '9' ? digit - '0' : digit - 'a' + 10);
+		c->failed = !found || value > UINT32_MAX;
+	}
+	return (u32)value;
+}
+
+static void take_base64(struct cursor *c, struct text *out)
+{
+	u32 bits = 0, count = 0;
+	u8 digit;
+
+	while ((digit = cursor_u8(c)) != ' ' && !c->failed) {
+		static const char digits[] = BASE64;
+		const char *found = memchr(digits, digit, sizeof(digits) - 1);
+
+		c->failed = !found;
+		bits = bits << 6 | (found ? (u32)(found - digits) : 0);
+		count += 6;
+		if (count >= 8) {
+			count -= 8;
+			text_putc(out, (char)(bits >> count));
+		}
+	}
+}
+
+static bool has_checksum(struct cursor *c)
+{
+	char expected[HEX_DIGITS + 1];
+	const void *found;
+
+	if (c->failed)
+		return false;
+	snprintf(expected, sizeof(expected), "%08lx", crc32(0, c->data, c->at - 1));
+	found = cursor_bytes(c, HEX_DIGITS);
+	return found && !memcmp(found, expected, HEX_DIGITS);
+}
+
+/* @c is over what follows the mark. */
+static void take_line(struct log *log, struct cursor c)
+{
+	const u32 id = take_number(&c, 16, ' ');
+	struct line line = { .number = take_number(&c, 10, '/'), .data = log->data.n };
+	const u32 nr_lines = take_number(&c, 10, ' ');
+	struct dump *dump = table_get(&log->by_id, id);
+
+	line.part = take_number(&c, 10, '/');
+	line.parts = take_number(&c, 10, ' ');
+	take_base64(&c, &log->data);
+	line.size = log->data.n - line.data;
+	log->has_mark = true;
+	if (!has_checksum(&c) || !line.number || line.number > nr_lines || nr_lines > MAX_LINES ||
+	    (dump && dump->nr_lines != nr_lines)) {
+		log->data.n = line.data;
+		log->strays += !dump;
+		return;
+	}
+	if (!dump) {
+		dump = xcalloc(1, sizeof(*dump));
+		dump->nr_lines = nr_lines;
+		table_put(&log->by_id, id, dump);
+		vec_push(&log->dumps, dump);
+	}
+	vec_push(&dump->lines, line);
+	log->strays = 0;
+}
+
+static void scan(struct log *log, struct buffer *buffer)
+{
+	bool more;
+
+	do {
+		const u8 *mark;
+
+		more = buffer_need(buffer, LINE_LIMIT);
+		mark = buffer_ready(buffer) ?
+			       memmem(buffer->at, buffer_ready(buffer), MARK, MARK_SIZE) :
+			       NULL;
+		if (!mark) {
+			buffer_advance(buffer, buffer_ready(buffer) - (more ? MARK_SIZE - 1 : 0));
+			continue;
+		}
+		buffer_advance(buffer, mark + MARK_SIZE - buffer->at);
+		buffer_need(buffer, LINE_LIMIT);
+		take_line(log, cursor_over(buffer->at,
+					   min_t(size_t, buffer_ready(buffer), LINE_LIMIT), false));
+		more = true;
+	} while (more);
+}
+
+/* Appends the records of a block, or nothing unless they are all whole. */
+static bool unpack_block(const struct text *block, struct text *out)
+{
+	struct cursor c = cursor_over(block->v, block->n, false);
+	const size_t start = out->n;
+	size_t at = start;
+
+	while (cursor_left(&c)) {
+		u8 mask = cursor_u8(&c);
+
+		for (size_t i = 0; i < sizeof(u64); i++)
+			text_putc(out, (char)(mask >> i & 1 ? cursor_u8(&c) : 0));
+	}
+	while (!c.failed && at < out->n) {
+		u16 size = ((const struct perf_event_header *)(out->v + at))->size;
+
+		c.failed = !size || size % sizeof(u64) || size > out->n - at;
+		at += size;
+	}
+	out->n = c.failed ? start : out->n;
+	return !c.failed;
+}
+
+static int by_number(const void *a, const void *b)
+{
+	return compare(((const struct line *)a)->number, ((const struct line *)b)->number);
+}
+
+static void take_dump(struct flight *flight, const struct log *log, struct dump *dump)
+{
+	u32 intact = 0, previous = 0, next_part = 0, malformed = 0;
+	struct text block = {};
+
+	vec_sort(&dump->lines, by_number);
+	vec_for_each(line, &dump->lines) {
+		/* A console and pstore may both have it. */
+		if (line->number == previous)
+			continue;
+		if (line->part == 1)
+			block.n = 0;
+		next_part = line->part == 1 || (line->part == next_part &&
+						line->number == previous + 1) ?
+				    line->part + 1 :
+				    0;
+		if (next_part)
+			text_put(&block, log->data.v + line->data, line->size);
+		if (next_part && line->part == line->parts) {
+			malformed += !unpack_block(&block, &flight->records);
+			next_part = 0;
+		}
+		previous = line->number;
+		intact++;
+	}
+	text_free(&block);
+	if (intact < dump->nr_lines)
+		recording_fault(
+			flight->rec, RULE_CUT, FAULT_NO_OFFSET,
+			"%u of the %u lines of the dump are damaged or missing, with what they held",
+			dump->nr_lines - intact, dump->nr_lines);
+	if (malformed)
+		recording_fault(flight->rec, RULE_FRAMING, FAULT_NO_OFFSET,
+				"%u lines of the dump hold no valid records", malformed);
+}
+
+static int choose_dump(struct flight *flight, const struct log *log, const char *path,
+		       struct error *err)
+{
+	struct recording *rec = flight->rec;
+	const size_t count = log->dumps.n;
+
+	if (!count)
+		return fail(err, "%s: every line of the flight recorder's dump is damaged; %s",
+			    path, "save the log again without wrapping or cutting its lines");
+	if (rec->dump_number > count)
+		return fail(err, "%s holds %zu dumps, so there is no number %u", path, count,
+			    rec->dump_number);
+	if (count > 1 && !rec->dump_number)
+		recording_fault(
+			rec, RULE_STRAY_TEXT, FAULT_NO_OFFSET,
+			"the log holds %zu dumps, and this is the last; for the first, add @1 to the file's name",
+			count);
+	take_dump(flight, log, log->dumps.v[(rec->dump_number ?: count) - 1]);
+	if (log->strays && !rec->dump_number)
+		recording_fault(rec, RULE_CUT, FAULT_NO_OFFSET,
+				"%llu damaged lines follow this dump, and may be of a later one",
+				log->strays);
+	return 0;
+}
+
+/* A serial line leaves any bytes in a log. A pipe or a device may never end, so there it must look like one. */
+bool flight_may_be_log(const struct member *member, const u8 *start, size_t size)
+{
+	size_t printable = 0;
+
+	for (size_t i = 0; i < size; i++)
+		printable += start[i] >= ' ' && start[i] <= '~';
+	return member->seekable || printable > size * 3 / 4;
+}
+
+int flight_read_log(struct flight *flight, struct member *member, struct error *err)
+{
+	struct log log = {};
+	int ret = 0;
+
+	scan(&log, &member->buffer);
+	flight->found = log.has_mark;
+	if (flight->found) {
+		member_check_source(member);
+		ret = choose_dump(flight, &log, member->path, err);
+	}
+	vec_for_each(dump, &log.dumps) {
+		vec_free(&(*dump)->lines);
+		free(*dump);
+	}
+	vec_free(&log.dumps);
+	table_free(&log.by_id);
+	text_free(&log.data);
+	return ret;
+}
