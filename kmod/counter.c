@@ -11,6 +11,7 @@
 #include "attr.h"
 #include "compat.h"
 #include "counter.h"
+#include "filter.h"
 #include "overflow.h"
 
 #define ANY_CPU (-1)
@@ -54,6 +55,10 @@ static void describe_counter(struct perf_event_attr *to, const struct perfx_even
 		.exclude_callchain_kernel = attr->exclude_callchain_kernel,
 		.exclude_callchain_user = attr->exclude_callchain_user,
 	};
+	if (event->counts_matches) {
+		to->sample_period = 1;
+		to->sample_type |= PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW;
+	}
 }
 
 static int create_counter(struct perfx_event *event, struct perf_event **slot,
@@ -310,13 +315,43 @@ int perfx_counters_create(struct perfx_event *event, char *reason)
 	return err ? explain(&event->attr, err, reason) : 0;
 }
 
-void perfx_counters_release(struct perfx_event *event)
+static void release_slots(struct perf_event **counters, unsigned int count)
 {
 	unsigned int slot;
 
-	for (slot = 0; slot < event->nr_counters; slot++)
-		release_counter(&event->counters[slot]);
-	kvfree(event->counters);
+	for (slot = 0; slot < count; slot++)
+		release_counter(&counters[slot]);
+	kvfree(counters);
+}
+
+void perfx_counters_release(struct perfx_event *event)
+{
+	release_slots(event->counters, event->nr_counters);
+}
+
+/*
+ * The copies that children have inherited cannot be changed, so all counters are made anew. The
+ * new ones are silent until the filter is published, and the old ones from then on.
+ */
+int perfx_counters_hand_over(struct perfx_event *event, struct perfx_filter *filter)
+{
+	struct perf_event **spare = NULL;
+	unsigned int nr_spare = 0;
+	int err;
+
+	swap(event->counters, spare);
+	swap(event->nr_counters, nr_spare);
+	WRITE_ONCE(event->counts_matches, true);
+	err = event->channel->tasks ? create_on_threads(event) : create_on_cpus(event);
+	if (err) {
+		WRITE_ONCE(event->counts_matches, false);
+		swap(event->counters, spare);
+		swap(event->nr_counters, nr_spare);
+	} else {
+		perfx_filter_publish(event, filter);
+	}
+	release_slots(spare, nr_spare);
+	return err;
 }
 
 void perfx_counters_run(struct perfx_event *event, bool run)

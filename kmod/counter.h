@@ -10,6 +10,8 @@ int perfx_counters_in_use(void);
 /* These need the channel's lock. After a failure too, the caller must release the counters. */
 int perfx_counters_create(struct perfx_event *event, char *reason);
 void perfx_counters_release(struct perfx_event *event);
+/* Publishes @filter, with counters that show it every hit. After a failure nothing has changed. */
+int perfx_counters_hand_over(struct perfx_event *event, struct perfx_filter *filter);
 /* Spares a stopped event's cost where that is possible. The gate is what stops its records. */
 void perfx_counters_run(struct perfx_event *event, bool run);
 /* A CPU's counter dies when that goes offline, and does not come back with it. */

@@ -13,6 +13,7 @@
 #include "attr.h"
 #include "counter.h"
 #include "driver.h"
+#include "filter.h"
 #include "flight.h"
 #include "hotplug.h"
 #include "inject.h"
@@ -185,6 +186,11 @@ static int inject(struct perfx_channel *channel, void *arg)
 	return perfx_inject(channel, arg);
 }
 
+static int set_filter(struct perfx_channel *channel, void *arg)
+{
+	return perfx_filter_set(channel, arg);
+}
+
 #define CONFIGURES BIT(0) /* it excludes read() */
 #define ANSWERS	   BIT(1) /* its struct is copied back, even after a failure */
 #define UNLOCKED   BIT(2) /* the lock's holder may be waiting for a CPU that is stuck */
@@ -212,6 +218,7 @@ static const struct command {
 	GROWN_COMMAND(GET_LOSS, get_loss, perfx_loss, PERFX_LOSS_SIZE_VER0, ANSWERS),
 	COMMAND(GET_DRIVER_EVENT, get_driver_event, perfx_driver_schema, ANSWERS),
 	COMMAND(INJECT, inject, perfx_inject, CONFIGURES),
+	COMMAND(SET_FILTER, set_filter, perfx_set_filter, CONFIGURES),
 	COMMAND(WATCH, watch, perfx_watch, CONFIGURES | ANSWERS),
 	COMMAND(GET_WATCHED, get_watched, perfx_watched, UNLOCKED | ANSWERS),
 	COMMAND(SNAPSHOT, snapshot, perfx_ring_copy, UNLOCKED | ANSWERS),

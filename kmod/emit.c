@@ -9,6 +9,7 @@
 
 #include "compat.h"
 #include "driver.h"
+#include "filter.h"
 #include "perfx_driver.h"
 #include "ring.h"
 #include "sample.h"
@@ -99,11 +100,12 @@ static noinline void write_indirectly(const struct perfx_event *event, const voi
 		.period = event->attr.sample_period,
 		.raw_size = event->source->raw_size,
 	};
+	const struct perfx_filter *filter = perfx_filter_of(event);
 	struct perfx_origin origin;
 	struct pt_regs regs = {};
 	void *raw;
 
-	if (!period_has_passed(event))
+	if (!filter && !period_has_passed(event))
 		return;
 	raw = perfx_scratch_get(room);
 	if (!raw) {
@@ -112,6 +114,9 @@ static noinline void write_indirectly(const struct perfx_event *event, const voi
 	}
 
 	build_raw(raw, event->source, payload);
+	if (filter &&
+	    !(perfx_filter_keeps(filter, raw, sample.raw_size) && period_has_passed(event)))
+		goto put;
 	sample.raw = raw;
 	perfx_origin_init(&origin, event, current, perfx_channel_time(event->channel));
 	perf_fetch_caller_regs(&regs);
@@ -119,6 +124,7 @@ static noinline void write_indirectly(const struct perfx_event *event, const voi
 		perfx_write_sample(event, &origin, &sample);
 	else
 		perfx_sample_with_stacks(event, &origin, &sample, &regs);
+put:
 	perfx_scratch_put(room);
 }
 
@@ -136,7 +142,8 @@ void __perfx_emit(struct perfx_driver_event *driver, const void *payload, size_t
 		if (unlikely(!perfx_event_is_running(event) || !perfx_event_covers_cpu(event) ||
 			     !perfx_event_covers_task(event, current)))
 			continue;
-		if (unlikely(!event->direct_size || !write_directly(event, payload, _RET_IP_)))
+		if (unlikely(!event->direct_size || perfx_filter_of(event) ||
+			     !write_directly(event, payload, _RET_IP_)))
 			write_indirectly(event, payload, _RET_IP_);
 	}
 unlock:

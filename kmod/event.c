@@ -8,6 +8,7 @@
 #include "driver.h"
 #include "encode.h"
 #include "event.h"
+#include "filter.h"
 #include "mmap.h"
 #include "ring.h"
 #include "sideband.h"
@@ -125,6 +126,7 @@ void perfx_event_disconnect(struct perfx_event *event)
 
 void perfx_event_free(struct perfx_event *event)
 {
+	perfx_filter_free(event->filter);
 	free_percpu(event->cpu);
 	kfree(event);
 }

@@ -60,6 +60,7 @@ struct perfx_event {
 	u32 wakeup_events;
 	unsigned int needs; /* the PERFX_TASK_* bits of the threads that it applies to */
 	struct perfx_event_cpu __percpu *cpu;
+	struct perfx_filter *filter; /* but this may be set once, at any time; see filter.h */
 	struct perf_event_attr attr;
 
 	struct perfx_event *leader; /* itself, unless it is a member */
@@ -69,6 +70,7 @@ struct perfx_event {
 	struct perf_event **counters; /* by CPU, by thread, or by thread and then CPU */
 	unsigned int nr_counters;
 	bool hybrid; /* no one PMU counts it on every CPU */
+	bool counts_matches; /* they fire at every hit, and the period is ours to keep */
 	int pmu_type; /* of the first that does */
 	/* driver.c */
 	struct perfx_source *source;

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* All of this runs in any context, even under the runqueue's lock, with preemption off. */
+#include <linux/math64.h>
+
 #include "arch.h"
 #include "attr.h"
 #include "compat.h"
+#include "filter.h"
 #include "overflow.h"
 #include "sample.h"
 #include "sideband.h"
@@ -77,13 +80,43 @@ static __always_inline void watch_throttling(const struct perfx_event *event,
 static void on_hit(struct perf_event *counter, struct perf_sample_data *data, struct pt_regs *regs)
 {
 	const struct perfx_event *event = counter->overflow_handler_context;
+	const struct perfx_filter *filter;
 	struct perfx_sample sample;
 
 	if (unlikely(!is_wanted(event)))
 		return;
 	watch_throttling(event, counter);
 	describe(&sample, data, regs);
+	filter = perfx_filter_of(event);
+	/* A counter with a period has handed over to on_counted_hit(). */
+	if (unlikely(filter) && (READ_ONCE(event->counts_matches) ||
+				 !perfx_filter_keeps(filter, sample.raw, sample.raw_size)))
+		return;
 	write(event, &sample, regs, perfx_channel_time(event->channel));
+}
+
+/*
+ * Each hit of a filtered tracepoint that has a period. The kernel has just added the hit's weight
+ * to the counter. Taking it back for a hit that is dropped leaves the sum of those that matched.
+ */
+static void on_counted_hit(struct perf_event *counter, struct perf_sample_data *data,
+			   struct pt_regs *regs)
+{
+	const struct perfx_event *event = counter->overflow_handler_context;
+	const struct perfx_filter *filter = perfx_filter_of(event);
+	const u64 period = event->attr.sample_period;
+	const u64 sum = local64_read(&counter->count);
+	struct perfx_sample sample;
+
+	describe(&sample, data, regs);
+	if (!filter || !is_wanted(event) ||
+	    !perfx_filter_keeps(filter, sample.raw, sample.raw_size)) {
+		local64_sub(data->period, &counter->count);
+		return;
+	}
+	sample.period = period * (div64_u64(sum, period) - div64_u64(sum - data->period, period));
+	if (sample.period || period == 1)
+		write(event, &sample, regs, perfx_channel_time(event->channel));
 }
 
 static void on_context_switch(struct perf_event *counter, struct perf_sample_data *data,
@@ -146,5 +179,5 @@ perf_overflow_handler_t perfx_overflow_handler(const struct perfx_event *event)
 		return on_interrupt;
 	if (perfx_attr_is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES))
 		return on_context_switch;
-	return on_hit;
+	return event->counts_matches ? on_counted_hit : on_hit;
 }

@@ -9,6 +9,7 @@
  *	PERFX_IOC_SET_SCOPE	optional; the default is every task on every CPU
  *	PERFX_IOC_OPEN_RING	for each possible CPU; mmap() and poll() the result as perf's
  *	PERFX_IOC_ADD_EVENT	for each event
+ *	PERFX_IOC_SET_FILTER	optional, for a tracepoint or a driver event
  *	PERFX_IOC_START		then drain the rings
  *	PERFX_IOC_STOP		then drain them once more
  *	PERFX_IOC_GET_LOSS
@@ -581,6 +582,97 @@ struct perfx_inject {
 	__u32 map_flags;
 };
 
+#define PERFX_MAX_FILTER_TESTS	128
+#define PERFX_MAX_FILTER_WORDS	4096 /* of data; also of all the tests' uses of it, summed */
+#define PERFX_MAX_FILTER_STRING 255 /* bytes of a string, or items of a glob */
+
+/* In place of a test's number: the program's verdict. */
+#define PERFX_FILTER_KEEP 0xfe
+#define PERFX_FILTER_DROP 0xff
+
+/* What a test looks at. A string ends at its first NUL, if it has one. */
+enum perfx_filter_source {
+	/* Numbers: */
+	PERFX_FILTER_UNSIGNED = 0, /* of 1, 2, 4 or 8 bytes */
+	PERFX_FILTER_SIGNED = 1,
+	PERFX_FILTER_CPU = 2, /* of the hit; offset and size are 0 */
+	/* Strings: */
+	PERFX_FILTER_COMM = 3, /* of the current task; offset and size are 0 */
+	PERFX_FILTER_CHARS = 4, /* an array; with a size of 0, all that follows */
+	PERFX_FILTER_DATA_LOC = 5, /* 4 bytes, which hold the string's size << 16 | its offset */
+	PERFX_FILTER_REL_LOC = 6, /* the same, with an offset from the end of those 4 */
+};
+
+enum perfx_filter_op {
+	PERFX_FILTER_EQUAL = 0, /* numbers and strings */
+	PERFX_FILTER_LESS = 1, /* numbers */
+	PERFX_FILTER_GREATER = 2,
+	PERFX_FILTER_ANY_BIT = 3,
+	PERFX_FILTER_GLOB = 4, /* strings */
+};
+
+/*
+ * A glob is a list of items, each of which matches one byte, with stars between them. It is given
+ * as PERFX_GLOB_ROWS rows of PERFX_GLOB_WORDS(items) words. Bit n of a row is bit n % 64 of its
+ * word n / 64. In row c, it says that item n, counting from 1, matches the byte c. In row 0, it
+ * says that a star follows the first n items.
+ */
+#define PERFX_GLOB_ROWS		256
+#define PERFX_GLOB_WORDS(items) ((items) / 64 + 1)
+
+/**
+ * struct perfx_filter_test - one step of a filter's program; all members are inputs
+ * @source:	an enum perfx_filter_source
+ * @op:		an enum perfx_filter_op, with the source on its left
+ * @if_true:	the number of a later test, PERFX_FILTER_KEEP or PERFX_FILTER_DROP
+ * @if_false:	likewise
+ * @offset:	of the source in the RAW data
+ * @size:	of the source
+ * @length:	bytes of the string, or items of the glob; 0 for a number
+ * @reserved:	0
+ * @value:	the number, in the low @size bytes even if it is negative; or the index in the
+ *		program's data of the word at which the string or the glob starts
+ */
+struct perfx_filter_test {
+	__u8 source;
+	__u8 op;
+	__u8 if_true;
+	__u8 if_false;
+	__u16 offset;
+	__u16 size;
+	__u16 length;
+	__u16 reserved[3];
+	__u64 value;
+};
+
+/**
+ * struct perfx_set_filter - keep only some hits (PERFX_IOC_SET_FILTER); all members are inputs
+ * @size:	sizeof(struct perfx_set_filter)
+ * @handle:	a tracepoint or a driver event, running or not
+ * @nr_tests:	entries at @tests; at least 1
+ * @nr_words:	entries at @data
+ * @tests:	pointer to struct perfx_filter_test entries; the program starts with the first
+ * @data:	pointer to __u64 words, which hold the strings and globs
+ *
+ * The program runs on each hit's RAW data, whether or not samples have that field; perfx_filter.h
+ * says exactly how. A test that would read outside the data drops the hit. A dropped hit is no
+ * sample and no loss, and does not count toward the period. Hits that are under way on other CPUs
+ * when the call returns may have escaped the filter.
+ *
+ * Errors: EINVAL for another kind of event or a malformed program, EEXIST if the event has a
+ * filter, ENOSPC beyond a cap, EOPNOTSUPP with attr.freq. A tracepoint with a period above 1 or
+ * without RAW gets new counters, which can fail as in PERFX_IOC_ADD_EVENT. After any failure the
+ * event is as it was.
+ */
+struct perfx_set_filter {
+	__u32 size;
+	__u32 handle;
+	__u32 nr_tests;
+	__u32 nr_words;
+	__u64 tests;
+	__u64 data;
+};
+
 /* The numbers hold no size, so that they stay the same when a struct grows. */
 #define PERFX_IOC_MAGIC		   0xbf
 #define PERFX_IOC_GET_INFO	   _IO(PERFX_IOC_MAGIC, 0)
@@ -594,6 +686,7 @@ struct perfx_inject {
 #define PERFX_IOC_GET_LOSS	   _IO(PERFX_IOC_MAGIC, 8)
 #define PERFX_IOC_GET_DRIVER_EVENT _IO(PERFX_IOC_MAGIC, 9)
 #define PERFX_IOC_INJECT	   _IO(PERFX_IOC_MAGIC, 10)
+#define PERFX_IOC_SET_FILTER	   _IO(PERFX_IOC_MAGIC, 11)
 #define PERFX_IOC_WATCH		   _IO(PERFX_IOC_MAGIC, 12)
 #define PERFX_IOC_GET_WATCHED	   _IO(PERFX_IOC_MAGIC, 13)
 #define PERFX_IOC_SNAPSHOT	   _IO(PERFX_IOC_MAGIC, 14)
