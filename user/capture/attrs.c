@@ -129,6 +129,9 @@ static int configure_event(struct capture_event *event, bool leads, const struct
 	attr->pinned &= leads;
 	attr->exclusive &= leads;
 	set_rate(event, request);
+	/* The module writes one sample for a hit that outweighs several periods. */
+	if (event->filter && channel->backend == &module_backend)
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
 	set_places(event, request, abilities);
 	set_delivery(attr, channel);
 	attr->sample_type = (attr->sample_type | request->more_fields) & ~request->fewer_fields;

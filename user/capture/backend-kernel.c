@@ -149,6 +149,24 @@ static int kernel_add(struct channel *channel, struct capture_events *events, si
 					       fail(err, "the tasks to record have exited");
 }
 
+static int kernel_filter(struct channel *channel, struct capture_event *event, size_t index,
+			 struct error *err)
+{
+	const char *expression = text_string(&event->program.for_kernel);
+
+	vec_for_each(counter, &channel->counters) {
+		if (counter->event != index ||
+		    !ioctl(counter->fd, PERF_EVENT_IOC_SET_FILTER, expression))
+			continue;
+		if (errno != EINVAL || !event->program.needs_kernel)
+			return fail_errno(err, "the kernel refuses the filter of '%s'", event->name);
+		return fail(err,
+			    "the kernel refuses the filter of '%s'; check its use of %s, and that this kernel has that",
+			    event->name, event->program.needs_kernel);
+	}
+	return 0;
+}
+
 static int kernel_run(struct channel *channel, bool running)
 {
 	vec_for_each(counter, &channel->counters) {
@@ -237,6 +255,7 @@ static void kernel_close(struct channel *channel)
 const struct channel_backend kernel_backend = {
 	.open = kernel_open,
 	.add = kernel_add,
+	.filter = kernel_filter,
 	.run = kernel_run,
 	.pause = kernel_pause,
 	.loss = kernel_loss,

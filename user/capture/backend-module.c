@@ -147,6 +147,37 @@ static int module_add(struct channel *channel, struct capture_events *events, si
 	return 0;
 }
 
+static int module_filter(struct channel *channel, struct capture_event *event, size_t index,
+			 struct error *err)
+{
+	const struct trace_filter *program = &event->program;
+	struct perfx_set_filter arg = {
+		.size = sizeof(arg),
+		.handle = index,
+		.nr_tests = program->tests.n,
+		.nr_words = program->data.n,
+		.tests = (uintptr_t)program->tests.v,
+		.data = (uintptr_t)program->data.v,
+	};
+
+	if (program->needs_kernel)
+		error_set(err, "cannot filter '%s': only the kernel's own filter can test %s%s",
+			  event->name, program->needs_kernel,
+			  event->is_driver ? "" : "; use --backend=kernel");
+	else if (!ioctl(channel->device, PERFX_IOC_SET_FILTER, &arg))
+		return 0;
+	else if (errno == EOPNOTSUPP)
+		error_set(err, "cannot filter '%s' at a frequency; give a period with -c",
+			  event->name);
+	else if (errno == ENOTTY)
+		error_set(err, "cannot filter '%s': this perfx.ko is too old; load a newer one",
+			  event->name);
+	else
+		return fail_errno(err, "cannot filter '%s'", event->name);
+	err->errnum = EOPNOTSUPP;
+	return -1;
+}
+
 static int module_run(struct channel *channel, bool running)
 {
 	struct perfx_group arg = { .size = sizeof(arg), .handle = PERFX_ALL };
@@ -195,6 +226,7 @@ const struct channel_backend module_backend = {
 	.lacks = CAN_NAMESPACES | CAN_BUILD_ID,
 	.open = module_open,
 	.add = module_add,
+	.filter = module_filter,
 	.run = module_run,
 	.pause = module_pause,
 	.loss = module_loss,

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "capture/event-filter.h"
 #include "capture/syntax.h"
 
 #define RING_BYTES_USUAL (512 << 10)
@@ -90,7 +91,8 @@ static int open_with(struct channel *channel, const struct channel_backend *back
 		return -1;
 	for (size_t i = 0; i < request->events.n; i++) {
 		request->events.v[i].ids.n = 0;
-		if (backend->add(channel, &request->events, i, err))
+		if (backend->add(channel, &request->events, i, err) ||
+		    event_filter_set(channel, &request->events, i, err))
 			return -1;
 	}
 	return 0;

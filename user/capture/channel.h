@@ -48,6 +48,9 @@ struct channel_backend {
 	 */
 	int (*add)(struct channel *channel, struct capture_events *events, size_t index,
 		   struct error *err);
+	/* Sets the ->program of an event that has been added. */
+	int (*filter)(struct channel *channel, struct capture_event *event, size_t index,
+		      struct error *err);
 	/* These two return -1 with errno set if they fail. */
 	int (*run)(struct channel *channel, bool running);
 	int (*pause)(struct channel *channel, bool paused);

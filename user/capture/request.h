@@ -5,6 +5,7 @@
 
 #include "capture/sysfs.h"
 #include "format/abi.h"
+#include "trace/filter.h"
 #include "uapi/perfx.h"
 
 enum stack_mode {
@@ -31,6 +32,8 @@ struct capture_event {
 	bool is_driver;
 	char *system; /* tracepoints and driver events: the part of the name before the colon */
 	struct text format; /* and their description, as in tracefs */
+	char *filter; /* an expression on those fields, or NULL */
+	struct trace_filter program; /* the same, compiled; see event-filter.h */
 
 	size_t leader; /* an index in the list; its own if the event is not a group's member */
 	u32 group_size; /* in a group's leader */
@@ -59,6 +62,7 @@ enum backend_choice {
 
 struct capture_request {
 	struct capture_events events;
+	size_t latest_events; /* the index of the first that the latest -e added */
 	struct capture_scope scope;
 	char **command; /* may be NULL */
 	bool follow_command; /* the command is the scope, not just the timer */

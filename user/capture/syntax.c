@@ -40,6 +40,8 @@ void capture_events_free(struct capture_events *events)
 		free(event->system);
 		free(event->group_name);
 		text_free(&event->format);
+		free(event->filter);
+		trace_filter_free(&event->program);
 		vec_free(&event->ids);
 	}
 	vec_free(events);

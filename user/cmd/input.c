@@ -8,6 +8,17 @@
 #include "cmd/faults.h"
 #include "cmd/message.h"
 
+int input_add_filter(void *expressions, const char *value, bool negated __maybe_unused,
+		     struct error *err)
+{
+	struct field_expressions *to = expressions;
+
+	if (to->n == ARRAY_SIZE(to->v))
+		return fail(err, "it can be given %zu times; join the rest with &&", to->n);
+	to->v[to->n++] = value;
+	return 0;
+}
+
 const char *input_path(const struct input *input)
 {
 	struct stat st;
@@ -51,6 +62,8 @@ int input_open(struct input *input)
 	struct stream *stream = &input->stream;
 	struct error err = {};
 
+	if (input->off_cpu && input->options.filters.fields.n)
+		usage_error("--filter cannot be used with --off-cpu, whose waits have no fields");
 	input->options.path = input_path(input);
 	input->options.threads = thread_count();
 	if (open_stream(input, &err)) {

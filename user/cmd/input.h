@@ -73,8 +73,12 @@ struct input {
 			   "only these binaries"),                                                 \
 		OPT_STRING('S', "symbols", &(in)->options.filters.symbols, "LIST",                 \
 			   "only these symbols"),                                                  \
+		OPT_CALL(0, "filter", REQUIRED, input_add_filter, &(in)->options.filters.fields, \
+			 "EXPR", "only samples with such fields: 'len > 99 && queue != 3'"), \
 		OPT_BOOL(0, "off-cpu", &(in)->off_cpu,                                             \
 			 "in place of samples, the time that tasks spent off the CPU")
+
+int input_add_filter(void *expressions, const char *value, bool negated, struct error *err);
 
 /* What -i named; otherwise standard input if that is a pipe, or perf.data. */
 const char *input_path(const struct input *input);

@@ -47,7 +47,7 @@ static const struct usage usage = {
 	OPT_BOOL(letter, name, &(flag)->on, help, .given = &(flag)->given)
 
 static const struct opt refused[] = {
-	OPT_REFUSED("filter exclude-perf r:realtime tail-synthesize no-bpf-event mmap-flush "
+	OPT_REFUSED("exclude-perf r:realtime tail-synthesize no-bpf-event mmap-flush "
 		    "v:verbose s:stat phys-data data-page-size code-page-size n:no-samples "
 		    "G:cgroup kcore u:uid b:branch-any j:branch-filter W:weight transaction "
 		    "per-thread I:intr-regs user-regs running-time S:snapshot aux-sample "
@@ -65,6 +65,8 @@ static int read_words(struct record_options *options, struct record_flags *flags
 	const struct opt table[] = {
 		OPT_CALL('e', "event", REQUIRED, record_set_events, request, "EVENTS",
 			 "what to sample: a,b or a group {a,b} (cpu-clock)"),
+		OPT_CALL(0, "filter", REQUIRED, record_set_filter, request, "EXPR",
+			 "keep the hits of the last -e with such fields: 'len > 99'"),
 		OPT_BOOL(0, "sched", &flags->sched,
 			 "record the scheduler, as perf sched record does"),
 		OPT_BOOL(0, "list", &options->list,

@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "capture/event-filter.h"
 #include "capture/syntax.h"
 
 #define ZSTD_LEVEL_USUAL 1
@@ -35,7 +36,24 @@ static int choose(const struct named_value *names, const char *text, int *value,
 int record_set_events(void *request, const char *value, bool negated __maybe_unused,
 		      struct error *err)
 {
-	return syntax_parse_events(&((struct capture_request *)request)->events, value, err);
+	struct capture_request *to = request;
+
+	to->latest_events = to->events.n;
+	return syntax_parse_events(&to->events, value, err);
+}
+
+int record_set_filter(void *request, const char *value, bool negated __maybe_unused,
+		      struct error *err)
+{
+	struct capture_request *to = request;
+
+	if (!to->events.n)
+		return fail(err, "it must follow the -e whose events it is for");
+	for (size_t i = to->latest_events; i < to->events.n; i++) {
+		if (event_filter_add(&to->events.v[i], value, err))
+			return -1;
+	}
+	return 0;
 }
 
 /* Also -g, which has no value and does not undo --call-graph. */

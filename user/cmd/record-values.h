@@ -6,6 +6,7 @@
 #include "base/error.h"
 
 int record_set_events(void *request, const char *value, bool negated, struct error *err);
+int record_set_filter(void *request, const char *value, bool negated, struct error *err);
 int record_set_call_graph(void *request, const char *value, bool negated, struct error *err);
 int record_set_ring_size(void *request, const char *value, bool negated, struct error *err);
 int record_set_compression(void *request, const char *value, bool negated, struct error *err);

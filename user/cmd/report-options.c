@@ -144,6 +144,7 @@ static void notice_idle_options(const struct report_command *cmd)
 	} options[] = {
 		{ "--time", filters->time && lists },
 		{ "--cpu", filters->cpus && lists },
+		{ "--filter", filters->fields.n },
 		{ "--event", cmd->event },
 		{ "--pid", filters->pids },
 		{ "--tid", filters->tids },

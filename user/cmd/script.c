@@ -69,6 +69,8 @@ static void parse(struct script_command *cmd, int argc, char **argv)
 		OPT_CALL(
 			'F', "fields", REQUIRED, add_field_list, cmd, "LIST",
 			"what to print: a,b or +a,-b, after hw:, sw:, trace:, raw: or break: for one type"),
+		/* Not an abbreviation of --filter, which perf lacks. */
+		OPT_CALL(0, "fi", REQUIRED, add_field_list, cmd, NULL, NULL),
 		OPT_BOOL(0, "json", &script->json, "one JSON object on each line"),
 		OPT_BOOL(0, "ns", &script->nanoseconds, "times in nanoseconds"),
 		OPT_BOOL(0, "reltime", &filters->relative_time, "times from the first line"),

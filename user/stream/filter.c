@@ -13,6 +13,7 @@ struct filter {
 	struct numbers cpus, pids, tids;
 	struct interner comms, dsos, symbols;
 	VEC(u64) addresses;
+	struct field_filter fields;
 };
 
 static int add_lines(struct interner *names, const char *path, struct error *err)
@@ -110,6 +111,18 @@ static int check_cpus(const struct filter *filter, const struct recording *rec, 
 	return filter_check_events(filter, &rec->events, err);
 }
 
+int filter_fit_events(struct filter *filter, const struct recording *rec, struct error *err)
+{
+	return field_filter_fit(&filter->fields, rec, err);
+}
+
+static int check_fields(struct filter *filter, const struct recording *rec, struct error *err)
+{
+	filter->fields.expressions = &filter->options.fields;
+	return rec->is_pipe ? field_filter_check_syntax(&filter->fields, err) :
+			      filter_fit_events(filter, rec, err);
+}
+
 struct filter *filter_new(const struct filter_options *options, const struct recording *rec,
 			  struct error *err)
 {
@@ -122,6 +135,7 @@ struct filter *filter_new(const struct filter_options *options, const struct rec
 	    names_parse(&filter->comms, options->comms, err) ||
 	    names_parse(&filter->dsos, options->dsos, err) ||
 	    names_parse(&filter->symbols, options->symbols, err) || check_cpus(filter, rec, err) ||
+	    check_fields(filter, rec, err) ||
 	    (options->time &&
 	     time_ranges_parse(&filter->times, options->time, options->relative_time, rec, err))) {
 		filter_free(filter);
@@ -138,6 +152,7 @@ void filter_free(struct filter *filter)
 	vec_free(&filter->pids);
 	vec_free(&filter->tids);
 	vec_free(&filter->addresses);
+	field_filter_free(&filter->fields);
 	interner_free(&filter->comms);
 	interner_free(&filter->dsos);
 	interner_free(&filter->symbols);
@@ -154,7 +169,7 @@ bool filter_is_active(const struct filter *filter)
 	const struct filter_options *options = &filter->options;
 
 	return options->time || options->cpus || options->pids || options->tids || options->comms ||
-	       options->dsos || options->symbols;
+	       options->dsos || options->symbols || options->fields.n;
 }
 
 static bool skips_time(const struct filter *filter, u64 time)
@@ -197,6 +212,8 @@ unsigned int filter_judge_sample(const struct filter *filter, const struct sampl
 		verdict |= FILTERED_CPU;
 	if (filter_rejects_task(filter, sample->thread->pid, sample->thread->tid, sample->comm))
 		verdict |= FILTERED_THREAD;
+	if (filter->options.fields.n && field_filter_rejects(&filter->fields, sample))
+		verdict |= FILTERED_FIELDS;
 	if (wants_address(filter, record->ip))
 		verdict |= AT_WANTED_ADDRESS;
 	return verdict;

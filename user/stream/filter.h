@@ -3,12 +3,14 @@
 #ifndef PERFX_STREAM_FILTER_H
 #define PERFX_STREAM_FILTER_H
 
+#include "stream/field-filter.h"
 #include "stream/time-ranges.h"
 #include "symbols/symbols.h"
 
 /* Each is as the user typed it, or NULL. */
 struct filter_options {
 	const char *time, *cpus, *pids, *tids, *comms, *dsos, *symbols;
+	struct field_expressions fields;
 	u64 address_range; /* how many bytes an address among the symbols stands for */
 	bool relative_time; /* seconds count from the first sample */
 };
@@ -26,10 +28,11 @@ enum filtered {
 	/* No reason, but a fact that filter_judge_place() needs: -S names the sample's address. */
 	AT_WANTED_ADDRESS = 1 << 6,
 	FILTERED_GUEST = 1 << 7, /* no option asks for guests */
+	FILTERED_FIELDS = 1 << 8,
 
 	FILTERED_PLACE = FILTERED_DSO | FILTERED_SYMBOL,
 	/* perf acts as if these samples had not been recorded. */
-	FILTERED_UNSEEN = FILTERED_TIME | FILTERED_CPU,
+	FILTERED_UNSEEN = FILTERED_TIME | FILTERED_CPU | FILTERED_FIELDS,
 	FILTERED_ANYHOW = FILTERED_THREAD | FILTERED_PLACE | FILTERED_UNSEEN | FILTERED_GUEST,
 };
 
@@ -40,6 +43,8 @@ void filter_free(struct filter *filter);
 /* Whether the events have the data; a pipe can tell only once its attrs have come. */
 int filter_check_events(const struct filter *filter, const struct events *events,
 			struct error *err);
+/* Makes --filter apply to the events that have come since. A file's are known from the start. */
+int filter_fit_events(struct filter *filter, const struct recording *rec, struct error *err);
 
 bool filter_is_active(const struct filter *filter);
 

@@ -158,6 +158,11 @@ static inline bool settles_thread(const struct machine *machine, const struct re
 	return thread && thread->pid == -1 && record->pid != -1;
 }
 
+static bool fit_filter(struct stream *stream)
+{
+	return !filter_fit_events(stream->filter, &stream->rec, &stream->rec.failure);
+}
+
 static __always_inline bool take_sample(struct run_state *run, struct record *record)
 {
 	const struct consumer *consumer = run->consumer;
@@ -165,7 +170,7 @@ static __always_inline bool take_sample(struct run_state *run, struct record *re
 
 	if (unlikely(!run->started)) {
 		run->started = true;
-		if (consumer->start && !consumer->start(consumer->context))
+		if (!fit_filter(stream) || (consumer->start && !consumer->start(consumer->context)))
 			return false;
 	}
 	if (unlikely(consumer->sees_sample_records) &&
@@ -233,6 +238,9 @@ static bool take_side_band(struct run_state *run, const struct record *record)
 	if (!flush_batch(run))
 		return false;
 	note_record(stream, record);
+	if ((record->type == RECORD_ATTR || record->type == RECORD_TRACING_DATA) && run->started &&
+	    !fit_filter(stream))
+		return false;
 	if (record->type == RECORD_ATTR && !run->started)
 		run->defers = joins_callchains(stream, consumer);
 	if (record->type == PERF_RECORD_TEXT_POKE)
@@ -326,6 +334,9 @@ void stream_run(struct stream *stream, const struct consumer *consumer)
 		going = take_deferring(&run, NULL);
 	if (going && stream->stage)
 		take_through_stage(&run, NULL);
+	/* Even without samples, a wrong name is an error. */
+	if (going && !run.started && !error_is_set(&stream->rec.failure))
+		fit_filter(stream);
 }
 
 bool stream_has_failed(struct stream *stream)
