@@ -141,7 +141,8 @@ static void filter_nested(struct entry *entry, const struct columns *level, u8 a
 		above->filtered &= ~passed;
 }
 
-static void nest(struct profile *profile, struct hist *hist)
+/* By the keys of the table that it is shown in, which is @leader's. */
+static void nest(struct profile *profile, struct hist *hist, const struct event *leader)
 {
 	struct entry *old = uproot(profile, hist);
 	/* A filter whose column is not shown at all goes by the row's first sample. */
@@ -151,7 +152,7 @@ static void nest(struct profile *profile, struct hist *hist)
 	vec_for_each(row, &old->children) {
 		struct entry *entry = hist->root;
 
-		for (u32 depth = 0; view_level(profile->view, depth, &level); depth++) {
+		for (u32 depth = 0; view_level(profile->view, leader, depth, &level); depth++) {
 			entry = entry_like(profile, entry, *row, &level);
 			if (!entry->amounts.count)
 				filter_nested(entry, &level, active);
@@ -164,12 +165,12 @@ static void nest(struct profile *profile, struct hist *hist)
 	sum_periods(hist);
 }
 
-static void pair_rows(struct profile *profile, struct entry *leader, struct entry *member,
+static void pair_rows(struct profile *profile, const struct event *event, struct entry *leader, struct entry *member,
 		      u32 index, u32 depth)
 {
 	struct columns level;
 
-	view_level(profile->view, depth, &level);
+	view_level(profile->view, event, depth, &level);
 	vec_for_each(row, &member->children) {
 		size_t known = profile->entries.n;
 		struct entry *entry = entry_like(profile, leader, *row, &level);
@@ -177,14 +178,14 @@ static void pair_rows(struct profile *profile, struct entry *leader, struct entr
 		entry->stand_in |= profile->entries.n != known;
 		vec_push(&entry->paired, ((struct paired_amounts){ index, (*row)->amounts }));
 		if ((*row)->children.n)
-			pair_rows(profile, entry, *row, index, depth + 1);
+			pair_rows(profile, event, entry, *row, index, depth + 1);
 	}
 }
 
 void hist_pair(struct profile *profile, struct hist *leader, struct hist *member, u32 index)
 {
 	profile->has_pairs = true;
-	pair_rows(profile, leader->root, member->root, index, 0);
+	pair_rows(profile, leader->event, leader->root, member->root, index, 0);
 }
 
 const struct amounts *entry_member(const struct entry *entry, u32 member)
@@ -250,7 +251,7 @@ void profile_arrange(struct profile *profile, const struct hists *hists)
 		struct hist *leader = leader_of(hists, hist, view, forced);
 
 		if (view->hierarchy)
-			nest(profile, hist);
+			nest(profile, hist, leader->event);
 		else
 			sum_periods(hist);
 		if (leader != hist)

@@ -62,19 +62,18 @@ static int refuse(const struct building *build, const char *option, const char *
 
 /* Each event that has such a field gets a column. Returns whether any does. */
 static bool add_of_events(struct building *build, struct columns *columns, const char *name,
-			  size_t len)
+			  size_t len, int level)
 {
 	char *whole = xstrndup(name, len);
-	bool found = false;
+	struct field_list keys = {};
+	bool found;
 
-	for (size_t i = 0; build->events && i < build->events->list.n && !build->overflowed; i++) {
-		const struct field *field =
-			field_table_of_event(build->table, build->events->list.v[i], whole);
-
-		if (field)
-			add(build, columns, field, 0);
-		found |= !!field;
-	}
+	if (build->events)
+		field_table_of_events(build->table, build->events, whole, COLUMNS_MAX, &keys);
+	vec_for_each(key, &keys)
+		add(build, columns, *key, level);
+	found = keys.n;
+	vec_free(&keys);
 	free(whole);
 	return found;
 }
@@ -87,14 +86,12 @@ static int add_named(struct building *build, struct columns *columns, const char
 	const struct field *field = find_abbreviated(build, name, len, is_sort) ?:
 					    find_abbreviated(build, name, len, !is_sort);
 
-	if (!field && !add_of_events(build, columns, name, len))
-		return refuse(build, is_sort ? "--sort" : "--fields", name, len);
-	if (!field && build->view->hierarchy)
-		return fail(build->err,
-			    "--hierarchy cannot nest by the field of a tracepoint, such as %.*s",
-			    (int)len, name);
-	if (!field)
+	/* perf has no keys for waits, and many tracepoints have a field called "state". */
+	if ((!field || ((field->needs & NEEDS_WAIT) && !build->view->waits)) &&
+	    add_of_events(build, columns, name, len, is_sort ? level : 0))
 		return 0;
+	if (!field)
+		return refuse(build, is_sort ? "--sort" : "--fields", name, len);
 	if ((field->needs & NEEDS_BRANCH) && !build->view->branches)
 		return fail(build->err, "the key %s needs a recording with branch stacks",
 			    field->name);
@@ -231,15 +228,22 @@ int view_build(struct view *view, struct field_table *table, const struct events
 	return set_widths(view, err);
 }
 
-bool view_level(const struct view *view, u32 depth, struct columns *columns)
+bool view_level(const struct view *view, const struct event *event, u32 depth,
+		struct columns *columns)
 {
+	const struct column *previous = NULL;
 	u32 at = 0;
 
 	columns->n = 0;
 	for (size_t i = 0; i < view->keys.n; i++) {
-		at += view->hierarchy && i && view->keys.v[i].level != view->keys.v[i - 1].level;
+		const struct column *key = &view->keys.v[i];
+
+		if (view->hierarchy && !field_applies(key->field, event))
+			continue;
+		at += view->hierarchy && previous && key->level != previous->level;
 		if (at == depth)
-			columns->v[columns->n++] = view->keys.v[i];
+			columns->v[columns->n++] = *key;
+		previous = key;
 	}
 	return depth <= at;
 }

@@ -62,6 +62,7 @@ struct view {
 	bool children, hierarchy, branches, inlines, group, force_group, relative;
 	bool show_samples, show_period, show_modes;
 	bool hide_unresolved, exclude_other, skip_empty, quiet;
+	bool waits; /* the samples stand for time off the CPU */
 	bool exact_keys; /* none is added that the options do not ask for */
 	bool keys_only; /* the caller has amounts of its own to show */
 
@@ -82,8 +83,9 @@ int view_build(struct view *view, struct field_table *table, const struct events
 /* -g's value. */
 int graph_options_parse(struct graph_options *graph, const char *text, struct error *err);
 struct column *columns_find(const struct columns *columns, const struct field *field);
-/* The keys of one level of a hierarchy, counted from 0; false if there is no such level. */
-bool view_level(const struct view *view, u32 depth, struct columns *columns);
+/* The keys of one level of @event's hierarchy, counted from 0; false if there is no such level. */
+bool view_level(const struct view *view, const struct event *event, u32 depth,
+		struct columns *columns);
 /* Has the tally count what the view shows. */
 void view_choose_keys(const struct view *view, struct tally_options *options);
 

@@ -165,6 +165,7 @@ static void notice_idle_options(const struct report_command *cmd)
 		{ "--percentage", view->relative },
 		{ "--time-quantum", cmd->view.style.time_quantum != DEFAULT_TIME_QUANTUM },
 		{ "--ns", view->style.nanoseconds },
+		{ "--raw-trace", view->style.raw_trace },
 		{ "--verbose", view->style.verbose },
 		{ "--children", cmd->children_given && view->children },
 		{ "--call-graph", cmd->graph_given && view->graph.mode != GRAPH_NONE },
@@ -220,6 +221,8 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 		OPT_CALL(0, "time-quantum", REQUIRED, parse_quantum, &cmd->view.style.time_quantum,
 			 "TIME", "the step of the time key (default: 100ms)"),
 		OPT_BOOL(0, "ns", &view->style.nanoseconds, "show times to the nanosecond"),
+		OPT_BOOL(0, "raw-trace", &view->style.raw_trace,
+			 "show tracepoints as fields, without their own wording"),
 		OPT_CALL(0, "stdio-color", OPTIONAL, parse_colour, &cmd->input, "WHEN",
 			 "always, never or auto"),
 		OPT_BOOL(0, "skip-empty", &view->skip_empty,
@@ -266,7 +269,7 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 		OPT_BOOL(0, "header-only", &cmd->header.only, "show the header alone"),
 		OPT_BOOL('I', "show-info", &cmd->header.full, "show the header in full"),
 		OPT_REFUSED(
-			"m:modules T:threads pretty tui gtk source asm-raw M:disassembler-style prefix prefix-strip branch-history objdump addr2line mem-mode samples itrace show-ref-call-graph stitch-lbr socket-filter raw-trace percent-type switch-on switch-off show-on-off-events total-cycles"),
+			"m:modules T:threads pretty tui gtk source asm-raw M:disassembler-style prefix prefix-strip branch-history objdump addr2line mem-mode samples itrace show-ref-call-graph stitch-lbr socket-filter percent-type switch-on switch-off show-on-off-events total-cycles"),
 		OPT_END(),
 	};
 	int words;
@@ -302,5 +305,6 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 	view->filters = filters_given(&cmd->input.options.filters);
 	view->filters_exactly = cmd->json || cmd->input.off_cpu;
 	view->exact_keys = cmd->json;
+	view->waits = cmd->input.off_cpu;
 	cmd->input.quiet = view->quiet;
 }

@@ -38,8 +38,10 @@ static int fit_view(struct report_command *cmd, const struct recording *rec, str
 		view->default_sort = "comm,state,preemptor,dso,symbol";
 	else if (view->branches)
 		view->default_sort = "comm,dso_from,symbol_from,symbol_to,cycles";
+	else if (only_tracepoints(&rec->events))
+		view->default_sort = view->style.raw_trace ? "trace_fields" : "trace";
 	else
-		view->default_sort = only_tracepoints(&rec->events) ? "trace" : "comm,dso,symbol";
+		view->default_sort = "comm,dso,symbol";
 	if (view_build(view, &cmd->fields, &rec->events, err))
 		usage_error("%s", err->text);
 	if ((view->needs & NEEDS_WAIT) && !off_cpu)

@@ -59,6 +59,7 @@ struct field_style {
 	bool verbose, nanoseconds;
 	bool pads_unnamed; /* a binary's column leaves room for an address */
 	bool keyed_by_binary; /* so functions need not be told apart by theirs */
+	bool raw_trace; /* a tracepoint's fields are shown without its own wording */
 	u64 time_quantum;
 };
 

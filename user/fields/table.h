@@ -29,9 +29,17 @@ struct field_table {
 void field_table_init(struct field_table *table);
 void field_table_free(struct field_table *table);
 
-/* Finds or adds the key for "FIELD" or "EVENT.FIELD", if @event has such a field; or NULL. */
-const struct field *field_table_of_event(struct field_table *table, struct event *event,
-					 const char *name);
+struct field_list {
+	const struct field **v;
+	size_t n, cap;
+};
+
+/*
+ * Appends to @keys those that @word stands for, and stops after the event that takes them beyond
+ * @limit. It is FIELD, EVENT.FIELD, EVENT.* or trace_fields, perhaps with "/raw".
+ */
+void field_table_of_events(struct field_table *table, const struct events *events, const char *word,
+			   size_t limit, struct field_list *keys);
 
 /* A built-in field by its whole name, which must exist. */
 const struct field *field_named(const char *name);

@@ -15,38 +15,46 @@ static const char *text_of(const struct payload_value *value)
 	return value->bytes + value->size;
 }
 
-/* The event's own text may spell a number better, as in "prev_state=R+". */
+/* The event's own text may spell a value better, as in "prev_state=R+". */
 static bool put_as_printed(struct text *out, struct stream *stream, const struct trace_field *own,
 			   const struct record *sample)
 {
 	char *label = xasprintf(" %s=", own->name);
 	struct text printed = {};
 	const char *found;
+	size_t size;
 
 	text_putc(&printed, ' ');
 	tracepoint_text(stream->tracepoints, sample, false, &printed);
 	found = strstr(text_string(&printed), label);
-	if (found)
-		text_put(out, found + strlen(label), strcspn(found + strlen(label), " "));
+	found = found ? found + strlen(label) : NULL;
+	if (found && own->kind == TRACE_FIELD_STRING) {
+		/* A space does not end it. Probes put it in quotes. */
+		const char *bytes = trace_field_bytes(own, sample, &size);
+		const char *quote = *found == '"' && !(size && *bytes == '"') ? "\"" : "";
+
+		text_printf(out, "%s%.*s%s", quote, (int)size, bytes, quote);
+	} else if (found) {
+		text_put(out, found, strcspn(found, " "));
+	}
 	text_free(&printed);
 	free(label);
 	return found;
 }
 
-static void put_plainly(struct text *out, const struct trace_field *own, const char *bytes,
-			size_t size)
+static void put_value(struct text *out, struct extractor *with, const struct trace_field *own,
+		      const struct record *sample, bool raw)
 {
-	for (size_t at = 0; at + own->item_size <= size; at += own->item_size) {
-		u64 item = trace_field_item(own, bytes + at);
+	const char *bytes;
+	size_t size;
 
-		text_puts(out, at ? "," : "");
-		if (own->kind == TRACE_FIELD_POINTER)
-			text_printf(out, "0x%llx", item);
-		else if (own->is_signed)
-			text_s64(out, (s64)item, 0);
-		else
-			text_u64(out, item, 0);
-	}
+	if (!raw && !with->style->raw_trace && put_as_printed(out, with->stream, own, sample))
+		return;
+	bytes = trace_field_bytes(own, sample, &size);
+	if (own->kind == TRACE_FIELD_STRING)
+		text_put(out, bytes, size);
+	else if (size)
+		tracepoint_field_text(with->stream->tracepoints, sample, own->name, out);
 }
 
 static const void *keep_bytes(struct extractor *with)
@@ -58,8 +66,8 @@ static const void *keep_bytes(struct extractor *with)
 }
 
 /* Printing an event is slow, so that is done once for each distinct value. */
-static union value payload_of_sample(struct extractor *with, const struct field *field,
-				     const struct sample *sample)
+static union value extract(struct extractor *with, const struct field *field,
+			   const struct sample *sample, bool raw)
 {
 	const struct trace_field *own = field->data;
 	struct text *out = &with->scratch;
@@ -70,7 +78,7 @@ static union value payload_of_sample(struct extractor *with, const struct field 
 	if (sample->record->event != field->event)
 		return (union value){};
 	bytes = trace_field_bytes(own, sample->record, &size);
-	text_put(out, &own, sizeof(own));
+	text_put(out, &field, sizeof(field));
 	text_put(out, bytes, size);
 	key = keep_bytes(with);
 	value = table_get(&with->shared, (uintptr_t)key);
@@ -78,13 +86,22 @@ static union value payload_of_sample(struct extractor *with, const struct field 
 		return (union value){ .pointer = value };
 	text_put(out, &size, sizeof(size));
 	text_put(out, bytes, size);
-	if (own->kind == TRACE_FIELD_STRING)
-		text_put(out, bytes, size);
-	else if (!put_as_printed(out, with->stream, own, sample->record))
-		put_plainly(out, own, bytes, size);
+	put_value(out, with, own, sample->record, raw);
 	value = keep_bytes(with);
 	table_put(&with->shared, (uintptr_t)key, (void *)value);
 	return (union value){ .pointer = value };
+}
+
+static union value payload_of_sample(struct extractor *with, const struct field *field,
+				     const struct sample *sample)
+{
+	return extract(with, field, sample, false);
+}
+
+static union value raw_payload_of_sample(struct extractor *with, const struct field *field,
+					 const struct sample *sample)
+{
+	return extract(with, field, sample, true);
 }
 
 /* As in perf, by the bytes that the payload has. */
@@ -101,10 +118,16 @@ static int payload_order(struct cell a, struct cell b)
 static size_t payload_measure(struct cell cell)
 {
 	const struct trace_field *own = cell.field->data;
-	size_t least =
-		own->kind == TRACE_FIELD_STRING ? own->size : strlen("0x") + 2 * (size_t)own->size;
+	const struct payload_value *value = cell.value.pointer;
+	bool is_string = own->kind == TRACE_FIELD_STRING;
+	size_t least = is_string ? own->size : strlen("0x") + 2 * (size_t)own->size;
 
-	return cell.value.pointer ? max(least, strlen(text_of(cell.value.pointer))) : 0;
+	if (!value)
+		return 0;
+	/* perf counts the NUL. */
+	if (own->dynamic)
+		least = max(least, value->size + is_string);
+	return max(least, strlen(text_of(value)));
 }
 
 static void payload_text(struct text *out, struct cell cell, int width)
@@ -125,13 +148,14 @@ static void payload_json(struct text *out, struct cell cell)
 }
 
 static const struct field *register_field(struct field_table *table, struct event *event,
-					  const struct trace_field *own)
+					  const struct trace_field *own, bool raw)
 {
 	struct field *field;
 	char *name;
 
 	vec_for_each(known, table) {
-		if ((*known)->event == event && (*known)->data == own)
+		if ((*known)->event == event && (*known)->data == own &&
+		    ((*known)->of_sample == raw_payload_of_sample) == raw)
 			return *known;
 	}
 	name = xasprintf("%s.%s", event_name(event), own->name);
@@ -141,7 +165,7 @@ static const struct field *register_field(struct field_table *table, struct even
 		.title = own->name,
 		.kind = FIELD_NUMBER,
 		.needs = NEEDS_ONE_RECORDING,
-		.of_sample = payload_of_sample,
+		.of_sample = raw ? raw_payload_of_sample : payload_of_sample,
 		.order = payload_order,
 		.measure = payload_measure,
 		.text = payload_text,
@@ -166,14 +190,53 @@ static bool is_called(struct event *event, const char *name, size_t len)
 	return !strncmp(whole, name, len) && strchr("/:", whole[len]);
 }
 
-const struct field *field_table_of_event(struct field_table *table, struct event *event,
-					 const char *name)
+/* Where no event has @name, it may be "%N" for the Nth, or a part of just one event's name. */
+static const struct event *find_otherwise(const struct events *events, const char *name)
 {
-	const char *dot = strchr(name, '.');
-	const struct trace_field *own;
+	const struct event *found = NULL;
+	unsigned long number;
+	char *end;
 
-	if (dot && !is_called(event, name, dot - name))
-		return NULL;
-	own = trace_field_find(event, dot ? dot + 1 : name);
-	return own ? register_field(table, event, own) : NULL;
+	if (*name == '%') {
+		number = strtoul(name + 1, &end, 10);
+		return !*end && number - 1 < events->list.n ? events->list.v[number - 1] : NULL;
+	}
+	vec_for_each(event, &events->list) {
+		if (is_called(*event, name, strlen(name)))
+			return NULL;
+		if (strchr(name, ':') || !strstr(event_name(*event), name))
+			continue;
+		if (found)
+			return NULL;
+		found = *event;
+	}
+	return found;
+}
+
+static void add_keys(struct field_table *table, struct event *event, const char *name, bool raw,
+		     struct field_list *keys)
+{
+	size_t count = 1;
+	const struct trace_field *own = name ? trace_field_find(event, name) :
+					       trace_fields(event, &count);
+
+	for (size_t i = 0; own && i < count; i++)
+		vec_push(keys, register_field(table, event, own + i, raw));
+}
+
+void field_table_of_events(struct field_table *table, const struct events *events, const char *word,
+			   size_t limit, struct field_list *keys)
+{
+	bool raw = ends_with(word, "/raw");
+	char *copy = xstrndup(word, strlen(word) - (raw ? strlen("/raw") : 0)), *name = copy;
+	const char *owner = strchr(copy, '.') ? strsep(&name, ".") : NULL;
+	const struct event *meant = owner ? find_otherwise(events, owner) : NULL;
+	bool all = !strcmp(name, "trace_fields") || (owner && !strcmp(name, "*"));
+
+	vec_for_each(event, &events->list) {
+		if (keys->n <= limit &&
+		    (!owner || *event == meant || is_called(*event, owner, strlen(owner))))
+			add_keys(table, *event, all ? NULL : name, raw, keys);
+	}
+	free(copy);
 }

@@ -14,16 +14,20 @@ const struct trace_field *trace_fields(const struct event *event, size_t *count)
 	return format ? format->fields.v : NULL;
 }
 
-const struct trace_field *trace_field_find(const struct event *event, const char *name)
+static const struct trace_field *find_among(const struct trace_fields *fields, const char *name)
 {
-	size_t count;
-	const struct trace_field *fields = trace_fields(event, &count);
-
-	for (size_t i = 0; i < count; i++) {
-		if (!strcmp(fields[i].name, name))
-			return &fields[i];
+	vec_for_each(field, fields) {
+		if (!strcmp(field->name, name))
+			return field;
 	}
 	return NULL;
+}
+
+const struct trace_field *trace_field_find(const struct event *event, const char *name)
+{
+	const struct trace_format *format = format_of(event);
+
+	return format ? find_among(&format->fields, name) ?: find_among(&format->common, name) : NULL;
 }
 
 const char *trace_field_bytes(const struct trace_field *field, const struct record *sample,

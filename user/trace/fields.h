@@ -27,7 +27,7 @@ struct trace_field {
 
 /* The event's own fields, without the common ones. They last as long as the tracepoints. */
 const struct trace_field *trace_fields(const struct event *event, size_t *count);
-/* NULL if there is none. The functions below accept that. */
+/* A common field too. NULL if there is none. The functions below accept that. */
 const struct trace_field *trace_field_find(const struct event *event, const char *name);
 
 /* A string's bytes stop before its NUL, which it need not have. */

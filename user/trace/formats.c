@@ -123,11 +123,11 @@ static enum trace_field_kind kind_of(const struct tep_event *event,
 	return TRACE_FIELD_ARRAY;
 }
 
-static void list_fields(struct trace_format *format)
+static void list_fields(const struct trace_format *format, const struct tep_format_field *from,
+			struct trace_fields *to)
 {
-	for (const struct tep_format_field *from = format->parsed->format.fields; from;
-	     from = from->next) {
-		struct trace_field *field = vec_add(&format->fields);
+	for (; from; from = from->next) {
+		struct trace_field *field = vec_add(to);
 
 		field->name = from->name;
 		field->kind = kind_of(format->parsed, from);
@@ -174,7 +174,8 @@ static void load(struct trace_format *format)
 	 */
 	if (!output_is_bounded(format->parsed))
 		format->parsed->flags |= TEP_EVENT_FL_FAILED;
-	list_fields(format);
+	list_fields(format, format->parsed->format.fields, &format->fields);
+	list_fields(format, format->parsed->format.common_fields, &format->common);
 }
 
 struct trace_format *format_of(const struct event *event)

@@ -17,7 +17,10 @@ struct trace_format {
 	size_t size;
 	bool tried;
 	struct tep_event *parsed; /* NULL if it could not be */
-	VEC(struct trace_field) fields;
+	struct trace_fields {
+		struct trace_field *v;
+		size_t n, cap;
+	} fields, common;
 };
 
 struct tracepoints {

@@ -11,6 +11,7 @@ struct printing {
 	struct trace_format *format;
 	struct tep_record record;
 	bool as_fields;
+	const char *field; /* if set, only its value */
 };
 
 static struct tracepoints *tracepoints_new(struct recording *rec)
@@ -64,8 +65,12 @@ void tracepoints_update(struct tracepoints **handle, struct recording *rec)
 
 void tracepoints_free(struct tracepoints *tracepoints)
 {
-	table_for_each(slot, &tracepoints->formats)
-		vec_free(&((struct trace_format *)slot->value)->fields);
+	table_for_each(slot, &tracepoints->formats) {
+		struct trace_format *format = slot->value;
+
+		vec_free(&format->fields);
+		vec_free(&format->common);
+	}
 	table_free(&tracepoints->formats);
 	tep_unload_plugins(tracepoints->plugins, tracepoints->tep);
 	tep_free(tracepoints->tep);
@@ -100,7 +105,10 @@ static void print(void *context)
 	struct printing *job = context;
 	struct tracepoints *tracepoints = job->format->owner;
 
-	if (job->as_fields)
+	if (job->field)
+		tep_print_field_content(&tracepoints->line, job->record.data, job->record.size,
+					tep_find_any_field(job->format->parsed, job->field));
+	else if (job->as_fields)
 		tep_print_fields(&tracepoints->line, job->record.data, job->record.size,
 				 job->format->parsed);
 	else
@@ -108,10 +116,9 @@ static void print(void *context)
 				TEP_PRINT_INFO);
 }
 
-void tracepoint_text(struct tracepoints *tracepoints, const struct record *sample, bool as_fields,
-		     struct text *out)
+static void put_printed(struct tracepoints *tracepoints, const struct record *sample,
+			struct printing job, struct text *out)
 {
-	struct printing job = { .as_fields = as_fields };
 	struct trace_seq *line;
 
 	if (!sample->event->trace_format || !sample->tail.raw)
@@ -127,4 +134,16 @@ void tracepoint_text(struct tracepoints *tracepoints, const struct record *sampl
 		text_put(out, line->buffer, strnlen(line->buffer, line->len));
 	else
 		text_puts(out, UNREADABLE);
+}
+
+void tracepoint_text(struct tracepoints *tracepoints, const struct record *sample, bool as_fields,
+		     struct text *out)
+{
+	put_printed(tracepoints, sample, (struct printing){ .as_fields = as_fields }, out);
+}
+
+void tracepoint_field_text(struct tracepoints *tracepoints, const struct record *sample,
+			   const char *field, struct text *out)
+{
+	put_printed(tracepoints, sample, (struct printing){ .field = field }, out);
 }

@@ -35,5 +35,8 @@ void tracepoints_name_addresses(struct tracepoints *tracepoints, kernel_symbol_f
  */
 void tracepoint_text(struct tracepoints *tracepoints, const struct record *sample, bool as_fields,
 		     struct text *out);
+/* The same for the value of one field, which the event must have. */
+void tracepoint_field_text(struct tracepoints *tracepoints, const struct record *sample,
+			   const char *field, struct text *out);
 
 #endif

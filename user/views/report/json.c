@@ -73,7 +73,7 @@ static void put_rows(struct writer *w, const struct entry *parent, u32 depth)
 {
 	struct columns level;
 
-	view_level(w->view, depth, &level);
+	view_level(w->view, w->hist->event, depth, &level);
 	json_open(w->text, "rows", '[');
 	vec_for_each(row, &parent->children) {
 		const struct entry *entry = *row;

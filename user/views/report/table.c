@@ -17,6 +17,7 @@ struct printer {
 	const struct hist *hist;
 	const struct extra_columns *extra;
 	const char *gap;
+	bool pads_last; /* column */
 	struct widths widths;
 	struct columns columns; /* those that start a row: in a hierarchy, the amounts */
 	int members, levels;
@@ -143,7 +144,7 @@ static void put_cells(const struct printer *p, const struct entry *entry)
 		text_puts(p->text, gap);
 		start = p->text->n;
 		put_cell(p, column, entry);
-		if (i + 1 < p->columns.n || p->view->hierarchy)
+		if (i + 1 < p->columns.n || p->pads_last)
 			pad_from(p, start, width_of(p, column));
 		gap = p->gap;
 	}
@@ -206,7 +207,7 @@ static int put_level_titles(const struct printer *p)
 	struct columns level;
 	int widest = 0;
 
-	for (u32 depth = 0; view_level(p->view, depth, &level); depth++) {
+	for (u32 depth = 0; view_level(p->view, p->hist->event, depth, &level); depth++) {
 		int width = (int)depth * INDENT - 1;
 
 		for (size_t i = 0; i < level.n; i++) {
@@ -245,7 +246,7 @@ static void put_nested_cells(const struct printer *p, const struct entry *entry,
 	text_repeat(p->text, ' ', (int)depth * INDENT);
 	put_cells(p, entry);
 	text_repeat(p->text, ' ', nested_indent(p, p->levels));
-	view_level(p->view, depth, &level);
+	view_level(p->view, p->hist->event, depth, &level);
 	for (size_t i = 0; i < level.n; i++) {
 		size_t start, blanks;
 
@@ -382,9 +383,12 @@ void print_table(struct sink *out, const struct profile *profile, const struct h
 		if ((!view->hierarchy || !field_is_key(field)) && field_applies(field, hist->event))
 			p.columns.v[p.columns.n++] = view->shown.v[i];
 	}
+	/* perf counts the columns of other events' fields too. */
+	p.pads_last = view->hierarchy ||
+		      (view->shown.n && !field_applies(view->shown.v[view->shown.n - 1].field, hist->event));
 	vec_for_each(member, &hist->members)
 		p.members += table_shows_member(view, *member);
-	while (view_level(view, p.levels, &level))
+	while (view_level(view, hist->event, p.levels, &level))
 		p.levels++;
 	if (!view->quiet && view->hierarchy)
 		put_nested_headings(&p);
