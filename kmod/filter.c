@@ -117,7 +117,8 @@ int perfx_filter_set(struct perfx_channel *channel, const struct perfx_set_filte
 	lockdep_assert_held(&channel->lock);
 	if (!event || event->attr.type != PERF_TYPE_TRACEPOINT || !request->nr_tests)
 		return -EINVAL;
-	if (request->nr_tests > PERFX_MAX_FILTER_TESTS || request->nr_words > PERFX_MAX_FILTER_WORDS)
+	if (request->nr_tests > PERFX_MAX_FILTER_TESTS ||
+	    request->nr_words > PERFX_MAX_FILTER_WORDS)
 		return -ENOSPC;
 	/* The kernel would fit the period to all hits, and so pass over the rare ones. */
 	if (event->attr.freq)

@@ -111,7 +111,8 @@ static inline int perfx_filter_test(const struct perfx_filter_test *test, const 
 		break;
 	default:
 		place = (__u32)perfx_filter_load(hit, offset, size);
-		offset = (place & 0xffff) + (test->source == PERFX_FILTER_REL_LOC ? offset + size : 0);
+		offset = (place & 0xffff) +
+			 (test->source == PERFX_FILTER_REL_LOC ? offset + size : 0);
 		size = place >> 16;
 		if (!size)
 			offset = 0;

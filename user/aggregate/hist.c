@@ -165,8 +165,8 @@ static void nest(struct profile *profile, struct hist *hist, const struct event 
 	sum_periods(hist);
 }
 
-static void pair_rows(struct profile *profile, const struct event *event, struct entry *leader, struct entry *member,
-		      u32 index, u32 depth)
+static void pair_rows(struct profile *profile, const struct event *event, struct entry *leader,
+		      struct entry *member, u32 index, u32 depth)
 {
 	struct columns level;
 

@@ -159,10 +159,12 @@ static int kernel_filter(struct channel *channel, struct capture_event *event, s
 		    !ioctl(counter->fd, PERF_EVENT_IOC_SET_FILTER, expression))
 			continue;
 		if (errno != EINVAL || !event->program.needs_kernel)
-			return fail_errno(err, "the kernel refuses the filter of '%s'", event->name);
-		return fail(err,
-			    "the kernel refuses the filter of '%s'; check its use of %s, and that this kernel has that",
-			    event->name, event->program.needs_kernel);
+			return fail_errno(err, "the kernel refuses the filter of '%s'",
+					  event->name);
+		return fail(
+			err,
+			"the kernel refuses the filter of '%s'; check its use of %s, and that this kernel has that",
+			event->name, event->program.needs_kernel);
 	}
 	return 0;
 }

@@ -38,13 +38,16 @@ int event_filter_set(struct channel *channel, struct capture_events *events, siz
 
 	if (!event->filter)
 		return 0;
-	return event_filter_compile(event, err) ?: channel->backend->filter(channel, event, index, err);
+	return event_filter_compile(event, err) ?:
+		       channel->backend->filter(channel, event, index, err);
 }
 
 bool event_filter_keeps(const struct capture_event *event, const void *raw, u32 raw_size, u32 cpu,
 			const char *comm)
 {
-	const struct perfx_filter_hit hit = { .raw = raw, .raw_size = raw_size, .cpu = cpu, .comm = comm };
+	const struct perfx_filter_hit hit = {
+		.raw = raw, .raw_size = raw_size, .cpu = cpu, .comm = comm
+	};
 
 	return trace_filter_keeps(&event->program, &hit);
 }

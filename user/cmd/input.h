@@ -73,8 +73,8 @@ struct input {
 			   "only these binaries"),                                                 \
 		OPT_STRING('S', "symbols", &(in)->options.filters.symbols, "LIST",                 \
 			   "only these symbols"),                                                  \
-		OPT_CALL(0, "filter", REQUIRED, input_add_filter, &(in)->options.filters.fields, \
-			 "EXPR", "only samples with such fields: 'len > 99 && queue != 3'"), \
+		OPT_CALL(0, "filter", REQUIRED, input_add_filter, &(in)->options.filters.fields,   \
+			 "EXPR", "only samples with such fields: 'len > 99 && queue != 3'"),       \
 		OPT_BOOL(0, "off-cpu", &(in)->off_cpu,                                             \
 			 "in place of samples, the time that tasks spent off the CPU")
 

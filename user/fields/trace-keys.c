@@ -217,8 +217,8 @@ static void add_keys(struct field_table *table, struct event *event, const char 
 		     struct field_list *keys)
 {
 	size_t count = 1;
-	const struct trace_field *own = name ? trace_field_find(event, name) :
-					       trace_fields(event, &count);
+	const struct trace_field *own =
+		name ? trace_field_find(event, name) : trace_fields(event, &count);
 
 	for (size_t i = 0; own && i < count; i++)
 		vec_push(keys, register_field(table, event, own + i, raw));

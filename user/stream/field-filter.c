@@ -9,7 +9,8 @@ static int check_each(const struct field_filter *filter, const struct operands *
 	struct error cause = {};
 
 	for (size_t i = 0; i < filter->expressions->n; i++) {
-		if (trace_filter_check(filter->expressions->v[i], operands, "the recording", &cause))
+		if (trace_filter_check(filter->expressions->v[i], operands, "the recording",
+				       &cause))
 			return fail(err, "--filter: %s", cause.text);
 	}
 	return 0;

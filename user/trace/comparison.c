@@ -65,9 +65,8 @@ static int compile_number(const struct compiling *job)
 }
 
 /*
- * Where a pattern's only star comes first, the kernel looks for the rest at the end of the array
- * and not of the string. It takes one that starts with a digit literally. A backslash before an
- * ordinary character avoids both.
+ * For "*a" and "*a*" the kernel searches the whole array, beyond the string's end. It takes a
+ * pattern that starts with a digit literally. A backslash before an ordinary character avoids both.
  */
 static void put_pattern(struct text *out, const char *pattern)
 {
@@ -75,7 +74,7 @@ static void put_pattern(struct text *out, const char *pattern)
 	const char *rest = pattern + stars;
 
 	text_put(out, pattern, stars);
-	if (stars ? *rest && !strpbrk(rest, "*?[\\") : isdigit((u8)*rest))
+	if (stars ? *rest && !strchr("?[\\", *rest) : isdigit((u8)*rest))
 		text_putc(out, '\\');
 	text_puts(out, rest);
 }
@@ -117,7 +116,8 @@ static int compile_string(const struct compiling *job)
 	if (!quoted && looks_like_number(words->value))
 		return fail(job->err, "%s is a string, so this needs quotes", job->operand->name);
 	if (len > PERFX_MAX_FILTER_STRING)
-		return fail(job->err, "a string can have %d bytes at most", PERFX_MAX_FILTER_STRING);
+		return fail(job->err, "a string can have %d bytes at most",
+			    PERFX_MAX_FILTER_STRING);
 	string = xstrndup(words->value + quoted, len);
 	negated = is_glob && *string == '!';
 	if (negated)
@@ -151,14 +151,16 @@ static int compile(const struct compiling *job)
 		return leave_to_kernel(job, ".function");
 	if (words->suffix_len && !(is_user_string && kind == OPERAND_STRING_POINTER)) {
 		*job->fault = words->suffix;
-		return fail(job->err, "only .ustring can follow a char pointer, and .function a number");
+		return fail(job->err,
+			    "only .ustring can follow a char pointer, and .function a number");
 	}
 	if (starts_with(words->value, "CPUS{"))
 		return leave_to_kernel(job, "CPUS{}");
 	if (kind == OPERAND_NUMBER)
 		return compile_number(job);
 	if (kind == OPERAND_STRING_POINTER)
-		job->filter->needs_kernel = is_user_string ? ".ustring" : "a string behind a pointer";
+		job->filter->needs_kernel =
+			is_user_string ? ".ustring" : "a string behind a pointer";
 	if (kind != OPERAND_OTHER)
 		return compile_string(job);
 	*job->fault = words->name;

@@ -27,7 +27,8 @@ const struct trace_field *trace_field_find(const struct event *event, const char
 {
 	const struct trace_format *format = format_of(event);
 
-	return format ? find_among(&format->fields, name) ?: find_among(&format->common, name) : NULL;
+	return format ? find_among(&format->fields, name) ?: find_among(&format->common, name) :
+			NULL;
 }
 
 const char *trace_field_bytes(const struct trace_field *field, const struct record *sample,

@@ -124,7 +124,8 @@ const struct operand *operands_find(const struct operands *operands, const char 
 void operands_list(const struct operands *operands, struct error *err)
 {
 	vec_for_each(operand, operands) {
-		if (strlen(err->text) + strlen(operand->name) + sizeof("  ...") > sizeof(err->text)) {
+		if (strlen(err->text) + strlen(operand->name) + sizeof("  ...") >
+		    sizeof(err->text)) {
 			error_append(err, " ...");
 			return;
 		}

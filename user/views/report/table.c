@@ -385,7 +385,8 @@ void print_table(struct sink *out, const struct profile *profile, const struct h
 	}
 	/* perf counts the columns of other events' fields too. */
 	p.pads_last = view->hierarchy ||
-		      (view->shown.n && !field_applies(view->shown.v[view->shown.n - 1].field, hist->event));
+		      (view->shown.n &&
+		       !field_applies(view->shown.v[view->shown.n - 1].field, hist->event));
 	vec_for_each(member, &hist->members)
 		p.members += table_shows_member(view, *member);
 	while (view_level(view, hist->event, p.levels, &level))
