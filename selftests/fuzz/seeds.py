@@ -36,6 +36,19 @@ EVENT_SYNTAX = (
     "sched:sched_switch,syscalls:sys_enter_o*,mem:0x1000/8:rw",
     "dwarf,4096",
 )
+FILTERS = (
+    "!(len >= 0x90 && delta != -3) || len & 017 && CPU < 2",
+    "name ~ \"*[!a-c]?\\*\" && dev != 'a b' || tail == word && COMM ~ '!9*'",
+    "at.ustring ~ x* || len.function == f && len & CPUS{1-3}",
+)
+FILTERED = "".join(
+    f"\tfield:{declared};\toffset:{4 * n};\tsize:4;\tsigned:{n};\n"
+    for n, declared in enumerate(
+        ["u32 len", "int delta", "char dev[4]", "__data_loc char[] name"]
+        + ["__rel_loc char[] tail", "char * at"]
+    )
+)
+FILTERED_RAW = b"\x90\0\0\0\xfd\xff\xff\xffa b\0\x18\0\4\0\4\0\5\0....word\0"
 REAL = {
     "stacks.data": "-g -d --sample-cpu --switch-events -e cpu-clock:u -e page-faults/period=40/u",
     "dwarf.data": "--call-graph dwarf,1024 -e cpu-clock:u",
@@ -172,6 +185,7 @@ def prepare(lab: Lab, folders: list[Path]) -> list[bytes]:
         "symbols": [text.encode() for text in (KALLSYMS, JIT_MAP, MANGLED)],
         "jitdump": [jitdump(order) for order in "<>"],
         "go": [go_table(0xFFFFFFF0 + n) for n in (0, 1, 10, 11)],
+        "filter": [f"{text}\0{FILTERED}\0".encode() + FILTERED_RAW for text in FILTERS],
         "syntax": [text.encode() for text in EVENT_SYNTAX],
     }
     for target, inputs in seeds.items():

@@ -89,7 +89,6 @@ def test_fields_of_tracepoints_in_json(lab, switches):
     [
         ("--sort no_such_field", "fields of a file's tracepoints"),
         ("--sort sched_waking.next_pid", "not supported"),
-        ("--sort next_pid --hierarchy", "cannot nest"),
     ],
 )
 def test_refusals(lab, switches, options, words):

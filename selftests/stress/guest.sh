@@ -45,8 +45,8 @@ echo "# Stage 2: everything at once for $DURATION s"
 ./stress "$DURATION" "$SEED" count_syscalls count_syscalls_by_cpu count_tasks \
 	count_driver_events emit_driver_events listen_to_driver \
 	open_and_close open_and_close open_and_close kill_reader keep_mappings \
-	spoil_control_page trigger_self random_ioctls ${failing:+"$failing"} unplug_cpu \
-	refuse_unload run_stock_perf run_recorder
+	spoil_control_page trigger_self random_ioctls random_filters ${failing:+"$failing"} \
+	unplug_cpu refuse_unload run_stock_perf run_recorder
 
 echo "# Stage 3: unloading races with opening"
 ./stress $((DURATION / 10)) "$SEED" reload_module open_and_close

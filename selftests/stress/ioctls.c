@@ -23,6 +23,7 @@ union request {
 	struct perfx_loss loss;
 	struct perfx_driver_schema schema;
 	struct perfx_inject inject;
+	struct perfx_set_filter filter;
 };
 
 static const struct {
@@ -40,10 +41,11 @@ static const struct {
 	{ PERFX_IOC_GET_LOSS, sizeof(struct perfx_loss) },
 	{ PERFX_IOC_GET_DRIVER_EVENT, sizeof(struct perfx_driver_schema) },
 	{ PERFX_IOC_INJECT, sizeof(struct perfx_inject) },
-	{ PERFX_IOC_INJECT + 1, sizeof(__u64) },
+	{ PERFX_IOC_SET_FILTER, sizeof(struct perfx_set_filter) },
+	{ PERFX_IOC_SET_FILTER + 1, sizeof(__u64) },
 };
 
-static void mutate(void *object, size_t size)
+void mutate(void *object, size_t size)
 {
 	static const __u32 edges[] = {
 		0, 1, 2, 3, 8, 64, 0xfff8, 0xffff, 0x10001, 0x7fffffff, 0x80000000, 0xffffffff
@@ -69,6 +71,10 @@ static void random_attr(struct perf_event_attr *attr)
 	attr->precise_ip = !random_below(4);
 	attr->context_switch = random_below(2);
 	attr->write_backward = !random_below(4);
+	if (!random_below(4)) {
+		attr->type = PERF_TYPE_TRACEPOINT;
+		attr->config = tracepoint_id("syscalls/sys_enter_getpgid");
+	}
 	mutate(attr, sizeof(*attr));
 	if (attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK)
 		attr->sample_period = attr->freq ? 10 : CLOCK_PERIOD_NS;
@@ -119,6 +125,10 @@ static void fill_request(unsigned long command, union request *request)
 		break;
 	case PERFX_IOC_INJECT:
 		random_inject(&request->inject);
+		break;
+	case PERFX_IOC_SET_FILTER:
+		request->filter.handle = random_below(2);
+		random_program(&request->filter);
 		break;
 	default:
 		break;

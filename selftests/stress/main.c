@@ -146,6 +146,7 @@ static const struct actor {
 	{ "listen_to_driver", listen_to_driver },
 	{ "free_ring_pages", free_ring_pages },
 	{ "random_ioctls", random_ioctls },
+	{ "random_filters", random_filters },
 	{ "fail_one_allocation", fail_one_allocation },
 	{ "fail_each_allocation", fail_each_allocation },
 	{ "unplug_cpu", unplug_cpu },

@@ -21,6 +21,10 @@ __attribute__((noreturn)) void give_up(const char *file, int line, const char *w
 
 unsigned int random_below(unsigned int limit);
 void random_pause(unsigned int most_ms);
+/* Replaces some words of @object, or none, by awkward values. */
+void mutate(void *object, size_t size);
+/* Fills in all but the size and the handle. The program is often valid, and lasts until the next. */
+void random_program(struct perfx_set_filter *request);
 /* Returns whether the kernel took all of @text. */
 bool write_file(const char *path, const char *text);
 /* Returns whether @command succeeded. Its output is shown only if it fails and @must_work. */
@@ -66,6 +70,7 @@ bool emit_driver_events(void);
 bool listen_to_driver(void);
 bool free_ring_pages(void);
 bool random_ioctls(void);
+bool random_filters(void);
 bool fail_one_allocation(void);
 bool fail_each_allocation(void);
 
