@@ -211,8 +211,9 @@ int perfx_events_run(struct perfx_channel *channel, u32 handle, bool run)
 		set_gates(channel, leader, true);
 	} else {
 		set_gates(channel, leader, false);
-		set_counters(channel, leader, false);
+		/* In this order we sleep while a CPU is stuck, and do not spin in an IPI to it. */
 		perfx_wait_for_writers();
+		set_counters(channel, leader, false);
 	}
 	return 0;
 }

@@ -224,7 +224,7 @@ static void unify_layouts(struct capture_events *events)
 
 static void add_ids(struct capture_events *events, u32 abilities)
 {
-	if (events->n == 1)
+	if (events->n == 1 && !events->v->pattern)
 		return;
 	if (!(abilities & CAN_IDENTIFIER)) {
 		unify_layouts(events);
@@ -232,6 +232,28 @@ static void add_ids(struct capture_events *events, u32 abilities)
 	}
 	vec_for_each(event, events)
 		event->attr.sample_type |= PERF_SAMPLE_IDENTIFIER;
+}
+
+/* Later matches of a pattern are like its event, but for the side band. */
+static void plan_watch(struct capture_event *event)
+{
+	struct perf_event_attr *attr = &event->watched_attr;
+
+	*attr = event->attr;
+	attr->task = 0;
+	attr->comm = 0;
+	attr->comm_exec = 0;
+	attr->mmap = 0;
+	attr->mmap2 = 0;
+	attr->mmap_data = 0;
+	attr->ksymbol = 0;
+	attr->context_switch = 0;
+	attr->disabled = 0;
+	attr->enable_on_exec = 0;
+	if (!event->is_awaited)
+		return;
+	event->attr.type = PERF_TYPE_SOFTWARE;
+	event->attr.config = PERF_COUNT_SW_DUMMY;
 }
 
 /* What the user named is refused, where what the recorder chose is given up. */
@@ -264,6 +286,7 @@ int attrs_configure(struct capture_request *request, const struct channel *chann
 {
 	struct capture_events *events = &request->events;
 	bool tracked = wants_tracker(request) && abilities & CAN_DUMMY;
+	bool can_watch = abilities & CAN_DUMMY && abilities & CAN_IDENTIFIER;
 	struct capture_event *carrier;
 
 	if (tracked)
@@ -275,6 +298,13 @@ int attrs_configure(struct capture_request *request, const struct channel *chann
 		if (configure_event(event, event->leader == i, channel, abilities, err))
 			return -1;
 		missing = missing_for(&event->attr, request, abilities);
+		if (event->is_awaited && !can_watch)
+			missing =
+				"the dummy event or PERF_SAMPLE_IDENTIFIER; load the driver first";
+		if (!can_watch) {
+			free(event->pattern);
+			event->pattern = NULL;
+		}
 		if (missing)
 			return fail(err, "this kernel interface lacks %s", missing);
 		abilities_fit_event(channel, event);
@@ -291,6 +321,10 @@ int attrs_configure(struct capture_request *request, const struct channel *chann
 		carrier->attr.sample_type |= PERF_SAMPLE_CPU;
 	}
 	add_ids(events, abilities);
+	vec_for_each(event, events) {
+		if (event->pattern)
+			plan_watch(event);
+	}
 	return 0;
 }
 

@@ -224,7 +224,8 @@ static struct channel_loss kernel_loss(const struct channel *channel, u32 event,
 			&channel->request->events.v[counter->event].attr;
 		struct reading reading = {};
 
-		if ((event != PERFX_ALL && counter->event != event) ||
+		/* Reading a counter waits for its CPU. */
+		if (channel->is_wary || (event != PERFX_ALL && counter->event != event) ||
 		    (cpu != PERFX_ALL && counter->cpu != cpu))
 			continue;
 		/* A pinned counter that found no room reads as empty. */

@@ -132,7 +132,7 @@ static int module_add(struct channel *channel, struct capture_events *events, si
 	struct capture_event *event = &events->v[index];
 	struct perfx_add_event arg = {
 		.size = sizeof(arg),
-		.flags = event->is_driver ? PERFX_EVENT_DRIVER : 0,
+		.flags = event->is_driver && !event->is_awaited ? PERFX_EVENT_DRIVER : 0,
 		.attr = (uintptr_t)&event->attr,
 	};
 
@@ -192,13 +192,39 @@ static int module_pause(struct channel *channel, bool paused)
 	return ioctl(channel->device, PERFX_IOC_PAUSE, &arg);
 }
 
+static bool module_halt(struct channel *channel)
+{
+	struct perfx_group arg = { .size = sizeof(arg), .handle = PERFX_ALL };
+
+	return !ioctl(channel->device, PERFX_IOC_HALT, &arg);
+}
+
+static bool module_copy(struct channel *channel, struct capture_ring *ring, struct text *out)
+{
+	struct perfx_ring_copy arg = {
+		.size = sizeof(arg),
+		.cpu = ring->cpu,
+		.data = (uintptr_t)text_room(&channel->copy, ring->size),
+		.position = ring->taken,
+	};
+
+	if (ioctl(channel->device, PERFX_IOC_SNAPSHOT, &arg))
+		return false;
+	ring->taken = arg.position;
+	ring->unfinished = arg.unfinished;
+	ring->skipped += arg.skipped;
+	capture_ring_reverse(channel->copy.v, arg.data_size, out);
+	return true;
+}
+
 static struct channel_loss module_loss(const struct channel *channel, u32 event, u32 cpu)
 {
 	struct perfx_loss arg = { .size = sizeof(arg), .handle = event, .cpu = cpu };
 	/* The whole channel's totals go with its first event. */
 	bool leads = !event || event == PERFX_ALL;
 
-	if (ioctl(channel->device, PERFX_IOC_GET_LOSS, &arg))
+	if (ioctl(channel->device, channel->is_wary ? PERFX_IOC_PEEK_LOSS : PERFX_IOC_GET_LOSS,
+		  &arg))
 		return (struct channel_loss){};
 	return (struct channel_loss){
 		.samples = arg.samples,
@@ -207,6 +233,7 @@ static struct channel_loss module_loss(const struct channel *channel, u32 event,
 		.untracked_tasks = leads ? arg.untracked_tasks : 0,
 		.failed_counters = leads ? arg.failed_counters : 0,
 		.failed_rings = leads ? arg.failed_rings : 0,
+		.missed_events = leads ? arg.missed_events : 0,
 		.time_enabled = arg.time_enabled,
 		.time_running = arg.time_running,
 		.absent_cpus = arg.absent_cpus,
@@ -229,6 +256,8 @@ const struct channel_backend module_backend = {
 	.filter = module_filter,
 	.run = module_run,
 	.pause = module_pause,
+	.halt = module_halt,
+	.copy = module_copy,
 	.loss = module_loss,
 	.close = module_close,
 };

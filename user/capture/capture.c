@@ -2,10 +2,12 @@
 #include "capture/capture.h"
 
 #include <errno.h>
+#include <linux/membarrier.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -31,7 +33,7 @@ struct capture {
 	size_t first_bell, live_wakers;
 	bool bell_rests;
 	u64 start_time; /* of a delayed start that is still to come, else 0 */
-	bool started, over;
+	bool started, over, interrupted;
 };
 
 enum {
@@ -127,7 +129,7 @@ static int start(struct capture *capture, struct error *err)
 	if (request->follow_command)
 		vec_push(&request->scope.pids, capture->job.pid);
 	if (take_over_process(capture, err) || channel_open(&capture->channel, request, err) ||
-	    output_start(&capture->output, &capture->channel, &capture->destination, err))
+	    output_start(&capture->output, &capture->channel, request, &capture->destination, err))
 		return -1;
 	if (!request->no_build_ids)
 		doorbell_open(&capture->doorbell, &capture->channel);
@@ -143,10 +145,35 @@ static int start(struct capture *capture, struct error *err)
 
 static int save_snapshot(struct capture *capture, struct error *err)
 {
-	if (output_snapshot(&capture->output, err))
+	if (output_snapshot(&capture->output, err) || destination_sync(&capture->destination, err))
 		return -1;
 	capture->request->note("saved the newest records: %llu samples in all",
 			       capture->output.summary.samples);
+	shortfall_tell(&capture->output.shortfall, capture->request);
+	return 0;
+}
+
+/*
+ * Stopping the events waits for every CPU, and the reason for Ctrl-C may be that one is stuck. The
+ * kernel's own events cannot be halted, so there the file is only made complete, without delay.
+ */
+static int save_before_stopping(struct capture *capture, struct error *err)
+{
+	struct channel *channel = &capture->channel;
+	struct output *output = &capture->output;
+
+	if (!capture->interrupted && !capture->request->overwrite)
+		return 0;
+	if (channel->backend->halt && channel->backend->halt(channel))
+		return output_save_halted(output, err) ?:
+							 destination_sync(&capture->destination, err);
+	if (capture->request->overwrite ?
+		    output_snapshot(output, err) || destination_sync(&capture->destination, err) :
+		    output_make_whole(output, err))
+		return -1;
+	/* This sleeps until every CPU has run. Stopping would spin, and so cost the machine another. */
+	if (capture->interrupted)
+		syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0);
 	return 0;
 }
 
@@ -158,7 +185,7 @@ static int handle_signals(struct capture *capture, struct error *err)
 		if (info.ssi_signo == SIGCHLD)
 			capture->over |= capture->request->command && job_reap(&capture->job);
 		else if (info.ssi_signo != SIGUSR2)
-			capture->over = true;
+			capture->over = capture->interrupted = true;
 		else if (!capture->request->overwrite)
 			capture->request->note("SIGUSR2 does nothing without --overwrite");
 		else if (save_snapshot(capture, err))
@@ -242,9 +269,10 @@ static int record(struct capture *capture, struct error *err)
 		if (wait_and_drain(capture, err))
 			return -1;
 	}
-	if (set_running(capture, false, err))
+	if (save_before_stopping(capture, err) || set_running(capture, false, err) ||
+	    output_finish(&capture->output, err))
 		return -1;
-	return output_finish(&capture->output, err);
+	return capture->request->overwrite ? destination_sync(&capture->destination, err) : 0;
 }
 
 static void sum_up(const struct capture *capture, struct capture_outcome *outcome)

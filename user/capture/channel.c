@@ -6,6 +6,7 @@
 
 #include "capture/event-filter.h"
 #include "capture/syntax.h"
+#include "capture/watched.h"
 
 #define RING_BYTES_USUAL (512 << 10)
 /* Samples with stack dumps are a hundred times the size. Only the module's rings skip mlock. */
@@ -61,6 +62,8 @@ void channel_close(struct channel *channel)
 		channel->backend->close(channel);
 	vec_free(&channel->rings);
 	vec_free(&channel->wakers);
+	vec_free(&channel->watches);
+	text_free(&channel->copy);
 	channel->backend = NULL;
 }
 
@@ -211,7 +214,8 @@ int channel_open(struct channel *channel, struct capture_request *request, struc
 		request->note("perfx.ko is not loaded, so this records through perf_event_open");
 		ret = open_best(channel, &kernel_backend, request, &abilities, err);
 	}
-	if (!ret)
-		attrs_note_losses(request, abilities);
-	return ret;
+	if (ret)
+		return -1;
+	attrs_note_losses(request, abilities);
+	return watched_start(channel, request, err);
 }

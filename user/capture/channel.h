@@ -10,7 +10,7 @@ struct channel_loss {
 	u64 samples; /* and side band too, if the back end cannot tell them apart */
 	u64 sideband;
 	/* The rest are as in struct perfx_loss. */
-	u64 missed_mmaps, untracked_tasks, failed_counters, failed_rings;
+	u64 missed_mmaps, untracked_tasks, failed_counters, failed_rings, missed_events;
 	u64 time_enabled, time_running, absent_cpus, probe_outages;
 	u64 unpinned; /* the kernel's pinned counters that found no room */
 };
@@ -32,8 +32,13 @@ struct channel {
 	VEC(struct capture_ring) rings;
 	VEC(int) wakers; /* to poll; all hang up once the scope's tasks are gone */
 
+	/* Set while a CPU may be stuck. The back end then asks nothing that waits for another. */
+	bool is_wary;
+
 	int device; /* the module's */
 	u32 nr_cpus;
+	VEC(size_t) watches; /* the index of the event whose pattern each is */
+	struct text copy; /* of an overwrite ring */
 	VEC(struct channel_counter) counters; /* the kernel's */
 	struct number_list threads, online; /* when it was opened */
 	VEC(u32) absent_cpus; /* by event */
@@ -54,6 +59,9 @@ struct channel_backend {
 	/* These two return -1 with errno set if they fail. */
 	int (*run)(struct channel *channel, bool running);
 	int (*pause)(struct channel *channel, bool paused);
+	/* These two may be NULL, wait for no other CPU, and return whether they worked. */
+	bool (*halt)(struct channel *channel);
+	bool (*copy)(struct channel *channel, struct capture_ring *ring, struct text *out);
 	/* @event and @cpu may be PERFX_ALL. */
 	struct channel_loss (*loss)(const struct channel *channel, u32 event, u32 cpu);
 	/* Accepts a channel whose open() failed. */

@@ -51,14 +51,22 @@ static void describe_clock(struct write_features *features, clockid_t clock)
 	emit_u64(data, clock_ns(clock));
 }
 
+void describe_events(struct write_features *features, const struct capture_request *request,
+		     const struct write_plan *plan)
+{
+	features->body[FEATURE_EVENT_DESC].n = 0;
+	features->body[FEATURE_TRACING_DATA].n = 0;
+	emit_event_desc(&features->body[FEATURE_EVENT_DESC], plan);
+	tracing_data_describe(&features->body[FEATURE_TRACING_DATA], &request->events);
+}
+
 void describe_request(struct write_features *features, const struct capture_request *request,
 		      const struct write_plan *plan)
 {
 	emit_string(&features->body[FEATURE_VERSION], "perfx-" PERFX_VERSION);
 	describe_command_line(&features->body[FEATURE_CMDLINE], request->command_line);
-	emit_event_desc(&features->body[FEATURE_EVENT_DESC], plan);
+	describe_events(features, request, plan);
 	describe_groups(&features->body[FEATURE_GROUP_DESC], &request->events);
-	tracing_data_describe(&features->body[FEATURE_TRACING_DATA], &request->events);
 	if (request->use_clock)
 		describe_clock(features, request->clock);
 }

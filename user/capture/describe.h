@@ -12,7 +12,9 @@ void describe_host(struct write_features *features);
 void describe_request(struct write_features *features, const struct capture_request *request,
 		      const struct write_plan *plan);
 
-/* These two replace what an earlier call gave. */
+/* These replace what an earlier call gave. */
+void describe_events(struct write_features *features, const struct capture_request *request,
+		     const struct write_plan *plan);
 void describe_sample_times(struct write_features *features, const struct summary *summary);
 /* Also keeps the binaries in perf's build-id cache, and maps and jitdumps in the file notes. */
 void describe_build_ids(struct write_features *features, const struct capture_request *request,

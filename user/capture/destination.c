@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/alloc.h"
+#include "base/file.h"
 
 static int cannot_create(const char *name, struct error *err)
 {
@@ -80,6 +80,26 @@ int destination_claim(struct destination *to, struct error *err)
 		ret = is_worth_keeping(path) ? cannot_keep(path, err) : cannot_create(path, err);
 	free(old);
 	return ret;
+}
+
+/* Some file systems have nothing to sync, and a folder need not be readable. */
+int destination_sync(const struct destination *to, struct error *err)
+{
+	char *folder;
+	int fd;
+
+	if (to->is_stream)
+		return 0;
+	if (fsync(to->fd) && errno != EINVAL)
+		return fail_errno(err, "cannot write the recording");
+	folder = folder_of(to->draft.target);
+	fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	free(folder);
+	if (fd >= 0) {
+		fsync(fd);
+		close(fd);
+	}
+	return 0;
 }
 
 int destination_close(struct destination *to, struct error *err)

@@ -16,6 +16,8 @@ struct destination {
 int destination_open(struct destination *to, const char *name, struct error *err);
 /* Moves an existing file to PATH.old, and the draft into its place. */
 int destination_claim(struct destination *to, struct error *err);
+/* Waits until the file, and its name, are on the disk. A stream is left alone. */
+int destination_sync(const struct destination *to, struct error *err);
 /* Removes a draft that was never claimed. Fails if the file system reports a late write error. */
 int destination_close(struct destination *to, struct error *err);
 

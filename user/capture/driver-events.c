@@ -72,6 +72,19 @@ static void describe(struct text *out, const struct perfx_driver_schema *schema)
 	text_free(&arguments);
 }
 
+struct capture_event *driver_event_add(struct capture_events *events,
+				       const struct perfx_driver_schema *schema)
+{
+	struct capture_event *event =
+		capture_events_add(events, xasprintf("%s:%s", schema->system, schema->name),
+				   PERF_TYPE_TRACEPOINT, schema->id);
+
+	event->is_driver = true;
+	event->system = xstrdup(schema->system);
+	describe(&event->format, schema);
+	return event;
+}
+
 void driver_events_find(struct capture_events *events, const char *system, const char *name)
 {
 	int fd = open(PERFX_DEVICE, O_RDONLY | O_CLOEXEC);
@@ -80,18 +93,12 @@ void driver_events_find(struct capture_events *events, const char *system, const
 		return;
 	for (u32 id = 0;;) {
 		struct perfx_driver_schema schema = { .size = sizeof(schema), .id = id };
-		struct capture_event *event;
 
 		if (ioctl(fd, PERFX_IOC_GET_DRIVER_EVENT, &schema))
 			break;
 		id = schema.id + 1;
-		if (fnmatch(system, schema.system, 0) || fnmatch(name, schema.name, 0))
-			continue;
-		event = capture_events_add(events, xasprintf("%s:%s", schema.system, schema.name),
-					   PERF_TYPE_TRACEPOINT, schema.id);
-		event->is_driver = true;
-		event->system = xstrdup(schema.system);
-		describe(&event->format, &schema);
+		if (!fnmatch(system, schema.system, 0) && !fnmatch(name, schema.name, 0))
+			driver_event_add(events, &schema);
 	}
 	close(fd);
 }

@@ -6,6 +6,8 @@ static int compile(struct capture_event *event, const char *expression, struct e
 	struct operands operands = {};
 	int failed;
 
+	if (event->is_awaited)
+		return trace_filter_check(expression, NULL, event->name, err);
 	if (!event->format.n)
 		return fail(err, "'%s' has no fields; only tracepoints and driver events do",
 			    event->name);
@@ -36,7 +38,7 @@ int event_filter_set(struct channel *channel, struct capture_events *events, siz
 {
 	struct capture_event *event = &events->v[index];
 
-	if (!event->filter)
+	if (!event->filter || event->is_awaited)
 		return 0;
 	return event_filter_compile(event, err) ?:
 		       channel->backend->filter(channel, event, index, err);

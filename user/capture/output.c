@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "capture/job.h"
+#include "capture/watched.h"
 
 /* Small enough that the rings do not fill during the write. */
 #define FLUSH_BYTES (128 << 10)
@@ -37,23 +38,10 @@ static void read_kernel(struct output *output, const struct capture_request *req
 			      "names; run as root, with kernel.kptr_restrict below 2");
 }
 
-int output_start(struct output *output, struct channel *channel, const struct destination *to,
-		 struct error *err)
+static void list_events(struct output *output)
 {
-	const struct capture_request *request = channel->request;
-	struct write_plan plan = {
-		.fd = to->fd,
-		.pipe = to->is_stream,
-		.zstd_level = request->zstd_level,
-		.always_valid = true,
-		.attr_size = request->events.v[0].attr.size,
-		.nr_events = request->events.n,
-	};
-	struct synth synth;
-
-	output->channel = channel;
-	summary_init(&output->summary, request, plan.pipe);
-	vec_for_each(event, &request->events) {
+	output->events.n = 0;
+	vec_for_each(event, &output->request->events) {
 		*vec_add(&output->events) = (struct write_event){
 			.attr = &event->attr,
 			.name = event->name,
@@ -61,6 +49,26 @@ int output_start(struct output *output, struct channel *channel, const struct de
 			.nr_ids = event->ids.n,
 		};
 	}
+}
+
+int output_start(struct output *output, struct channel *channel, struct capture_request *request,
+		 const struct destination *to, struct error *err)
+{
+	struct write_plan plan = {
+		.fd = to->fd,
+		.pipe = to->is_stream,
+		.zstd_level = request->zstd_level,
+		.always_valid = true,
+		.attr_size = request->events.v[0].attr.size,
+		.nr_events = request->events.n,
+		.most_events = channel->watches.n ? request->events.n + PERFX_MAX_WATCHED : 0,
+	};
+	struct synth synth;
+
+	output->channel = channel;
+	output->request = request;
+	summary_init(&output->summary, request, plan.pipe);
+	list_events(output);
 	plan.events = output->events.v;
 	read_kernel(output, request);
 	describe_host(&output->features);
@@ -118,20 +126,88 @@ void output_add_tasks(struct output *output, u32 command_pid)
 		request->namespaces && synth.tracker && !synth.tracker->namespaces;
 }
 
-/* All rings are emptied before any record is looked at, to give their space back soonest. */
-static void take_records(struct output *output, bool overwritten_too)
+/* After the rings have been emptied, so that every sample in hand has its event. */
+static int add_watched_events(struct output *output, struct error *err)
+{
+	struct capture_events *events = &output->request->events;
+	size_t count = watched_collect(output->channel, output->request);
+	struct write_plan plan = output->writer.plan;
+
+	if (!count)
+		return 0;
+	for (size_t i = events->n - count; i < events->n; i++) {
+		summary_add_event(&output->summary, &events->v[i]);
+		output->sifts |= events->v[i].needs_sifting;
+	}
+	list_events(output);
+	plan.events = output->events.v;
+	plan.nr_events = output->events.n;
+	describe_events(&output->features, output->request, &plan);
+	return writer_add_events(&output->writer, plan.events, plan.nr_events, &output->features,
+				 err);
+}
+
+static void sift(struct output *output, size_t start)
+{
+	struct text *records = &output->writer.records;
+	size_t from = start;
+
+	records->n = start;
+	vec_for_each(end, &output->ring_ends) {
+		memmove(records->v + records->n, records->v + from, *end - from);
+		records->n += watched_sift(output->request, &output->summary.events,
+					   records->v + records->n, *end - from);
+		from = *end;
+		*end = records->n;
+	}
+}
+
+/* The ring of a back end that cannot copy it is paused meanwhile. */
+static int take_overwritten(struct channel *channel, struct capture_ring *ring, struct text *out,
+			    bool *paused)
+{
+	if (!*paused && channel->backend->copy && channel->backend->copy(channel, ring, out))
+		return 0;
+	if (!*paused && channel->backend->pause(channel, true))
+		return -1;
+	*paused = true;
+	capture_ring_take(ring, out);
+	return 0;
+}
+
+/* All rings of a kind are emptied before any record is looked at, to give their space back soonest. */
+static int empty_rings(struct output *output, bool overwritten, struct error *err)
+{
+	struct text *records = &output->writer.records;
+	struct channel *channel = output->channel;
+	bool paused = false;
+
+	output->ring_ends.n = 0;
+	vec_for_each(ring, &channel->rings) {
+		if (!overwritten && !ring->overwrite)
+			capture_ring_take(ring, records);
+		if (overwritten && ring->overwrite &&
+		    take_overwritten(channel, ring, records, &paused))
+			return fail_errno(err, "cannot pause the rings");
+		vec_push(&output->ring_ends, records->n);
+	}
+	if (paused && channel->backend->pause(channel, false))
+		return fail_errno(err, "cannot resume the rings");
+	return 0;
+}
+
+static int take_records(struct output *output, bool overwritten, struct error *err)
 {
 	struct text *records = &output->writer.records;
 	struct channel *channel = output->channel;
 	size_t start = records->n, at = start;
 	u64 now = clock_ns(CLOCK_REALTIME);
+	size_t known = output->events.n;
 
-	output->ring_ends.n = 0;
-	vec_for_each(ring, &channel->rings) {
-		if (!ring->overwrite || overwritten_too)
-			capture_ring_take(ring, records);
-		vec_push(&output->ring_ends, records->n);
-	}
+	if (empty_rings(output, overwritten, err) || add_watched_events(output, err))
+		return -1;
+	if (output->sifts && records->n > start)
+		sift(output, start);
 	for (size_t i = 0; i < channel->rings.n && at < records->n; i++) {
 		channel->rings.v[i].announced += summary_records(&output->summary, records->v + at,
 								 output->ring_ends.v[i] - at);
@@ -142,8 +218,15 @@ static void take_records(struct output *output, bool overwritten_too)
 				   output->ring_ends.n);
 	if (output->summary.new_tasks.n)
 		add_namespaces(output);
-	output->summary.files.looked = now;
+	if (output->events.n > known) {
+		struct synth synth = synth_for(output);
+
+		synth_new_modules(&synth, &output->kernel);
+	}
+	if (!overwritten)
+		output->summary.files.looked = now;
 	output->round_bytes += records->n - start;
+	return 0;
 }
 
 /*
@@ -156,7 +239,8 @@ int output_drain(struct output *output, struct error *err)
 	struct writer *writer = &output->writer;
 	bool wanted;
 
-	take_records(output, false);
+	if (take_records(output, false, err))
+		return -1;
 	if (now - output->look_time >= OUTPUT_ROUND_MS * NSEC_PER_MSEC) {
 		output->look_time = now;
 		runtimes_look_again(&output->summary.runtimes, &output->summary.processes);
@@ -177,17 +261,12 @@ int output_drain(struct output *output, struct error *err)
 	return wanted ? writer_end_round(writer, err) : writer_flush(writer, err);
 }
 
+/* Side band last, so that it reaches as far as the samples. */
 static int take_everything(struct output *output, struct error *err)
 {
-	struct channel *channel = output->channel;
-	bool pauses = channel->request->overwrite;
-
-	if (pauses && channel->backend->pause(channel, true))
-		return fail_errno(err, "cannot pause the rings");
-	take_records(output, true);
-	if (pauses && channel->backend->pause(channel, false))
-		return fail_errno(err, "cannot resume the rings");
-	return 0;
+	if (output->request->overwrite && take_records(output, true, err))
+		return -1;
+	return take_records(output, false, err);
 }
 
 static int complete(struct output *output, struct error *err)
@@ -204,7 +283,12 @@ static int complete(struct output *output, struct error *err)
 
 int output_snapshot(struct output *output, struct error *err)
 {
-	return take_everything(output, err) ?: complete(output, err);
+	int ret;
+
+	output->channel->is_wary = true;
+	ret = take_everything(output, err) ?: complete(output, err);
+	output->channel->is_wary = false;
+	return ret;
 }
 
 static struct write_trailer final_trailer(const struct output *output,
@@ -219,8 +303,9 @@ static struct write_trailer final_trailer(const struct output *output,
 }
 
 /* A ring announces a loss only ahead of its next record, and there may have been none. */
-static void announce_last_loss(struct output *output, u32 cpu)
+static void announce_last_loss(struct output *output, struct capture_ring *own)
 {
+	const u32 cpu = own->cpu;
 	const struct channel *channel = output->channel;
 	struct write_trailer trailer = final_trailer(output, channel->request->events.v, cpu);
 	struct channel_loss loss = channel->backend->loss(channel, PERFX_ALL, cpu);
@@ -232,6 +317,7 @@ static void announce_last_loss(struct output *output, u32 cpu)
 	if (loss.samples + loss.sideband <= announced)
 		return;
 	record.lost = loss.samples + loss.sideband - announced;
+	own->announced += record.lost;
 	emit_record(&output->writer.records, &record, sizeof(record), NULL, &trailer);
 }
 
@@ -252,22 +338,44 @@ static void total_lost_samples(struct output *output, u32 index)
 		emit_record(&output->writer.records, &record, sizeof(record), NULL, &trailer);
 }
 
-int output_finish(struct output *output, struct error *err)
+static int take_the_last(struct output *output, struct error *err)
 {
-	const struct channel *channel = output->channel;
-
 	if (take_everything(output, err))
 		return -1;
 	/* Every CPU has exactly one ring that is not overwritten. */
-	vec_for_each(ring, &channel->rings) {
+	vec_for_each(ring, &output->channel->rings) {
 		if (!ring->overwrite)
-			announce_last_loss(output, ring->cpu);
+			announce_last_loss(output, ring);
 	}
-	for (u32 i = 0; i < channel->request->events.n; i++)
+	return 0;
+}
+
+int output_save_halted(struct output *output, struct error *err)
+{
+	int ret;
+
+	output->channel->is_wary = true;
+	ret = take_the_last(output, err) ?: complete(output, err);
+	output->channel->is_wary = false;
+	return ret;
+}
+
+int output_make_whole(struct output *output, struct error *err)
+{
+	return take_records(output, false, err) ?:
+		       writer_finish(&output->writer, &output->features, err);
+}
+
+int output_finish(struct output *output, struct error *err)
+{
+	if (take_the_last(output, err))
+		return -1;
+	for (u32 i = 0; i < output->request->events.n; i++)
 		total_lost_samples(output, i);
 	if (complete(output, err))
 		return -1;
-	shortfall_tell(&output->shortfall, channel->request);
+	shortfall_tell(&output->shortfall, output->request);
+	watched_tell_unmatched(output->request);
 	return 0;
 }
 

@@ -13,6 +13,9 @@
 
 struct output {
 	struct channel *channel; /* NULL until output_start() */
+	struct capture_request
+		*request; /* the channel's, which gains the events that are watched for */
+	bool sifts; /* some of those have a filter */
 	struct writer writer;
 	struct write_features features;
 	struct summary summary;
@@ -27,8 +30,8 @@ struct output {
 };
 
 /* Writes the header and the kernel's maps. Call output_free() whether or not it fails. */
-int output_start(struct output *output, struct channel *channel, const struct destination *to,
-		 struct error *err);
+int output_start(struct output *output, struct channel *channel, struct capture_request *request,
+		 const struct destination *to, struct error *err);
 /*
  * Adds records for the kernel's generated code, and for the scope's running tasks, or for the
  * command if @command_pid is not 0.
@@ -36,9 +39,16 @@ int output_start(struct output *output, struct channel *channel, const struct de
 void output_add_tasks(struct output *output, u32 command_pid);
 /* Empties the rings that are not overwritten, and writes and ends a round when it is time to. */
 int output_drain(struct output *output, struct error *err);
-/* Saves what is new in the overwrite rings too, and leaves a complete file. */
+/*
+ * Saves what is new in the overwrite rings too, and leaves a complete file. It waits for no other
+ * CPU.
+ */
 int output_snapshot(struct output *output, struct error *err);
-/* The same for a stopped channel, with records of all the loss that is yet unannounced. */
+/* The same for a channel that has been halted, with records of the loss that is unannounced. */
+int output_save_halted(struct output *output, struct error *err);
+/* The same without the slow part, the build ids, for a channel that runs on. */
+int output_make_whole(struct output *output, struct error *err);
+/* The same for a stopped channel, with the final totals. */
 int output_finish(struct output *output, struct error *err);
 void output_free(struct output *output);
 

@@ -35,6 +35,13 @@ struct capture_event {
 	char *filter; /* an expression on those fields, or NULL */
 	struct trace_filter program; /* the same, compiled; see event-filter.h */
 
+	/* Of the first driver event that wildcards matched, "SYSTEM:NAME"; see watched.h. */
+	char *pattern;
+	bool is_awaited; /* they matched none, so this stands in for those to come, as a dummy */
+	bool has_matched; /* since recording began */
+	struct perf_event_attr watched_attr; /* of later matches */
+	bool needs_sifting;
+
 	size_t leader; /* an index in the list; its own if the event is not a group's member */
 	u32 group_size; /* in a group's leader */
 	char *group_name; /* likewise, or NULL */

@@ -35,34 +35,34 @@ static void copy_out(const struct capture_ring *ring, u64 position, u64 size, ch
 	memcpy(to + before_wrap, ring->data, size - before_wrap);
 }
 
-/* A header never wraps. */
-static u16 size_at(const struct capture_ring *ring, u64 position)
+void capture_ring_reverse(const char *records, size_t size, struct text *out)
 {
-	return ((const struct perf_event_header *)(ring->data + (position & (ring->size - 1))))
-		->size;
+	const size_t size_at = offsetof(struct perf_event_header, size);
+	size_t whole = 0;
+	char *to;
+	u16 step;
+
+	while (size - whole >= sizeof(struct perf_event_header) &&
+	       (step = load_u16(records + whole + size_at)) && step <= size - whole)
+		whole += step;
+	to = text_room(out, whole) + whole;
+	out->n += whole;
+	for (size_t done = 0; done < whole; done += step) {
+		step = load_u16(records + done + size_at);
+		to -= step;
+		memcpy(to, records + done, step);
+	}
 }
 
 /* The head descends, so the newest record is at the head and the oldest may be cut. */
 static void take_backward(const struct capture_ring *ring, u64 head, struct text *out)
 {
-	u64 limit = min(ring->taken - head, ring->size), total = 0;
-	char *end;
+	const u64 size = min(ring->taken - head, ring->size);
+	char *copy = xmalloc(size);
 
-	while (total < limit) {
-		u16 size = size_at(ring, head + total);
-
-		if (!size || total + size > limit)
-			break;
-		total += size;
-	}
-	end = text_room(out, total) + total;
-	out->n += total;
-	for (u64 done = 0; done < total;) {
-		u16 size = min_t(u64, size_at(ring, head + done) ?: total, total - done);
-
-		done += size;
-		copy_out(ring, head + done - size, size, end - done);
-	}
+	copy_out(ring, head, size, copy);
+	capture_ring_reverse(copy, size, out);
+	free(copy);
 }
 
 void capture_ring_take(struct capture_ring *ring, struct text *out)

@@ -15,6 +15,7 @@ struct capture_ring {
 	u64 size;
 	u64 taken; /* the head when records were last taken */
 	u64 announced; /* the sum of the LOST records taken so far */
+	u64 unfinished, skipped; /* as in struct perfx_ring_copy; the second is a total */
 };
 
 /* Needs ->fd and ->overwrite. Returns -1 with errno set if it fails. */
@@ -22,5 +23,7 @@ int capture_ring_map(struct capture_ring *ring, u32 nr_pages);
 void capture_ring_unmap(struct capture_ring *ring);
 /* Moves the new records to @out, oldest first. An overwrite ring must be paused. */
 void capture_ring_take(struct capture_ring *ring, struct text *out);
+/* Appends, oldest first, what is whole of @size bytes of records that are the newest first. */
+void capture_ring_reverse(const char *records, size_t size, struct text *out);
 
 #endif

@@ -65,6 +65,15 @@ static void credit_other_pmus(const struct channel *channel, u32 index, struct c
 	}
 }
 
+static u64 count_open_records(const struct channel *channel)
+{
+	u64 count = 0;
+
+	vec_for_each(ring, &channel->rings)
+		count += ring->unfinished + ring->skipped;
+	return count;
+}
+
 static struct gaps measure(const struct shortfall *shortfall, const struct channel *channel,
 			   u32 index)
 {
@@ -75,6 +84,8 @@ static struct gaps measure(const struct shortfall *shortfall, const struct chann
 		[PERFX_GAP_UNTRACKED_TASKS] = { loss.untracked_tasks },
 		[PERFX_GAP_FAILED_COUNTERS] = { loss.failed_counters },
 		[PERFX_GAP_FAILED_RINGS] = { loss.failed_rings },
+		[PERFX_GAP_MISSED_EVENTS] = { loss.missed_events },
+		[PERFX_GAP_OPEN_RECORDS] = { index ? 0 : count_open_records(channel) },
 		[PERFX_GAP_UNPINNED] = { loss.unpinned },
 		[PERFX_GAP_LATE_CPUS] = { index ? 0 : shortfall->late_cpus.n },
 	} };
@@ -122,6 +133,12 @@ void shortfall_write(struct shortfall *shortfall, const struct channel *channel,
 
 		if (i == shortfall->events.n)
 			vec_add(&shortfall->events);
+		if (channel->is_wary && !now.of[PERFX_GAP_UNCOUNTED].whole)
+			now.of[PERFX_GAP_UNCOUNTED] =
+				shortfall->events.v[i].written.of[PERFX_GAP_UNCOUNTED];
+		now.of[PERFX_GAP_UNPINNED].count =
+			max(now.of[PERFX_GAP_UNPINNED].count,
+			    shortfall->events.v[i].written.of[PERFX_GAP_UNPINNED].count);
 		/* A CPU that came online outdates what was said at the start. */
 		if (now.of[PERFX_GAP_ABSENT_CPUS].whole !=
 		    shortfall->events.v[i].written.of[PERFX_GAP_ABSENT_CPUS].whole)

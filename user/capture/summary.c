@@ -23,19 +23,22 @@ static void init_files(struct summary *summary, const struct capture_request *re
 	summary->runtimes.began = summary->files.looked;
 }
 
+void summary_add_event(struct summary *summary, const struct capture_event *opened)
+{
+	struct event *event = events_add(&summary->events, &opened->attr, sizeof(opened->attr));
+
+	vec_for_each(id, &opened->ids)
+		events_add_id(&summary->events, event, *id);
+}
+
 void summary_init(struct summary *summary, const struct capture_request *request, bool is_pipe)
 {
 	*summary = (struct summary){ .wants_hits = !request->no_build_ids,
 				     .has_header = !request->no_build_ids && !is_pipe };
 	init_files(summary, request, is_pipe);
 	events_init(&summary->events);
-	vec_for_each(opened, &request->events) {
-		struct event *event =
-			events_add(&summary->events, &opened->attr, sizeof(opened->attr));
-
-		vec_for_each(id, &opened->ids)
-			events_add_id(&summary->events, event, *id);
-	}
+	vec_for_each(opened, &request->events)
+		summary_add_event(summary, opened);
 }
 
 static void note_hit(struct summary *summary, u64 address)

@@ -41,6 +41,7 @@ struct summary {
 
 /* The events must be open. */
 void summary_init(struct summary *summary, const struct capture_request *request, bool is_pipe);
+void summary_add_event(struct summary *summary, const struct capture_event *opened);
 /* Takes note of whole records, and returns the sum of the LOST ones. See mapped_files_see(). */
 u64 summary_records(struct summary *summary, char *records, size_t size);
 /* Whether a sample or its stack fell in the range. Processes are not told apart. */

@@ -38,6 +38,7 @@ void capture_events_free(struct capture_events *events)
 	vec_for_each(event, events) {
 		free(event->name);
 		free(event->system);
+		free(event->pattern);
 		free(event->group_name);
 		text_free(&event->format);
 		free(event->filter);

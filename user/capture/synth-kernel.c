@@ -167,3 +167,30 @@ void synth_kernel(const struct synth *synth, const struct running_kernel *kernel
 	vec_for_each(module, &kernel->modules)
 		emit_kernel_map(synth, module->start, module->len, 0, module->path);
 }
+
+static bool has_module(const struct running_kernel *kernel, const struct running_module *module)
+{
+	vec_for_each(known, &kernel->modules) {
+		if (known->start == module->start && !strcmp(known->name, module->name))
+			return true;
+	}
+	return false;
+}
+
+void synth_new_modules(const struct synth *synth, struct running_kernel *kernel)
+{
+	struct running_kernel now = {};
+
+	if (!kernel->len)
+		return;
+	read_modules(&now);
+	find_module_files(&now);
+	vec_for_each(module, &now.modules) {
+		if (has_module(kernel, module))
+			continue;
+		emit_kernel_map(synth, module->start, module->len, 0, module->path);
+		vec_push(&kernel->modules, *module);
+		*module = (struct running_module){};
+	}
+	running_kernel_free(&now);
+}

@@ -32,6 +32,8 @@ struct synth {
 };
 
 void synth_kernel(const struct synth *synth, const struct running_kernel *kernel);
+/* Adds the modules that have been loaded since @kernel was read, and writes their maps. */
+void synth_new_modules(const struct synth *synth, struct running_kernel *kernel);
 /* The BPF programs and trampolines that are loaded, as far as this user may see them. */
 void synth_generated_code(const struct synth *synth);
 void synth_comm(const struct synth *synth, u32 pid, u32 tid, const char *name);

@@ -8,11 +8,13 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "capture/channel.h"
 #include "capture/syntax.h"
 #include "format/write.h"
 #include "uapi/perfx_flight.h"
 
 #define TRACEFS_USUAL	   "/sys/kernel/tracing"
+#define WILDCARDS	   "*?"
 #define TRACEFS_IN_DEBUGFS "/sys/kernel/debug/tracing"
 
 char *tracefs_find(void)
@@ -82,6 +84,15 @@ static int load_format(struct capture_event *event, const char *tracefs, struct 
 	return id ? 0 : -1;
 }
 
+static bool has_system(const char *tracefs, const char *system)
+{
+	char *path = tracefs ? xasprintf("%s/events/%s", tracefs, system) : NULL;
+	bool found = path && !access(path, F_OK);
+
+	free(path);
+	return found;
+}
+
 static int explain_no_match(const char *tracefs, const char *system, const char *name,
 			    struct error *err)
 {
@@ -93,21 +104,59 @@ static int explain_no_match(const char *tracefs, const char *system, const char 
 			     tracefs);
 	else
 		error_append(err, "; --list shows the events");
+	if (!has_system(tracefs, system) && module_is_loaded() && !strpbrk(name, WILDCARDS) &&
+	    !strpbrk(system, WILDCARDS))
+		error_append(err, "; to wait for a driver that is not loaded yet, add a *");
 	return -1;
+}
+
+/* "SYSTEM:NAME" if it has wildcards, and only those that the module knows; else NULL. */
+static char *watchable_pattern(const char *system, const char *name)
+{
+	char *pattern = xasprintf("%s:%s", system, name);
+
+	if (*system && *name && strpbrk(pattern, WILDCARDS) && !strpbrk(pattern, "[\\") &&
+	    strlen(pattern) < PERFX_PATTERN_SIZE)
+		return pattern;
+	free(pattern);
+	return NULL;
+}
+
+/* Without the right to see tracepoints, a pattern may well be meant for those. */
+static bool may_wait(const char *tracefs, const char *system)
+{
+	return !has_system(tracefs, system) && module_is_loaded() && !access(PERFX_DEVICE, R_OK);
+}
+
+static void add_awaited(struct capture_events *events, const char *system, const char *pattern)
+{
+	struct capture_event *event =
+		capture_events_add(events, xstrdup(pattern), PERF_TYPE_TRACEPOINT, 0);
+
+	event->system = xstrdup(system);
+	event->is_driver = true;
+	event->is_awaited = true;
 }
 
 int tracepoints_find(struct capture_events *events, const char *system, const char *name,
 		     struct error *err)
 {
 	char *tracefs = tracefs_find();
-	size_t first = events->n;
+	char *pattern = watchable_pattern(system, name);
+	size_t first = events->n, first_driver;
 	int ret = 0;
 
 	if (tracefs && *system && *name)
 		add_matches(events, tracefs, system, name);
 	for (size_t i = first; i < events->n && !ret; i++)
 		ret = load_format(&events->v[i], tracefs, err);
+	first_driver = events->n;
 	driver_events_find(events, system, name);
+	if (events->n == first && pattern && may_wait(tracefs, system))
+		add_awaited(events, system, pattern);
+	if (events->n > first_driver)
+		swap(events->v[first_driver].pattern, pattern);
+	free(pattern);
 	if (events->n == first)
 		ret = explain_no_match(tracefs, system, name, err);
 	free(tracefs);
@@ -125,7 +174,7 @@ static char *header_file(const char *tracefs, const char *name, const char *stan
 
 static bool same_system(const struct capture_event *event, const char *system)
 {
-	return event->system && !strcmp(event->system, system);
+	return event->format.n && !strcmp(event->system, system);
 }
 
 /* Whether no earlier event is of the same system or, with @exactly, is the same tracepoint. */
@@ -164,7 +213,7 @@ static void emit_systems(struct text *out, const struct capture_events *events)
 
 	emit_formats(out, events, "ftrace");
 	vec_for_each(event, events) {
-		if (!event->system || same_system(event, "ftrace") ||
+		if (!event->format.n || same_system(event, "ftrace") ||
 		    !comes_first(events, event, false))
 			continue;
 		text_put(&systems, event->system, strlen(event->system) + 1);
@@ -182,7 +231,7 @@ void tracing_data_describe(struct text *out, const struct capture_events *events
 	bool needed = false;
 
 	vec_for_each(event, events)
-		needed |= !!event->system;
+		needed |= !!event->format.n;
 	if (!needed)
 		return;
 	tracefs = tracefs_find();

@@ -241,6 +241,18 @@ struct event_update_record {
 	char data[];
 };
 
+/* Ours: a piece of tracing data that replaces a pipe's earlier one. perf fails at a second. */
+#define EVENT_UPDATE_FORMATS 0x70657266785f666dULL
+/* Stands for PERF_TYPE_TRACEPOINT in the attrs that need it. perf crashes on one without a format. */
+#define ATTR_TYPE_LATE_TRACEPOINT 0x70657266
+
+struct formats_record {
+	struct perf_event_header header;
+	u64 type, id;
+	u64 size, is_last;
+	char data[];
+};
+
 struct feature_record {
 	struct perf_event_header header;
 	u64 feature;

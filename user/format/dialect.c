@@ -63,16 +63,32 @@ static enum dialect take_joined(struct recording *rec, u64 offset)
 	return take_simpleperf(rec, type, c, offset);
 }
 
+static enum dialect take_formats(struct recording *rec, const struct formats_record *piece,
+				 u64 offset)
+{
+	text_put(&rec->joined, piece->data,
+		 min_t(u64, piece->size, piece->header.size - sizeof(*piece)));
+	if (!piece->is_last)
+		return DIALECT_TAKEN;
+	feature_add(rec, FEATURE_TRACING_DATA, rec->joined.v, rec->joined.n, offset);
+	rec->joined.n = 0;
+	return DIALECT_TRACING_DATA;
+}
+
 enum dialect dialect_take(struct recording *rec, const struct stored_record *record)
 {
 	const struct perf_event_header *header = record->header;
 	u32 feature = header->type - RECORD_ID_INDEX + FEATURE_HOSTNAME;
+	const struct formats_record *piece = (const void *)header;
 	size_t size = header->size - sizeof(*header);
 
 	if (is_numbered_feature(rec, feature)) {
 		feature_add(rec, feature, header + 1, size, record->offset);
 		return DIALECT_TAKEN;
 	}
+	if (header->type == RECORD_EVENT_UPDATE && header->size >= sizeof(*piece) &&
+	    piece->type == EVENT_UPDATE_FORMATS)
+		return take_formats(rec, piece, record->offset);
 	if (header->type == SIMPLEPERF_SPLIT) {
 		text_put(&rec->joined, header + 1, size);
 		return DIALECT_TAKEN;

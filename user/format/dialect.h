@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Records that other recorders write where perf has a header. */
+/* Records that recorders write where perf has a header. */
 #ifndef PERFX_FORMAT_DIALECT_H
 #define PERFX_FORMAT_DIALECT_H
 

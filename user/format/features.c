@@ -215,6 +215,8 @@ void recording_add_attr(struct recording *rec, u64 offset, const void *attr, siz
 	}
 	event = events_add(&rec->events, attr, size);
 	event->offset = offset;
+	if (event->attr.type == ATTR_TYPE_LATE_TRACEPOINT)
+		event->attr.type = PERF_TYPE_TRACEPOINT;
 	while (cursor_left(&ids) >= sizeof(u64))
 		events_add_id(&rec->events, event, cursor_u64(&ids));
 }

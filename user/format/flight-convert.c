@@ -9,7 +9,7 @@
 
 #define KERNEL_FILE  "[kernel.kallsyms]"
 #define MAX_EVENTS   (2 * PERFX_MAX_WATCHED)
-#define MAX_IDS	     8000 /* that fit an ATTR record */
+#define MAX_IDS	     (1 << 21) /* of all events */
 #define TRAILER_TIME 3 /* in words from the end: TID, TIME, CPU, IDENTIFIER */
 #define FLUSH_BYTES  (1 << 20)
 
@@ -35,9 +35,11 @@ struct conversion {
 	VEC(struct flight_event) events; /* by their ids */
 	VEC(const struct perf_event_header *) updates; /* code and gaps */
 	VEC(struct timed) timed;
-	u64 malformed, orphans;
+	u64 nr_ids, malformed, orphans;
+	u64 first_time, last_time; /* of samples */
 
 	struct writer writer;
+	struct write_features features;
 	struct table threads;
 	struct arena arena;
 };
@@ -56,12 +58,13 @@ static bool take_event(struct conversion *to, const struct perfx_flight_event *r
 		if (known->record->first_id == record->first_id)
 			return true;
 	}
-	if (c.failed || !record->nr_ids || record->nr_ids > MAX_IDS || to->events.n == MAX_EVENTS ||
-	    !event.attr.sample_id_all ||
+	if (c.failed || !record->nr_ids || record->nr_ids > MAX_IDS - to->nr_ids ||
+	    to->events.n == MAX_EVENTS || !event.attr.sample_id_all ||
 	    (event.attr.sample_type & ~(u64)(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW)) !=
 		    PERFX_FLIGHT_FIELDS)
 		return false;
 	vec_push(&to->events, event);
+	to->nr_ids += record->nr_ids;
 	return true;
 }
 
@@ -186,6 +189,10 @@ static void describe_machine(struct write_features *features,
 	emit_u32(&features->body[FEATURE_NRCPUS], machine->nr_online);
 	emit_u32(&features->body[FEATURE_CMDLINE], 1);
 	emit_string(&features->body[FEATURE_CMDLINE], "perfx.ko");
+	if (machine->build_id_size)
+		emit_build_id(&features->body[FEATURE_BUILD_ID], PERF_RECORD_MISC_KERNEL,
+			      machine->build_id, min_t(u32, machine->build_id_size, BUILD_ID_MAX),
+			      KERNEL_FILE);
 }
 
 static int write_head(struct conversion *to, int fd, struct error *err)
@@ -193,12 +200,9 @@ static int write_head(struct conversion *to, int fd, struct error *err)
 	struct write_event *events = arena_alloc(&to->arena, to->events.n * sizeof(*events));
 	const struct write_plan plan = { .fd = fd,
 					 .name = "a temporary file",
-					 .pipe = true,
 					 .attr_size = PERF_ATTR_SIZE_VER0,
 					 .events = events,
 					 .nr_events = to->events.n };
-	struct write_features features = {};
-	int ret;
 
 	vec_for_each(event, &to->events) {
 		u64 *ids = arena_alloc(&to->arena, event->record->nr_ids * sizeof(*ids));
@@ -208,50 +212,41 @@ static int write_head(struct conversion *to, int fd, struct error *err)
 		*events++ = (struct write_event){ &event->attr, event->record->text, ids,
 						  event->record->nr_ids };
 	}
-	describe_formats(&features.body[FEATURE_TRACING_DATA], to);
+	emit_event_desc(&to->features.body[FEATURE_EVENT_DESC], &plan);
+	describe_formats(&to->features.body[FEATURE_TRACING_DATA], to);
 	if (to->machine)
-		describe_machine(&features, to->machine);
-	ret = writer_start(&to->writer, &plan, &features, err);
-	write_features_free(&features);
-	return ret;
+		describe_machine(&to->features, to->machine);
+	return writer_start(&to->writer, &plan, &to->features, err);
 }
 
-static void put_kernel_map(struct conversion *to, struct mmap_record map, const char *name,
-			   u64 time)
+static void put_kernel_map(struct conversion *to, const struct perfx_code_record *place, u64 offset,
+			   const char *name)
 {
-	map.header = (struct perf_event_header){ PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL, 0 };
-	map.pid = HOST_KERNEL_PID;
+	const struct mmap_record map = {
+		.header = { PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL, 0 },
+		.pid = HOST_KERNEL_PID,
+		.start = place->start,
+		.len = place->len ?:
+			       (place->start > UINT32_MAX ? UINT64_MAX : UINT32_MAX) - place->start,
+		.pgoff = offset,
+	};
+
 	emit_record(&to->writer.records, &map, sizeof(map), name,
-		    &(struct write_trailer){ .attr = &to->events.v->attr, .time = time });
+		    &(struct write_trailer){ .attr = &to->events.v->attr, .time = place->since });
 }
 
+/* It has no length, and so reaches to the end of the addresses. */
 static void put_kernel(struct conversion *to, const struct perfx_flight_machine *machine)
 {
-	const u64 last = machine->kernel_start > UINT32_MAX ? UINT64_MAX : UINT32_MAX;
-	struct text *out = &to->writer.records;
-	const u32 type = RECORD_BUILD_ID;
-	size_t start = out->n;
-
-	if (machine->build_id_size) {
-		emit_build_id(out, PERF_RECORD_MISC_KERNEL, machine->build_id,
-			      min_t(u32, machine->build_id_size, BUILD_ID_MAX), KERNEL_FILE);
-		text_repeat(out, '\0', (int)(-(out->n - start) % sizeof(u64)));
-		memcpy(out->v + start, &type, sizeof(type));
-		((struct perf_event_header *)(out->v + start))->size = out->n - start;
-	}
-	put_kernel_map(to,
-		       (struct mmap_record){ .start = machine->kernel_start,
-					     .len = last - machine->kernel_start,
-					     .pgoff = machine->anchor },
-		       KERNEL_FILE PERFX_KERNEL_ANCHOR, 0);
+	put_kernel_map(to, &(struct perfx_code_record){ .start = machine->kernel_start },
+		       machine->anchor, KERNEL_FILE PERFX_KERNEL_ANCHOR);
 }
 
 static void put_module(struct conversion *to, const struct perfx_code_record *module)
 {
 	struct perfx_code_record gone = *module;
 
-	put_kernel_map(to, (struct mmap_record){ .start = module->start, .len = module->len },
-		       module->name, module->since);
+	put_kernel_map(to, module, 0, module->name);
 	gone.kind = PERFX_CODE_BLANK;
 	gone.since = module->until;
 	if (module->until)
@@ -314,13 +309,15 @@ static void put_timed(struct conversion *to, const struct perf_event_header *hea
 		return;
 	}
 	if (is_sample) {
+		to->first_time = to->first_time ?: sample->time;
+		to->last_time = sample->time;
 		size -= sizeof(struct perfx_flight_task);
 		name_thread(to, sample, (const void *)(bytes + size));
 	}
 	emit_record(&to->writer.records, header, size, NULL, NULL);
 }
 
-static int write_stream(struct conversion *to, int fd, struct error *err)
+static int write_file(struct conversion *to, int fd, struct error *err)
 {
 	struct interner seen = {};
 
@@ -340,7 +337,11 @@ static int write_stream(struct conversion *to, int fd, struct error *err)
 		if (to->writer.records.n >= FLUSH_BYTES && writer_flush(&to->writer, err))
 			return -1;
 	}
-	return writer_flush(&to->writer, err);
+	if (to->last_time) {
+		emit_u64(&to->features.body[FEATURE_SAMPLE_TIME], to->first_time);
+		emit_u64(&to->features.body[FEATURE_SAMPLE_TIME], to->last_time);
+	}
+	return writer_end_round(&to->writer, err) ?: writer_finish(&to->writer, &to->features, err);
 }
 
 static int convert(struct conversion *to, struct member *member, struct error *err)
@@ -354,7 +355,7 @@ static int convert(struct conversion *to, struct member *member, struct error *e
 	fd = open_scratch();
 	if (fd < 0)
 		return fail_errno(err, "cannot make a temporary file");
-	if (write_stream(to, fd, err)) {
+	if (write_file(to, fd, err)) {
 		error_append(err, "; set TMPDIR to a folder with enough space");
 		close(fd);
 		return -1;
@@ -381,6 +382,7 @@ int flight_convert(const struct flight *flight, struct member *member, struct er
 	sort_out(&to, &flight->records);
 	ret = convert(&to, member, err);
 	writer_free(&to.writer);
+	write_features_free(&to.features);
 	table_free(&to.threads);
 	arena_free(&to.arena);
 	vec_free(&to.timed);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * What the module's flight recorder leaves in a kernel log or a memory dump. It is turned into a
- * pipe-mode stream, which takes the place of the input.
+ * perf.data file, which takes the place of the input.
  */
 #ifndef PERFX_FORMAT_FLIGHT_H
 #define PERFX_FORMAT_FLIGHT_H
@@ -24,7 +24,7 @@ bool flight_is_core(const u8 *start, size_t size);
 int flight_read_log(struct flight *flight, struct member *member, struct error *err);
 int flight_read_core(struct flight *flight, struct member *member, struct error *err);
 
-/* Has @member yield the stream from now on. */
+/* Has @member yield that file from now on. */
 int flight_convert(const struct flight *flight, struct member *member, struct error *err);
 
 #endif

@@ -175,6 +175,8 @@ static void flip_event_update(struct cursor *c)
 		flip_layout(c, "888");
 	else if (type == PERFX_UPDATE_CODE)
 		flip_layout(c, "88844");
+	else if (type == EVENT_UPDATE_FORMATS)
+		flip_layout(c, "88");
 }
 
 /* Each later version of this record added fields. */

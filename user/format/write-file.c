@@ -7,12 +7,15 @@
  *	unfinished:  header | ids | attrs | features | data | table
  *	finished:    header | ids | attrs | (unused) | data | table | features
  *
+ * Where events may be added, there is room for ids, attrs and features twice, to be used in turn.
  * The header is rewritten last, and never describes bytes that are being replaced.
  */
 #include <errno.h>
 #include <unistd.h>
 
 #include "format/write.h"
+
+#define ROOM_FOR_FORMATS (128 << 10) /* of the events that are added */
 
 /* Returns how much was written. If that is less than @size, errno says why. */
 static size_t write_at(const struct writer *writer, u64 offset, const void *data, size_t size)
@@ -66,14 +69,15 @@ static void lay_out_features(const struct write_features *features, struct text 
 	}
 }
 
+/* Lays the ids and the attrs out in the empty @out, which is to be at ->head_at. */
 static void lay_out_events(struct writer *writer, struct text *out)
 {
 	const struct write_plan *plan = &writer->plan;
-	u64 ids_offset = out->n;
+	u64 ids_offset = writer->head_at;
 
 	for (size_t i = 0; i < plan->nr_events; i++)
 		text_put(out, plan->events[i].ids, plan->events[i].nr_ids * sizeof(u64));
-	writer->header.attrs.offset = out->n;
+	writer->header.attrs.offset = writer->head_at + out->n;
 	for (size_t i = 0; i < plan->nr_events; i++) {
 		u64 ids_size = plan->events[i].nr_ids * sizeof(u64);
 
@@ -82,11 +86,35 @@ static void lay_out_events(struct writer *writer, struct text *out)
 		emit_u64(out, ids_size);
 		ids_offset += ids_size;
 	}
-	writer->header.attrs.size = out->n - writer->header.attrs.offset;
+	writer->header.attrs.size = writer->head_at + out->n - writer->header.attrs.offset;
+}
+
+static void lay_out_head(struct writer *writer, const struct write_features *features,
+			 struct text *out)
+{
+	out->n = 0;
+	writer->early_table.n = 0;
+	memset(writer->early_features, 0, sizeof(writer->early_features));
+	lay_out_events(writer, out);
+	if (writer->plan.always_valid)
+		lay_out_features(features, out, writer->head_at, &writer->early_table,
+				 writer->early_features);
+	text_repeat(out, '\0', (int)(-out->n % sizeof(u64)));
+}
+
+/* An event has as many ids as the first. */
+static u64 room_to_grow(const struct writer *writer)
+{
+	const struct write_plan *plan = &writer->plan;
+
+	return ROOM_FOR_FORMATS +
+	       (plan->most_events - plan->nr_events) *
+		       (writer->header.attr_size + plan->events->nr_ids * sizeof(u64));
 }
 
 int write_file_head(struct writer *writer, const struct write_features *features)
 {
+	const struct text *table = &writer->early_table;
 	struct text head = {};
 	int ret;
 
@@ -95,15 +123,14 @@ int write_file_head(struct writer *writer, const struct write_features *features
 		.size = sizeof(writer->header),
 		.attr_size = writer->plan.attr_size + sizeof(struct file_section),
 	};
-	text_put(&head, &writer->header, sizeof(writer->header));
-	lay_out_events(writer, &head);
-	if (writer->plan.always_valid)
-		lay_out_features(features, &head, 0, &writer->early_table, writer->early_features);
-	text_repeat(&head, '\0', (int)(-head.n % sizeof(u64)));
-	writer->header.data.offset = head.n;
-	text_put(&head, writer->early_table.v, writer->early_table.n);
-	ret = put_at(writer, 0, head.v, head.n) ?: put_header(writer, writer->early_features);
-	writer->written = head.n;
+	writer->head_at = sizeof(writer->header);
+	lay_out_head(writer, features, &head);
+	writer->head_room = writer->plan.most_events ? head.n + room_to_grow(writer) : 0;
+	writer->header.data.offset = writer->head_at + (2 * writer->head_room ?: head.n);
+	writer->written = writer->header.data.offset + table->n;
+	ret = put_at(writer, writer->head_at, head.v, head.n)			     ?:
+		      put_at(writer, writer->header.data.offset, table->v, table->n) ?:
+		      put_header(writer, writer->early_features);
 	text_free(&head);
 	return ret;
 }
@@ -133,6 +160,28 @@ static int restore_early_table(struct writer *writer)
 		return -1;
 	writer->written = data_end(writer) + table->n;
 	return ftruncate(writer->plan.fd, (off_t)writer->written);
+}
+
+int write_file_new_head(struct writer *writer, const struct write_features *features)
+{
+	const u64 first = sizeof(writer->header);
+	struct write_features without_events = *features;
+	struct text head = {};
+	int ret;
+
+	writer->head_at = writer->head_at == first ? first + writer->head_room : first;
+	lay_out_head(writer, features, &head);
+	/* The attrs always fit. The rest is then missing only until the file is finished. */
+	if (head.n > writer->head_room) {
+		without_events.body[FEATURE_TRACING_DATA].n = 0;
+		without_events.body[FEATURE_EVENT_DESC].n = 0;
+		without_events.body[FEATURE_BUILD_ID].n = 0;
+		without_events.body[FEATURE_FILE_NOTES].n = 0;
+		lay_out_head(writer, &without_events, &head);
+	}
+	ret = put_at(writer, writer->head_at, head.v, head.n) ?: restore_early_table(writer);
+	text_free(&head);
+	return ret;
 }
 
 /*

@@ -146,9 +146,63 @@ int writer_start(struct writer *writer, const struct write_plan *plan,
 	describe_compression(writer, features);
 	if (!plan->pipe)
 		return write_file_head(writer, features) ? write_failed(writer, err) : 0;
+	writer->has_formats = features->body[FEATURE_TRACING_DATA].n;
 	if (emit_pipe_head(&writer->records, plan, features, err))
 		return -1;
 	return put_out(writer, &writer->records, err);
+}
+
+static void emit_more_formats(struct text *out, const struct text *body)
+{
+	struct formats_record piece = { .header.type = RECORD_EVENT_UPDATE,
+					.type = EVENT_UPDATE_FORMATS };
+
+	for (size_t at = 0; at < body->n; at += piece.size) {
+		piece.size = min(body->n - at, RECORD_SIZE_LIMIT - sizeof(piece));
+		piece.is_last = at + piece.size == body->n;
+		piece.header.size = sizeof(piece) + ALIGN(piece.size, sizeof(u64));
+		text_put(out, &piece, sizeof(piece));
+		text_put(out, body->v + at, piece.size);
+		text_repeat(out, '\0', (int)(-piece.size % sizeof(u64)));
+	}
+}
+
+static int put_pipe_events(struct writer *writer, size_t first,
+			   const struct write_features *features, struct error *err)
+{
+	const struct write_plan *plan = &writer->plan;
+	struct text out = {};
+	int ret = 0;
+
+	for (size_t i = first; i < plan->nr_events && !ret; i++) {
+		const size_t type_at = out.n + sizeof(struct perf_event_header);
+
+		ret = emit_pipe_attr(&out, &plan->events[i], plan->attr_size, err);
+		if (!ret && writer->has_formats)
+			memcpy(out.v + type_at, &(u32){ ATTR_TYPE_LATE_TRACEPOINT }, sizeof(u32));
+	}
+	if (writer->has_formats)
+		emit_more_formats(&out, &features->body[FEATURE_TRACING_DATA]);
+	else
+		emit_pipe_tracing_data(&out, &features->body[FEATURE_TRACING_DATA]);
+	writer->has_formats = true;
+	for (size_t i = first; i < plan->nr_events; i++)
+		emit_pipe_name(&out, &plan->events[i]);
+	ret = ret ?: put_out(writer, &out, err);
+	text_free(&out);
+	return ret;
+}
+
+int writer_add_events(struct writer *writer, const struct write_event *events, size_t nr_events,
+		      const struct write_features *features, struct error *err)
+{
+	const size_t first = writer->plan.nr_events;
+
+	writer->plan.events = events;
+	writer->plan.nr_events = nr_events;
+	if (writer->plan.pipe)
+		return put_pipe_events(writer, first, features, err);
+	return write_file_new_head(writer, features) ? write_failed(writer, err) : 0;
 }
 
 /* The payloads of all COMPRESSED records form one zstd stream, which is never ended. */

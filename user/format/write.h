@@ -33,6 +33,7 @@ struct write_plan {
 	u32 attr_size;
 	const struct write_event *events;
 	size_t nr_events;
+	size_t most_events; /* that writer_add_events() may make of them; 0 if it is not called */
 };
 
 struct writer {
@@ -45,6 +46,9 @@ struct writer {
 	struct text packed; /* compressed records that wait for a flush */
 	struct text early_table; /* locates the features that lie ahead of the data */
 	u64 early_features[FEATURE_BITS / 64];
+	u64 head_room,
+		head_at; /* with ->plan.most_events: the size of each head, and the one in use */
+	bool has_formats; /* a pipe has had its tracing data */
 	struct ZSTD_CCtx_s *zstd;
 };
 
@@ -55,6 +59,9 @@ struct writer {
  */
 int writer_start(struct writer *writer, const struct write_plan *plan,
 		 struct write_features *features, struct error *err);
+/* Goes on with a longer list of events, which ->records may already have samples of. */
+int writer_add_events(struct writer *writer, const struct write_event *events, size_t nr_events,
+		      const struct write_features *features, struct error *err);
 /* Writes out ->records. If they do not fit an always_valid file, it keeps those that do. */
 int writer_flush(struct writer *writer, struct error *err);
 /* The same, followed by FINISHED_ROUND. */
@@ -95,6 +102,7 @@ void emit_record(struct text *out, const void *fixed, size_t size, const char *n
 
 /* For write-*.c alone. Each leaves errno set when it returns -1. */
 int write_file_head(struct writer *writer, const struct write_features *features);
+int write_file_new_head(struct writer *writer, const struct write_features *features);
 int write_file_records(struct writer *writer, struct text *records);
 int write_file_tail(struct writer *writer, const struct write_features *features);
 
