@@ -3,7 +3,8 @@
 
 run_tests.py kselftest KERNEL   the kselftests, in one guest
 run_tests.py test KERNEL        pytest, and then the same
-run_tests.py test-all KERNEL... the kselftests on each kernel, and in its special guests
+run_tests.py test-all KERNEL... the kselftests on each kernel and in its special guests, and the
+                                tests that crash it
 """
 
 import os
@@ -23,6 +24,7 @@ from xml.etree import ElementTree
 BUILD = Path(os.environ.get("PERFX_BUILD", "build"))
 RESULTS = BUILD / "results"
 GUEST_SECONDS = 1800
+CRASH_TESTS = "selftests/vm/test_crash.py"
 
 
 class Special(NamedTuple):
@@ -220,12 +222,12 @@ class Kselftests:
         return totals
 
 
-def run_pytest(kernel: str) -> Totals:
+def run_pytest(kernel: str, tests: str = "selftests") -> Totals:
     report = RESULTS / f"pytest-{kernel}.xml"
     report.unlink(missing_ok=True)
     # Tests that call make must not inherit the variables of this make's command line.
     env = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
-    command = [sys.executable, "-m", "pytest", "-q", f"--junitxml={report}", "selftests"]
+    command = [sys.executable, "-m", "pytest", "-q", f"--junitxml={report}", tests]
     status = subprocess.call(command, env=env | {"KERNEL": kernel, "BUILD": str(BUILD)})
     totals = count_junit(report) if report.exists() else Totals()
     totals.require_success(status, "pytest")
@@ -246,6 +248,9 @@ def main(target: str, *kernels: str) -> int:
         print(f"# pytest on kernel {kernels[0]}", flush=True)
         totals.add(run_pytest(kernels[0]), f"pytest:{kernels[0]}: ")
     totals.add(Kselftests(guests).run())
+    for kernel in kernels if target == "test-all" and not patterns else ():
+        print(f"# crashes of kernel {kernel}", flush=True)
+        totals.add(run_pytest(kernel, CRASH_TESTS), f"crash:{kernel}: ")
 
     print()
     for name in totals.skipped:

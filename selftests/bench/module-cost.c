@@ -184,6 +184,21 @@ static bool driver_event(const char *scope, enum listener listener)
 	return cost <= DRIVER_TARGET;
 }
 
+static bool flight_event(void)
+{
+	const struct perf_event_attr none = {};
+	double cost = -measure(driver_loop, &none, NOBODY_LISTENS);
+
+	if (!set_parameter("perfx", "flight", "example:rx"))
+		die("flight");
+	cost += measure(driver_loop, &none, NOBODY_LISTENS);
+	set_parameter("perfx", "flight", "off");
+
+	printf("driver, 16 bytes   %-10s %20.0f %7s at most %d: %s\n", "flight", cost, "",
+	       DRIVER_TARGET, verdict(cost <= DRIVER_TARGET));
+	return cost <= DRIVER_TARGET;
+}
+
 int main(void)
 {
 	struct perf_event_attr faults = event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS);
@@ -199,5 +214,6 @@ int main(void)
 	}
 	met &= driver_event("system", PERFX_SYSTEM);
 	met &= driver_event("one thread", PERFX_THREAD);
+	met &= flight_event();
 	return met ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -9,6 +9,7 @@ import struct
 from collections.abc import Iterator
 from pathlib import Path
 
+import flight
 from compare import Lab
 from jitdump import Jitdump, go_table
 from kitchen_sink import kitchen_sink
@@ -161,6 +162,19 @@ def made_recordings() -> Iterator[bytes]:
     yield lzma.compress(job().pipe(), preset=0)
 
 
+def flight_log() -> list[str]:
+    samples = [flight.sample(9 + n, n or None, cpu=n % 2, name=f"job{n}") for n in range(4)]
+    gone = [flight.code(name, TEXT + 4096, 64, 5, 11) for name in ("[old]", "old_poll [old]", "")]
+    return flight.log_lines(flight.about() + flight.names() + gone + samples)
+
+
+def flight_core() -> bytes:
+    memory = flight.machine_memory(pages=9)
+    memory.add_ring(1, [flight.sample(n, n, cpu=1) for n in range(90)], open_one=88, lost=1)
+    memory.add_atlas(0)
+    return memory.core()
+
+
 def with_commands(inputs: list[bytes], step: int = 1) -> list[bytes]:
     """Each input with every `step`-th command, in such a way that all commands get some."""
     return [
@@ -179,7 +193,9 @@ def prepare(lab: Lab, folders: list[Path]) -> list[bytes]:
     recordings = with_commands(list(made_recordings())) + with_commands(small, step=4)
     payloads = b"".join(raw.ljust(PAYLOAD_SIZE, b"\0") for raw in sched_payloads(PID, PID + 1))
     seeds = {
-        "file": [data for data in recordings if data[8] != PIPE_HEADER_SIZE],
+        "file": [data for data in recordings if data[8] != PIPE_HEADER_SIZE]
+        + with_commands([flight_core(), "\r\n".join(flight_log()).encode()], step=3),
+        "flight": with_commands(["".join(line[:-9] + "\n" for line in flight_log()).encode()]),
         "pipe": [data for data in recordings if PIPE_HEADER_SIZE in (data[8], data[15])],
         "tracing": with_commands([sched_tracing_data() + payloads]),
         "symbols": [text.encode() for text in (KALLSYMS, JIT_MAP, MANGLED)],

@@ -11,12 +11,17 @@ from compare import BUILD, TOP
 TIME_LIMIT = 3000
 
 
-def run_in_guest(script: Path, last_words: str, **settings: object) -> str:
-    """`settings` are those of make vm-run. The script must print `last_words`."""
+def guest_command(script: Path, **settings: object) -> list[str]:
+    """`settings` are those of make vm-run."""
     kernel = os.environ.get("KERNEL", "6.1")
     settings |= {"SCRIPT": script, "KERNEL": kernel, "BUILD": os.path.relpath(BUILD, TOP)}
+    return ["make", "-s", "-C", str(TOP), "vm-run", *(f"{k}={v}" for k, v in settings.items())]
+
+
+def run_in_guest(script: Path, last_words: str, **settings: object) -> str:
+    """The script must print `last_words`."""
     done = subprocess.run(
-        ["make", "-s", "-C", TOP, "vm-run", *(f"{k}={v}" for k, v in settings.items())],
+        guest_command(script, **settings),
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         errors="replace",

@@ -5,6 +5,7 @@
 set -e
 
 echo "# kernel $KERNEL, seed $SEED"
+echo 4 >/sys/module/perfx/parameters/ring_pages
 
 # Let any allocation fail on request, and without a stack dump each time.
 allow_failures() (
@@ -39,6 +40,7 @@ debug*)
 	failing=
 	;;
 esac
+echo off >/sys/module/perfx/parameters/flight
 ./stress 0 "$SEED" free_ring_pages
 
 echo "# Stage 2: everything at once for $DURATION s"
@@ -46,7 +48,7 @@ echo "# Stage 2: everything at once for $DURATION s"
 	count_driver_events emit_driver_events listen_to_driver \
 	open_and_close open_and_close open_and_close kill_reader keep_mappings \
 	spoil_control_page trigger_self random_ioctls random_filters ${failing:+"$failing"} \
-	unplug_cpu refuse_unload run_stock_perf run_recorder
+	unplug_cpu refuse_unload run_stock_perf run_recorder change_flight read_flight save_overwrite_rings
 
 echo "# Stage 3: unloading races with opening"
 ./stress $((DURATION / 10)) "$SEED" reload_module open_and_close

@@ -24,6 +24,9 @@ union request {
 	struct perfx_driver_schema schema;
 	struct perfx_inject inject;
 	struct perfx_set_filter filter;
+	struct perfx_watch watch;
+	struct perfx_watched watched;
+	struct perfx_ring_copy copy;
 };
 
 static const struct {
@@ -42,7 +45,12 @@ static const struct {
 	{ PERFX_IOC_GET_DRIVER_EVENT, sizeof(struct perfx_driver_schema) },
 	{ PERFX_IOC_INJECT, sizeof(struct perfx_inject) },
 	{ PERFX_IOC_SET_FILTER, sizeof(struct perfx_set_filter) },
-	{ PERFX_IOC_SET_FILTER + 1, sizeof(__u64) },
+	{ PERFX_IOC_WATCH, sizeof(struct perfx_watch) },
+	{ PERFX_IOC_GET_WATCHED, sizeof(struct perfx_watched) },
+	{ PERFX_IOC_SNAPSHOT, sizeof(struct perfx_ring_copy) },
+	{ PERFX_IOC_HALT, sizeof(struct perfx_group) },
+	{ PERFX_IOC_PEEK_LOSS, sizeof(struct perfx_loss) },
+	{ PERFX_IOC_PEEK_LOSS + 1, sizeof(__u64) },
 };
 
 void mutate(void *object, size_t size)
@@ -100,6 +108,7 @@ static void fill_request(unsigned long command, union request *request)
 {
 	static struct perf_event_attr attr;
 	static __u32 pids[2], cpus[2];
+	static char *copy;
 
 	switch (command) {
 	case PERFX_IOC_SET_SCOPE:
@@ -122,6 +131,20 @@ static void fill_request(unsigned long command, union request *request)
 		random_attr(&attr);
 		request->event.flags = random_below(2) ? 0 : random_below(4);
 		request->event.attr = (uintptr_t)&attr;
+		break;
+	case PERFX_IOC_WATCH:
+		attr = event_attr(PERF_TYPE_TRACEPOINT, 0);
+		mutate(&attr, sizeof(attr));
+		request->watch.attr = (uintptr_t)&attr;
+		request->watch.pattern[0] = '*';
+		break;
+	case PERFX_IOC_GET_WATCHED:
+		request->watched.handle = random_below(3);
+		break;
+	case PERFX_IOC_SNAPSHOT:
+		copy = copy ?: malloc((size_t)PERFX_MAX_RING_PAGES * getpagesize());
+		request->copy.cpu = random_below(4);
+		request->copy.data = (uintptr_t)copy;
 		break;
 	case PERFX_IOC_INJECT:
 		random_inject(&request->inject);
@@ -159,7 +182,7 @@ bool random_ioctls(void)
 	require(fd >= 0);
 	for (int i = 0; i < REQUESTS_PER_CHANNEL; i++) {
 		const unsigned int pick = random_below(ARRAY_SIZE(commands));
-		union request request = { .schema = { .size = commands[pick].size } };
+		union request request = { .watched = { .size = commands[pick].size } };
 		int result;
 
 		fill_request(commands[pick].command, &request);

@@ -217,6 +217,7 @@ enum setup {
 	SETUP_THREAD,
 	SETUP_READ,
 	SETUP_TRACEPOINT,
+	SETUP_FLIGHT,
 	NR_SETUPS
 };
 
@@ -233,6 +234,27 @@ static void survive_one_bus_error(void)
 }
 
 /* Set a channel up while the @nth allocation fails. Returns false if there were fewer. */
+/* Another actor may switch it off at once. */
+static int start_and_read_flight(int parameter)
+{
+	static const char events[] = "faults,*:*";
+	static char buffer[8192];
+	ssize_t size;
+	int fd, err;
+
+	if (write(parameter, events, sizeof(events) - 1) < 0)
+		return -errno;
+	fd = open("/dev/perfx-flight", O_RDONLY);
+	if (fd < 0)
+		return errno == ENODATA ? 0 : -errno;
+	do {
+		size = read(fd, buffer, sizeof(buffer));
+	} while (size > 0);
+	err = size ? -errno : 0;
+	close(fd);
+	return err;
+}
+
 static bool set_up_failing(enum setup setup, unsigned int nth)
 {
 	const struct perf_event_attr traced =
@@ -250,6 +272,9 @@ static bool set_up_failing(enum setup setup, unsigned int nth)
 	if (setup == SETUP_READ) {
 		channel.fd = open(PERFX_DEVICE, O_RDONLY);
 		err = channel.fd < 0 || read(channel.fd, &byte, 1) < 0 ? -errno : 0;
+	} else if (setup == SETUP_FLIGHT) {
+		channel.fd = open(FLIGHT_PARAMETER, O_WRONLY);
+		err = channel.fd < 0 ? -errno : start_and_read_flight(channel.fd);
 	} else if (setup == SETUP_TRACEPOINT) {
 		err = channel_open(&channel, false, 1) ?: channel_add(&channel, &traced, 0);
 	} else {

@@ -107,7 +107,9 @@ static bool reload_module(void)
 		require(errno == EWOULDBLOCK);
 		return false;
 	}
-	require(run_shell("insmod /perfx.ko", true));
+	require(run_shell(random_below(2) ? "insmod /perfx.ko" :
+					    "insmod /perfx.ko flight=cs,*:* ring_pages=1",
+			  true));
 	return true;
 }
 
@@ -147,6 +149,9 @@ static const struct actor {
 	{ "free_ring_pages", free_ring_pages },
 	{ "random_ioctls", random_ioctls },
 	{ "random_filters", random_filters },
+	{ "change_flight", change_flight },
+	{ "read_flight", read_flight },
+	{ "save_overwrite_rings", save_overwrite_rings },
 	{ "fail_one_allocation", fail_one_allocation },
 	{ "fail_each_allocation", fail_each_allocation },
 	{ "unplug_cpu", unplug_cpu },

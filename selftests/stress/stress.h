@@ -9,9 +9,10 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define MAX_CPUS	  64
 
-#define DRIVER_MODULE	"perfx_example"
-#define DRIVER_EMIT	"/sys/module/" DRIVER_MODULE "/parameters/emit"
-#define NO_DRIVER_EVENT 0xffffffffU
+#define DRIVER_MODULE	 "perfx_example"
+#define DRIVER_EMIT	 "/sys/module/" DRIVER_MODULE "/parameters/emit"
+#define FLIGHT_PARAMETER "/sys/module/perfx/parameters/flight"
+#define NO_DRIVER_EVENT	 0xffffffffU
 
 #define CLOCK_PERIOD_NS 20000000 /* a faster timer starves an emulated debug kernel */
 
@@ -71,6 +72,9 @@ bool listen_to_driver(void);
 bool free_ring_pages(void);
 bool random_ioctls(void);
 bool random_filters(void);
+bool change_flight(void);
+bool read_flight(void);
+bool save_overwrite_rings(void);
 bool fail_one_allocation(void);
 bool fail_each_allocation(void);
 

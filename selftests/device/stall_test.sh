@@ -1,0 +1,147 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# Saving while CPU 1 is stuck. Each file is copied before that CPU is let go, and read afterwards.
+
+# shellcheck source=selftests/device/tap.sh
+. ./tap.sh
+# shellcheck source=selftests/device/flight.sh
+. ./flight.sh
+
+[ "$(nproc)" -ge 2 ] || skip_all "needs two CPUs"
+taskset -p 1 $$ >/dev/null
+
+stall() {
+	echo 50 >$SICK/seconds
+	taskset 2 sh -c "echo $1 >$SICK/fail" &
+	stalled=$!
+	wait_for Y $SICK/stuck
+}
+
+release() {
+	[ "$(cat $SICK/stuck)" = Y ]
+	echo 1 >$SICK/released
+	wait $stalled
+}
+
+has_last_steps() {
+	for tool in perf perfx-read; do
+		read_with $tool script -F cpu,event,trace
+		[ "$(sed -n 's/^\[001\] *sick:step: number=//p' "$work/out" | xargs)" = "0 1 2" ]
+	done
+	read_with perfx-read check
+}
+
+start_recorder() {
+	perfx-record -a -F 20 -o "$work/live" "$@" 2>"$work/said" &
+	recorder=$!
+	wait_for PERFILE2 "$work/live"
+}
+
+# A file that is still being written has its features ahead of its records.
+wait_until_complete() {
+	for _ in $(seq 100); do
+		cp "$work/live" "$work/data"
+		perfx-read check -i "$work/data" >/dev/null && return
+		sleep 0.2
+	done
+	return 1
+}
+
+cat_saves() {
+	echo 20 >$PARAMETERS/freq
+	fly sick:step,cpu-clock
+	load sick
+	stall "$1"
+	snapshot
+	release
+	has_last_steps
+}
+
+signal_saves() {
+	load sick
+	start_recorder --overwrite -e sick:step -e cpu-clock
+	stall "$1"
+	kill -USR2 $recorder
+	wait_for saved "$work/said"
+	cp "$work/live" "$work/data"
+	release
+	kill -INT $recorder
+	wait $recorder
+	has_last_steps
+	said ' 0 lost'
+}
+
+interrupt_saves_first() {
+	load sick
+	failure=$1
+	shift
+	start_recorder "$@" -e sick:step -e cpu-clock
+	stall "$failure"
+	kill -INT $recorder
+	wait_until_complete
+	release
+	wait $recorder
+	has_last_steps
+	cp "$work/live" "$work/data"
+	has_last_steps
+}
+
+kernels_events_are_saved_too() {
+	load sick
+	start_recorder --backend=kernel "$@" -e syscalls:sys_enter_write
+	stall irqs
+	kill -INT $recorder
+	wait_until_complete
+	release
+	wait $recorder
+	read_with perf script -F cpu,event
+	shows '^\[001\] syscalls:sys_enter_write'
+}
+
+save_reaches_the_disk() {
+	start_recorder --overwrite -e cpu-clock
+	perfx-record -B -p $recorder -e syscalls:sys_enter_fsync -o "$work/data" -- sh -c \
+		"kill -USR2 $recorder; until grep -q saved $work/said; do sleep 0.2; done"
+	kill -INT $recorder
+	wait $recorder
+	read_with perf script
+	[ "$(count fsync)" = 2 ]
+}
+
+# The interrupt may fall just outside the record, so this takes some tries.
+open_record_is_marked() {
+	load sick
+	for _ in $(seq 12); do
+		rm -f "$work/live"
+		if [ "$1" = cat ]; then fly 'sick:*'; else start_recorder --overwrite -m 8 -e 'sick:*'; fi
+		stall midway
+		if [ "$1" = cat ]; then
+			snapshot
+			release
+		else
+			kill -INT $recorder
+			wait_until_complete
+			release
+			wait $recorder
+		fi
+		has_last_steps
+		read_with perfx-read script 2>"$work/said"
+		not grep -q 'sick:bulk: filler=\($\|[^f]\)' "$work/out"
+		said '1 records were left unfinished' && return
+	done
+	return 1
+}
+
+for failure in irqs preempt; do
+	afresh cat_saves $failure
+	afresh signal_saves $failure
+	afresh interrupt_saves_first $failure --overwrite
+done
+afresh interrupt_saves_first irqs
+afresh kernels_events_are_saved_too
+afresh kernels_events_are_saved_too --overwrite
+afresh save_reaches_the_disk
+afresh open_record_is_marked cat
+afresh open_record_is_marked recorder
+finish

@@ -1,0 +1,59 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# For test_crash.py: the guest's side of the scenario in CRASH. flight= is already set.
+set -e
+
+EMIT=/sys/module/perfx_example/parameters/emit
+SICK=/sys/module/perfx_sick/parameters
+
+# A last command would take the shell's place, and its death would end the session.
+fail() {
+	sh -c "echo $1 >$SICK/fail" || true
+}
+
+panic() {
+	echo c >/proc/sysrq-trigger
+}
+
+# The host dumps the memory when it sees this.
+wait_for_the_host() {
+	echo "ready for the dump"
+	sleep 600
+}
+
+packets() {
+	insmod /perfx_example.ko
+	echo 5 >$EMIT
+	panic
+}
+
+budget() {
+	echo 12K >/sys/module/perfx/parameters/dump_bytes
+	insmod /perfx_sick.ko
+	rmmod perfx_sick
+	insmod /perfx_example.ko
+	taskset 1 sh -c "echo 2000 >$EMIT"
+	taskset 2 sh -c "printf last >/proc/self/comm; echo 2 >$EMIT"
+	sleep 1
+	panic
+}
+
+oopses() {
+	insmod /perfx_sick.ko
+	echo 0 >/proc/sys/kernel/panic_on_oops
+	fail oops
+	echo 1 >/proc/sys/kernel/panic_on_oops
+	fail oops-midway
+}
+
+hung() {
+	insmod /perfx_example.ko
+	taskset 1 sh -c "echo 3000 >$EMIT"
+	taskset 2 sh -c "echo 600 >/sys/module/perfx_example/parameters/hang" &
+	sleep 3
+	cat /dev/perfx-flight >/dev/null
+	wait_for_the_host
+}
+
+$CRASH
