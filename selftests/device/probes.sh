@@ -7,8 +7,9 @@
 TRACEFS=/sys/kernel/tracing
 EMIT=/sys/module/perfx_example/parameters/emit
 
-[ -w $TRACEFS/kprobe_events ] && [ -w $TRACEFS/uprobe_events ] ||
-	skip_all "needs kprobe and uprobe events in $TRACEFS"
+for file in $TRACEFS/kprobe_events $TRACEFS/uprobe_events; do
+	[ -w "$file" ] || skip_all "needs $file"
+done
 [ "$(nproc)" -ge 2 ] || skip_all "needs two CPUs"
 case $(uname -m) in
 x86_64) set -- %di %si %dx ;;

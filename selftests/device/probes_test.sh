@@ -71,7 +71,7 @@ stacks_start_at_the_probe() {
 	read_with perfx-read script -F event,ip,sym
 	[ "$(grep -A1 'visit: ' "$work/out" | grep -c ' visit$')" = 40 ]
 	grep -A1 'burst: ' "$work/out" | grep ' example_burst$'
-	shows ' param_attr_store$'
+	shows ' vfs_write$'
 }
 
 fetched_arguments_filter() {

@@ -106,9 +106,10 @@ def random_pattern(dice, text):
     pattern, at = "", 0
     while at < len(text):
         plain = f"[{text[at]}]" if text[at] in "*[" else text[at]
-        pick = dice.choices([plain, "?", "*", "[a-e]", "[!/]", "[]-]"], [len(text), 1, 2, 1, 1, 0.2])
-        pattern += pick[0]
-        at += dice.randrange(4) if pick[0] == "*" else 1
+        items = [plain, "?", "*", "[a-e]", "[!/]", "[]-]"]
+        [item] = dice.choices(items, [len(text), 1, 2, 1, 1, 0.2])
+        pattern += item
+        at += dice.randrange(4) if item == "*" else 1
     return pattern
 
 

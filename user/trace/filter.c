@@ -2,7 +2,7 @@
 /*
  *	either     = both ["||" both]...
  *	both       = term ["&&" term]...
- *	term       = "!" term | "(" either ")" | comparison
+ *	term       = comparison | "!" term | "(" either ")"
  *	comparison = NAME ["." NAME] RELATION VALUE
  *
  * Each part becomes a run of tests that ends in a verdict. Joining two parts sends one verdict of

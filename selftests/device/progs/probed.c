@@ -38,7 +38,6 @@ static void *make_round(void *unused)
 {
 	static const char *const names[] = { "bash", "dash", "sh",   "shell", "9lives",
 					     "a b",  "x[1]", "eth0", "",      "fifteen-letters" };
-	char name[16];
 	cpu_set_t cpus;
 
 	for (long i = 0; i < CALLS; i++) {
@@ -46,11 +45,9 @@ static void *make_round(void *unused)
 		CPU_SET(i / 4 % 2, &cpus);
 		if (sched_setaffinity(0, sizeof(cpus), &cpus))
 			err(EXIT_FAILURE, "two CPUs are needed");
-		/* A probe cannot read a page that is yet to be faulted in. */
-		snprintf(name, sizeof(name), "%s", names[i % 10]);
-		prctl(PR_SET_NAME, name);
+		prctl(PR_SET_NAME, names[i % 10]);
 		/* Each width has values of both signs. */
-		visit(i, name, (i - CALLS / 2) * 0x0101010101010101L);
+		visit(i, names[i % 10], (i - CALLS / 2) * 0x0101010101010101L);
 	}
 	return NULL;
 }
