@@ -11,7 +11,7 @@ COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
 RST2MAN ?= $(firstword $(shell command -v rst2man; command -v rst2man.py))
 
 INSTALL_TOOLS := perfx-read perfx-record
-INSTALL_HEADERS := uapi/perfx.h uapi/perfx_filter.h kmod/perfx_driver.h
+INSTALL_HEADERS := uapi/perfx.h uapi/perfx_filter.h uapi/perfx_flight.h kmod/perfx_driver.h
 INSTALL_DOCS := README $(wildcard Documentation/*.rst)
 MAN_PAGES := $(patsubst Documentation/man/%.rst,$(BUILD)/man/%.1, \
 	$(wildcard Documentation/man/*.rst))
