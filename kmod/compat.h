@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Every difference between the supported kernels. No other file tests a version. */
+/* Every difference between the supported kernels, but one that drivers need in perfx_driver.h. */
 #ifndef PERFX_COMPAT_H
 #define PERFX_COMPAT_H
 

@@ -24,6 +24,7 @@
 #include <linux/jump_label.h>
 #include <linux/kernel.h>
 #include <linux/overflow.h>
+#include <linux/version.h>
 
 #include "perfx.h"
 
@@ -96,8 +97,15 @@ void perfx_unregister(struct perfx_driver_event *event);
 
 void __perfx_emit(struct perfx_driver_event *event, const void *payload, size_t size);
 
-/* Whether a channel has the event. It is a static branch. */
+/*
+ * Whether a channel has the event. It is a static branch, but for Linux 5.10, which does not switch
+ * those in a module's init code. 5.11: "jump_label: Fix usage in module __init"
+ */
+#if KERNEL_VERSION(5, 11, 0) <= LINUX_VERSION_CODE
 #define perfx_enabled(event) static_branch_unlikely(&(event)->listening)
+#else
+#define perfx_enabled(event) unlikely(static_key_enabled(&(event)->listening))
+#endif
 
 /*
  * perfx_emit(event, payload) records the struct that @payload points to. @payload is evaluated only
