@@ -36,7 +36,8 @@ static inline __u64 perfx_filter_load(const struct perfx_filter_hit *hit, __u32 
 static inline int perfx_filter_test_number(const struct perfx_filter_test *test, __u64 number)
 {
 	/* Flipping the sign bit turns the order of signed numbers into that of unsigned ones. */
-	const __u64 sign = test->source == PERFX_FILTER_SIGNED ? 1ULL << (8U * test->size - 1) % 64 : 0;
+	const __u64 sign =
+		test->source == PERFX_FILTER_SIGNED ? 1ULL << (8U * test->size - 1) % 64 : 0;
 
 	switch (test->op) {
 	case PERFX_FILTER_EQUAL:

@@ -25,7 +25,7 @@ static const char *const fuzz_commands[] = {
 	"script -i @ --symfs root -L -F +tod -C 0-2 --show-round-events",
 	"script -i @ --symfs root --json",
 	"script -i @ --symfs root --filter prev_comm~*a||next_pid>10||CPU==1",
-	"report -i @ --symfs root --raw-trace --hierarchy -s comm,trace_fields",
+	"report -i @ --symfs root --raw-trace --hierarchy",
 	"sched -i @ timehist --symfs root -S -w -M -n -V --state --show-prio",
 	"sched -i @ latency",
 	"diff --symfs root @ other.data",

@@ -83,7 +83,8 @@ bool random_filters(void)
 	for (int i = 0; i < NR_EVENTS; i++)
 		nr_events += add_event(&channel);
 	for (int i = 0; i < ATTEMPTS && nr_events; i++) {
-		struct perfx_set_filter request = { sizeof(request), random_below(nr_events) };
+		struct perfx_set_filter request = { .size = sizeof(request),
+						    .handle = random_below(nr_events) };
 
 		random_program(&request);
 		accepted |= !ioctl(channel.fd, PERFX_IOC_SET_FILTER, &request);

@@ -6,6 +6,7 @@
 #include "cmd/message.h"
 #include "format/event-choice.h"
 #include "format/features.h"
+#include "trace/fields.h"
 #include "views/report/report.h"
 #include "views/report/table.h"
 
@@ -19,6 +20,18 @@ static bool only_tracepoints(const struct events *events)
 			return false;
 	}
 	return events->list.n;
+}
+
+/* Whether there are any, with room to spare for the other columns. */
+static bool fields_fit(const struct events *events)
+{
+	size_t total = 0, count;
+
+	vec_for_each(event, &events->list) {
+		trace_fields(*event, &count);
+		total += count;
+	}
+	return total && total <= COLUMNS_MAX / 2;
 }
 
 /* perf settles this from the header. A pipe has told nothing by then, and gets the plain view. */
@@ -39,7 +52,9 @@ static int fit_view(struct report_command *cmd, const struct recording *rec, str
 	else if (view->branches)
 		view->default_sort = "comm,dso_from,symbol_from,symbol_to,cycles";
 	else if (only_tracepoints(&rec->events))
-		view->default_sort = view->style.raw_trace ? "trace_fields" : "trace";
+		view->default_sort = view->style.raw_trace && fields_fit(&rec->events) ?
+					     "trace_fields" :
+					     "trace";
 	else
 		view->default_sort = "comm,dso,symbol";
 	if (view_build(view, &cmd->fields, &rec->events, err))
