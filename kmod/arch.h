@@ -11,10 +11,11 @@
 
 /* The user registers that can be sampled. With 0, neither they nor the user stack can. */
 extern const u64 perfx_arch_regs_mask;
-/* The lowest address of the kernel's and the modules' code. */
-extern const unsigned long perfx_arch_kernel_start;
 /* Whether a task gets past a breakpoint whose handler is not perf's own. */
 extern const bool perfx_arch_has_breakpoints;
+
+/* Where the kernel's map starts: at or below its code, and above any module that lies below that. */
+unsigned long perfx_arch_kernel_start(void);
 
 /* The words beyond @room that a walk of the kernel's stack may use, for the handler's frames. */
 #define PERFX_WALK_SLACK 64

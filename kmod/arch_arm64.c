@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* arm64, with 64-bit and 32-bit tasks. */
+#include <linux/kallsyms.h>
 #include <linux/perf_event.h>
+#include <linux/sizes.h>
 #include <linux/uaccess.h>
 #include <asm/perf_regs.h>
 #include <asm/pointer_auth.h>
@@ -13,12 +15,27 @@
 
 /* x0 to x30, SP and PC. */
 const u64 perfx_arch_regs_mask = GENMASK_ULL(PERF_REG_ARM64_PC, 0);
-const unsigned long perfx_arch_kernel_start = ~(ULONG_MAX >> 1);
 /*
  * A breakpoint traps before its instruction runs, and the kernel steps over that only for perf's
  * own handler. With ours, the task would trap forever.
  */
 const bool perfx_arch_has_breakpoints;
+
+/*
+ * Modules lie below the image, and perf cannot find the kernel in a map that starts before theirs.
+ * _text is not exported, so step down to where the image's names end.
+ */
+unsigned long perfx_arch_kernel_start(void)
+{
+	unsigned long address = round_down((unsigned long)schedule, SZ_64K);
+	char name[KSYM_SYMBOL_LEN];
+
+	for (;; address -= SZ_64K) {
+		sprint_symbol(name, address);
+		if (!strchr(name, '+') || strchr(name, '['))
+			return address;
+	}
+}
 
 /* What x29 points to. */
 struct frame64 {

@@ -5,9 +5,13 @@
 #include "arch.h"
 
 const u64 perfx_arch_regs_mask;
-/* Where the kernel has the upper half of the addresses, this takes in all of it. */
-const unsigned long perfx_arch_kernel_start = ~(ULONG_MAX >> 1);
 const bool perfx_arch_has_breakpoints;
+
+/* Where the kernel has the upper half of the addresses, this takes in all of it. */
+unsigned long perfx_arch_kernel_start(void)
+{
+	return ~(ULONG_MAX >> 1);
+}
 
 unsigned int perfx_arch_walk_user(u64 *to, unsigned int room, struct pt_regs *regs)
 {

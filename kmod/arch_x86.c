@@ -13,8 +13,12 @@
 /* As in perf: pt_regs has no DS, ES, FS or GS. */
 const u64 perfx_arch_regs_mask =
 	GENMASK_ULL(PERF_REG_X86_R15, 0) & ~GENMASK_ULL(PERF_REG_X86_GS, PERF_REG_X86_DS);
-const unsigned long perfx_arch_kernel_start = __START_KERNEL_map;
 const bool perfx_arch_has_breakpoints = true;
+
+unsigned long perfx_arch_kernel_start(void)
+{
+	return __START_KERNEL_map;
+}
 
 static const u8 reg_offsets[PERF_REG_X86_64_MAX] = {
 	[PERF_REG_X86_AX] = offsetof(struct pt_regs, ax),

@@ -63,7 +63,7 @@ void perfx_machine_describe(struct perfx_flight_machine *machine)
 {
 	*machine = (struct perfx_flight_machine){
 		.header = { .type = PERFX_RECORD_MACHINE, .size = sizeof(*machine) },
-		.kernel_start = perfx_arch_kernel_start,
+		.kernel_start = perfx_arch_kernel_start(),
 		.anchor = (unsigned long)schedule,
 		.nr_cpus = nr_cpu_ids,
 		.nr_online = num_online_cpus(),

@@ -191,9 +191,10 @@ static size_t put_map(void *to, const struct perfx_event *event, const char *nam
  */
 size_t perfx_pipe_kernel_map(void *to, const struct perfx_event *event)
 {
+	const unsigned long start = perfx_arch_kernel_start();
 	const struct perfx_mapping mapping = {
-		.start = perfx_arch_kernel_start,
-		.len = ULONG_MAX - perfx_arch_kernel_start,
+		.start = start,
+		.len = ULONG_MAX - start,
 		.pgoff = (unsigned long)schedule,
 	};
 

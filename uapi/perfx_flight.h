@@ -32,7 +32,7 @@
 /**
  * struct perfx_flight_machine - where the records are from
  * @header:	PERFX_RECORD_MACHINE
- * @kernel_start: the lowest address of the kernel's and the modules' code
+ * @kernel_start: an address at or below all of the kernel's own code
  * @anchor:	the address of PERFX_KERNEL_ANCHOR, by which a reader undoes KASLR
  * @nr_cpus:	the highest possible CPU number plus one
  * @nr_online:	CPUs that were online when recording began
