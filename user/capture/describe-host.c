@@ -61,8 +61,11 @@ static void describe_topology(struct text *out, u32 nr_cpus, u32 online_cpu)
 		emit_u32(out, sysfs_number(-1, TOPOLOGY_FILE, cpu, "core_id"));
 		emit_u32(out, sysfs_number(-1, TOPOLOGY_FILE, cpu, "physical_package_id"));
 	}
-	if (sysfs_number(-1, TOPOLOGY_FILE, online_cpu, "die_id") < 0)
+	/* perf takes a pipe's padding for the start of the dies, so an empty list must be there. */
+	if (sysfs_number(-1, TOPOLOGY_FILE, online_cpu, "die_id") < 0) {
+		text_repeat(out, '\0', (int)((1 + nr_cpus) * sizeof(u32)));
 		return;
+	}
 	emit_sibling_lists(out, nr_cpus, "die_cpus_list");
 	for (u32 cpu = 0; cpu < nr_cpus; cpu++)
 		emit_u32(out, sysfs_number(-1, TOPOLOGY_FILE, cpu, "die_id"));
