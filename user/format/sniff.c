@@ -9,8 +9,8 @@
 #define AS_ELF		", which is not ELF; "
 #define TWICE		"compressed twice; unpack it first"
 #define TO_ELF                                                                                                  \
-	"take its log with 'makedumpfile --dump-dmesg FILE LOG', or convert it with libkdumpfile's kdump2elf; " \
-	"next time save it with 'makedumpfile -E', or with dump-guest-memory and no option"
+	"take its log with 'makedumpfile --dump-dmesg FILE LOG' and read that; " \
+	"for the whole rings, save /proc/vmcore with 'makedumpfile -E', or use dump-guest-memory with no option"
 #define RESTORE_IT	 "restore it, and run 'virsh dump --memory-only --format elf'"
 #define MAGIC(at, bytes) at, bytes, sizeof(bytes) - 1
 
