@@ -30,7 +30,8 @@ packets() {
 
 budget() {
 	echo 12K >/sys/module/perfx/parameters/dump_bytes
-	insmod /perfx_sick.ko
+	# The packets will wrap the ring of the other CPU.
+	taskset 2 insmod /perfx_sick.ko
 	rmmod perfx_sick
 	insmod /perfx_example.ko
 	taskset 1 sh -c "echo 2000 >$EMIT"

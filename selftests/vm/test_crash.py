@@ -113,7 +113,9 @@ def test_the_manual_leads_to_the_line_that_hangs(hung):
     last = Counter(line.split()[2] for line in out.splitlines()[-50:])
     place = last.most_common(1)[0][0]
     assert place.startswith("example_reset+")
-    tool = "aarch64-linux-gnu-addr2line" if KERNEL.startswith("arm64") else "addr2line"
+    tool = "addr2line"
+    if KERNEL.startswith("arm64"):
+        tool = subprocess.check_output([TOP / "scripts/get-cross", "addr2line"], text=True).strip()
     found = hung.run(tool, "-e", BUILD / f"vm/{KERNEL}/perfx_example.ko", place).out
     source = (TOP / "kmod/example/example.c").read_text().splitlines()
     line = int(re.search(r"example\.c:(\d+)", found)[1])
