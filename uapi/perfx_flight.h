@@ -4,6 +4,7 @@
  * Both hold the same records, in the machine's byte order. Each starts with a perf_event_header:
  *
  *	struct perfx_flight_machine	once
+ *	struct perfx_flight_stamp	in a log
  *	struct perfx_flight_event	for each event
  *	struct perfx_code_record	for modules, and for the functions that samples are in
  *	struct perfx_gap_record		for what is missing
@@ -24,6 +25,7 @@
 
 #define PERFX_RECORD_MACHINE 0x70780001
 #define PERFX_RECORD_EVENT   0x70780002
+#define PERFX_RECORD_STAMP   0x70780003
 
 #define PERFX_UTS_SIZE	    72
 #define PERFX_BUILD_ID_SIZE 20
@@ -53,6 +55,18 @@ struct perfx_flight_machine {
 	char release[PERFX_UTS_SIZE];
 	char arch[PERFX_UTS_SIZE];
 	char host[PERFX_UTS_SIZE];
+};
+
+/**
+ * struct perfx_flight_stamp - when a dump was written, since a log's lines may come in any order
+ * @header:	PERFX_RECORD_STAMP
+ * @started:	when recording began, in nanoseconds since 1970, by a clock that may not have been set
+ * @elapsed:	nanoseconds from then to the dump
+ */
+struct perfx_flight_stamp {
+	struct perf_event_header header;
+	__u64 started;
+	__u64 elapsed;
 };
 
 /**
