@@ -39,6 +39,10 @@ def machine() -> bytes:
     return record(0x70780001, body)
 
 
+def stamp(started: int, elapsed: int) -> bytes:
+    return record(0x70780003, struct.pack("<QQ", started, elapsed))
+
+
 def event(first_id: int, name: str, text: str = "") -> bytes:
     kind, config, fields = (2, 61440, FIELDS | RAW) if text else (1, 0, FIELDS)
     attr = struct.pack("<IIQQQQQ16x", kind, 64, config, 1, fields | CALLCHAIN, 4, 1 << 18)

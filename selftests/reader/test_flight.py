@@ -13,6 +13,8 @@ from flight import DRIVER, PAGE, SHEET, TEXT, about, code, log_lines, names, sam
 PACKETS = [sample(1000 + seq, seq, cpu=seq % 2) for seq in range(6)]
 LINES = log_lines([*about(), *names(), *PACKETS, *about()])
 ALL = list(range(6))
+DAY = 86400 * 10**9
+TODAY = 20000 * DAY
 
 
 def save(lab, data, name="console.log"):
@@ -28,8 +30,22 @@ def numbers(out):
     return [int(seq) for seq in re.findall(r"net:rx: seq=(\d+)", out)]
 
 
-def other_dump(first, dump):
-    return log_lines([*about(), sample(5, first), *about()], dump)
+def other_dump(first, dump, stamp=None):
+    vital = about() + ([flight.stamp(*stamp)] if stamp else [])
+    return log_lines([*vital, sample(5, first), *vital], dump)
+
+
+def pieces(lines):
+    """As pstore has them: the newest text first."""
+    return [line for at in reversed(range(0, len(lines), 5)) for line in lines[at : at + 5]]
+
+
+def backward(lines):
+    return lines[::-1]
+
+
+def shuffled(lines):
+    return random.Random(1).sample(lines, len(lines))
 
 
 @pytest.mark.parametrize(
@@ -110,6 +126,58 @@ def test_several_boots(lab):
     assert (result.status, numbers(result.out)) == (0, [77]) and "holds 2 dumps" in result.err
     assert numbers(lab.output("script", name + "@1")) == ALL
     assert "no number 3" in lab.read("script", name + "@3").err
+
+
+def order_of(lab, stamps, arrange):
+    lines = [line for n, stamp in enumerate(stamps) for line in other_dump(n, 99 - n, stamp)]
+    name = save(lab, text(arrange(lines)))
+    order = [numbers(lab.output("script", f"{name}@{n + 1}"))[0] for n in range(len(stamps))]
+    result = lab.read("script", name)
+    assert (result.status, numbers(result.out)) == (0, order[-1:])
+    return order
+
+
+@pytest.mark.parametrize("arrange", [list, backward, pieces, shuffled])
+@pytest.mark.parametrize(
+    "stamps",
+    [
+        [(TODAY, 1), (TODAY, 2), (TODAY, DAY)],
+        [(5, 1), (5, 2), (5, DAY)],
+        [(TODAY, 7), (TODAY, DAY), (TODAY + 2 * DAY, 1)],
+    ],
+    ids=["one-recording", "clock-not-set", "two-recordings"],
+)
+def test_dumps_are_ordered_by_their_stamps(lab, stamps, arrange):
+    assert order_of(lab, stamps, arrange) == [0, 1, 2]
+
+
+@pytest.mark.parametrize("arrange", [list, backward])
+@pytest.mark.parametrize(
+    ("stamps", "order"),
+    [
+        ([None, None, None], [0, 1, 2]),
+        ([(9, DAY), (7, 5), (3, 1)], [0, 1, 2]),
+        ([(TODAY, 1), (5, 1)], [0, 1]),
+        ([(TODAY, 2), None, (TODAY, 1), (5, 2), (5, 1)], [2, 1, 0, 4, 3]),
+    ],
+)
+def test_dumps_that_no_clock_orders_keep_their_places(lab, stamps, order, arrange):
+    assert order_of(lab, stamps, arrange) == order
+
+
+def test_stamp_is_not_passed_on(lab):
+    for stamp, out in (None, "plain.data"), ((TODAY, 1), "stamped.data"):
+        name = save(lab, text(other_dump(7, 2, stamp)))
+        result = lab.read("script", name)
+        assert (result.status, numbers(result.out), result.err) == (0, [7], "")
+        lab.output(f"repair -o {out}", name)
+    assert (lab.folder / "plain.data").read_bytes() == (lab.folder / "stamped.data").read_bytes()
+
+
+def test_short_stamp_is_damage(lab):
+    lines = log_lines([*about(), *PACKETS, flight.record(0x70780003, bytes(8))])
+    result = lab.read("script", save(lab, text(lines)))
+    assert (result.status, numbers(result.out)) == (3, ALL) and "malformed" in result.err
 
 
 def test_later_dump_that_is_all_damaged_is_not_passed_over(lab):

@@ -90,6 +90,8 @@ static bool take_record(struct conversion *to, const struct perf_event_header *h
 		if (header->size >= sizeof(*to->machine))
 			to->machine = (const void *)header;
 		return header->size >= sizeof(*to->machine);
+	case PERFX_RECORD_STAMP:
+		return header->size >= sizeof(struct perfx_flight_stamp);
 	case PERFX_RECORD_EVENT:
 		return take_event(to, (const void *)header);
 	case PERFX_RECORD_EVENT_UPDATE:

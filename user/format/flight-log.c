@@ -15,6 +15,9 @@
 #define MAX_LINES  100000
 #define BASE64	   "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 
+#define EARLIEST_DATE (946684800ULL * 1000000000) /* 2000; a clock that says less was not set */
+#define WALL_CLOCK    UINT64_MAX
+
 struct line {
 	u32 number, part, parts;
 	u32 size;
@@ -24,13 +27,20 @@ struct line {
 struct dump {
 	u32 nr_lines; /* that it should have */
 	VEC(struct line) lines;
+	u32 intact, malformed; /* lines */
+	bool has_stamp;
+	u64 clock, time; /* times compare only on one clock: WALL_CLOCK, or a recording's own */
+	size_t place; /* in the order of appearance */
 };
 
 struct log {
-	VEC(struct dump *) dumps; /* as they first appear */
+	VEC(struct dump *) dumps; /* as they first appear, until order_dumps() */
 	struct table by_id;
 	struct text data;
 	u64 strays; /* damaged lines, since the last good one, of no dump that is known */
+	const struct dump *last_dump; /* of the last good line */
+	u32 last_number;
+	u64 steps_up, steps_down; /* from one line's number to the next one's */
 	bool has_mark;
 };
 
@@ -107,6 +117,10 @@ static void take_line(struct log *log, struct cursor c)
 	}
 	vec_push(&dump->lines, line);
 	log->strays = 0;
+	log->steps_up += dump == log->last_dump && line.number == log->last_number + 1;
+	log->steps_down += dump == log->last_dump && line.number == log->last_number - 1;
+	log->last_dump = dump;
+	log->last_number = line.number;
 }
 
 static void scan(struct log *log, struct buffer *buffer)
@@ -160,7 +174,7 @@ static int by_number(const void *a, const void *b)
 	return compare(((const struct line *)a)->number, ((const struct line *)b)->number);
 }
 
-static void take_dump(struct flight *flight, const struct log *log, struct dump *dump)
+static void unpack_dump(const struct log *log, struct dump *dump, struct text *records)
 {
 	u32 intact = 0, previous = 0, next_part = 0, malformed = 0;
 	struct text block = {};
@@ -179,21 +193,97 @@ static void take_dump(struct flight *flight, const struct log *log, struct dump 
 		if (next_part)
 			text_put(&block, log->data.v + line->data, line->size);
 		if (next_part && line->part == line->parts) {
-			malformed += !unpack_block(&block, &flight->records);
+			malformed += !unpack_block(&block, records);
 			next_part = 0;
 		}
 		previous = line->number;
 		intact++;
 	}
 	text_free(&block);
-	if (intact < dump->nr_lines)
+	dump->intact = intact;
+	dump->malformed = malformed;
+}
+
+static void take_stamp(struct dump *dump, const struct perfx_flight_stamp *stamp)
+{
+	const bool is_set = stamp->started >= EARLIEST_DATE;
+
+	dump->has_stamp = true;
+	dump->clock = is_set ? WALL_CLOCK : stamp->started;
+	dump->time = stamp->started + stamp->elapsed;
+}
+
+static void examine_dump(const struct log *log, struct dump *dump)
+{
+	struct text records = {};
+
+	unpack_dump(log, dump, &records);
+	for (size_t at = 0; at < records.n;) {
+		const struct perf_event_header *header = (const void *)(records.v + at);
+
+		if (header->type == PERFX_RECORD_STAMP &&
+		    header->size >= sizeof(struct perfx_flight_stamp))
+			take_stamp(dump, (const void *)header);
+		at += header->size;
+	}
+	text_free(&records);
+}
+
+static int by_clock_and_place(const void *a, const void *b)
+{
+	const struct dump *x = *(struct dump *const *)a, *y = *(struct dump *const *)b;
+
+	return compare(x->clock, y->clock) ?: compare(x->place, y->place);
+}
+
+static int by_clock_and_time(const void *a, const void *b)
+{
+	const struct dump *x = *(struct dump *const *)a, *y = *(struct dump *const *)b;
+
+	return compare(x->clock, y->clock)	 ?:
+		       compare(x->time, y->time) ?:
+						   compare(x->place, y->place);
+}
+
+/*
+ * Puts the oldest first. The dumps of one clock are sorted among the places in which they appear,
+ * and one without a stamp keeps its place. Places count from the end if the lines run backward.
+ */
+static void order_dumps(struct log *log)
+{
+	VEC(struct dump *) places = {}, sorted = {};
+	const size_t count = log->dumps.n;
+
+	for (size_t i = 0; log->steps_down > log->steps_up && i < count / 2; i++)
+		swap(log->dumps.v[i], log->dumps.v[count - 1 - i]);
+	for (size_t i = 0; i < count; i++) {
+		struct dump *dump = log->dumps.v[i];
+
+		dump->place = i;
+		if (!dump->has_stamp)
+			continue;
+		vec_push(&places, dump);
+		vec_push(&sorted, dump);
+	}
+	vec_sort(&places, by_clock_and_place);
+	vec_sort(&sorted, by_clock_and_time);
+	for (size_t i = 0; i < sorted.n; i++)
+		log->dumps.v[places.v[i]->place] = sorted.v[i];
+	vec_free(&places);
+	vec_free(&sorted);
+}
+
+static void take_dump(struct flight *flight, const struct log *log, struct dump *dump)
+{
+	unpack_dump(log, dump, &flight->records);
+	if (dump->intact < dump->nr_lines)
 		recording_fault(
 			flight->rec, RULE_CUT, FAULT_NO_OFFSET,
 			"%u of the %u lines of the dump are damaged or missing, with what they held",
-			dump->nr_lines - intact, dump->nr_lines);
-	if (malformed)
+			dump->nr_lines - dump->intact, dump->nr_lines);
+	if (dump->malformed)
 		recording_fault(flight->rec, RULE_FRAMING, FAULT_NO_OFFSET,
-				"%u lines of the dump hold no valid records", malformed);
+				"%u lines of the dump hold no valid records", dump->malformed);
 }
 
 static int choose_dump(struct flight *flight, const struct log *log, const char *path,
@@ -240,6 +330,9 @@ int flight_read_log(struct flight *flight, struct member *member, struct error *
 	flight->found = log.has_mark;
 	if (flight->found) {
 		member_check_source(member);
+		vec_for_each(dump, &log.dumps)
+			examine_dump(&log, *dump);
+		order_dumps(&log);
 		ret = choose_dump(flight, &log, member->path, err);
 	}
 	vec_for_each(dump, &log.dumps) {
