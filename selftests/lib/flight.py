@@ -99,6 +99,11 @@ def log_lines(blocks: Sequence[bytes], dump: int = 0x1234) -> list[str]:
     return [f"{MARK} {text} {zlib.crc32(text.encode()):08x}" for text in texts]
 
 
+def announcement(count: int) -> str:
+    """What precedes a dump with `count` records from the rings."""
+    return f"perfx: the newest {count} records follow; read them with 'perfx-read script -i LOG'"
+
+
 class Memory:
     """A machine's, from address 0, in which pages are handed out backward."""
 

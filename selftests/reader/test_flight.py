@@ -180,6 +180,73 @@ def test_short_stamp_is_damage(lab):
     assert (result.status, numbers(result.out)) == (3, ALL) and "malformed" in result.err
 
 
+def console(lines, time=1):
+    return [f"[{time:5}.{n:06}] {line}" for n, line in enumerate(lines)]
+
+
+def journal(lines, time=1):
+    return [f"Dec 30 06:01:{time:02} guest kernel: {line}" for line in lines]
+
+
+def interleaved(*logs):
+    return [line for lines in zip(*logs) for line in lines]
+
+
+SIX, ONE = flight.announcement(6), flight.announcement(1)
+BOOT = ["Linux version", SIX, *LINES]
+EARLIER = [ONE, *other_dump(7, 2)]
+
+
+@pytest.mark.parametrize("arrange", [list, backward])
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [*BOOT, ONE],
+        console(BOOT) + console([SIX], 20),
+        console(BOOT) + console([SIX[:19]], 20),
+        console(LINES) + console([ONE], 2),
+        console(BOOT) + console([ONE, *(line[:60] for line in other_dump(7, 2))], 2),
+        console(BOOT) + console([SIX], 2) + journal(BOOT) + journal([SIX], 2),
+        console(EARLIER[:5]) + console(BOOT, 2) + console([flight.announcement(9)], 3),
+    ],
+    ids="bare same-count mid-line first-unannounced wrapped two-copies after-damage".split(),
+)
+def test_announced_dump_that_is_missing_is_damage(lab, lines, arrange):
+    name = save(lab, text(arrange(lines), ""))
+    result = lab.read("script", name)
+    assert (result.status, numbers(result.out)) == (3, ALL) and "a later one" in result.err
+    assert "a later one" not in lab.read("script", name + "@1").err
+
+
+@pytest.mark.parametrize("arrange", [list, backward])
+@pytest.mark.parametrize(
+    "lines",
+    [
+        console(BOOT) * 2,
+        console(BOOT) + journal(BOOT),
+        console(BOOT) + journal([SIX]),
+        console(BOOT) + console(BOOT)[:2],
+        journal(BOOT) + journal(BOOT, 2),
+        interleaved(console(BOOT), journal(BOOT)),
+        interleaved(BOOT, BOOT),
+        console(EARLIER[1:]) + console(BOOT, 2),
+        console(EARLIER) + console(LINES, 2),
+        console([ONE, *EARLIER[4:]]) + console(BOOT, 2),
+        console([ONE, *LINES]),
+        console([SIX[:19], *LINES]),
+        console(LINES) + ["Panic#1 Part2"] + console([SIX]),
+        shuffled(console(BOOT)),
+    ],
+    ids=(
+        "twice journal journal-cut copy-cut two-times interleaved doubled first-unannounced "
+        "last-unannounced first-damaged wrong-count no-count pstore shuffled"
+    ).split(),
+)
+def test_announcements_raise_no_false_alarm(lab, lines, arrange):
+    result = lab.read("script", save(lab, text(arrange(lines), "")))
+    assert (result.status, numbers(result.out)) == (0, ALL)
+
+
 def test_later_dump_that_is_all_damaged_is_not_passed_over(lab):
     result = lab.read("script", save(lab, text(LINES + [line[:60] for line in other_dump(7, 2)])))
     assert (result.status, numbers(result.out)) == (3, ALL) and "a later one" in result.err
@@ -190,6 +257,7 @@ def test_later_dump_that_is_all_damaged_is_not_passed_over(lab):
     [
         ("[ 0.0] Linux version 6.12\n", "flight= is set"),
         (text(line[:70] for line in LINES), "every line"),
+        (text([SIX]), "none of its lines"),
         (text(log_lines(PACKETS)), "no event is described"),
         (b"KDUMP   " + bytes(5000), "makedumpfile -E"),
         (b"makedumpfile" + bytes(5000), "makedumpfile -R"),
@@ -197,7 +265,7 @@ def test_later_dump_that_is_all_damaged_is_not_passed_over(lab):
         (flight.Memory().core(), "no flight recorder"),
         (flight.Memory().core()[:5000], "cut off"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_what_cannot_be_read_is_named(lab, data, words):
     result = lab.read("script", save(lab, data))

@@ -1,21 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Finds a dump in a kernel log. Each line has its own number and checksum, so nothing depends on
- * what surrounds it, on how lines end, or on their order.
+ * what surrounds it, on how lines end, or on their order. Only the kernel's announcement of a dump
+ * has neither; it serves to notice a dump of which nothing else is left.
  */
 #include "format/flight.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <zlib.h>
 
-#define MARK	   PERFX_LOG_MARK " "
-#define MARK_SIZE  (sizeof(MARK) - 1)
-#define LINE_LIMIT 1024 /* printk's own */
-#define HEX_DIGITS 8
-#define MAX_LINES  100000
-#define BASE64	   "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+#define STEM	     "perfx" /* of both of the next two */
+#define MARK	     PERFX_LOG_MARK " "
+#define ANNOUNCEMENT STEM ": the newest " /* and a number; see write_dump() in kmod/dump.c */
+#define STEM_SIZE    (sizeof(STEM) - 1)
+#define LINE_LIMIT   1024 /* printk's own */
+#define HEX_DIGITS   8
+#define MAX_LINES    100000
+#define BASE64	     "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 
 #define EARLIEST_DATE (946684800ULL * 1000000000) /* 2000; a clock that says less was not set */
+#define UNKNOWN_COUNT UINT32_MAX
+#define MAX_SEARCHES  4096 /* for an announcement's dump; each goes through all dumps */
 #define WALL_CLOCK    UINT64_MAX
 
 struct line {
@@ -31,6 +37,20 @@ struct dump {
 	bool has_stamp;
 	u64 clock, time; /* times compare only on one clock: WALL_CLOCK, or a recording's own */
 	size_t place; /* in the order of appearance */
+	u64 fewest, most; /* records that its announcement can have counted */
+	const struct announcement *claimed_by; /* the first of a form, if one of that form has it */
+};
+
+/* Hashes of what precedes a message on its line. */
+struct prefix {
+	u64 form; /* its punctuation, which tells a console's copy from a journal's */
+	u64 digits; /* which are mostly a time */
+};
+
+struct announcement {
+	struct prefix prefix;
+	u32 count; /* of records, or UNKNOWN_COUNT */
+	struct dump *dump; /* whose first line is next to it, or NULL */
 };
 
 struct log {
@@ -38,7 +58,10 @@ struct log {
 	struct table by_id;
 	struct text data;
 	u64 strays; /* damaged lines, since the last good one, of no dump that is known */
-	const struct dump *last_dump; /* of the last good line */
+	VEC(struct announcement) announcements;
+	bool just_announced; /* no good line has followed the last of those */
+	struct prefix prefix; /* of the line that is being scanned */
+	struct dump *last_dump; /* of the last good line */
 	u32 last_number;
 	u64 steps_up, steps_down; /* from one line's number to the next one's */
 	bool has_mark;
@@ -121,6 +144,60 @@ static void take_line(struct log *log, struct cursor c)
 	log->steps_down += dump == log->last_dump && line.number == log->last_number - 1;
 	log->last_dump = dump;
 	log->last_number = line.number;
+	if (log->just_announced && line.number == 1)
+		log->announcements.v[log->announcements.n - 1].dump = dump;
+	log->just_announced = false;
+}
+
+/* @c is over the number. In a reversed log, the dump's first line comes before it. */
+static void take_announcement(struct log *log, struct cursor c)
+{
+	const u32 count = take_number(&c, 10, ' ');
+	const struct announcement announcement = {
+		.prefix = log->prefix,
+		.count = c.failed ? UNKNOWN_COUNT : count,
+		.dump = !log->just_announced && log->last_number == 1 ? log->last_dump : NULL,
+	};
+
+	vec_push(&log->announcements, announcement);
+	log->just_announced = true;
+}
+
+static bool take_words(struct cursor *c, const char *words)
+{
+	const size_t size = strlen(words);
+
+	return cursor_left(c) >= size && !memcmp(c->data + c->at, words, size) &&
+	       cursor_bytes(c, size);
+}
+
+static void take_message(struct log *log, const u8 *start, size_t size)
+{
+	struct cursor c = cursor_over(start, size, false);
+
+	if (take_words(&c, MARK))
+		take_line(log, cursor_over(start + c.at, cursor_left(&c), false));
+	else if (take_words(&c, ANNOUNCEMENT))
+		take_announcement(log, c);
+}
+
+/* Advances, and keeps @prefix that of the line in which it stops. */
+static void pass_over(struct buffer *buffer, size_t size, struct prefix *prefix)
+{
+	const u8 *text = buffer->at;
+	size_t at = size;
+
+	while (at && text[at - 1] && text[at - 1] != '\n' && text[at - 1] != '\r')
+		at--;
+	if (at)
+		*prefix = (struct prefix){};
+	for (; at < size; at++) {
+		if (isdigit(text[at]))
+			prefix->digits = prefix->digits * 131 + text[at];
+		else if (ispunct(text[at]))
+			prefix->form = prefix->form * 131 + text[at];
+	}
+	buffer_advance(buffer, size);
 }
 
 static void scan(struct log *log, struct buffer *buffer)
@@ -128,20 +205,21 @@ static void scan(struct log *log, struct buffer *buffer)
 	bool more;
 
 	do {
-		const u8 *mark;
+		const u8 *stem;
 
 		more = buffer_need(buffer, LINE_LIMIT);
-		mark = buffer_ready(buffer) ?
-			       memmem(buffer->at, buffer_ready(buffer), MARK, MARK_SIZE) :
+		stem = buffer_ready(buffer) ?
+			       memmem(buffer->at, buffer_ready(buffer), STEM, STEM_SIZE) :
 			       NULL;
-		if (!mark) {
-			buffer_advance(buffer, buffer_ready(buffer) - (more ? MARK_SIZE - 1 : 0));
+		if (!stem) {
+			pass_over(buffer, buffer_ready(buffer) - (more ? STEM_SIZE - 1 : 0),
+				  &log->prefix);
 			continue;
 		}
-		buffer_advance(buffer, mark + MARK_SIZE - buffer->at);
+		pass_over(buffer, stem - buffer->at, &log->prefix);
 		buffer_need(buffer, LINE_LIMIT);
-		take_line(log, cursor_over(buffer->at,
-					   min_t(size_t, buffer_ready(buffer), LINE_LIMIT), false));
+		take_message(log, buffer->at, min_t(size_t, buffer_ready(buffer), LINE_LIMIT));
+		buffer_advance(buffer, STEM_SIZE);
 		more = true;
 	} while (more);
 }
@@ -213,6 +291,11 @@ static void take_stamp(struct dump *dump, const struct perfx_flight_stamp *stamp
 	dump->time = stamp->started + stamp->elapsed;
 }
 
+static bool is_whole(const struct dump *dump)
+{
+	return dump->intact == dump->nr_lines && !dump->malformed;
+}
+
 static void examine_dump(const struct log *log, struct dump *dump)
 {
 	struct text records = {};
@@ -224,8 +307,13 @@ static void examine_dump(const struct log *log, struct dump *dump)
 		if (header->type == PERFX_RECORD_STAMP &&
 		    header->size >= sizeof(struct perfx_flight_stamp))
 			take_stamp(dump, (const void *)header);
+		/* What came from a ring is counted, but the dump adds LOST records of its own. */
+		dump->fewest += header->type < PERF_RECORD_MAX && header->type != PERF_RECORD_LOST;
+		dump->most += header->type < PERF_RECORD_MAX;
 		at += header->size;
 	}
+	if (!is_whole(dump))
+		dump->most = UNKNOWN_COUNT;
 	text_free(&records);
 }
 
@@ -273,6 +361,74 @@ static void order_dumps(struct log *log)
 	vec_free(&sorted);
 }
 
+/* Among copies, one that is next to its dump comes first, and one without its number last. */
+static int by_prefix(const void *a, const void *b)
+{
+	const struct announcement *x = a, *y = b;
+
+	if (x->prefix.form != y->prefix.form)
+		return compare(x->prefix.form, y->prefix.form);
+	return compare(x->prefix.digits, y->prefix.digits) ?:
+		       compare(x->count, y->count)	   ?:
+							     compare(!x->dump, !y->dump);
+}
+
+static bool repeats(const struct announcement *it, const struct announcement *previous)
+{
+	return it->prefix.digits == previous->prefix.digits &&
+	       (it->count == previous->count || it->count == UNKNOWN_COUNT);
+}
+
+/* Takes, for the form that starts at @first, the free dump that fits @count most closely. */
+static bool claim_dump(struct log *log, const struct announcement *first, u32 count)
+{
+	struct dump *best = NULL;
+
+	vec_for_each(each, &log->dumps) {
+		struct dump *dump = *each;
+		const bool fits =
+			count == UNKNOWN_COUNT || (count >= dump->fewest && count <= dump->most);
+
+		if (fits && dump->claimed_by != first && (!best || dump->most < best->most))
+			best = dump;
+	}
+	if (best)
+		best->claimed_by = first;
+	return best;
+}
+
+/*
+ * Each form of prefix is one copy of the log. In it, each announcement that is no repetition needs a
+ * dump of its own: the one that it is next to, or else one with that many records.
+ */
+static bool lacks_announced_dump(struct log *log)
+{
+	const struct announcement *all = log->announcements.v;
+	const size_t count = log->announcements.n;
+	size_t searches = 0;
+
+	vec_sort(&log->announcements, by_prefix);
+	vec_for_each(it, &log->announcements) {
+		if (it->dump && !is_whole(it->dump) && it->count != UNKNOWN_COUNT)
+			it->dump->fewest = it->dump->most = it->count;
+	}
+	for (size_t first = 0, end; first < count; first = end) {
+		for (end = first; end < count && all[end].prefix.form == all[first].prefix.form;
+		     end++) {
+			if (all[end].dump)
+				all[end].dump->claimed_by = &all[first];
+		}
+		for (size_t i = first; i < end; i++) {
+			if (all[i].dump || (i > first && repeats(&all[i], &all[i - 1])))
+				continue;
+			if (++searches > MAX_SEARCHES ||
+			    !claim_dump(log, &all[first], all[i].count))
+				return true;
+		}
+	}
+	return false;
+}
+
 static void take_dump(struct flight *flight, const struct log *log, struct dump *dump)
 {
 	unpack_dump(log, dump, &flight->records);
@@ -286,12 +442,16 @@ static void take_dump(struct flight *flight, const struct log *log, struct dump 
 				"%u lines of the dump hold no valid records", dump->malformed);
 }
 
-static int choose_dump(struct flight *flight, const struct log *log, const char *path,
-		       struct error *err)
+static int choose_dump(struct flight *flight, struct log *log, const char *path, struct error *err)
 {
 	struct recording *rec = flight->rec;
 	const size_t count = log->dumps.n;
 
+	if (!log->has_mark)
+		return fail(
+			err,
+			"%s: the flight recorder's dump is announced, but none of its lines follow; %s",
+			path, "the log was cut off or filtered, so look for another copy of it");
 	if (!count)
 		return fail(err, "%s: every line of the flight recorder's dump is damaged; %s",
 			    path, "save the log again without wrapping or cutting its lines");
@@ -308,6 +468,10 @@ static int choose_dump(struct flight *flight, const struct log *log, const char 
 		recording_fault(rec, RULE_CUT, FAULT_NO_OFFSET,
 				"%llu damaged lines follow this dump, and may be of a later one",
 				log->strays);
+	else if (!rec->dump_number && lacks_announced_dump(log))
+		recording_fault(
+			rec, RULE_CUT, FAULT_NO_OFFSET,
+			"the log announces another dump, of which no line is readable; it may be a later one");
 	return 0;
 }
 
@@ -327,7 +491,7 @@ int flight_read_log(struct flight *flight, struct member *member, struct error *
 	int ret = 0;
 
 	scan(&log, &member->buffer);
-	flight->found = log.has_mark;
+	flight->found = log.has_mark || log.announcements.n;
 	if (flight->found) {
 		member_check_source(member);
 		vec_for_each(dump, &log.dumps)
@@ -340,6 +504,7 @@ int flight_read_log(struct flight *flight, struct member *member, struct error *
 		free(*dump);
 	}
 	vec_free(&log.dumps);
+	vec_free(&log.announcements);
 	table_free(&log.by_id);
 	text_free(&log.data);
 	return ret;
