@@ -259,13 +259,15 @@ def test_later_dump_that_is_all_damaged_is_not_passed_over(lab):
         (text(line[:70] for line in LINES), "every line"),
         (text([SIX]), "none of its lines"),
         (text(log_lines(PACKETS)), "no event is described"),
+        (("\ufeff" + text(LINES)).encode("utf-16-le"), "iconv -f UTF-16"),
+        (("\ufeff" + text(LINES)).encode("utf-16-be"), "iconv -f UTF-16"),
         (b"KDUMP   " + bytes(5000), "makedumpfile -E"),
         (b"makedumpfile" + bytes(5000), "makedumpfile -R"),
         (b"QEVM" + bytes(5000), "dump-guest-memory"),
         (flight.Memory().core(), "no flight recorder"),
         (flight.Memory().core()[:5000], "cut off"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_what_cannot_be_read_is_named(lab, data, words):
     result = lab.read("script", save(lab, data))

@@ -8,9 +8,10 @@
 #define NAME_THE_SOURCE NOT_IT "name the perf.data that it was made from with -i"
 #define AS_ELF		", which is not ELF; "
 #define TWICE		"compressed twice; unpack it first"
-#define TO_ELF                                                                                                  \
+#define TO_ELF                                                                   \
 	"take its log with 'makedumpfile --dump-dmesg FILE LOG' and read that; " \
-	"for the whole rings, save /proc/vmcore with 'makedumpfile -E', or use dump-guest-memory with no option"
+	"for the whole rings, save /proc/vmcore with 'makedumpfile -E', "        \
+	"or use dump-guest-memory with no option"
 #define RESTORE_IT	 "restore it, and run 'virsh dump --memory-only --format elf'"
 #define MAGIC(at, bytes) at, bytes, sizeof(bytes) - 1
 
@@ -53,7 +54,6 @@ static const struct kind {
 	{ MAGIC(0, "DTiJ"), "a jitdump file" NOT_IT "merge it into one with 'perf inject --jit'" },
 	{ MAGIC(0, "\xff\xfeP\0E\0R\0F"),
 	  "a recording that was converted to UTF-16 text; copy it again as binary data" },
-	{ MAGIC(0, "\xff\xfe"), "UTF-16 text" NAME_THE_SOURCE },
 };
 
 static bool is_text(const u8 *start, size_t size)
@@ -94,6 +94,11 @@ const char *sniff(const u8 *start, size_t size)
 		       "the recorder failed or has not begun to write, so record again";
 	if (kind)
 		return kind->verdict;
+	/* Not among the kinds, since line noise before a log can start with the same bytes. */
+	if (size >= 2 &&
+	    (is_start_of(start, size, "\xff\xfe") || is_start_of(start, size, "\xfe\xff")))
+		return "UTF-16 text" NOT_IT "if it is a kernel log, convert it with "
+		       "'iconv -f UTF-16 -t UTF-8 FILE >LOG', and name that with -i";
 	if (is_start_of(start, size, "PERFILE2") || is_start_of(start, size, "2ELIFREP") ||
 	    is_start_of(start, size, "PERFFILE"))
 		return "cut off inside its header, before any record; copy or record it again";
