@@ -75,6 +75,25 @@ def test_log_from_a_pipe(lab):
     assert numbers(lab.read("script -i -", stdin=text(LINES).encode()).out) == ALL
 
 
+@pytest.mark.parametrize(
+    "noise",
+    [bytes(5000), bytes(3 << 20), random.Random(1).randbytes(9000), b"\xff\xfe\x80" * 2000],
+    ids=["zeros", "many-zeros", "random", "like-utf-16"],
+)
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_log_that_starts_with_noise(lab, noise, pack):
+    data = pack(noise + text(LINES).encode())
+    for result in lab.read("script -i -", stdin=data), lab.read("script", save(lab, data)):
+        assert (result.status, numbers(result.out), result.err) == (0, ALL, "")
+
+
+def test_only_a_file_is_searched_through_any_amount_of_noise(lab):
+    data = bytes(65 << 20) + text(LINES).encode()
+    for result in lab.read("script -i -", stdin=data), lab.read("script", "/dev/zero"):
+        assert (result.status, result.out) == (1, "") and "first 64 MiB" in result.err
+    assert numbers(lab.output("script", save(lab, data))) == ALL
+
+
 def test_folder_of_pstore(lab):
     (lab.folder / "pstore").mkdir()
     save(lab, text(LINES[9:]), "pstore/dmesg-efi-170000000001001")

@@ -13,6 +13,10 @@
 #define LIMIT_JIT_FILE	    (1ULL << 30)
 #define LIMIT_JIT_FILE_TEXT "1 GiB"
 
+/* Of a pipe or a device that does not start as text, before the first sign of a dump. */
+#define LIMIT_LOG_NOISE	     (64ULL << 20)
+#define LIMIT_LOG_NOISE_TEXT "64 MiB"
+
 /* An idle thread's 64 KiB stack dump shrinks to some tens of bytes, and nothing shrinks more. */
 #define LIMIT_EXPANSION	     4096
 #define LIMIT_EXPANSION_FREE (32ULL << 20)

@@ -10,6 +10,9 @@
 #include <stdio.h>
 #include <zlib.h>
 
+#include "format/bounds.h"
+#include "format/sniff.h"
+
 #define STEM	     "perfx" /* of both of the next two */
 #define MARK	     PERFX_LOG_MARK " "
 #define ANNOUNCEMENT STEM ": the newest " /* and a number; see write_dump() in kmod/dump.c */
@@ -200,13 +203,21 @@ static void pass_over(struct buffer *buffer, size_t size, struct prefix *prefix)
 	buffer_advance(buffer, size);
 }
 
-static void scan(struct log *log, struct buffer *buffer)
+static bool has_sign_of_dump(const struct log *log)
+{
+	return log->has_mark || log->announcements.n;
+}
+
+/* Returns false if it gave up, at the offset @limit, for lack of any sign of a dump. */
+static bool scan(struct log *log, struct buffer *buffer, u64 limit)
 {
 	bool more;
 
 	do {
 		const u8 *stem;
 
+		if (buffer->offset > limit && !has_sign_of_dump(log))
+			return false;
 		more = buffer_need(buffer, LINE_LIMIT);
 		stem = buffer_ready(buffer) ?
 			       memmem(buffer->at, buffer_ready(buffer), STEM, STEM_SIZE) :
@@ -222,6 +233,7 @@ static void scan(struct log *log, struct buffer *buffer)
 		buffer_advance(buffer, STEM_SIZE);
 		more = true;
 	} while (more);
+	return true;
 }
 
 /* Appends the records of a block, or nothing unless they are all whole. */
@@ -475,14 +487,16 @@ static int choose_dump(struct flight *flight, struct log *log, const char *path,
 	return 0;
 }
 
-/* A serial line leaves any bytes in a log. A pipe or a device may never end, so there it must look like one. */
-bool flight_may_be_log(const struct member *member, const u8 *start, size_t size)
+/* A serial line leaves any bytes in a log, but a pipe or a device that gives noise may never end. */
+static u64 search_limit(const struct member *member)
 {
+	const size_t size = min_t(size_t, buffer_ready(&member->buffer), SNIFF_SIZE);
+	const u8 *start = member->buffer.at;
 	size_t printable = 0;
 
 	for (size_t i = 0; i < size; i++)
 		printable += start[i] >= ' ' && start[i] <= '~';
-	return member->seekable || printable > size * 3 / 4;
+	return member->seekable || printable > size * 3 / 4 ? UINT64_MAX : LIMIT_LOG_NOISE;
 }
 
 int flight_read_log(struct flight *flight, struct member *member, struct error *err)
@@ -490,8 +504,8 @@ int flight_read_log(struct flight *flight, struct member *member, struct error *
 	struct log log = {};
 	int ret = 0;
 
-	scan(&log, &member->buffer);
-	flight->found = log.has_mark || log.announcements.n;
+	flight->gave_up = !scan(&log, &member->buffer, search_limit(member));
+	flight->found = has_sign_of_dump(&log);
 	if (flight->found) {
 		member_check_source(member);
 		vec_for_each(dump, &log.dumps)

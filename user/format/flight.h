@@ -14,10 +14,9 @@ struct flight {
 	struct recording *rec;
 	struct text records;
 	bool found; /* there was a dump or an atlas, however damaged */
+	bool gave_up; /* the search for a dump ended at LIMIT_LOG_NOISE */
 };
 
-/* Whether an input that starts with these bytes is worth searching. */
-bool flight_may_be_log(const struct member *member, const u8 *start, size_t size);
 bool flight_is_core(const u8 *start, size_t size);
 
 /* Both read all of @member, and fail with a reason if it cannot be used. */

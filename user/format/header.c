@@ -311,11 +311,14 @@ static int recover_flight(struct recording *rec, struct member *member, struct e
 	verdict = sniff(buffer->at, size);
 	if (flight_is_core(buffer->at, size))
 		ret = flight_read_core(&flight, member, err);
-	else if (!sniff_knows(buffer->at, size) && flight_may_be_log(member, buffer->at, size))
+	else if (!sniff_knows(buffer->at, size))
 		ret = flight_read_log(&flight, member, err);
 	if (!ret && !flight.found)
 		ret = fail(err, "%s is %s",
 			   strcmp(member->path, "-") ? member->path : "standard input", verdict);
+	if (flight.gave_up)
+		error_append(err, "; if it is a kernel log, its first " LIMIT_LOG_NOISE_TEXT
+				  " hold no dump, so save it to a file and name that");
 	ret = ret ?: flight_convert(&flight, member, err);
 	text_free(&flight.records);
 	return ret;
