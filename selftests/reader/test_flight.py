@@ -266,8 +266,10 @@ def test_announcements_raise_no_false_alarm(lab, lines, arrange):
     assert (result.status, numbers(result.out)) == (0, ALL)
 
 
-def test_later_dump_that_is_all_damaged_is_not_passed_over(lab):
-    result = lab.read("script", save(lab, text(LINES + [line[:60] for line in other_dump(7, 2)])))
+@pytest.mark.parametrize("arrange", [list, backward])
+def test_later_dump_that_is_all_damaged_is_not_passed_over(lab, arrange):
+    lines = LINES + [line[:60] for line in other_dump(7, 2)]
+    result = lab.read("script", save(lab, text(arrange(lines))))
     assert (result.status, numbers(result.out)) == (3, ALL) and "a later one" in result.err
 
 

@@ -61,6 +61,7 @@ struct log {
 	struct table by_id;
 	struct text data;
 	u64 strays; /* damaged lines, since the last good one, of no dump that is known */
+	VEC(u32) leading; /* the ids of the damaged lines before the first good one */
 	VEC(struct announcement) announcements;
 	bool just_announced; /* no good line has followed the last of those */
 	struct prefix prefix; /* of the line that is being scanned */
@@ -133,6 +134,8 @@ static void take_line(struct log *log, struct cursor c)
 	    (dump && dump->nr_lines != nr_lines)) {
 		log->data.n = line.data;
 		log->strays += !dump;
+		if (!log->dumps.n)
+			vec_push(&log->leading, id);
 		return;
 	}
 	if (!dump) {
@@ -345,6 +348,11 @@ static int by_clock_and_time(const void *a, const void *b)
 						   compare(x->place, y->place);
 }
 
+static bool runs_backward(const struct log *log)
+{
+	return log->steps_down > log->steps_up;
+}
+
 /*
  * Puts the oldest first. The dumps of one clock are sorted among the places in which they appear,
  * and one without a stamp keeps its place. Places count from the end if the lines run backward.
@@ -354,7 +362,7 @@ static void order_dumps(struct log *log)
 	VEC(struct dump *) places = {}, sorted = {};
 	const size_t count = log->dumps.n;
 
-	for (size_t i = 0; log->steps_down > log->steps_up && i < count / 2; i++)
+	for (size_t i = 0; runs_backward(log) && i < count / 2; i++)
 		swap(log->dumps.v[i], log->dumps.v[count - 1 - i]);
 	for (size_t i = 0; i < count; i++) {
 		struct dump *dump = log->dumps.v[i];
@@ -441,6 +449,18 @@ static bool lacks_announced_dump(struct log *log)
 	return false;
 }
 
+/* The damaged lines at the log's newer end that are of no known dump. */
+static u64 count_strays(const struct log *log)
+{
+	u64 count = 0;
+
+	if (!runs_backward(log))
+		return log->strays;
+	vec_for_each(id, &log->leading)
+		count += !table_get(&log->by_id, *id);
+	return count;
+}
+
 static void take_dump(struct flight *flight, const struct log *log, struct dump *dump)
 {
 	unpack_dump(log, dump, &flight->records);
@@ -458,6 +478,7 @@ static int choose_dump(struct flight *flight, struct log *log, const char *path,
 {
 	struct recording *rec = flight->rec;
 	const size_t count = log->dumps.n;
+	const u64 strays = count_strays(log);
 
 	if (!log->has_mark)
 		return fail(
@@ -476,10 +497,10 @@ static int choose_dump(struct flight *flight, struct log *log, const char *path,
 			"the log holds %zu dumps, and this is the last; for the first, add @1 to the file's name",
 			count);
 	take_dump(flight, log, log->dumps.v[(rec->dump_number ?: count) - 1]);
-	if (log->strays && !rec->dump_number)
+	if (strays && !rec->dump_number)
 		recording_fault(rec, RULE_CUT, FAULT_NO_OFFSET,
 				"%llu damaged lines follow this dump, and may be of a later one",
-				log->strays);
+				strays);
 	else if (!rec->dump_number && lacks_announced_dump(log))
 		recording_fault(
 			rec, RULE_CUT, FAULT_NO_OFFSET,
@@ -519,6 +540,7 @@ int flight_read_log(struct flight *flight, struct member *member, struct error *
 	}
 	vec_free(&log.dumps);
 	vec_free(&log.announcements);
+	vec_free(&log.leading);
 	table_free(&log.by_id);
 	text_free(&log.data);
 	return ret;
