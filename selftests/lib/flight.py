@@ -139,7 +139,8 @@ class Memory:
             for n, byte in enumerate(each):
                 ring[(head + n) % len(ring)] = byte
         nest = published is not None
-        state = struct.pack("<qqqQ8Q", head, published if nest else head, lost, nest, 0, claim, *[0] * 6)
+        claims = 0, claim, *[0] * 6
+        state = struct.pack("<qqqQ8Q", head, published if nest else head, lost, nest, *claims)
         at = self.store(state)[0]
         self.words += [1, 2, cpu, at, at + 8, at + 24, at + 32, at + 16, *self.store(bytes(ring))]
 

@@ -297,7 +297,8 @@ def test_what_cannot_be_read_is_named(lab, data, words):
 
 def test_other_commands_read_a_log(lab):
     name = save(lab, text(LINES))
-    assert re.search(r"100.00% +100.00% +job +\[net\] +\[k\] net_poll", lab.output("report -s comm,dso,sym", name))
+    report = lab.output("report -s comm,dso,sym", name)
+    assert re.search(r"100.00% +100.00% +job +\[net\] +\[k\] net_poll", report)
     assert "# os release : 6.12.0-test" in lab.output("report --header-only", name)
     assert lab.output("buildid-list", name) == f"{flight.BUILD_ID.hex()} [kernel.kallsyms]\n"
     assert "net_poll 6" in lab.output("export --format folded -e net:rx", name)
@@ -309,7 +310,8 @@ def test_other_commands_read_a_log(lab):
 def test_repair_makes_a_file_for_perf(lab):
     name = save(lab, text(LINES))
     lab.output("repair -o fixed.data", name)
-    assert numbers(lab.same("script -F trace:comm,tid,cpu,time,event,trace -G", "fixed.data")) == ALL
+    out = lab.same("script -F trace:comm,tid,cpu,time,event,trace -G", "fixed.data")
+    assert numbers(out) == ALL
     assert lab.output("script", "fixed.data") == lab.output("script", name)
 
 
@@ -333,7 +335,8 @@ def test_names_hold_for_their_time_alone(lab):
     places = [(50, DRIVER), (110, DRIVER + 9 * PAGE), (130, DRIVER + 9 * PAGE), (150, DRIVER)]
     places += [(250, DRIVER), (350, DRIVER), (360, DRIVER + 64), (370, TEXT + 63), (380, TEXT + 64)]
     samples = [sample(time, None, [address]) for time, address in places]
-    out = lab.output("script -G -F ip,sym,dso", save(lab, text(log_lines(about() + codes + samples))))
+    name = save(lab, text(log_lines(about() + codes + samples)))
+    out = lab.output("script -G -F ip,sym,dso", name)
     assert [line.split(None, 1)[1] for line in out.splitlines()] == [
         "[unknown] ([kernel.kallsyms])",
         "old_init ([old])",
@@ -348,7 +351,8 @@ def test_names_hold_for_their_time_alone(lab):
 
 
 def test_kallsyms_of_another_boot_adds_names(lab):
-    save(lab, "ffffffff90000000 T idle\nffffffff90000040 T more\nffffffff90000500 T schedule\n", "k")
+    symbols = "ffffffff90000000 T idle\nffffffff90000040 T more\nffffffff90000500 T schedule\n"
+    save(lab, symbols, "k")
     name = save(lab, text(log_lines([*about(), *names(), sample(1, None, [TEXT + 64, DRIVER])])))
     assert lab.output("script -F ip,sym --kallsyms k", name).split()[1::2] == ["more", "net_poll"]
 
