@@ -199,8 +199,8 @@ int perfx_channel_set_scope(struct perfx_channel *channel, const struct perfx_sc
 	return err;
 }
 
-struct perfx_ring *perfx_channel_new_ring(struct perfx_channel *channel,
-					  const struct perfx_open_ring *request)
+static struct perfx_ring *new_ring(struct perfx_channel *channel, unsigned int set,
+				   const struct perfx_open_ring *request)
 {
 	bool overwrite = request->flags & PERFX_RING_OVERWRITE;
 	struct perfx_ring *ring;
@@ -209,7 +209,7 @@ struct perfx_ring *perfx_channel_new_ring(struct perfx_channel *channel,
 	if (request->flags & ~PERFX_RING_OVERWRITE || !perfx_cpu_is_possible(request->cpu) ||
 	    !is_power_of_2(request->nr_pages) || request->nr_pages > PERFX_MAX_RING_PAGES)
 		return ERR_PTR(-EINVAL);
-	if (channel->rings[overwrite][request->cpu])
+	if (channel->rings[set][request->cpu])
 		return ERR_PTR(-EEXIST);
 
 	ring = perfx_ring_create(request->cpu, request->nr_pages, overwrite);
@@ -220,7 +220,13 @@ struct perfx_ring *perfx_channel_new_ring(struct perfx_channel *channel,
 	return ring;
 }
 
-void perfx_channel_add_ring(struct perfx_channel *channel, struct perfx_ring *ring)
+struct perfx_ring *perfx_channel_new_ring(struct perfx_channel *channel,
+					  const struct perfx_open_ring *request)
+{
+	return new_ring(channel, !!(request->flags & PERFX_RING_OVERWRITE), request);
+}
+
+static void add_ring(struct perfx_channel *channel, unsigned int set, struct perfx_ring *ring)
 {
 	lockdep_assert_held(&channel->lock);
 
@@ -229,23 +235,31 @@ void perfx_channel_add_ring(struct perfx_channel *channel, struct perfx_ring *ri
 	if (cpu_online(ring->cpu))
 		perfx_ring_populate(ring);
 	/* Pairs with the address dependency of those who load the pointer without the lock. */
-	smp_store_release(&channel->rings[ring->overwrite][ring->cpu], ring);
+	smp_store_release(&channel->rings[set][ring->cpu], ring);
 	cpus_read_unlock();
 }
 
-int perfx_channel_add_rings(struct perfx_channel *channel, unsigned int nr_pages, u32 flags)
+void perfx_channel_add_ring(struct perfx_channel *channel, struct perfx_ring *ring)
 {
-	struct perfx_open_ring request = { .flags = flags, .nr_pages = nr_pages };
+	add_ring(channel, ring->overwrite, ring);
+}
+
+int perfx_channel_add_rings(struct perfx_channel *channel, unsigned int set, unsigned int nr_pages)
+{
+	struct perfx_open_ring request = {
+		.flags = channel->mode == PERFX_MODE_FLIGHT ? PERFX_RING_OVERWRITE : 0,
+		.nr_pages = nr_pages,
+	};
 	struct perfx_ring *ring;
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu) {
 		request.cpu = cpu;
-		ring = perfx_channel_new_ring(channel, &request);
+		ring = new_ring(channel, set, &request);
 		if (IS_ERR(ring))
 			return PTR_ERR(ring);
 		ring->waiters = &channel->stream_wait;
-		perfx_channel_add_ring(channel, ring);
+		add_ring(channel, set, ring);
 	}
 	return 0;
 }

@@ -24,6 +24,13 @@ enum perfx_mode {
 	PERFX_MODE_FLIGHT, /* it has no file, and its samples name their tasks */
 };
 
+/* All the flight recorder's rings overwrite. A clock must not push the drivers' events out. */
+enum perfx_flight_set {
+	PERFX_SET_DRIVERS,
+	PERFX_SET_KERNEL,
+	PERFX_NR_SETS
+};
+
 /* The context switch that a CPU last wrote SWITCH records for. */
 struct perfx_last_switch {
 	const struct task_struct *task;
@@ -43,7 +50,7 @@ struct perfx_channel {
 	perfx_clock_t clock; /* NULL for perf's own */
 	struct perfx_tasks *tasks; /* NULL when every task is in scope */
 	cpumask_var_t cpus;
-	struct perfx_ring **rings[2]; /* [overwrite][cpu] */
+	struct perfx_ring **rings[2]; /* [overwrite][cpu], or [enum perfx_flight_set][cpu] */
 	struct perfx_last_switch __percpu *last_switch;
 	enum perfx_abi abi;
 
@@ -101,8 +108,8 @@ int perfx_channel_set_scope(struct perfx_channel *channel, const struct perfx_sc
 struct perfx_ring *perfx_channel_new_ring(struct perfx_channel *channel,
 					  const struct perfx_open_ring *request);
 void perfx_channel_add_ring(struct perfx_channel *channel, struct perfx_ring *ring);
-/* One for each CPU, for the module's own use. They wake the channel's stream_wait. */
-int perfx_channel_add_rings(struct perfx_channel *channel, unsigned int nr_pages, u32 flags);
+/* One for each CPU in rings[@set], for the module's own use. They wake the channel's stream_wait. */
+int perfx_channel_add_rings(struct perfx_channel *channel, unsigned int set, unsigned int nr_pages);
 void perfx_channel_lower_watermark(struct perfx_channel *channel, unsigned long bytes);
 void perfx_channel_pause(struct perfx_channel *channel, bool paused);
 

@@ -382,6 +382,7 @@ static struct perfx_times read_times(struct perf_event *counter, bool fresh)
 		/* Of the copies, these have only those that have ended. */
 		times.running = data_race(counter->total_time_running) +
 				atomic64_read(&counter->child_total_time_running);
+		/* The two may be of different moments. */
 		times.enabled = data_race(counter->total_time_enabled) +
 				atomic64_read(&counter->child_total_time_enabled);
 		times.running = min(times.running, times.enabled);
@@ -389,12 +390,25 @@ static struct perfx_times read_times(struct perf_event *counter, bool fresh)
 	return times;
 }
 
+static long refresh_times(void *counter)
+{
+	read_times(counter, true);
+	return 0;
+}
+
 static struct perfx_times times_on_cpu(const struct perfx_event *event, unsigned int cpu,
 				       bool fresh)
 {
 	const struct perfx_times *earlier = &per_cpu_ptr(event->cpu, cpu)->earlier;
-	struct perfx_times times = read_times(event->counters[cpu], fresh);
+	struct perfx_times times;
 
+	/* From another CPU, a read would spin for as long as that one is stuck. This sleeps. */
+	if (fresh && event->channel->mode == PERFX_MODE_FLIGHT) {
+		if (cpu_online(cpu))
+			work_on_cpu(cpu, refresh_times, event->counters[cpu]);
+		fresh = false;
+	}
+	times = read_times(event->counters[cpu], fresh);
 	times.enabled += earlier->enabled;
 	times.running += earlier->running;
 	return times;

@@ -4,7 +4,8 @@
  * kernel has printed its own report, so it cannot hide that even if it faults.
  *
  * Records are chosen in rounds, each of which takes a few more of the newest from each event on
- * each CPU. A rare driver event is thus not crowded out by a clock.
+ * each CPU. A rare driver event is thus not crowded out by a clock. The CPU that has crashed comes
+ * first, and its driver events get a head start.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -24,6 +25,8 @@
 #define WALK_BYTES     SZ_32M /* of all rings, in each round */
 #define MAX_OOPSES     8 /* that are dumped; a storm of them must not flood the log */
 #define NOTICES_COST   400 /* of the lines around a dump */
+#define GAP_COST       256 /* of the record that tells what is left out */
+#define HEAD_START     16 /* records of each event, within half of the budget */
 #define SMALLEST_DUMP  SZ_4K
 #define NOBODY	       (-1)
 
@@ -61,7 +64,12 @@ struct perfx_dump {
 	unsigned int nr_lanes;
 	unsigned int nr_records;
 	u64 record[LARGEST_RECORD / sizeof(u64)];
-	struct perfx_peek peeks[]; /* by CPU */
+	unsigned int left_out; /* as PERFX_GAP_LEFT_OUT */
+	struct source {
+		const struct perfx_ring *ring; /* or NULL */
+		struct perfx_peek peek;
+		unsigned int depth; /* so many of each event's records have had their turn */
+	} sources[]; /* as the channel has its rings */
 };
 
 static unsigned int budget = USUAL_BUDGET;
@@ -91,10 +99,13 @@ static bool add(struct perfx_dump *dump, const void *record, bool vital)
 	return perfx_dump_text_add(&dump->text, record, header->size, vital);
 }
 
+/* A format with a long array would leave no room for records if it were printed twice. */
 static bool describe(struct perfx_dump *dump, struct lane *lane)
 {
+	const bool twice = lane->event->header.size < dump->text.budget / 8;
+
 	if (lane->state == UNTRIED)
-		lane->state = add(dump, lane->event, true) ? DESCRIBED : TOO_LARGE;
+		lane->state = add(dump, lane->event, twice) ? DESCRIBED : TOO_LARGE;
 	return lane->state == DESCRIBED;
 }
 
@@ -148,61 +159,93 @@ static bool add_names(struct perfx_dump *dump, const struct perfx_flight *flight
 	return true;
 }
 
-/* Takes the records of each event that are from the @first newest up to the @end newest. */
-static enum outcome take_round(struct perfx_dump *dump, const struct perfx_flight *flight,
-			       const struct perfx_ring *ring, unsigned int first, unsigned int end)
+static enum outcome take_record(struct perfx_dump *dump, const struct perfx_flight *flight,
+				struct lane *lane, size_t size)
 {
-	const size_t limit = max_t(size_t, WALK_BYTES / num_possible_cpus(), SZ_512K);
-	const struct perfx_peek *peek = &dump->peeks[ring->cpu];
-	enum outcome outcome = NOTHING_NEW;
+	if (!describe(dump, lane))
+		return NOTHING_NEW;
+	if (!add_names(dump, flight, size) ||
+	    !perfx_dump_text_add(&dump->text, dump->record, size, false))
+		return FULL;
+	dump->nr_records++;
+	return TOOK_SOME;
+}
+
+/* Goes on until it has the @end newest of each event. The first round counts what gets nothing. */
+static enum outcome take_round(struct perfx_dump *dump, const struct perfx_flight *flight,
+			       struct source *source, unsigned int end)
+{
+	const size_t limit = max_t(size_t, WALK_BYTES / perfx_flight_nr_rings(), SZ_512K);
+	const unsigned int first = source->depth;
+	enum outcome outcome = NOTHING_NEW, one;
 	struct perfx_peek_cursor cursor = {};
 	size_t size, walked = 0;
 	const void *record;
 	struct lane *lane;
 
+	if (!source->ring || first >= end)
+		return NOTHING_NEW;
+	source->depth = end;
 	for (lane = dump->lanes; lane < dump->lanes + dump->nr_lanes; lane++)
 		lane->seen = 0;
-	for (; walked < limit && (record = perfx_peek_next(ring, peek, &cursor, &size));
-	     walked += size) {
+	for (; walked < limit && (outcome != FULL || !first); walked += size) {
+		record = perfx_peek_next(source->ring, &source->peek, &cursor, &size);
+		if (!record)
+			break;
 		lane = lane_of(dump, perfx_flight_id(record, size));
-		if (!lane || ++lane->seen <= first || lane->seen > end || size > LARGEST_RECORD)
+		if (!lane || size > LARGEST_RECORD || ++lane->seen <= first || lane->seen > end)
 			continue;
 		memcpy(dump->record, record, size);
-		if (!perfx_peek_is_intact(ring, peek, &cursor))
+		if (!perfx_peek_is_intact(source->ring, &source->peek, &cursor))
 			break;
-		if (!describe(dump, lane))
-			continue;
-		if (!add_names(dump, flight, size) ||
-		    !perfx_dump_text_add(&dump->text, dump->record, size, false))
-			return FULL;
-		dump->nr_records++;
-		outcome = TOOK_SOME;
+		one = take_record(dump, flight, lane, size);
+		dump->left_out += !first && one != TOOK_SOME;
+		outcome = max(outcome, one);
 	}
 	touch_nmi_watchdog();
 	return outcome;
 }
 
+/* The sources in order of worth: by CPU from this one on, and on each, the drivers' first. */
+static struct source *nth_source(struct perfx_dump *dump, unsigned int n)
+{
+	const unsigned int cpu = (smp_processor_id() + n / PERFX_NR_SETS) % nr_cpu_ids;
+
+	return &dump->sources[n % PERFX_NR_SETS * nr_cpu_ids + cpu];
+}
+
 static void take_records(struct perfx_dump *dump, const struct perfx_flight *flight)
 {
+	const size_t half = dump->text.budget / 2;
+	struct source *own = nth_source(dump, 0);
 	enum outcome outcome = TOOK_SOME;
-	const struct perfx_ring *ring;
-	unsigned int first, end, i;
+	unsigned int end, n;
 
-	for (first = 0; outcome == TOOK_SOME; first = end) {
-		end = first + first / 4 + 1;
-		outcome = NOTHING_NEW;
-		perfx_for_each_ring(flight->channel, i, ring) {
-			if (outcome != FULL)
-				outcome = max(outcome, take_round(dump, flight, ring, first, end));
-		}
+	for (end = 1; end <= HEAD_START && outcome == TOOK_SOME && dump->text.budget > half; end++)
+		outcome = take_round(dump, flight, own, end);
+
+	/* Once a record has not fitted, an older one would leave a hole. */
+	if (outcome == FULL)
+		own->ring = NULL;
+	outcome = TOOK_SOME;
+	for (end = 1; outcome == TOOK_SOME; end += end / 4 + 1) {
+		outcome = own->ring && own->depth >= end ? TOOK_SOME : NOTHING_NEW;
+		for (n = 0; n < perfx_flight_nr_rings() && (outcome != FULL || end == 1); n++)
+			outcome = max(outcome, take_round(dump, flight, nth_source(dump, n), end));
 	}
 }
 
 static void take_about(struct perfx_dump *dump, const struct perfx_flight *flight)
 {
+	const struct perfx_flight_stamp stamp = {
+		.header = { .type = PERFX_RECORD_STAMP, .size = sizeof(stamp) },
+		.started = flight->atlas.first->started,
+		.elapsed = local_clock() - flight->started,
+	};
 	const struct perf_event_header *header;
 	u32 offset;
 
+	add(dump, &stamp, true);
 	dump->nr_lanes = 0;
 	perfx_shelf_for_each(header, flight->about, offset)
 	{
@@ -221,17 +264,20 @@ static void take_about(struct perfx_dump *dump, const struct perfx_flight *fligh
 static void freeze_rings(struct perfx_dump *dump, const struct perfx_flight *flight)
 {
 	const struct perfx_event *leader = flight->leader;
-	struct perfx_gap_record gap = perfx_open_records_gap(0);
+	struct perfx_gap_record gap = perfx_flight_gap(PERFX_GAP_OPEN_RECORDS, 0);
 	struct perfx_origin origin = { .time = local_clock() };
 	struct perfx_ring *ring;
+	struct source *source;
 	unsigned int i;
 	long lost;
 
 	perfx_for_each_ring(flight->channel, i, ring) {
 		lost = atomic_long_read(&ring->unannounced);
 		atomic_inc(&ring->frozen);
-		perfx_ring_peek(ring, 0, &dump->peeks[ring->cpu]);
-		gap.count += dump->peeks[ring->cpu].unfinished + dump->peeks[ring->cpu].skipped;
+		source = &dump->sources[i];
+		*source = (struct source){ .ring = ring };
+		perfx_ring_peek(ring, 0, &source->peek);
+		gap.count += source->peek.unfinished + source->peek.skipped;
 		if (!lost)
 			continue;
 		perfx_origin_set_cpu(&origin, leader, ring->cpu);
@@ -245,26 +291,65 @@ static void freeze_rings(struct perfx_dump *dump, const struct perfx_flight *fli
 static void write_dump(const struct perfx_flight *flight, size_t bytes)
 {
 	struct perfx_dump *dump = flight->dump;
+	struct perfx_gap_record gap;
 	struct perfx_ring *ring;
 	unsigned int i;
 
-	perfx_dump_text_begin(&dump->text, bytes - min_t(size_t, bytes, NOTICES_COST));
+	perfx_dump_text_begin(&dump->text, bytes - min_t(size_t, bytes, NOTICES_COST + GAP_COST));
 	dump->names.modules = flight->code.names.shelf;
 	perfx_names_forget(&dump->names);
 	dump->names_sent = 0;
 	bitmap_zero(dump->code_sent, PERFX_CODE_SIZE / sizeof(u64));
 	dump->nr_records = 0;
+	dump->left_out = 0;
 
 	take_about(dump, flight);
 	freeze_rings(dump, flight);
 	take_records(dump, flight);
 	perfx_for_each_ring(flight->channel, i, ring)
 		atomic_dec(&ring->frozen);
+	gap = perfx_flight_gap(PERFX_GAP_LEFT_OUT, dump->left_out);
+	dump->text.budget += min_t(size_t, bytes, GAP_COST);
+	if (gap.count)
+		add(dump, &gap, true);
 
 	pr_crit("the newest %u records follow; read them with 'perfx-read script -i LOG'\n",
 		dump->nr_records);
 	perfx_dump_text_print(&dump->text,
 			      hash_64(flight->atlas.first->started + local_clock(), 32));
+}
+
+static void write_off(struct perfx_ring *ring, u64 claim)
+{
+	struct perf_event_header *header = ring->data + (lower_32_bits(claim) & (ring->size - 1));
+
+	memset(header, 0, upper_32_bits(claim));
+	header->type = PERFX_RECORD_FILLER;
+	header->size = upper_32_bits(claim);
+	atomic_long_inc(&ring->unannounced);
+}
+
+/* A writer that has died would keep its ring from ever being published, and so from wrapping. */
+static void bury_writers(const struct perfx_flight *flight)
+{
+	struct perfx_ring *ring;
+	unsigned long flags, head;
+	unsigned int i;
+	u64 claim;
+
+	local_irq_save(flags);
+	perfx_for_each_ring(flight->channel, i, ring) {
+		/* An oops in an interrupt is fatal, so only a task's own record can be left. */
+		if (ring->cpu != smp_processor_id() || ring->nest != 1 || !in_task())
+			continue;
+		claim = atomic64_read(&ring->claims[1]);
+		head = local_read(&ring->head);
+		/* The claim may be an earlier writer's, or one that found no room. */
+		if ((u32)(claim - head) < ring->published - head)
+			write_off(ring, claim);
+		perfx_ring_leave(ring);
+	}
+	local_irq_restore(flags);
 }
 
 static void on_oops(struct kmsg_dumper *dumper, PERFX_DUMP_ARG(why))
@@ -273,10 +358,10 @@ static void on_oops(struct kmsg_dumper *dumper, PERFX_DUMP_ARG(why))
 	const struct perfx_flight *flight = rcu_dereference(perfx_flight);
 	struct perfx_dump *dump = flight ? flight->dump : NULL;
 
-	if (perfx_dump_reason(why) != KMSG_DUMP_OOPS || !dump || !bytes)
+	if (perfx_dump_reason(why) != KMSG_DUMP_OOPS || !dump)
 		return;
 	preempt_disable();
-	if (atomic_cmpxchg(&dump->cpu, NOBODY, smp_processor_id()) == NOBODY) {
+	if (bytes && atomic_cmpxchg(&dump->cpu, NOBODY, smp_processor_id()) == NOBODY) {
 		if (dump->oopses++ < MAX_OOPSES) {
 			write_dump(flight, bytes);
 			dump->victim = current;
@@ -284,6 +369,7 @@ static void on_oops(struct kmsg_dumper *dumper, PERFX_DUMP_ARG(why))
 		}
 		atomic_set_release(&dump->cpu, NOBODY);
 	}
+	bury_writers(flight);
 	preempt_enable();
 }
 
@@ -334,7 +420,7 @@ void perfx_dump_exit(void)
 struct perfx_dump *perfx_dump_create(void)
 {
 	struct perfx_dump *dump =
-		kvzalloc(struct_size(dump, peeks, nr_cpu_ids), GFP_KERNEL_ACCOUNT);
+		kvzalloc(struct_size(dump, sources, perfx_flight_nr_rings()), GFP_KERNEL_ACCOUNT);
 
 	if (!dump)
 		return NULL;

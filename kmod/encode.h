@@ -141,6 +141,7 @@ static __always_inline u64 *perfx_put_fixed_fields(u64 *to, const struct perfx_e
 static __always_inline u64 perfx_program_of(const struct task_struct *task,
 					    const struct mm_struct *mm)
 {
+	/* exec sets it before the program runs. */
 	return mm ? data_race(mm->start_stack) + READ_ONCE(task->self_exec_id) : 0;
 }
 

@@ -87,9 +87,12 @@ static struct perfx_event *create(struct perfx_channel *channel, const struct pe
 	event->channel = channel;
 	event->attr = *attr;
 	event->gate = &closed_gate;
-	event->rings = channel->rings[attr->write_backward];
 	event->first_id = atomic64_fetch_add(nr_cpu_ids, &last_id) + 1;
 	event->from_driver = request->flags & PERFX_EVENT_DRIVER;
+	event->rings = channel->rings[attr->write_backward];
+	if (channel->mode == PERFX_MODE_FLIGHT)
+		event->rings =
+			channel->rings[event->from_driver ? PERFX_SET_DRIVERS : PERFX_SET_KERNEL];
 	event->max_stack = attr->sample_max_stack ?: DEFAULT_MAX_STACK;
 	event->wakeup_events = attr->watermark ? 0 : attr->wakeup_events;
 	event->names_task = channel->mode == PERFX_MODE_FLIGHT;

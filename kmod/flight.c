@@ -54,6 +54,7 @@ static bool describe_event(struct perfx_flight *flight, const struct perfx_event
 /* A driver tends to crash in code that has never run before, so this cannot wait for samples. */
 static void learn_driver(struct perfx_flight *flight, const struct perfx_event *event)
 {
+	/* Only an address to look up, so it does no harm if the driver is just going. */
 	perfx_code_learn_module(&flight->code, (unsigned long)data_race(event->source->driver));
 }
 
@@ -80,7 +81,7 @@ static void make_room_for_names(struct perfx_flight *flight)
 	if (perfx_shelf_left(shelf) > shelf->room / 8)
 		return;
 	perfx_names_forget(&flight->code.names);
-	memset(flight->learnt, 0, nr_cpu_ids * sizeof(*flight->learnt));
+	memset(flight->learnt, 0, perfx_flight_nr_rings() * sizeof(*flight->learnt));
 	xa_for_each(&flight->channel->events, handle, event) {
 		if (event->source)
 			learn_driver(flight, event);
@@ -99,8 +100,8 @@ static void sweep(struct perfx_code *code)
 
 	make_room_for_names(flight);
 	perfx_for_each_ring(flight->channel, i, ring) {
-		perfx_ring_peek(ring, flight->learnt[ring->cpu], &peek);
-		flight->learnt[ring->cpu] = peek.position;
+		perfx_ring_peek(ring, flight->learnt[i], &peek);
+		flight->learnt[i] = peek.position;
 		cursor = (struct perfx_peek_cursor){};
 		while ((record = perfx_peek_next(ring, &peek, &cursor, &size)) &&
 		       perfx_peek_is_intact(ring, &peek, &cursor)) {
@@ -119,8 +120,7 @@ static int list_rings(struct perfx_flight *flight)
 
 	perfx_for_each_ring(flight->channel, i, ring) {
 		/* Pairs with the release in perfx_ring_populate(). */
-		if (smp_load_acquire(&ring->size) &&
-		    !cpumask_test_and_set_cpu(ring->cpu, flight->listed))
+		if (smp_load_acquire(&ring->size) && !__test_and_set_bit(i, flight->listed))
 			err = perfx_atlas_add_ring(&flight->atlas, ring);
 	}
 	return err;
@@ -153,7 +153,7 @@ static void note_gap(struct perfx_shelf *about, const struct perfx_gap_record *g
 		perfx_shelf_commit(about, sizeof(*gap));
 }
 
-/* Apart from learn(), since reading a counter waits for its CPU. */
+/* Apart from learn(), since reading a counter sleeps until its CPU answers. */
 static void look_for_gaps(struct work_struct *work)
 {
 	struct perfx_flight *flight = container_of(work, struct perfx_flight, gaps_work.work);
@@ -197,7 +197,7 @@ static int add_event(struct perfx_flight *flight, const struct perfx_stream_para
 }
 
 static int add_pattern(struct perfx_flight *flight, const struct perfx_stream_params *params,
-		       const char *pattern)
+		       const char *pattern, bool has_matched)
 {
 	static const struct perfx_named_event tracepoint = { .type = PERF_TYPE_TRACEPOINT };
 	struct perfx_watch_rule rule = { .leader = LEADER,
@@ -215,7 +215,7 @@ static int add_pattern(struct perfx_flight *flight, const struct perfx_stream_pa
 	matches = perfx_watch_add(flight->channel, &rule, reason);
 	if (matches < 0)
 		pr_notice("cannot record %s: %s\n", pattern, reason);
-	else if (!matches && strchr(pattern, ':'))
+	else if (!matches && !has_matched)
 		pr_notice("waiting for a driver to register %s\n", pattern);
 	return min(matches, 0);
 }
@@ -234,28 +234,35 @@ static int add_events(struct perfx_flight *flight, const struct perfx_flight_pla
 			      add_event(flight, params, &perfx_named_events[i],
 					plan->required & BIT(i));
 	for (i = 0; i < plan->nr_patterns; i++)
-		err = err ?: add_pattern(flight, params, plan->patterns[i]);
+		err = err   ?:
+			      add_pattern(flight, params, plan->patterns[i],
+					  test_bit(i, plan->matched));
 	return err;
 }
 
-static int allocate(struct perfx_flight *flight, const struct perfx_stream_params *params)
+static int allocate(struct perfx_flight *flight, const struct perfx_flight_plan *plan,
+		    const struct perfx_stream_params *params)
 {
 	struct perfx_channel *channel = flight->channel;
-	int err;
+	int err = 0;
 
 	flight->queue = alloc_workqueue("perfx_flight", WQ_UNBOUND | WQ_FREEZABLE, 0);
 	flight->about = perfx_shelf_create(ABOUT_SIZE);
-	flight->learnt = kcalloc(nr_cpu_ids, sizeof(*flight->learnt), GFP_KERNEL_ACCOUNT);
+	flight->learnt =
+		kcalloc(perfx_flight_nr_rings(), sizeof(*flight->learnt), GFP_KERNEL_ACCOUNT);
+	flight->listed = bitmap_zalloc(perfx_flight_nr_rings(), GFP_KERNEL_ACCOUNT);
 	flight->dump = perfx_dump_create();
-	if (!flight->queue || !flight->about || !flight->learnt || !flight->dump ||
-	    !zalloc_cpumask_var(&flight->listed, GFP_KERNEL))
+	if (!flight->queue || !flight->about || !flight->learnt || !flight->listed || !flight->dump)
 		return -ENOMEM;
 	perfx_machine_describe(perfx_shelf_end(flight->about));
 	perfx_shelf_commit(flight->about, sizeof(struct perfx_flight_machine));
 
 	mutex_lock(&channel->lock);
 	channel->mode = PERFX_MODE_FLIGHT;
-	err = perfx_channel_add_rings(channel, params->ring_pages, PERFX_RING_OVERWRITE);
+	if (plan->nr_patterns)
+		err = perfx_channel_add_rings(channel, PERFX_SET_DRIVERS, params->ring_pages);
+	if (plan->named && !err)
+		err = perfx_channel_add_rings(channel, PERFX_SET_KERNEL, params->ring_pages);
 	mutex_unlock(&channel->lock);
 
 	flight->code.sweep = sweep;
@@ -269,7 +276,7 @@ static int allocate(struct perfx_flight *flight, const struct perfx_stream_param
 static int start(struct perfx_flight *flight, const struct perfx_flight_plan *plan,
 		 const struct perfx_stream_params *params)
 {
-	int err = allocate(flight, params);
+	int err = allocate(flight, plan, params);
 
 	if (err) {
 		pr_notice("out of memory; lower ring_pages\n");
@@ -282,6 +289,7 @@ static int start(struct perfx_flight *flight, const struct perfx_flight_plan *pl
 	if (err)
 		return err;
 
+	flight->started = local_clock();
 	perfx_atlas_publish(&flight->atlas);
 	queue_delayed_work(flight->queue, &flight->learn_work, LEARN_INTERVAL);
 	queue_delayed_work(flight->queue, &flight->gaps_work, 0);
@@ -304,7 +312,7 @@ static void destroy(struct kref *ref)
 	if (flight->queue)
 		destroy_workqueue(flight->queue);
 	perfx_dump_destroy(flight->dump);
-	free_cpumask_var(flight->listed);
+	bitmap_free(flight->listed);
 	kfree(flight->learnt);
 	vfree(flight->about);
 	kvfree(flight);

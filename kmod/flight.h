@@ -19,6 +19,7 @@ struct perfx_flight_plan {
 	unsigned long required; /* of those, the ones that no pattern stands for */
 	unsigned int nr_patterns;
 	const char *patterns[PERFX_MAX_WATCHES]; /* of driver events */
+	DECLARE_BITMAP(matched, PERFX_MAX_WATCHES); /* those that are also in @named */
 };
 
 struct perfx_flight {
@@ -26,16 +27,17 @@ struct perfx_flight {
 	struct perfx_channel *channel;
 	struct perfx_event *leader; /* of all events; it is the first, and a dummy */
 	bool callchain;
-	struct perfx_shelf
-		*about; /* the machine, the events and the gaps; under the channel's lock */
+	u64 started; /* by local_clock() */
+	/* The machine, the events and the gaps; under the channel's lock. */
+	struct perfx_shelf *about;
 	struct perfx_code code;
 	struct perfx_dump *dump;
-	unsigned long *learnt; /* by CPU: from where its ring is new; under the lock of @code */
+	unsigned long *learnt; /* by ring: from where it is new; under the lock of @code */
 
 	struct workqueue_struct *queue; /* unbound, so that it runs while a CPU is stuck */
 	struct delayed_work learn_work;
 	struct perfx_atlas atlas; /* that work's, like the next */
-	cpumask_var_t listed; /* the rings that it has */
+	unsigned long *listed; /* a bit for each ring that it has */
 	struct delayed_work gaps_work;
 	struct perfx_gaps gaps;
 };
@@ -68,16 +70,16 @@ struct perfx_flight_head {
 	u64 open_records;
 };
 
-/* Returns it for kvfree(), with its size; or NULL. */
-void *perfx_flight_head(const struct perfx_flight_head *head, size_t *size);
+/* Returns it for kvfree(), with its size; or NULL. @scratch has PERFX_MAX_RECORD bytes. */
+void *perfx_flight_head(const struct perfx_flight_head *head, void *scratch, size_t *size);
 
-static inline struct perfx_ring *perfx_flight_ring(const struct perfx_flight *flight,
-						   unsigned int cpu)
+/* The bound of the index in perfx_for_each_ring(). */
+static inline unsigned int perfx_flight_nr_rings(void)
 {
-	return flight->channel->rings[true][cpu];
+	return PERFX_NR_SETS * nr_cpu_ids;
 }
 
-/* The id of a whole record from one of those rings. */
+/* The id of a whole record from one of its rings. */
 static inline u64 perfx_flight_id(const void *record, size_t size)
 {
 	const struct perfx_flight_sample *sample = record;
@@ -94,13 +96,13 @@ static inline bool perfx_flight_event_has(const struct perfx_flight_event *event
 	return event->header.type == PERFX_RECORD_EVENT && id - event->first_id < event->nr_ids;
 }
 
-static inline struct perfx_gap_record perfx_open_records_gap(u64 count)
+static inline struct perfx_gap_record perfx_flight_gap(enum perfx_gap_kind kind, u64 count)
 {
 	return (struct perfx_gap_record){
 		.type = PERFX_RECORD_EVENT_UPDATE,
 		.size = sizeof(struct perfx_gap_record),
 		.update = PERFX_UPDATE_GAP,
-		.kind = PERFX_GAP_OPEN_RECORDS,
+		.kind = kind,
 		.count = count,
 	};
 }

@@ -2,6 +2,9 @@
 /*
  * /dev/perfx-flight. open() copies the rings; read() merges the copies by time into a pipe-mode
  * stream, and turns what each sample says of its task into side band.
+ *
+ * Freeing vmalloc memory makes some CPU flush the TLBs of all, and spin until each has answered.
+ * So a snapshot keeps all that it allocates until a grace period has shown that none is stuck.
  */
 #include <linux/delay.h>
 #include <linux/miscdevice.h>
@@ -18,6 +21,8 @@
 #include "pipe.h"
 
 #define FUNCTIONS_SIZE SZ_4M
+#define NAMES_PER_BYTE 16 /* at most, in bytes, for one of the rings */
+#define RAM_SHARE      8 /* closed snapshots wait with at most one part in this many */
 #define LOST_ROOM      64 /* for a LOST record behind those of a ring */
 #define MMAP_TRIES     10 /* a millisecond apart; the lock's holder may be what is stuck */
 #define TRAILER_TIME   3 /* in words from the end: TID, TIME, CPU, IDENTIFIER */
@@ -42,19 +47,31 @@ struct reader {
 	struct perfx_stage stage;
 	struct perfx_event layout; /* a copy, for the shape of trailers alone */
 	struct copy head;
-	struct copy *rings; /* by CPU */
+	struct copy *rings; /* as the channel has them */
 	struct xarray tasks;
 	struct mm_struct *mm; /* whose maps go ahead of the next sample; a reference by mmgrab() */
 	unsigned long address;
 	char path[PATH_MAX];
+
+	/* What only open() uses. */
+	void *buffer;
+	struct perfx_names names;
+	struct perfx_shelf *about;
+	struct perfx_shelf *modules;
+
+	size_t bytes; /* of its larger parts */
+	struct rcu_work free_work;
 };
+
+static struct workqueue_struct *free_queue;
+static atomic_long_t pages_waiting;
 
 static bool is_described(const struct perfx_shelf *about, u64 id, u64 *last_id)
 {
 	const struct perfx_flight_event *event;
 	u32 offset;
 
-	if (id == *last_id)
+	if (id && id == *last_id)
 		return true;
 	perfx_shelf_for_each(event, about, offset)
 	{
@@ -96,10 +113,10 @@ static void reverse(struct copy *copy, const struct perfx_flight *flight, const 
 
 /* Returns the number of open records, or an error. */
 static int copy_ring(struct reader *reader, const struct perfx_flight *flight,
-		     struct perfx_ring *ring, void *buffer)
+		     struct perfx_ring *ring, struct copy *copy)
 {
 	const long lost = atomic_long_read(&ring->unannounced);
-	struct copy *copy = &reader->rings[ring->cpu];
+	void *buffer = reader->buffer;
 	struct perfx_origin origin = {};
 	struct perfx_peek peek;
 	ssize_t size;
@@ -108,6 +125,7 @@ static int copy_ring(struct reader *reader, const struct perfx_flight *flight,
 	copy->data = kvmalloc(size + LOST_ROOM, GFP_KERNEL_ACCOUNT);
 	if (!copy->data)
 		return -ENOMEM;
+	reader->bytes += size;
 	reverse(copy, flight, buffer, size);
 
 	origin.time = copy->at < copy->size ? time_of(buffer) : 0;
@@ -119,32 +137,38 @@ static int copy_ring(struct reader *reader, const struct perfx_flight *flight,
 
 static int copy_rings(struct reader *reader, const struct perfx_flight *flight)
 {
-	const struct perfx_ring *first =
-		perfx_flight_ring(flight, cpumask_first(cpu_possible_mask));
-	void *buffer = kvmalloc_array(first->nr_data_pages, PAGE_SIZE, GFP_KERNEL_ACCOUNT);
-	int open_records = 0, result = buffer ? 0 : -ENOMEM;
-	unsigned int cpu;
+	int open_records = 0, result;
+	unsigned int i = 0;
+	struct perfx_ring *ring = perfx_channel_next_ring(flight->channel, &i);
+	const size_t ring_size = (size_t)ring->nr_data_pages << PAGE_SHIFT; /* that of all */
 
-	for_each_possible_cpu(cpu) {
-		if (result >= 0)
-			result = copy_ring(reader, flight, perfx_flight_ring(flight, cpu), buffer);
+	reader->rings =
+		kvcalloc(perfx_flight_nr_rings(), sizeof(*reader->rings), GFP_KERNEL_ACCOUNT);
+	reader->buffer = kvmalloc(ring_size, GFP_KERNEL_ACCOUNT);
+	if (!reader->rings || !reader->buffer)
+		return -ENOMEM;
+	reader->bytes += ring_size;
+
+	perfx_for_each_ring(flight->channel, i, ring) {
+		result = copy_ring(reader, flight, ring, &reader->rings[i]);
+		if (result < 0)
+			return result;
 		open_records += result;
 		cond_resched();
 	}
-	kvfree(buffer);
-	return result < 0 ? result : open_records;
+	return open_records;
 }
 
-static void learn_functions(const struct reader *reader, struct perfx_names *names, bool callchain)
+static void learn_functions(struct reader *reader, bool callchain)
 {
 	const struct perf_event_header *header;
 	const struct copy *copy;
 	size_t at;
 
-	for (copy = reader->rings; copy < reader->rings + nr_cpu_ids; copy++) {
+	for (copy = reader->rings; copy < reader->rings + perfx_flight_nr_rings(); copy++) {
 		for (at = copy->at; at < copy->size; at += header->size) {
 			header = copy->data + at;
-			perfx_names_learn_record(names, header, header->size, callchain);
+			perfx_names_learn_record(&reader->names, header, header->size, callchain);
 			cond_resched();
 		}
 	}
@@ -153,25 +177,21 @@ static void learn_functions(const struct reader *reader, struct perfx_names *nam
 /* After the rings, so that the shelves have all that those need. */
 static int make_head(struct reader *reader, const struct perfx_flight *flight, int open_records)
 {
-	struct perfx_names *names = kzalloc(sizeof(*names), GFP_KERNEL_ACCOUNT);
-	struct perfx_flight_head head = {
-		.layout = &reader->layout,
-		.about = perfx_shelf_copy(flight->about),
-		.modules = perfx_code_copy(&flight->code),
-		.open_records = open_records,
-	};
+	const size_t names_size = min_t(u64, FUNCTIONS_SIZE, (u64)reader->bytes * NAMES_PER_BYTE);
+	struct perfx_flight_head head = { .layout = &reader->layout, .open_records = open_records };
 
-	if (names && head.about && head.modules && !perfx_names_init(names, FUNCTIONS_SIZE)) {
-		names->modules = head.modules;
-		learn_functions(reader, names, flight->callchain);
-		head.functions = names->shelf;
-		reader->head.data = perfx_flight_head(&head, &reader->head.size);
-	}
-	if (names)
-		perfx_names_free(names);
-	kfree(names);
-	kvfree(head.modules);
-	kvfree(head.about);
+	reader->about = perfx_shelf_copy(flight->about);
+	reader->modules = perfx_code_copy(&flight->code);
+	if (!reader->about || !reader->modules || perfx_names_init(&reader->names, names_size))
+		return -ENOMEM;
+	reader->bytes += names_size;
+	reader->names.modules = reader->modules;
+	learn_functions(reader, flight->callchain);
+
+	head.about = reader->about;
+	head.modules = reader->modules;
+	head.functions = reader->names.shelf;
+	reader->head.data = perfx_flight_head(&head, reader->stage.record, &reader->head.size);
 	return reader->head.data ? 0 : -ENOMEM;
 }
 
@@ -308,7 +328,7 @@ static ssize_t next_record(struct perfx_stage *stage)
 		return stage_bytes(&reader->head, stage->record,
 				   min(reader->head.size - reader->head.at, sizeof(stage->record)));
 
-	for (copy = reader->rings; copy < reader->rings + nr_cpu_ids; copy++) {
+	for (copy = reader->rings; copy < reader->rings + perfx_flight_nr_rings(); copy++) {
 		if (copy->at < copy->size &&
 		    (!oldest ||
 		     time_of(copy->data + copy->at) < time_of(oldest->data + oldest->at)))
@@ -327,16 +347,38 @@ static void free_reader(struct reader *reader)
 	struct known_task *task;
 	unsigned long i;
 
-	if (reader->mm)
-		mmdrop(reader->mm);
 	xa_for_each(&reader->tasks, i, task)
 		kfree(task);
 	xa_destroy(&reader->tasks);
-	for (i = 0; reader->rings && i < nr_cpu_ids; i++)
+	for (i = 0; reader->rings && i < perfx_flight_nr_rings(); i++)
 		kvfree(reader->rings[i].data);
 	kvfree(reader->rings);
 	kvfree(reader->head.data);
+	kvfree(reader->buffer);
+	perfx_names_free(&reader->names);
+	kvfree(reader->about);
+	kvfree(reader->modules);
+	atomic_long_sub(reader->bytes >> PAGE_SHIFT, &pages_waiting);
 	kvfree(reader);
+}
+
+static void free_reader_later(struct work_struct *work)
+{
+	free_reader(container_of(to_rcu_work(work), struct reader, free_work));
+}
+
+/* Past the limit, waiting for the stuck CPU is the lesser evil. */
+static void retire_reader(struct reader *reader)
+{
+	const long pages = reader->bytes >> PAGE_SHIFT;
+
+	if (reader->mm)
+		mmdrop(reader->mm);
+	INIT_RCU_WORK(&reader->free_work, free_reader_later);
+	if (atomic_long_add_return(pages, &pages_waiting) - pages < totalram_pages() / RAM_SHARE)
+		queue_rcu_work(free_queue, &reader->free_work);
+	else
+		free_reader(reader);
 }
 
 static struct reader *take_snapshot(const struct perfx_flight *flight)
@@ -353,13 +395,12 @@ static struct reader *take_snapshot(const struct perfx_flight *flight)
 	reader->layout.first_id = flight->leader->first_id;
 	perfx_encode_plan(&reader->layout);
 
-	reader->rings = kvcalloc(nr_cpu_ids, sizeof(*reader->rings), GFP_KERNEL_ACCOUNT);
-	result = reader->rings ? copy_rings(reader, flight) : -ENOMEM;
+	result = copy_rings(reader, flight);
 	if (result >= 0)
 		result = make_head(reader, flight, result);
 	if (!result)
 		return reader;
-	free_reader(reader);
+	retire_reader(reader);
 	return ERR_PTR(result);
 }
 
@@ -397,7 +438,7 @@ static ssize_t flight_read(struct file *file, char __user *to, size_t count, lof
 
 static int flight_release(struct inode *inode, struct file *file)
 {
-	free_reader(file->private_data);
+	retire_reader(file->private_data);
 	return 0;
 }
 
@@ -417,10 +458,20 @@ static struct miscdevice device = {
 
 int perfx_flight_file_init(void)
 {
-	return misc_register(&device);
+	int err;
+
+	free_queue = alloc_workqueue("perfx_snapshots", WQ_UNBOUND, 0);
+	if (!free_queue)
+		return -ENOMEM;
+	err = misc_register(&device);
+	if (err)
+		destroy_workqueue(free_queue);
+	return err;
 }
 
 void perfx_flight_file_exit(void)
 {
 	misc_deregister(&device);
+	rcu_barrier();
+	destroy_workqueue(free_queue);
 }

@@ -72,7 +72,8 @@ static void put_about(struct output *out, const struct perfx_shelf *about)
 
 static void put_head(struct output *out, const struct perfx_flight_head *head)
 {
-	const struct perfx_gap_record gap = perfx_open_records_gap(head->open_records);
+	const struct perfx_gap_record gap =
+		perfx_flight_gap(PERFX_GAP_OPEN_RECORDS, head->open_records);
 	const struct perfx_code_record *code;
 	u32 offset;
 
@@ -91,12 +92,10 @@ static void put_head(struct output *out, const struct perfx_flight_head *head)
 	put(out, head->functions->records, head->functions->used);
 }
 
-void *perfx_flight_head(const struct perfx_flight_head *head, size_t *size)
+void *perfx_flight_head(const struct perfx_flight_head *head, void *scratch, size_t *size)
 {
-	struct output out = { .record = kvmalloc(PERFX_MAX_RECORD, GFP_KERNEL_ACCOUNT) };
+	struct output out = { .record = scratch };
 
-	if (!out.record)
-		return NULL;
 	put_head(&out, head);
 	*size = out.size;
 
@@ -104,6 +103,5 @@ void *perfx_flight_head(const struct perfx_flight_head *head, size_t *size)
 	out.to = kvzalloc(*size, GFP_KERNEL_ACCOUNT);
 	if (out.to)
 		put_head(&out, head);
-	kvfree(out.record);
 	return out.to;
 }

@@ -65,6 +65,7 @@ static const char *plan_item(struct perfx_flight_plan *plan, const char *item)
 		return named ? NULL : "is neither an event of event= nor a driver's SYSTEM:NAME";
 	if (plan->nr_patterns == ARRAY_SIZE(plan->patterns))
 		return "is one pattern too many";
+	__assign_bit(plan->nr_patterns, plan->matched, named);
 	plan->patterns[plan->nr_patterns++] = item;
 	return NULL;
 }

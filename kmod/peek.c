@@ -158,7 +158,7 @@ static ssize_t copy_parts(const struct perfx_ring *ring, const struct perfx_peek
 		done += part->len;
 	}
 	if (done)
-		*spoilt = min(overrun(ring, part[-1].start + part[-1].len), (unsigned long)done);
+		*spoilt = min_t(size_t, overrun(ring, part[-1].start + part[-1].len), done);
 	return done;
 }
 

@@ -355,6 +355,8 @@ enum perfx_gap_kind {
 	/* Of either: */
 	PERFX_GAP_OPEN_RECORDS = 9, /* records that a stuck writer had not finished */
 	PERFX_GAP_MISSED_EVENTS = 10, /* as in struct perfx_loss */
+	/* Of the flight recorder's dump in a log: */
+	PERFX_GAP_LEFT_OUT = 11, /* pairs of an event and a CPU, of whose records it has none */
 	PERFX_NR_GAPS
 };
 

@@ -26,6 +26,7 @@
 #define PERFX_RECORD_MACHINE 0x70780001
 #define PERFX_RECORD_EVENT   0x70780002
 #define PERFX_RECORD_STAMP   0x70780003
+#define PERFX_RECORD_FILLER  0x70780004 /* in a ring: zeros, where a writer has died */
 
 #define PERFX_UTS_SIZE	    72
 #define PERFX_BUILD_ID_SIZE 20

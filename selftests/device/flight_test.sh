@@ -52,6 +52,26 @@ small_ring_keeps_the_newest() {
 	[ "$(numbers)" = "$(seq $((1000 - kept)) 999 | xargs)" ]
 }
 
+clock_leaves_the_drivers_events_alone() {
+	echo 1 >$PARAMETERS/ring_pages
+	echo 100 >$PARAMETERS/freq
+	fly example:rx,cpu-clock
+	load example
+	emit 5
+	sleep 2
+	snapshot
+	read_with perfx-read script
+	[ "$(numbers)" = "0 1 2 3 4" ]
+	shows cpu-clock
+}
+
+pattern_that_matches_nothing_is_told() {
+	fly 'cpu-cl*,zzz*'
+	dmesg >"$work/out"
+	shows 'waiting for a driver to register zzz\*'
+	not shows 'register cpu-cl'
+}
+
 clock_has_its_rate_stacks_and_maps() {
 	echo 1 >$PARAMETERS/callchain
 	echo 50 >$PARAMETERS/freq
@@ -140,6 +160,8 @@ starts_at_insmod() {
 afresh late_driver_reads_as_the_recorder_has_it
 afresh snapshots_consume_nothing
 afresh small_ring_keeps_the_newest
+afresh clock_leaves_the_drivers_events_alone
+afresh pattern_that_matches_nothing_is_told
 afresh clock_has_its_rate_stacks_and_maps
 afresh names_are_those_of_the_moment
 afresh code_that_is_gone_keeps_its_names

@@ -21,7 +21,7 @@ stall() {
 release() {
 	[ "$(cat $SICK/stuck)" = Y ]
 	echo 1 >$SICK/released
-	wait $stalled
+	wait "$stalled"
 }
 
 has_last_steps() {
@@ -56,6 +56,33 @@ cat_saves() {
 	snapshot
 	release
 	has_last_steps
+}
+
+# They use more memory than the kernel frees without flushing the TLB of every CPU.
+many_snapshots_wait_for_nobody() {
+	echo 2048 >$PARAMETERS/ring_pages
+	fly sick:step
+	load sick
+	stall irqs
+	for _ in $(seq 12); do
+		snapshot
+	done
+	release
+	has_last_steps
+}
+
+no_cpu_spins_to_read_a_counter() {
+	echo 20 >$PARAMETERS/freq
+	fly sick:step,cpu-clock,cycles
+	load sick
+	sleep 2
+	stall irqs
+	sleep 4
+	snapshot
+	release
+	has_last_steps
+	read_with perfx-read script -F ip,sym
+	[ "$(count smp_call_function_single)" -lt 10 ]
 }
 
 signal_saves() {
@@ -120,10 +147,10 @@ open_record_is_marked() {
 			snapshot
 			release
 		else
-			kill -INT $recorder
+			kill -INT "$recorder"
 			wait_until_complete
 			release
-			wait $recorder
+			wait "$recorder"
 		fi
 		has_last_steps
 		read_with perfx-read script 2>"$work/said"
@@ -138,6 +165,11 @@ for failure in irqs preempt; do
 	afresh signal_saves $failure
 	afresh interrupt_saves_first $failure --overwrite
 done
+afresh many_snapshots_wait_for_nobody
+# Only the arm64 guests have a PMU.
+if fly cycles 2>/dev/null; then
+	afresh no_cpu_spins_to_read_a_counter
+fi
 afresh interrupt_saves_first irqs
 afresh kernels_events_are_saved_too
 afresh kernels_events_are_saved_too --overwrite

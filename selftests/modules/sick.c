@@ -123,12 +123,13 @@ static void fault_midway(void)
 	perfx_emit(&step_event, (const struct step *)UNMAPPED);
 }
 
+static void (*const failures[])(void) = { stop_interrupts, stop_preemption, stop_midway, fault,
+					  fault_midway };
+
 /* The parameter lock would keep "stuck" and "released" from being used meanwhile. */
 static int set_fail(const char *value, const struct kernel_param *param)
 {
 	static const char *const names[] = { "irqs", "preempt", "midway", "oops", "oops-midway" };
-	static void (*const failures[])(void) = { stop_interrupts, stop_preemption, stop_midway,
-						  fault, fault_midway };
 	const int index = sysfs_match_string(names, value);
 
 	if (index < 0)

@@ -29,7 +29,7 @@ packets() {
 }
 
 budget() {
-	echo 12K >/sys/module/perfx/parameters/dump_bytes
+	echo 24K >/sys/module/perfx/parameters/dump_bytes
 	# The packets will wrap the ring of the other CPU.
 	taskset 2 insmod /perfx_sick.ko
 	rmmod perfx_sick
@@ -46,6 +46,28 @@ oopses() {
 	fail oops
 	echo 1 >/proc/sys/kernel/panic_on_oops
 	fail oops-midway
+}
+
+crowded() {
+	echo 6K >/sys/module/perfx/parameters/dump_bytes
+	insmod /perfx_sick.ko
+	insmod /perfx_example.ko
+	taskset 1 sh -c "echo 3 >$EMIT"
+	sleep 1
+	taskset -p 2 $$
+	echo 1 >$EMIT
+	panic
+}
+
+revived() {
+	taskset -p 1 $$
+	insmod /perfx_sick.ko
+	insmod /perfx_example.ko
+	echo 0 >/proc/sys/kernel/panic_on_oops
+	fail oops-midway
+	fail oops
+	echo 5000 >$EMIT
+	panic
 }
 
 hung() {

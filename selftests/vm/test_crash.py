@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Guests that panic, oops and hang on purpose. A test passes only on the events that it recovers."""
+"""Guests that panic, oops and hang on purpose. A test passes only on the events it recovers."""
 
 import json
 import os
@@ -54,14 +54,16 @@ def test_panic_leaves_the_last_packets(lab):
 
 def test_budget_is_shared_among_cpus_and_events(lab):
     log = crash(lab, "budget", "flight=example:rx,sick:probe,cpu-clock callchain=1 freq=50")
-    assert 8000 < sum(len(line) for line in log.splitlines(True) if "perfx-flight1" in line) < 12288
+    lines = [line for line in log.splitlines(True) if "perfx-flight1" in line]
+    assert 16000 < sum(map(len, lines)) < 24 * 1024
     out = lab.output("script", "log")
     heads = re.findall(r"(?m)^ *(\S+) +\d+ \[(\d+)\] .*? ([\w:-]+): ", out)
     counts = Counter((int(cpu), event) for _, cpu, event in heads)
     assert counts[0, "cpu-clock"] > 1 and counts[1, "cpu-clock"] > 1
     assert numbers(out) == [*range(2000 - counts[0, "example:rx"], 2000), 0, 1]
     assert counts[0, "example:rx"] > 1
-    assert [comm for comm, cpu, event in heads if (cpu, event) == ("001", "example:rx")] == ["last"] * 2
+    senders = [comm for comm, cpu, event in heads if (cpu, event) == ("001", "example:rx")]
+    assert senders == ["last"] * 2
     assert re.search(r"sick:probe: number=42\n.* sick_probe\+\w+ \(\[perfx_sick\]\)", out)
     assert re.search(r" example_burst\+.*\n.* param_attr_store\+", out)
 
@@ -73,6 +75,23 @@ def test_oops_is_dumped_and_so_is_the_record_that_a_later_one_leaves_open(lab):
     result = lab.read("script", "log")
     assert (result.status, numbers(result.out, "number")) == (0, [0, 1, 2] * 2)
     assert "holds 2 dumps" in result.err and "1 records were left unfinished" in result.err
+
+
+def test_small_dump_prefers_the_cpu_that_crashed_and_tells_what_it_lacks(lab):
+    crash(lab, "crowded", "flight=example:*,sick:*,cpu-clock,page-faults,cs callchain=1 freq=50")
+    result = lab.read("script", "log")
+    assert re.search(r"\[001\] .* example:", result.out)
+    assert re.search("records on a CPU are missing: .* raise dump_bytes", result.err)
+
+
+def test_ring_goes_on_after_its_writer_has_died(lab):
+    crash(lab, "revived", "flight=sick:step,example:rx ring_pages=8")
+    second = lab.read("script", "log@2")
+    assert (second.status, numbers(second.out, "number")) == (0, [0, 1, 2] * 2)
+    assert "lost 1 records" in second.err and "unfinished" not in second.err
+    lab.output("repair -o perf.data", "log@2")
+    assert lab.read("check", "perf.data").status == 0
+    assert numbers(lab.read("script", "log").out)[-100:] == list(range(4900, 5000))
 
 
 def dump_memory(path, core):

@@ -92,6 +92,8 @@ static bool take_record(struct conversion *to, const struct perf_event_header *h
 		return header->size >= sizeof(*to->machine);
 	case PERFX_RECORD_STAMP:
 		return header->size >= sizeof(struct perfx_flight_stamp);
+	case PERFX_RECORD_FILLER:
+		return true;
 	case PERFX_RECORD_EVENT:
 		return take_event(to, (const void *)header);
 	case PERFX_RECORD_EVENT_UPDATE:

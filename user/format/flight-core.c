@@ -299,7 +299,10 @@ static void take_ring(struct core *core, const struct perfx_area *area, struct t
 	for (; at < span && size; at += size) {
 		size = at < unpublished ? claim_on(claims, nest, head + at) : 0;
 		core->open_records += !!size;
-		if (!size && (size = whole_record(bytes, at, span)))
+		if (size)
+			continue;
+		size = whole_record(bytes, at, span);
+		if (size)
 			vec_push(&starts, at);
 	}
 	if (span == written && at < span && !is_cut(bytes, at, span, written < (-head & mask)))

@@ -26,6 +26,7 @@ static const struct {
 				     "look at the last records of each CPU to see which" },
 	[PERFX_GAP_MISSED_EVENTS] = { "they matched a pattern, but were beyond the limit or found no memory",
 				      "use a narrower pattern, or load the driver first" },
+	[PERFX_GAP_LEFT_OUT] = { "the dump had no room for them", "raise dump_bytes" },
 };
 
 void gaps_take(struct gaps *gaps, const void *record, size_t size)
@@ -106,6 +107,10 @@ bool gap_describe(const struct gaps *gaps, enum perfx_gap_kind kind, const char 
 		break;
 	case PERFX_GAP_MISSED_EVENTS:
 		text_printf(fact, "%llu driver events are not recorded", gap->count);
+		break;
+	case PERFX_GAP_LEFT_OUT:
+		text_printf(fact, "in %llu cases, all of an event's records on a CPU are missing",
+			    gap->count);
 		break;
 	default:
 		text_printf(fact, "%llu counters failed", gap->count);
