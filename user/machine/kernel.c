@@ -202,6 +202,12 @@ void kernel_name(struct kernel *kernel, struct dsos *dsos, u64 start, u32 len, c
 
 void kernel_vacate(struct kernel *kernel, u64 start, u32 len)
 {
+	const struct map *image = space_find(&kernel->layers[LAYER_IMAGE], start);
+
+	/* The running kernel's symbols are those of whatever is there now. */
+	if (image && map_dso(image)->is_kcore &&
+	    start - kernel->image.start >= kernel->image.end - kernel->image.start)
+		space_cut(&kernel->layers[LAYER_IMAGE], start, start + len);
 	space_cut(&kernel->layers[LAYER_MODULES], start, start + len);
 	space_cut(&kernel->layers[LAYER_NAMED], start, start + len);
 	repaint(kernel, start, start + len);

@@ -100,7 +100,8 @@ static bool is_loaded_at(const char *modules, const struct dso *module)
 	const char *address = line ? strstr(line, " 0x") : NULL;
 
 	free(first);
-	return address && strtoull(address, NULL, 16) == module->address;
+	return address && strtoull(address, NULL, 16) == module->address &&
+	       !kernel_module_is_rebuilt(module);
 }
 
 static bool modules_unmoved(const struct kernel *kernel)

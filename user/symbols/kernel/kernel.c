@@ -324,6 +324,33 @@ static bool modules_need_live_kallsyms(struct kernel_symbols *kernel)
 	return kernel->live.reference == recorded || kernel->kallsyms.reference != recorded;
 }
 
+bool kernel_module_is_rebuilt(const struct dso *module)
+{
+	const char *name = module->short_name;
+	struct build_id loaded = {};
+	char *notes;
+
+	if (!module->build_id.size || strlen(name) < 2)
+		return false;
+	notes = xasprintf("/sys/module/%.*s/notes/.note.gnu.build-id", (int)strlen(name) - 2,
+			  name + 1);
+	build_id_read_notes(notes, &loaded);
+	free(notes);
+	return loaded.size && !build_id_matches(&loaded, &module->build_id);
+}
+
+/* Whether module number @module of @table was loaded at @address: its code starts in that page. */
+static bool starts_at(const struct symbol_table *table, u32 module, u64 address)
+{
+	u64 first = UINT64_MAX;
+
+	vec_for_each(symbol, &table->symbols) {
+		if (symbol->module == module && !symbol->is_variable)
+			first = min(first, symbol->start);
+	}
+	return first - address < (u64)getpagesize();
+}
+
 void kernel_symbols_for_module(struct binary *module)
 {
 	const struct dso *dso = module->dso;
@@ -342,6 +369,10 @@ void kernel_symbols_for_module(struct binary *module)
 	index = intern_find(live ? &image->kernel->live.modules : &image->kernel->kallsyms.modules,
 			    dso->short_name, strlen(dso->short_name));
 	if (index == NOT_INTERNED)
+		return;
+	/* The running kernel may have another load of the module than the recorded one. */
+	if ((live || (image->provenance.path && !strcmp(image->provenance.path, LIVE_KALLSYMS))) &&
+	    (kernel_module_is_rebuilt(dso) || !starts_at(table, index + 1, dso->address)))
 		return;
 	vec_for_each(symbol, &table->symbols) {
 		struct symbol own;
