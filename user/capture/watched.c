@@ -72,6 +72,21 @@ static void give_filter(struct channel *channel, struct capture_request *request
 			event->name);
 }
 
+/* The module gives an event to the first pattern that matches it, and to no other. */
+static void tell_passed_over(const struct channel *channel, const struct capture_request *request,
+			     u32 first, const char *name)
+{
+	for (size_t i = first + 1; i < channel->watches.n; i++) {
+		const char *pattern = request->events.v[channel->watches.v[i]].pattern;
+
+		if (!fnmatch(pattern, name, 0))
+			request->note(
+				"%s is recorded only once, with the filter and settings of '%s' and not of '%s'; load the driver first to have both",
+				name, request->events.v[channel->watches.v[first]].pattern,
+				pattern);
+	}
+}
+
 static void add_event(struct channel *channel, struct capture_request *request,
 		      const struct perfx_watched *watched)
 {
@@ -85,6 +100,7 @@ static void add_event(struct channel *channel, struct capture_request *request,
 	for (u32 cpu = 0; cpu < channel->nr_cpus; cpu++)
 		vec_push(&event->ids, watched->first_id + cpu);
 	request->note("%s has been registered, and is being recorded", event->name);
+	tell_passed_over(channel, request, watched->watch, event->name);
 	name_like(event, model->name);
 	if (model->filter)
 		give_filter(channel, request, model->filter);
