@@ -44,6 +44,82 @@ late_module_has_names() {
 	[ "$(count example_receive)" = 100 ]
 }
 
+# The drivers follow each other at one address.
+SICK_RUNS="echo 0 >$SICK/seconds; echo preempt >$SICK/fail"
+EXAMPLE_RUNS="echo 100 >/sys/module/perfx_example/parameters/emit"
+
+# Neither driver's events are put in the other.
+no_name_is_wrong() {
+	read_with perfx-read check
+	read_with perf script
+	read_with perfx-read script -G -F event,ip,sym,dso
+	not shows 'sick:.* example_\|sick:.*perfx_example'
+	not shows 'example:.* sick_\|example:.*perfx_sick'
+}
+
+# The arguments are the seconds of rest around each run, and options.
+replaced_driver_keeps_to_its_time() {
+	pause="sleep $1"
+	shift
+	perfx-record -a -e 'sick:s*,example:r*' "$@" -o "$work/data" -- sh -c "
+		insmod ../modules/perfx_example.ko; $pause; $EXAMPLE_RUNS; $pause; rmmod perfx_example
+		insmod ../modules/perfx_sick.ko; $pause; $SICK_RUNS; $pause; rmmod perfx_sick
+		insmod ../modules/perfx_example.ko; sleep 1; $EXAMPLE_RUNS" 2>"$work/said"
+	no_name_is_wrong
+	[ "$(count example:rx)" = 200 ]
+	[ "$(count example_receive)" -ge 100 ]
+	[ "$pause" = "sleep 0" ] || [ "$(count 'sick:step.*perfx_sick')" = "$(count sick:step)" ]
+}
+
+first_driver_is_replaced_in_a_pipe() {
+	load sick
+	perfx-record -a -e 'sick:step,example:r*' -o - -- sh -c "$SICK_RUNS; sleep 1; rmmod perfx_sick
+		insmod ../modules/perfx_example.ko; sleep 1; $EXAMPLE_RUNS" >"$work/data" 2>"$work/said"
+	no_name_is_wrong
+	shows 'sick:step.*perfx_sick'
+	[ "$(count example_receive)" = 100 ]
+}
+
+# The recorder is stopped, so it finds only the last driver, where the first has run.
+unseen_driver_has_no_names() {
+	record -a -e 'sick:s*,example:r*' -- sh -c "kill -STOP \$PPID
+		insmod ../modules/perfx_sick.ko; $SICK_RUNS; rmmod perfx_sick
+		insmod ../modules/perfx_example.ko; kill -CONT \$PPID; sleep 1; $EXAMPLE_RUNS"
+	no_name_is_wrong
+	shows 'sick:step.*unknown'
+	[ "$(count example_receive)" = 100 ]
+}
+
+# The copy has another build id, and another name for the same function.
+rebuilt_driver_lends_no_names() {
+	sed s/example_receive/example_rebuilt/g ../modules/perfx_example.ko >"$work/new.ko"
+	notes=$(strings -n 3 -t d "$work/new.ko" | awk '$2 == "GNU" { print $1 }')
+	for at in $notes; do
+		[ "$(od -An -tu4 -j $((at - 4)) -N 4 "$work/new.ko")" -ne 3 ] ||
+			printf rebuilt | dd of="$work/new.ko" bs=1 seek=$((at + 4)) conv=notrunc
+	done
+	load example
+	perfx-record -a -e example:rx -o "$work/data" -- sh -c "$EXAMPLE_RUNS; sleep 1
+		rmmod perfx_example; insmod $work/new.ko; sleep 1; $EXAMPLE_RUNS" 2>"$work/said"
+	read_with perfx-read script -F event,ip,sym
+	[ "$(count example:rx)" = 200 ]
+	[ "$(count example_rebuilt)" = 100 ]
+}
+
+driver_without_events_is_followed() {
+	load example
+	record "$@" -a -e cpu-clock -F 200 -- sh -c "rmmod perfx_example
+		insmod ../modules/perfx_sick.ko; sleep 1; echo 1 >$SICK/seconds; echo preempt >$SICK/fail"
+	read_with perfx-read script -F ip,sym,dso
+	shows 'sick_spin.*perfx_sick'
+}
+
+second_pattern_is_told() {
+	record -e 'example:r*' --filter 'queue == 1' -e 'example:*' -- sh -c "$EXAMPLE"
+	said "example:rx is recorded only once, .* of 'example:r\*' and not of 'example:\*'"
+	not said 'example:tick is recorded only once'
+}
+
 loaded_pattern_gains_another_driver() {
 	load sick
 	record -e '*ick:p*,*e:rx' -- sh -c "rmmod perfx_sick; insmod ../modules/perfx_sick.ko; $EXAMPLE"
@@ -91,6 +167,15 @@ afresh probe_function_is_recorded
 afresh probe_function_is_recorded -ag --overwrite
 afresh pipe_gains_the_events
 afresh late_module_has_names
+afresh replaced_driver_keeps_to_its_time 1
+afresh replaced_driver_keeps_to_its_time 1 --overwrite
+afresh replaced_driver_keeps_to_its_time 0
+afresh first_driver_is_replaced_in_a_pipe
+afresh unseen_driver_has_no_names
+afresh rebuilt_driver_lends_no_names
+afresh driver_without_events_is_followed
+afresh driver_without_events_is_followed --backend=kernel --overwrite
+afresh second_pattern_is_told
 afresh loaded_pattern_gains_another_driver
 afresh filter_holds_from_the_first_event
 afresh filter_holds_from_the_first_event -ag

@@ -28,7 +28,7 @@ struct capture {
 
 	sigset_t signals;
 	int signal_fd;
-	/* The signals, the output, the channel's wakers, the doorbell's. */
+	/* The signals, the output, uevents, the channel's wakers, the doorbell's. */
 	VEC(struct pollfd) polled;
 	size_t first_bell, live_wakers;
 	bool bell_rests;
@@ -39,6 +39,7 @@ struct capture {
 enum {
 	POLLED_SIGNALS,
 	POLLED_OUTPUT,
+	POLLED_MODULES,
 	POLLED_WAKERS
 };
 
@@ -259,6 +260,8 @@ static int record(struct capture *capture, struct error *err)
 	watch(capture, capture->signal_fd, POLLIN);
 	/* A pipe whose reader has gone reports an error, asked or not. */
 	watch(capture, capture->destination.is_stream ? capture->destination.fd : -1, 0);
+	watch(capture, capture->output.modules.kernel ? capture->output.modules.uevents : -1,
+	      POLLIN);
 	vec_for_each(fd, &capture->channel.wakers)
 		watch(capture, *fd, POLLIN);
 	capture->live_wakers = capture->channel.wakers.n;

@@ -67,15 +67,21 @@ static void add_kernel(const struct id_list *list)
 	text_free(&kallsyms);
 }
 
-/* A module's installed file may not be the loaded one; kallsyms has the symbols anyway. */
-static void add_module(const struct id_list *list, const struct running_module *module)
+/* The list has the first build at a path. The maps of later ones have their own ids. */
+static void add_module(const struct id_list *list, const struct running_kernel *kernel,
+		       const struct running_module *module)
 {
-	char *notes = xasprintf("/sys/module/%s/notes/.note.gnu.build-id", module->name);
-	struct build_id id;
+	bool is_wanted = list->everything;
 
-	build_id_read_notes(notes, &id);
-	list_id(list, PERF_RECORD_MISC_KERNEL, &id, module->path);
-	free(notes);
+	vec_for_each(load, &kernel->modules) {
+		if (strcmp(load->path, module->path) != 0)
+			continue;
+		if (load < module)
+			return;
+		is_wanted = is_wanted || summary_was_hit(list->summary, load->start, load->len);
+	}
+	if (is_wanted)
+		list_id(list, PERF_RECORD_MISC_KERNEL, &module->id, module->path);
 }
 
 void describe_build_ids(struct write_features *features, const struct capture_request *request,
@@ -94,10 +100,8 @@ void describe_build_ids(struct write_features *features, const struct capture_re
 	list.notes->n = 0;
 	if (kernel->len && summary->has_header)
 		add_kernel(&list);
-	vec_for_each(module, &kernel->modules) {
-		if (list.everything || summary_was_hit(summary, module->start, module->len))
-			add_module(&list, module);
-	}
+	vec_for_each(module, &kernel->modules)
+		add_module(&list, kernel, module);
 	add_user_binaries(&list);
 	if (summary->files.cache_errnum)
 		request->note(

@@ -11,6 +11,8 @@
 #define ROUND_BYTES_MAX (16 << 20)
 /* A flight recorder holds this much side band before it writes unasked. */
 #define HELD_BYTES_MAX (32 << 20)
+/* These hold a sample's header, its time and its id. */
+#define SAMPLE_START_WORDS 8
 
 static struct synth synth_for(struct output *output)
 {
@@ -32,10 +34,13 @@ static void read_kernel(struct output *output, const struct capture_request *req
 		sampled |= !event->attr.exclude_kernel;
 	if (!sampled)
 		return;
+	module_watch_start(&output->modules, &output->kernel);
 	running_kernel_read(&output->kernel);
-	if (!output->kernel.len)
-		request->note("kernel addresses are hidden, so kernel samples will have no "
-			      "names; run as root, with kernel.kptr_restrict below 2");
+	if (output->kernel.len)
+		return;
+	module_watch_stop(&output->modules);
+	request->note("kernel addresses are hidden, so kernel samples will have no "
+		      "names; run as root, with kernel.kptr_restrict below 2");
 }
 
 static void list_events(struct output *output)
@@ -196,13 +201,12 @@ static int empty_rings(struct output *output, bool overwritten, struct error *er
 	return 0;
 }
 
-static int take_records(struct output *output, bool overwritten, struct error *err)
+static int take_from_rings(struct output *output, bool overwritten, struct error *err)
 {
 	struct text *records = &output->writer.records;
 	struct channel *channel = output->channel;
 	size_t start = records->n, at = start;
 	u64 now = clock_ns(CLOCK_REALTIME);
-	size_t known = output->events.n;
 
 	if (empty_rings(output, overwritten, err) || add_watched_events(output, err))
 		return -1;
@@ -218,15 +222,68 @@ static int take_records(struct output *output, bool overwritten, struct error *e
 				   output->ring_ends.n);
 	if (output->summary.new_tasks.n)
 		add_namespaces(output);
-	if (output->events.n > known) {
-		struct synth synth = synth_for(output);
-
-		synth_new_modules(&synth, &output->kernel);
-	}
 	if (!overwritten)
 		output->summary.files.looked = now;
 	output->round_bytes += records->n - start;
 	return 0;
+}
+
+/* Of the records that have been taken, and the samples that wait in the overwrite rings. */
+static u64 newest_time(const struct output *output)
+{
+	u64 newest = output->summary.newest_time;
+	union {
+		struct perf_event_header header;
+		u64 words[SAMPLE_START_WORDS];
+	} sample;
+
+	vec_for_each(ring, &output->channel->rings) {
+		const struct event *event;
+
+		if (!ring->overwrite || !capture_ring_peek(ring, &sample, sizeof(sample)))
+			continue;
+		event = events_by_record(&output->summary.events, &sample.header);
+		if (event)
+			newest = max(newest, event_record_time(event, &sample.header));
+	}
+	return newest;
+}
+
+/* The changes go in at @start, ahead of the samples that they bear on. */
+static int follow_modules(struct output *output, size_t start, bool has_reason, struct error *err)
+{
+	struct text *records = &output->writer.records, changes = {};
+	const u64 before = newest_time(output);
+	struct synth synth;
+
+	if (!module_watch_look(&output->modules, before, has_reason))
+		return 0;
+	if (take_from_rings(output, false, err))
+		return -1;
+	synth = synth_for(output);
+	synth.out = &changes;
+	module_watch_write(&output->modules, &synth, before, max(before, newest_time(output)));
+	if (changes.n) {
+		vec_for_each(module, &output->kernel.modules)
+			output->summary.newest_time =
+				max(output->summary.newest_time, module->since);
+		text_room(records, changes.n);
+		memmove(records->v + start + changes.n, records->v + start, records->n - start);
+		memcpy(records->v + start, changes.v, changes.n);
+		records->n += changes.n;
+		output->round_bytes += changes.n;
+	}
+	text_free(&changes);
+	return 0;
+}
+
+/* A driver registers its events during its init, and the uevent comes only after that. */
+static int take_records(struct output *output, struct error *err)
+{
+	const size_t start = output->writer.records.n, known = output->events.n;
+
+	return take_from_rings(output, false, err) ?:
+		       follow_modules(output, start, output->events.n > known, err);
 }
 
 /*
@@ -239,7 +296,7 @@ int output_drain(struct output *output, struct error *err)
 	struct writer *writer = &output->writer;
 	bool wanted;
 
-	if (take_records(output, false, err))
+	if (take_records(output, err))
 		return -1;
 	if (now - output->look_time >= OUTPUT_ROUND_MS * NSEC_PER_MSEC) {
 		output->look_time = now;
@@ -264,9 +321,9 @@ int output_drain(struct output *output, struct error *err)
 /* Side band last, so that it reaches as far as the samples. */
 static int take_everything(struct output *output, struct error *err)
 {
-	if (output->request->overwrite && take_records(output, true, err))
+	if (output->request->overwrite && take_from_rings(output, true, err))
 		return -1;
-	return take_records(output, false, err);
+	return take_records(output, err);
 }
 
 static int complete(struct output *output, struct error *err)
@@ -362,8 +419,7 @@ int output_save_halted(struct output *output, struct error *err)
 
 int output_make_whole(struct output *output, struct error *err)
 {
-	return take_records(output, false, err) ?:
-		       writer_finish(&output->writer, &output->features, err);
+	return take_records(output, err) ?: writer_finish(&output->writer, &output->features, err);
 }
 
 int output_finish(struct output *output, struct error *err)
@@ -387,6 +443,7 @@ void output_free(struct output *output)
 	write_features_free(&output->features);
 	summary_free(&output->summary);
 	shortfall_free(&output->shortfall);
+	module_watch_stop(&output->modules);
 	running_kernel_free(&output->kernel);
 	vec_free(&output->events);
 	vec_free(&output->ring_ends);

@@ -6,6 +6,7 @@
 #include "capture/channel.h"
 #include "capture/describe.h"
 #include "capture/destination.h"
+#include "capture/modules.h"
 #include "capture/shortfall.h"
 
 /* Rounds are this far apart, which also bounds how long records wait in a ring or in memory. */
@@ -21,6 +22,7 @@ struct output {
 	struct summary summary;
 	struct shortfall shortfall;
 	struct running_kernel kernel;
+	struct module_watch modules;
 	VEC(struct write_event) events;
 	VEC(size_t) ring_ends;
 	u64 look_time; /* of the last runtimes_look_again() */

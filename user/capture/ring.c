@@ -65,6 +65,23 @@ static void take_backward(const struct capture_ring *ring, u64 head, struct text
 	free(copy);
 }
 
+bool capture_ring_peek(const struct capture_ring *ring, void *sample, size_t size)
+{
+	const u64 head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	const struct perf_event_header *header = sample;
+
+	for (u64 at = 0; at < min(-head, ring->size / 4); at += header->size ?: ring->size) {
+		copy_out(ring, head + at, size, sample);
+		if (header->type != PERF_RECORD_SAMPLE)
+			continue;
+		/* The copy is whole unless the producer has come round to it. */
+		__atomic_thread_fence(__ATOMIC_ACQUIRE);
+		return head - __atomic_load_n(&ring->control->data_head, __ATOMIC_RELAXED) <
+		       ring->size / 2;
+	}
+	return false;
+}
+
 void capture_ring_take(struct capture_ring *ring, struct text *out)
 {
 	/* Pairs with the producer's barrier between storing records and storing the head. */

@@ -23,6 +23,11 @@ int capture_ring_map(struct capture_ring *ring, u32 nr_pages);
 void capture_ring_unmap(struct capture_ring *ring);
 /* Moves the new records to @out, oldest first. An overwrite ring must be paused. */
 void capture_ring_take(struct capture_ring *ring, struct text *out);
+/*
+ * Copies the first @size bytes of the newest sample in an overwrite ring, which may be running.
+ * Returns false if there is none near the head.
+ */
+bool capture_ring_peek(const struct capture_ring *ring, void *sample, size_t size);
 /* Appends, oldest first, what is whole of @size bytes of records that are the newest first. */
 void capture_ring_reverse(const char *records, size_t size, struct text *out);
 

@@ -5,6 +5,7 @@
 #include "capture/arch.h"
 #include "capture/synth.h"
 #include "format/write.h"
+#include "symbols/elf/image.h"
 
 static u64 text_size_from_iomem(void)
 {
@@ -89,6 +90,18 @@ static void find_module_files(struct running_kernel *kernel)
 	free(list);
 }
 
+void running_modules_identify(struct running_kernel *kernel)
+{
+	find_module_files(kernel);
+	/* A module's installed file may not be the loaded one. */
+	vec_for_each(module, &kernel->modules) {
+		char *notes = xasprintf("/sys/module/%s/notes/.note.gnu.build-id", module->name);
+
+		build_id_read_notes(notes, &module->id);
+		free(notes);
+	}
+}
+
 static int by_start(const void *a, const void *b)
 {
 	return compare(((const struct running_module *)a)->start,
@@ -96,7 +109,7 @@ static int by_start(const void *a, const void *b)
 }
 
 /* Lines are "name size users dependents state 0xaddress". */
-static void read_modules(struct running_kernel *kernel)
+void running_modules_read(struct running_kernel *kernel)
 {
 	char *list = sysfs_text("/proc/modules");
 
@@ -110,6 +123,8 @@ static void read_modules(struct running_kernel *kernel)
 		if (!module.start)
 			continue;
 		module.len = strtoull(line, NULL, 10);
+		module.is_loading = strstr(line, " Loading ");
+		module.is_unloading = strstr(line, " Unloading ");
 		module.name = xstrdup(name);
 		module.path = xasprintf("[%s]", name);
 		vec_push(&kernel->modules, module);
@@ -127,8 +142,8 @@ static void read_modules(struct running_kernel *kernel)
 void running_kernel_read(struct running_kernel *kernel)
 {
 	read_text_bounds(kernel);
-	read_modules(kernel);
-	find_module_files(kernel);
+	running_modules_read(kernel);
+	running_modules_identify(kernel);
 }
 
 void running_kernel_free(struct running_kernel *kernel)
@@ -141,7 +156,7 @@ void running_kernel_free(struct running_kernel *kernel)
 }
 
 static void emit_kernel_map(const struct synth *synth, u64 start, u64 len, u64 offset,
-			    const char *name)
+			    const char *name, u64 time)
 {
 	struct mmap_record record = {
 		.header = { .type = PERF_RECORD_MMAP, .misc = PERF_RECORD_MISC_KERNEL },
@@ -152,7 +167,12 @@ static void emit_kernel_map(const struct synth *synth, u64 start, u64 len, u64 o
 	};
 
 	emit_record(synth->out, &record, sizeof(record), name,
-		    &(struct write_trailer){ .attr = synth->first });
+		    &(struct write_trailer){ .attr = synth->first, .time = time });
+}
+
+void synth_module(const struct synth *synth, const struct running_module *module)
+{
+	emit_kernel_map(synth, module->start, module->len, 0, module->path, module->since);
 }
 
 void synth_kernel(const struct synth *synth, const struct running_kernel *kernel)
@@ -163,34 +183,7 @@ void synth_kernel(const struct synth *synth, const struct running_kernel *kernel
 		return;
 	/* The offset is the anchor's address, by which readers undo KASLR. */
 	snprintf(name, sizeof(name), KERNEL_FILE_NAME "%s", kernel->anchor);
-	emit_kernel_map(synth, kernel->start, kernel->len, kernel->start, name);
+	emit_kernel_map(synth, kernel->start, kernel->len, kernel->start, name, 0);
 	vec_for_each(module, &kernel->modules)
-		emit_kernel_map(synth, module->start, module->len, 0, module->path);
-}
-
-static bool has_module(const struct running_kernel *kernel, const struct running_module *module)
-{
-	vec_for_each(known, &kernel->modules) {
-		if (known->start == module->start && !strcmp(known->name, module->name))
-			return true;
-	}
-	return false;
-}
-
-void synth_new_modules(const struct synth *synth, struct running_kernel *kernel)
-{
-	struct running_kernel now = {};
-
-	if (!kernel->len)
-		return;
-	read_modules(&now);
-	find_module_files(&now);
-	vec_for_each(module, &now.modules) {
-		if (has_module(kernel, module))
-			continue;
-		emit_kernel_map(synth, module->start, module->len, 0, module->path);
-		vec_push(&kernel->modules, *module);
-		*module = (struct running_module){};
-	}
-	running_kernel_free(&now);
+		synth_module(synth, module);
 }

@@ -5,6 +5,7 @@
 
 #include "capture/request.h"
 #include "format/write.h"
+#include "format/recording.h"
 
 #define KERNEL_FILE_NAME "[kernel.kallsyms]"
 #define TASK_NAME_SIZE	 16
@@ -13,6 +14,10 @@ struct running_module {
 	char *name;
 	char *path; /* "[name]" if no file is installed */
 	u64 start, len;
+	struct build_id id;
+	u64 since; /* the time of its map; 0 if it was there at the start */
+	bool is_loading, is_unloading; /* when it was read */
+	bool is_gone;
 };
 
 struct running_kernel {
@@ -23,6 +28,9 @@ struct running_kernel {
 
 /* This is slow, so it is apart from writing the records. */
 void running_kernel_read(struct running_kernel *kernel);
+/* Two parts of that: the modules' names and places, and then their files and build ids. */
+void running_modules_read(struct running_kernel *kernel);
+void running_modules_identify(struct running_kernel *kernel);
 void running_kernel_free(struct running_kernel *kernel);
 
 struct synth {
@@ -32,8 +40,7 @@ struct synth {
 };
 
 void synth_kernel(const struct synth *synth, const struct running_kernel *kernel);
-/* Adds the modules that have been loaded since @kernel was read, and writes their maps. */
-void synth_new_modules(const struct synth *synth, struct running_kernel *kernel);
+void synth_module(const struct synth *synth, const struct running_module *module);
 /* The BPF programs and trampolines that are loaded, as far as this user may see them. */
 void synth_generated_code(const struct synth *synth);
 void synth_comm(const struct synth *synth, u32 pid, u32 tid, const char *name);
