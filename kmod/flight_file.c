@@ -208,6 +208,21 @@ static struct known_task *known_task(struct reader *reader, u32 id)
 	return NULL;
 }
 
+/* Not get_task_mm(), which would spin for as long as a stuck CPU has the lock. */
+static struct mm_struct *try_grab_mm(struct task_struct *task, u64 program)
+{
+	struct mm_struct *mm = NULL;
+
+	if (!spin_trylock(&task->alloc_lock))
+		return NULL;
+	if (!(task->flags & PF_KTHREAD) && perfx_program_of(task, task->mm) == program)
+		mm = task->mm;
+	if (mm)
+		mmgrab(mm);
+	spin_unlock(&task->alloc_lock);
+	return mm;
+}
+
 /* The address space of the sample's thread, if that still runs the same program. */
 static struct mm_struct *grab_mm(const struct perfx_flight_sample *sample, u64 program)
 {
@@ -216,14 +231,8 @@ static struct mm_struct *grab_mm(const struct perfx_flight_sample *sample, u64 p
 
 	rcu_read_lock();
 	task = pid_task(find_pid_ns(sample->tid, &init_pid_ns), PIDTYPE_PID);
-	/* Not get_task_mm(), which would spin for as long as a stuck CPU has the lock. */
-	if (task && task->tgid == sample->pid && spin_trylock(&task->alloc_lock)) {
-		if (!(task->flags & PF_KTHREAD) && perfx_program_of(task, task->mm) == program)
-			mm = task->mm;
-		if (mm)
-			mmgrab(mm);
-		task_unlock(task);
-	}
+	if (task && task->tgid == sample->pid)
+		mm = try_grab_mm(task, program);
 	rcu_read_unlock();
 	return mm;
 }
