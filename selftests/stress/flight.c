@@ -22,11 +22,16 @@ bool read_flight(void)
 	return true;
 }
 
+/* The driver can go while the recorder is setting its events up. */
 bool save_overwrite_rings(void)
 {
-	require(run_shell("perfx-record -B -ag --overwrite -m 2 -e faults -c 5 -e 'example:*' "
-			  "-o /tmp/saved.data -- sh -c 'sleep 1; kill -USR2 $PPID; sleep 1'",
-			  true));
-	require(run_shell("perfx-read check -i /tmp/saved.data", true));
-	return true;
+	if (run_shell("perfx-record -B -ag --overwrite -m 2 -e faults -c 5 -e 'example:*' "
+		      "-o /tmp/saved.data -- sh -c 'sleep 1; kill -USR2 $PPID; sleep 1' "
+		      "2>/tmp/saved.said",
+		      false)) {
+		require(run_shell("perfx-read check -i /tmp/saved.data", true));
+		return true;
+	}
+	require(run_shell("cat /tmp/saved.said; grep -q 'no loaded driver' /tmp/saved.said", true));
+	return false;
 }
