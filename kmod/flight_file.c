@@ -122,7 +122,7 @@ static int copy_ring(struct reader *reader, const struct perfx_flight *flight,
 	ssize_t size;
 
 	size = perfx_ring_copy(ring, 0, &peek, KERNEL_SOCKPTR(buffer));
-	copy->data = kvmalloc(size + LOST_ROOM, GFP_KERNEL_ACCOUNT);
+	copy->data = perfx_alloc_alone(size + LOST_ROOM);
 	if (!copy->data)
 		return -ENOMEM;
 	reader->bytes += size;
@@ -144,7 +144,7 @@ static int copy_rings(struct reader *reader, const struct perfx_flight *flight)
 
 	reader->rings =
 		kvcalloc(perfx_flight_nr_rings(), sizeof(*reader->rings), GFP_KERNEL_ACCOUNT);
-	reader->buffer = kvmalloc(ring_size, GFP_KERNEL_ACCOUNT);
+	reader->buffer = perfx_alloc_alone(ring_size);
 	if (!reader->rings || !reader->buffer)
 		return -ENOMEM;
 	reader->bytes += ring_size;

@@ -100,7 +100,7 @@ void *perfx_flight_head(const struct perfx_flight_head *head, void *scratch, siz
 	*size = out.size;
 
 	out.size = 0;
-	out.to = kvzalloc(*size, GFP_KERNEL_ACCOUNT);
+	out.to = perfx_alloc_alone(*size);
 	if (out.to)
 		put_head(&out, head);
 	return out.to;

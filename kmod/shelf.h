@@ -12,6 +12,14 @@
 
 #include "perfx_flight.h"
 
+/* For kvfree(). kvmalloc() may make a huge mapping, for which it waits for every CPU's TLB. */
+static inline void *perfx_alloc_alone(size_t size)
+{
+	const gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_ZERO;
+
+	return size < PMD_SIZE / 2 ? kvmalloc(size, gfp) : __vmalloc(size, gfp);
+}
+
 /* @size includes the head. Returns NULL without memory. Free it with vfree(). */
 static inline struct perfx_shelf *perfx_shelf_create(size_t size)
 {
@@ -61,7 +69,7 @@ static inline struct perfx_shelf *perfx_shelf_copy(const struct perfx_shelf *she
 {
 	/* Pairs with the release above. */
 	const u32 used = smp_load_acquire(&shelf->used);
-	struct perfx_shelf *copy = kvmalloc(struct_size(copy, records, used), GFP_KERNEL_ACCOUNT);
+	struct perfx_shelf *copy = perfx_alloc_alone(struct_size(copy, records, used));
 
 	if (!copy)
 		return NULL;
