@@ -30,6 +30,8 @@ unsigned long perfx_arch_kernel_start(void)
 	unsigned long address = round_down((unsigned long)schedule, SZ_64K);
 	char name[KSYM_SYMBOL_LEN];
 
+	if (!IS_ENABLED(CONFIG_KALLSYMS))
+		return ~(ULONG_MAX >> 1);
 	for (;; address -= SZ_64K) {
 		sprint_symbol(name, address);
 		if (!strchr(name, '+') || strchr(name, '['))

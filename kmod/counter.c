@@ -87,6 +87,16 @@ static void release_counter(struct perf_event **slot)
 	atomic_dec(&nr_counters);
 }
 
+/* Before the counter of @cpu is released. */
+static void stop_refreshing(struct perfx_event *event, unsigned int cpu)
+{
+	struct perfx_event_cpu *state = per_cpu_ptr(event->cpu, cpu);
+
+	if (state->refreshed)
+		cancel_work_sync(&state->refresh);
+	state->refreshed = NULL;
+}
+
 static int allocate_slots(struct perfx_event *event, unsigned int count)
 {
 	if (count > PERFX_MAX_COUNTERS)
@@ -326,6 +336,10 @@ static void release_slots(struct perf_event **counters, unsigned int count)
 
 void perfx_counters_release(struct perfx_event *event)
 {
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		stop_refreshing(event, cpu);
 	release_slots(event->counters, event->nr_counters);
 }
 
@@ -390,22 +404,26 @@ static struct perfx_times read_times(struct perf_event *counter, bool fresh)
 	return times;
 }
 
-static long refresh_times(void *counter)
+static void refresh_times(struct work_struct *work)
 {
-	read_times(counter, true);
-	return 0;
+	read_times(container_of(work, struct perfx_event_cpu, refresh)->refreshed, true);
 }
 
 static struct perfx_times times_on_cpu(const struct perfx_event *event, unsigned int cpu,
 				       bool fresh)
 {
-	const struct perfx_times *earlier = &per_cpu_ptr(event->cpu, cpu)->earlier;
+	struct perfx_event_cpu *state = per_cpu_ptr(event->cpu, cpu);
+	const struct perfx_times *earlier = &state->earlier;
 	struct perfx_times times;
 
-	/* From another CPU, a read would spin for as long as that one is stuck. This sleeps. */
+	/* A read from here would spin while @cpu is stuck, so that one reads for the next time. */
 	if (fresh && event->channel->mode == PERFX_MODE_FLIGHT) {
-		if (cpu_online(cpu))
-			work_on_cpu(cpu, refresh_times, event->counters[cpu]);
+		if (!state->refreshed) {
+			INIT_WORK(&state->refresh, refresh_times);
+			state->refreshed = event->counters[cpu];
+		}
+		if (state->refreshed && cpu_online(cpu))
+			schedule_work_on(cpu, &state->refresh);
 		fresh = false;
 	}
 	times = read_times(event->counters[cpu], fresh);
@@ -473,6 +491,7 @@ int perfx_counters_renew(struct perfx_event *event, unsigned int cpu)
 		return 0;
 
 	per_cpu_ptr(event->cpu, cpu)->earlier = times_on_cpu(event, cpu, true);
+	stop_refreshing(event, cpu);
 	release_counter(&event->counters[cpu]);
 	return create_on_cpu(event, cpu);
 }

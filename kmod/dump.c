@@ -22,11 +22,11 @@
 
 #define NAMES_SIZE     SZ_512K
 #define LARGEST_RECORD SZ_4K /* a payload and a callchain fit */
-#define WALK_BYTES     SZ_32M /* of all rings, in each round */
+#define WALK_BYTES     SZ_32M /* shared among the CPUs, in each round */
 #define MAX_OOPSES     8 /* that are dumped; a storm of them must not flood the log */
 #define NOTICES_COST   400 /* of the lines around a dump */
 #define GAP_COST       256 /* of the record that tells what is left out */
-#define HEAD_START     16 /* records of each event, within half of the budget */
+#define HEAD_START     16 /* records of each event, until half of the budget is spent */
 #define SMALLEST_DUMP  SZ_4K
 #define NOBODY	       (-1)
 
@@ -171,21 +171,39 @@ static enum outcome take_record(struct perfx_dump *dump, const struct perfx_flig
 	return TOOK_SOME;
 }
 
+/* The ring of the CPU that has crashed may take as long as all the others. */
+static size_t walk_limit(const struct source *source)
+{
+	if (source->ring->cpu == smp_processor_id())
+		return WALK_BYTES;
+	return max_t(size_t, WALK_BYTES / num_online_cpus(), SZ_512K);
+}
+
+/* Such a record goes with the sample behind it, and takes no turn of its own. */
+static bool is_remark(const struct perf_event_header *header)
+{
+	const u32 type = READ_ONCE(header->type);
+
+	return type == PERF_RECORD_LOST || type == PERF_RECORD_THROTTLE ||
+	       type == PERF_RECORD_UNTHROTTLE;
+}
+
 /* Goes on until it has the @end newest of each event. The first round counts what gets nothing. */
 static enum outcome take_round(struct perfx_dump *dump, const struct perfx_flight *flight,
 			       struct source *source, unsigned int end)
 {
-	const size_t limit = max_t(size_t, WALK_BYTES / perfx_flight_nr_rings(), SZ_512K);
 	const unsigned int first = source->depth;
 	enum outcome outcome = NOTHING_NEW, one;
 	struct perfx_peek_cursor cursor = {};
-	size_t size, walked = 0;
+	size_t size, limit, walked = 0;
 	const void *record;
+	unsigned int turn;
 	struct lane *lane;
 
 	if (!source->ring || first >= end)
 		return NOTHING_NEW;
 	source->depth = end;
+	limit = walk_limit(source);
 	for (lane = dump->lanes; lane < dump->lanes + dump->nr_lanes; lane++)
 		lane->seen = 0;
 	for (; walked < limit && (outcome != FULL || !first); walked += size) {
@@ -193,13 +211,16 @@ static enum outcome take_round(struct perfx_dump *dump, const struct perfx_fligh
 		if (!record)
 			break;
 		lane = lane_of(dump, perfx_flight_id(record, size));
-		if (!lane || size > LARGEST_RECORD || ++lane->seen <= first || lane->seen > end)
+		if (!lane || size > LARGEST_RECORD)
+			continue;
+		turn = is_remark(record) ? lane->seen + 1 : ++lane->seen;
+		if (turn <= first || turn > end)
 			continue;
 		memcpy(dump->record, record, size);
 		if (!perfx_peek_is_intact(source->ring, &source->peek, &cursor))
 			break;
 		one = take_record(dump, flight, lane, size);
-		dump->left_out += !first && one != TOOK_SOME;
+		dump->left_out += !first && one != TOOK_SOME && !is_remark((void *)dump->record);
 		outcome = max(outcome, one);
 	}
 	touch_nmi_watchdog();

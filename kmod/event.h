@@ -27,6 +27,8 @@ struct perfx_event_cpu {
 	bool absent; /* this CPU's PMU lacks the event */
 	bool untried; /* it seemed to, but the CPU was offline, and some PMUs disown those */
 	struct perfx_times earlier; /* of the counters that died with the CPU */
+	struct work_struct refresh; /* brings the times of @refreshed up to date, if that is set */
+	struct perf_event *refreshed;
 };
 
 /* The fields of a sample that have a fixed size, in the order in which they are written. */

@@ -153,7 +153,7 @@ static void note_gap(struct perfx_shelf *about, const struct perfx_gap_record *g
 		perfx_shelf_commit(about, sizeof(*gap));
 }
 
-/* Apart from learn(), since reading a counter sleeps until its CPU answers. */
+/* Apart from learn(), since it takes the channel's lock, whose holder may be stuck. */
 static void look_for_gaps(struct work_struct *work)
 {
 	struct perfx_flight *flight = container_of(work, struct perfx_flight, gaps_work.work);

@@ -90,12 +90,15 @@ static u64 time_of(const struct perf_event_header *header)
 	return ((const u64 *)((const void *)header + header->size))[-TRAILER_TIME];
 }
 
-/* Takes the @size bytes at @from, which are the newest record first, and may end in a cut one. */
-static void reverse(struct copy *copy, const struct perfx_flight *flight, const void *from,
-		    size_t size)
+/*
+ * Takes the @size bytes at @from, which are the newest record first, and may end in a cut one.
+ * Returns the time of the newest, or 0.
+ */
+static u64 reverse(struct copy *copy, const struct perfx_flight *flight, const void *from,
+		   size_t size)
 {
 	const struct perf_event_header *header;
-	u64 last_id = 0;
+	u64 last_id = 0, newest = 0;
 	size_t done;
 
 	copy->at = size;
@@ -106,9 +109,11 @@ static void reverse(struct copy *copy, const struct perfx_flight *flight, const 
 			break;
 		if (!is_described(flight->about, perfx_flight_id(header, header->size), &last_id))
 			continue;
+		newest = newest ?: time_of(header);
 		copy->at -= header->size;
 		memcpy(copy->data + copy->at, header, header->size);
 	}
+	return newest;
 }
 
 /* Returns the number of open records, or an error. */
@@ -126,9 +131,8 @@ static int copy_ring(struct reader *reader, const struct perfx_flight *flight,
 	if (!copy->data)
 		return -ENOMEM;
 	reader->bytes += size;
-	reverse(copy, flight, buffer, size);
 
-	origin.time = copy->at < copy->size ? time_of(buffer) : 0;
+	origin.time = reverse(copy, flight, buffer, size);
 	perfx_origin_set_cpu(&origin, &reader->layout, ring->cpu);
 	if (lost)
 		copy->size += perfx_encode_lost(copy->data + size, &reader->layout, &origin, lost);
@@ -184,7 +188,7 @@ static int make_head(struct reader *reader, const struct perfx_flight *flight, i
 	reader->modules = perfx_code_copy(&flight->code);
 	if (!reader->about || !reader->modules || perfx_names_init(&reader->names, names_size))
 		return -ENOMEM;
-	reader->bytes += names_size;
+	reader->bytes += names_size + reader->about->used + reader->modules->used;
 	reader->names.modules = reader->modules;
 	learn_functions(reader, flight->callchain);
 
@@ -192,6 +196,7 @@ static int make_head(struct reader *reader, const struct perfx_flight *flight, i
 	head.modules = reader->modules;
 	head.functions = reader->names.shelf;
 	reader->head.data = perfx_flight_head(&head, reader->stage.record, &reader->head.size);
+	reader->bytes += sizeof(*reader) + reader->head.size;
 	return reader->head.data ? 0 : -ENOMEM;
 }
 
