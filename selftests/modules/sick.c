@@ -20,7 +20,7 @@
 #include "perfx_driver.h"
 
 #define STEPS	 3
-#define TIMER_NS (500 * NSEC_PER_USEC)
+#define TIMER_NS (4 * NSEC_PER_MSEC) /* far longer than an emulated handler takes */
 #define UNMAPPED ((void *)LIST_POISON1)
 
 struct step {

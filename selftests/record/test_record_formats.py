@@ -109,7 +109,8 @@ def test_exec_at_the_same_address_in_a_pipe(guest, lab, abi):
     args = "report --stdio -q -n -s dso,comm"
     ours = lab.read(args, "-", stdin=pipe)
     assert ours.status == 0, ours.err
-    assert ours.out == lab.same(args, "file")
+    # Only the pipe says that the vdso is another kernel's, and a row with no name is wider.
+    assert ours.out.split() == lab.same(args, "file").split()
     assert_shared_by_both(lab.read("report --stdio -s dso", "-", stdin=pipe).out)
 
 
