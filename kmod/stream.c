@@ -116,12 +116,13 @@ static size_t stage_attr(struct perfx_stream *stream, void *to)
 	return perfx_pipe_attr(to, &event->attr, event->first_id);
 }
 
+/* Programs rely on the kernel's map being the first record after the attrs. */
 static size_t stage_machine(struct perfx_stream *stream, void *to)
 {
-	size_t size = stands_alone(stream) ? perfx_pipe_machine(to, &stream->machine) : 0;
+	const size_t size = perfx_pipe_kernel_map(to, first_event(stream));
 
 	stream->phase = SNAPSHOT;
-	return size + perfx_pipe_kernel_map(to + size, first_event(stream));
+	return size + (stands_alone(stream) ? perfx_pipe_machine(to + size, &stream->machine) : 0);
 }
 
 /* Before code is freed. The reader may release these records meanwhile, which does no harm. */
