@@ -106,9 +106,10 @@ rebuilt_driver_lends_no_names() {
 	[ "$(count example_rebuilt)" = 100 ]
 }
 
+# With stacks, since an emulator takes most interrupts in the clock that the driver reads.
 driver_without_events_is_followed() {
 	load example
-	record "$@" -a -e cpu-clock -F 200 -- sh -c "rmmod perfx_example
+	record "$@" -ag -e cpu-clock -F 50 -- sh -c "rmmod perfx_example
 		insmod ../modules/perfx_sick.ko; sleep 1; echo 1 >$SICK/seconds; echo preempt >$SICK/fail"
 	read_with perfx-read script -F ip,sym,dso
 	shows 'sick_spin.*perfx_sick'
