@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "order/timeline.h"
 
+#include "base/heap.h"
+
 #define READ_AHEAD 1024
 #define MANY_RUNS  4
 
@@ -11,29 +13,15 @@ static bool earlier(const struct run *a, const struct run *b)
 
 static void sift_down(struct timeline *timeline)
 {
-	struct run *heap = timeline->heap.v;
-
-	for (size_t at = 0, child; (child = 2 * at + 1) < timeline->heap.n; at = child) {
-		if (child + 1 < timeline->heap.n && earlier(&heap[child + 1], &heap[child]))
-			child++;
-		if (!earlier(&heap[child], &heap[at]))
-			break;
-		swap(heap[at], heap[child]);
-	}
+	heap_settle(&timeline->heap, earlier);
 }
 
 static void close_run(struct timeline *timeline)
 {
-	size_t at = timeline->heap.n;
-	struct run *heap;
-
 	if (!timeline->open.end)
 		return;
-	vec_push(&timeline->heap, timeline->open);
+	heap_push(&timeline->heap, timeline->open, earlier);
 	timeline->open.end = NULL;
-	for (heap = timeline->heap.v; at && earlier(&heap[at], &heap[(at - 1) / 2]);
-	     at = (at - 1) / 2)
-		swap(heap[at], heap[(at - 1) / 2]);
 }
 
 /*

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <time.h>
 
+#include "base/heap.h"
 #include "machine/user-maps.h"
 #include "symbols/jit/dump-files.h"
 #include "symbols/jit/perf-map.h"
@@ -126,17 +127,9 @@ static u64 next_time(const struct dump_feed *feed)
 	return feed->events.v[feed->applied].event.time;
 }
 
-static void sift_down(struct generated *generated, size_t at)
+static bool is_sooner(struct dump_feed *const *a, struct dump_feed *const *b)
 {
-	struct dump_feed **heap = generated->heap.v;
-
-	for (size_t child; (child = 2 * at + 1) < generated->heap.n; at = child) {
-		child += child + 1 < generated->heap.n &&
-			 next_time(heap[child + 1]) < next_time(heap[child]);
-		if (next_time(heap[at]) <= next_time(heap[child]))
-			break;
-		swap(heap[at], heap[child]);
-	}
+	return next_time(*a) < next_time(*b);
 }
 
 static void note_quiet_time(struct generated *generated)
@@ -147,12 +140,7 @@ static void note_quiet_time(struct generated *generated)
 
 static void enqueue(struct generated *generated, struct dump_feed *feed)
 {
-	size_t at = generated->heap.n;
-
-	vec_push(&generated->heap, feed);
-	for (; at && next_time(feed) < next_time(generated->heap.v[(at - 1) / 2]);
-	     at = (at - 1) / 2)
-		swap(generated->heap.v[at], generated->heap.v[(at - 1) / 2]);
+	heap_push(&generated->heap, feed, is_sooner);
 	note_quiet_time(generated);
 }
 
@@ -168,7 +156,7 @@ void generated_catch_up(struct generated *generated, u64 time)
 			feed->applied = 0;
 			generated->heap.v[0] = generated->heap.v[--generated->heap.n];
 		}
-		sift_down(generated, 0);
+		heap_settle(&generated->heap, is_sooner);
 	}
 	note_quiet_time(generated);
 }

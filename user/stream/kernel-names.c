@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "stream/kernel-names.h"
 
+#include "base/heap.h"
 #include "symbols/kernel/kernel.h"
 
 struct name_change {
@@ -26,30 +27,18 @@ static bool precedes(const struct name_change *a, const struct name_change *b)
 
 static void push(struct kernel_names *names, struct name_change change)
 {
-	size_t at = names->pending.n;
-
 	change.arrival = names->arrivals++;
-	vec_add(&names->pending);
-	for (; at && precedes(&change, &names->pending.v[(at - 1) / 2]); at = (at - 1) / 2)
-		names->pending.v[at] = names->pending.v[(at - 1) / 2];
-	names->pending.v[at] = change;
+	heap_push(&names->pending, change, precedes);
 	names->quiet_until = names->pending.v->time;
 }
 
 static struct name_change pop(struct kernel_names *names)
 {
-	struct name_change *heap = names->pending.v, first = heap[0];
-	const size_t count = --names->pending.n;
-	size_t at = 0;
+	const struct name_change first = names->pending.v[0];
 
-	for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
-		child += child + 1 < count && precedes(&heap[child + 1], &heap[child]);
-		if (!precedes(&heap[child], &heap[count]))
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = heap[count];
-	names->quiet_until = count ? heap->time : UINT64_MAX;
+	names->pending.v[0] = names->pending.v[--names->pending.n];
+	heap_settle(&names->pending, precedes);
+	names->quiet_until = names->pending.n ? names->pending.v->time : UINT64_MAX;
 	return first;
 }
 
