@@ -244,12 +244,10 @@ void perfx_channel_add_ring(struct perfx_channel *channel, struct perfx_ring *ri
 	add_ring(channel, ring->overwrite, ring);
 }
 
-int perfx_channel_add_rings(struct perfx_channel *channel, unsigned int set, unsigned int nr_pages)
+int perfx_channel_add_rings(struct perfx_channel *channel, unsigned int set, unsigned int nr_pages,
+			    u32 flags)
 {
-	struct perfx_open_ring request = {
-		.flags = channel->mode == PERFX_MODE_FLIGHT ? PERFX_RING_OVERWRITE : 0,
-		.nr_pages = nr_pages,
-	};
+	struct perfx_open_ring request = { .flags = flags, .nr_pages = nr_pages };
 	struct perfx_ring *ring;
 	unsigned int cpu;
 

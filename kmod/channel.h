@@ -109,7 +109,8 @@ struct perfx_ring *perfx_channel_new_ring(struct perfx_channel *channel,
 					  const struct perfx_open_ring *request);
 void perfx_channel_add_ring(struct perfx_channel *channel, struct perfx_ring *ring);
 /* One for each CPU in rings[@set], for the module's own use. They wake the channel's stream_wait. */
-int perfx_channel_add_rings(struct perfx_channel *channel, unsigned int set, unsigned int nr_pages);
+int perfx_channel_add_rings(struct perfx_channel *channel, unsigned int set, unsigned int nr_pages,
+			    u32 flags);
 void perfx_channel_lower_watermark(struct perfx_channel *channel, unsigned long bytes);
 void perfx_channel_pause(struct perfx_channel *channel, bool paused);
 

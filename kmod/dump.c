@@ -19,6 +19,7 @@
 #include "dump_text.h"
 #include "encode.h"
 #include "peek.h"
+#include "scratch.h"
 
 #define NAMES_SIZE     SZ_512K
 #define LARGEST_RECORD SZ_4K /* a payload and a callchain fit */
@@ -373,6 +374,16 @@ static void bury_writers(const struct perfx_flight *flight)
 	local_irq_restore(flags);
 }
 
+/* Only a task that has died while building a sample aside can still hold scratch memory here. */
+static void count_unbuilt_sample(const struct perfx_flight *flight)
+{
+	struct perfx_ring *ring = flight->channel->rings[PERFX_SET_DRIVERS][smp_processor_id()];
+
+	/* If it got as far as opening its record, that is counted. */
+	if (in_task() && this_cpu_xchg(perfx_scratch->used, 0) && ring && !ring->nest)
+		atomic_long_inc(&ring->unannounced);
+}
+
 static void on_oops(struct kmsg_dumper *dumper, PERFX_DUMP_ARG(why))
 {
 	const unsigned int bytes = READ_ONCE(budget);
@@ -382,6 +393,7 @@ static void on_oops(struct kmsg_dumper *dumper, PERFX_DUMP_ARG(why))
 	if (perfx_dump_reason(why) != KMSG_DUMP_OOPS || !dump)
 		return;
 	preempt_disable();
+	count_unbuilt_sample(flight);
 	if (bytes && atomic_cmpxchg(&dump->cpu, NOBODY, smp_processor_id()) == NOBODY) {
 		if (dump->oopses++ < MAX_OOPSES) {
 			write_dump(flight, bytes);

@@ -260,9 +260,11 @@ static int allocate(struct perfx_flight *flight, const struct perfx_flight_plan 
 	mutex_lock(&channel->lock);
 	channel->mode = PERFX_MODE_FLIGHT;
 	if (plan->nr_patterns)
-		err = perfx_channel_add_rings(channel, PERFX_SET_DRIVERS, params->ring_pages);
+		err = perfx_channel_add_rings(channel, PERFX_SET_DRIVERS, params->ring_pages,
+					      PERFX_RING_OVERWRITE);
 	if (plan->named && !err)
-		err = perfx_channel_add_rings(channel, PERFX_SET_KERNEL, params->ring_pages);
+		err = perfx_channel_add_rings(channel, PERFX_SET_KERNEL, params->ring_pages,
+					      PERFX_RING_OVERWRITE);
 	mutex_unlock(&channel->lock);
 
 	flight->code.sweep = sweep;

@@ -391,8 +391,8 @@ struct perfx_stream *perfx_stream_create(struct perfx_channel *channel,
 	if (!perfx_pipe_fits_cpus())
 		return ERR_PTR(-E2BIG);
 
-	err = perfx_channel_add_rings(channel, 0, params->ring_pages) ?:
-									add_events(channel, params);
+	err = perfx_channel_add_rings(channel, 0, params->ring_pages, 0);
+	err = err ?: add_events(channel, params);
 	if (err)
 		return ERR_PTR(err);
 

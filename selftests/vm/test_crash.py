@@ -77,6 +77,13 @@ def test_oops_is_dumped_and_so_is_the_record_that_a_later_one_leaves_open(lab):
     assert "holds 2 dumps" in result.err and "1 records were left unfinished" in result.err
 
 
+def test_sample_that_dies_before_it_reaches_the_ring_is_counted_as_lost(lab):
+    crash(lab, "oopses", "flight=sick:step callchain=1")
+    result = lab.read("script", "log")
+    assert (result.status, numbers(result.out, "number")) == (0, [0, 1, 2] * 2)
+    assert "lost 1 records" in result.err and " -m" not in result.err
+
+
 def test_small_dump_prefers_the_cpu_that_crashed_and_tells_what_it_lacks(lab):
     crash(lab, "crowded", "flight=example:*,sick:*,cpu-clock,page-faults,cs callchain=1 freq=50")
     result = lab.read("script", "log")

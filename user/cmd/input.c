@@ -7,6 +7,7 @@
 
 #include "cmd/faults.h"
 #include "cmd/message.h"
+#include "format/origin.h"
 
 int input_add_filter(void *expressions, const char *value, bool negated __maybe_unused,
 		     struct error *err)
@@ -97,8 +98,11 @@ static void report_losses(struct input *input)
 	struct stream *stream = &input->stream;
 
 	if (stream->lost_records || stream->lost_samples)
-		message("the recorder lost %llu records; record with a larger -m or a lower rate",
-			max(stream->lost_records, stream->lost_samples));
+		message("the recorder lost %llu records; %s",
+			max(stream->lost_records, stream->lost_samples),
+			recording_is_by_module(&stream->rec) ?
+				"if its rings were full, raise ring_pages or lower freq" :
+				"record with a larger -m or a lower rate");
 	vec_for_each(event, &stream->rec.events.list) {
 		for (u32 kind = 0; kind < PERFX_NR_GAPS; kind++) {
 			if (gap_is_notable(&(*event)->gaps, kind))

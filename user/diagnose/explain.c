@@ -2,6 +2,7 @@
 #include "diagnose/explain.h"
 
 #include "diagnose/causes.h"
+#include "format/origin.h"
 
 #define INDENT "           "
 
@@ -247,6 +248,9 @@ static void explain_records(const struct stream *stream, struct text *out)
 		  "'perfx-read check' lists them; record again if the rest is not enough");
 	if (rec->events.first->gaps.of[PERFX_GAP_FAILED_RINGS].count)
 		put_count(out, lost, "lost", "a CPU had no ring", "record with a smaller -m");
+	else if (recording_is_by_module(rec))
+		put_count(out, lost, "lost", "a ring was full or being saved, or a writer died",
+			  "if the rings were full, raise ring_pages or lower freq");
 	else
 		put_count(
 			out, lost, "lost",

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "format/origin.h"
 #include "format/write.h"
 
 #define KERNEL_FILE  "[kernel.kallsyms]"
@@ -192,7 +193,7 @@ static void describe_machine(struct write_features *features,
 	emit_u32(&features->body[FEATURE_NRCPUS], machine->nr_cpus);
 	emit_u32(&features->body[FEATURE_NRCPUS], machine->nr_online);
 	emit_u32(&features->body[FEATURE_CMDLINE], 1);
-	emit_string(&features->body[FEATURE_CMDLINE], "perfx.ko");
+	emit_string(&features->body[FEATURE_CMDLINE], MODULE_COMMAND);
 	if (machine->build_id_size)
 		emit_build_id(&features->body[FEATURE_BUILD_ID], PERF_RECORD_MISC_KERNEL,
 			      machine->build_id, min_t(u32, machine->build_id_size, BUILD_ID_MAX),

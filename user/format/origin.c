@@ -53,6 +53,13 @@ bool recording_is_first_hand(const struct recording *rec)
 	return feature_present(rec, FEATURE_CMDLINE) || recording_is_local(rec);
 }
 
+bool recording_is_by_module(const struct recording *rec)
+{
+	struct cursor c = feature_cursor(rec, FEATURE_CMDLINE);
+
+	return cursor_u32(&c) == 1 && !strcmp(feature_string(&c), MODULE_COMMAND);
+}
+
 /* A copy is written in less time than its samples span. */
 bool recording_is_original(const struct recording *rec)
 {
