@@ -338,14 +338,21 @@ static int complete(struct output *output, struct error *err)
 	return writer_finish(&output->writer, &output->features, err);
 }
 
-int output_snapshot(struct output *output, struct error *err)
+/* Completes the file with what @take finds, and waits for no other CPU. */
+static int save(struct output *output, int (*take)(struct output *, struct error *),
+		struct error *err)
 {
 	int ret;
 
 	output->channel->is_wary = true;
-	ret = take_everything(output, err) ?: complete(output, err);
+	ret = take(output, err) ?: complete(output, err);
 	output->channel->is_wary = false;
 	return ret;
+}
+
+int output_snapshot(struct output *output, struct error *err)
+{
+	return save(output, take_everything, err);
 }
 
 static struct write_trailer final_trailer(const struct output *output,
@@ -409,12 +416,7 @@ static int take_the_last(struct output *output, struct error *err)
 
 int output_save_halted(struct output *output, struct error *err)
 {
-	int ret;
-
-	output->channel->is_wary = true;
-	ret = take_the_last(output, err) ?: complete(output, err);
-	output->channel->is_wary = false;
-	return ret;
+	return save(output, take_the_last, err);
 }
 
 int output_make_whole(struct output *output, struct error *err)

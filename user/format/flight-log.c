@@ -11,6 +11,7 @@
 #include <zlib.h>
 
 #include "format/bounds.h"
+#include "format/flight-dumps.h"
 #include "format/sniff.h"
 
 #define STEM	     "perfx" /* of both of the next two */
@@ -23,46 +24,15 @@
 #define BASE64	     "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 
 #define EARLIEST_DATE (946684800ULL * 1000000000) /* 2000; a clock that says less was not set */
-#define UNKNOWN_COUNT UINT32_MAX
-#define MAX_SEARCHES  4096 /* for an announcement's dump; each goes through all dumps */
 #define WALL_CLOCK    UINT64_MAX
 
-struct line {
-	u32 number, part, parts;
-	u32 size;
-	size_t data; /* in the log's */
-};
-
-struct dump {
-	u32 nr_lines; /* that it should have */
-	VEC(struct line) lines;
-	u32 intact, malformed; /* lines */
-	bool has_stamp;
-	u64 clock, time; /* times compare only on one clock: WALL_CLOCK, or a recording's own */
-	size_t place; /* in the order of appearance */
-	u64 fewest, most; /* records that its announcement can have counted */
-	const struct announcement *claimed_by; /* the first of a form, if one of that form has it */
-};
-
-/* Hashes of what precedes a message on its line. */
-struct prefix {
-	u64 form; /* its punctuation, which tells a console's copy from a journal's */
-	u64 digits; /* which are mostly a time */
-};
-
-struct announcement {
-	struct prefix prefix;
-	u32 count; /* of records, or UNKNOWN_COUNT */
-	struct dump *dump; /* whose first line is next to it, or NULL */
-};
-
 struct log {
-	VEC(struct dump *) dumps; /* as they first appear, until order_dumps() */
+	struct dumps dumps; /* as they first appear, until order_dumps() */
 	struct table by_id;
 	struct text data;
 	u64 strays; /* damaged lines, since the last good one, of no dump that is known */
 	VEC(u32) leading; /* the ids of the damaged lines before the first good one */
-	VEC(struct announcement) announcements;
+	struct announcements announcements;
 	bool just_announced; /* no good line has followed the last of those */
 	struct prefix prefix; /* of the line that is being scanned */
 	struct dump *last_dump; /* of the last good line */
@@ -78,9 +48,10 @@ static u32 take_number(struct cursor *c, u32 base, char end)
 	u8 digit;
 
 	while ((digit = cursor_u8(c)) != (u8)end && !c->failed) {
-		const char *found = memchr("0123456789abcdef", digit, base);
+		static const char digits[] = "0123456789abcdef";
+		const char *found = memchr(digits, digit, base);
 
-		value = value * base + (digit <= '9' ? digit - '0' : digit - 'a' + 10);
+		value = value * base + (found ? found - digits : 0);
 		c->failed = !found || value > UINT32_MAX;
 	}
 	return (u32)value;
@@ -306,11 +277,6 @@ static void take_stamp(struct dump *dump, const struct perfx_flight_stamp *stamp
 	dump->time = stamp->started + stamp->elapsed;
 }
 
-static bool is_whole(const struct dump *dump)
-{
-	return dump->intact == dump->nr_lines && !dump->malformed;
-}
-
 static void examine_dump(const struct log *log, struct dump *dump)
 {
 	struct text records = {};
@@ -327,7 +293,7 @@ static void examine_dump(const struct log *log, struct dump *dump)
 		dump->most += header->type < PERF_RECORD_MAX;
 		at += header->size;
 	}
-	if (!is_whole(dump))
+	if (!dump_is_whole(dump))
 		dump->most = UNKNOWN_COUNT;
 	text_free(&records);
 }
@@ -379,74 +345,6 @@ static void order_dumps(struct log *log)
 		log->dumps.v[places.v[i]->place] = sorted.v[i];
 	vec_free(&places);
 	vec_free(&sorted);
-}
-
-/* Among copies, one that is next to its dump comes first, and one without its number last. */
-static int by_prefix(const void *a, const void *b)
-{
-	const struct announcement *x = a, *y = b;
-
-	if (x->prefix.form != y->prefix.form)
-		return compare(x->prefix.form, y->prefix.form);
-	return compare(x->prefix.digits, y->prefix.digits) ?:
-		       compare(x->count, y->count)	   ?:
-							     compare(!x->dump, !y->dump);
-}
-
-static bool repeats(const struct announcement *it, const struct announcement *previous)
-{
-	return it->prefix.digits == previous->prefix.digits &&
-	       (it->count == previous->count || it->count == UNKNOWN_COUNT);
-}
-
-/* Takes, for the form that starts at @first, the free dump that fits @count most closely. */
-static bool claim_dump(struct log *log, const struct announcement *first, u32 count)
-{
-	struct dump *best = NULL;
-
-	vec_for_each(each, &log->dumps) {
-		struct dump *dump = *each;
-		const bool fits =
-			count == UNKNOWN_COUNT || (count >= dump->fewest && count <= dump->most);
-
-		if (fits && dump->claimed_by != first && (!best || dump->most < best->most))
-			best = dump;
-	}
-	if (best)
-		best->claimed_by = first;
-	return best;
-}
-
-/*
- * Each form of prefix is one copy of the log. In it, each announcement that is no repetition needs a
- * dump of its own: the one that it is next to, or else one with that many records.
- */
-static bool lacks_announced_dump(struct log *log)
-{
-	const struct announcement *all = log->announcements.v;
-	const size_t count = log->announcements.n;
-	size_t searches = 0;
-
-	vec_sort(&log->announcements, by_prefix);
-	vec_for_each(it, &log->announcements) {
-		if (it->dump && !is_whole(it->dump) && it->count != UNKNOWN_COUNT)
-			it->dump->fewest = it->dump->most = it->count;
-	}
-	for (size_t first = 0, end; first < count; first = end) {
-		for (end = first; end < count && all[end].prefix.form == all[first].prefix.form;
-		     end++) {
-			if (all[end].dump)
-				all[end].dump->claimed_by = &all[first];
-		}
-		for (size_t i = first; i < end; i++) {
-			if (all[i].dump || (i > first && repeats(&all[i], &all[i - 1])))
-				continue;
-			if (++searches > MAX_SEARCHES ||
-			    !claim_dump(log, &all[first], all[i].count))
-				return true;
-		}
-	}
-	return false;
 }
 
 /* The damaged lines at the log's newer end that are of no known dump. */
@@ -501,7 +399,7 @@ static int choose_dump(struct flight *flight, struct log *log, const char *path,
 		recording_fault(rec, RULE_CUT, FAULT_NO_OFFSET,
 				"%llu damaged lines follow this dump, and may be of a later one",
 				strays);
-	else if (!rec->dump_number && lacks_announced_dump(log))
+	else if (!rec->dump_number && dumps_lack_announced(&log->dumps, &log->announcements))
 		recording_fault(
 			rec, RULE_CUT, FAULT_NO_OFFSET,
 			"the log announces another dump, of which no line is readable; it may be a later one");
