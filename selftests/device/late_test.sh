@@ -106,6 +106,24 @@ rebuilt_driver_lends_no_names() {
 	[ "$(count example_rebuilt)" = 100 ]
 }
 
+# The second driver comes after the recording, where the first one was.
+later_driver_lends_no_names() {
+	record -a -e 'sick:s*' -- sh -c "kill -STOP \$PPID
+		insmod ../modules/perfx_sick.ko; $SICK_RUNS; rmmod perfx_sick; kill -CONT \$PPID"
+	load example
+	no_name_is_wrong
+	shows 'sick:step.*unknown'
+}
+
+cached_kallsyms_tells_its_builds() {
+	load example
+	HOME=$work/home perfx-record -a -e example:rx -o "$work/data" -- true 2>"$work/said"
+	id=$(tail -c 20 /sys/module/perfx_example/notes/.note.gnu.build-id | od -An -tx1 | tr -d ' \n')
+	cat "$work"/home/.debug/*kallsyms*/*/kallsyms.modules >"$work/ids"
+	rm -r "${work:?}/home"
+	grep -qx "$id" "$work/ids"
+}
+
 # With stacks, since an emulator takes most interrupts in the clock that the driver reads.
 driver_without_events_is_followed() {
 	load example
@@ -174,6 +192,8 @@ afresh replaced_driver_keeps_to_its_time 0
 afresh first_driver_is_replaced_in_a_pipe
 afresh unseen_driver_has_no_names
 afresh rebuilt_driver_lends_no_names
+afresh later_driver_lends_no_names
+afresh cached_kallsyms_tells_its_builds
 afresh driver_without_events_is_followed
 afresh driver_without_events_is_followed --backend=kernel --overwrite
 afresh second_pattern_is_told

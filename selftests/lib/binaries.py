@@ -74,11 +74,13 @@ def swept(lab: Lab, path: Path) -> Path:
 
 
 def in_kernel(
-    lab: Lab, ips: Iterable[int], identity: bytes = KERNEL_ID, module: Path | str = "[my_mod]"
+    lab: Lab, ips: Iterable[int], identity: bytes = KERNEL_ID, module: Path | str = "[my_mod]", module_id: bytes = b"",
 ) -> Path:
     """Samples in a kernel with 4 KiB of text at KERNEL_TEXT, and a module at MODULE_TEXT."""
     rec = Recording()
     rec.build_id("[kernel.kallsyms]", identity, KERNEL)
+    if module_id:
+        rec.build_id(str(module), module_id, KERNEL)
     rec.mmap(-1, KERNEL_TEXT, 0x1000, "[kernel.kallsyms]_text", pgoff=KERNEL_TEXT, time=1)
     rec.mmap(-1, MODULE_TEXT, 0x4000, str(module), time=1)
     for ip in ips:

@@ -4,6 +4,7 @@
 #include "capture/describe.h"
 #include "format/file-notes.h"
 #include "symbols/elf/image.h"
+#include "symbols/kernel/module-ids.h"
 
 struct id_list {
 	struct text *ids, *notes;
@@ -52,19 +53,36 @@ static void add_user_binaries(const struct id_list *list)
 	table_free(&done);
 }
 
+static void cache_kallsyms(const char *cache, const struct build_id *id)
+{
+	struct running_kernel now = {};
+	struct text kallsyms = {}, ids = {};
+
+	if (!read_file("/proc/kallsyms", &kallsyms)) {
+		running_modules_read(&now);
+		running_modules_identify(&now);
+		vec_for_each(module, &now.modules)
+			module_ids_add(&ids, &module->id);
+		cache_add(cache,
+			  &(struct cache_entry){ KERNEL_FILE_NAME, "kallsyms" MODULE_IDS_SUFFIX,
+						 *id, -1, ids.v, ids.n });
+		cache_add(cache, &(struct cache_entry){ KERNEL_FILE_NAME, "kallsyms", *id, -1,
+							kallsyms.v, kallsyms.n });
+	}
+	running_kernel_free(&now);
+	text_free(&ids);
+	text_free(&kallsyms);
+}
+
 static void add_kernel(const struct id_list *list)
 {
 	const char *cache = list->summary->files.cache;
-	struct text kallsyms = {};
 	struct build_id id;
 
 	build_id_read_notes(KERNEL_NOTES, &id);
 	list_id(list, PERF_RECORD_MISC_KERNEL, &id, KERNEL_FILE_NAME);
-	if (id.size && cache && cache_lacks(cache, &id, "kallsyms", 0) &&
-	    !read_file("/proc/kallsyms", &kallsyms))
-		cache_add(cache, &(struct cache_entry){ KERNEL_FILE_NAME, "kallsyms", id, -1,
-							kallsyms.v, kallsyms.n });
-	text_free(&kallsyms);
+	if (id.size && cache && cache_lacks(cache, &id, "kallsyms", 0))
+		cache_kallsyms(cache, &id);
 }
 
 /* The list has the first build at a path. The maps of later ones have their own ids. */
@@ -78,7 +96,9 @@ static void add_module(const struct id_list *list, const struct running_kernel *
 			continue;
 		if (load < module)
 			return;
-		is_wanted = is_wanted || summary_was_hit(list->summary, load->start, load->len);
+		/* One that came meanwhile may have been hit in its init code, which has no map. */
+		is_wanted = is_wanted || load->since ||
+			    summary_was_hit(list->summary, load->start, load->len);
 	}
 	if (is_wanted)
 		list_id(list, PERF_RECORD_MISC_KERNEL, &module->id, module->path);

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "capture/describe.h"
+#include "format/origin.h"
 #include "capture/tracepoints.h"
 
 #define CLOCK_DATA_VERSION 1
@@ -63,7 +64,7 @@ void describe_events(struct write_features *features, const struct capture_reque
 void describe_request(struct write_features *features, const struct capture_request *request,
 		      const struct write_plan *plan)
 {
-	emit_string(&features->body[FEATURE_VERSION], "perfx-" PERFX_VERSION);
+	emit_string(&features->body[FEATURE_VERSION], RECORDER_PREFIX PERFX_VERSION);
 	describe_command_line(&features->body[FEATURE_CMDLINE], request->command_line);
 	describe_events(features, request, plan);
 	describe_groups(&features->body[FEATURE_GROUP_DESC], &request->events);

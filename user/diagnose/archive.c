@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "format/file-notes.h"
 #include "symbols/jit/dump-files.h"
+#include "symbols/kernel/module-ids.h"
 #include "symbols/search.h"
 
 struct packing {
@@ -12,6 +13,8 @@ struct packing {
 	struct interner names;
 	struct table binaries; /* those already packed: several dsos may share one */
 	const char *kallsyms;
+	struct text module_ids; /* of those that it names */
+	bool has_nameless_module;
 	struct archive_summary summary;
 };
 
@@ -149,6 +152,10 @@ static bool add_binary(struct packing *packing, const struct dso *dso)
 		/* A module's kallsyms has the kernel's symbols too; the reverse need not hold. */
 		if (!found->problem && (!packing->kallsyms || dso->kind == DSO_MODULE))
 			packing->kallsyms = found->path;
+		if (dso->kind == DSO_MODULE && found->problem)
+			packing->has_nameless_module = true;
+		else if (dso->kind == DSO_MODULE)
+			module_ids_add(&packing->module_ids, &dso->build_id);
 		return !found->problem;
 	}
 	if (found->code)
@@ -174,6 +181,11 @@ struct archive_summary archive_pack(const struct coverage *coverage, struct tar 
 	}
 	if (packing.kallsyms && !add_listing(&packing, ARCHIVED_KALLSYMS, packing.kallsyms))
 		packing.summary.incomplete++;
+	/* That kallsyms may list another build of it. */
+	if (packing.kallsyms && packing.has_nameless_module)
+		add(&packing, ARCHIVED_KALLSYMS MODULE_IDS_SUFFIX, packing.module_ids.v,
+		    packing.module_ids.n);
+	text_free(&packing.module_ids);
 	interner_free(&packing.names);
 	table_free(&packing.binaries);
 	return packing.summary;

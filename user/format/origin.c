@@ -53,6 +53,13 @@ bool recording_is_first_hand(const struct recording *rec)
 	return feature_present(rec, FEATURE_CMDLINE) || recording_is_local(rec);
 }
 
+bool recording_is_by_recorder(const struct recording *rec)
+{
+	struct cursor c = feature_cursor(rec, FEATURE_VERSION);
+
+	return starts_with(feature_string(&c), RECORDER_PREFIX);
+}
+
 bool recording_is_by_module(const struct recording *rec)
 {
 	struct cursor c = feature_cursor(rec, FEATURE_CMDLINE);

@@ -9,11 +9,14 @@
 #define FILE_TIME_SLACK (20 * NSEC_PER_MSEC)
 /* The command line of what the module records with no recorder. */
 #define MODULE_COMMAND "perfx.ko"
+/* How perfx-record's version starts. */
+#define RECORDER_PREFIX "perfx-"
 
 /* Whether it was made on a machine of this one's name. */
 bool recording_is_local(const struct recording *rec);
 /* Whether a recorder made it. What is converted from other data has made-up inodes and releases. */
 bool recording_is_first_hand(const struct recording *rec);
+bool recording_is_by_recorder(const struct recording *rec);
 bool recording_is_by_module(const struct recording *rec);
 /* Whether it is local and the recorder's own file, so that its times are those of the recording. */
 bool recording_is_original(const struct recording *rec);

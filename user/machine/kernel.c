@@ -187,7 +187,7 @@ void kernel_name(struct kernel *kernel, struct dsos *dsos, u64 start, u32 len, c
 
 	if (!owner) {
 		host = host ?: kernel->image.dso ? &kernel->image : NULL;
-	} else if (!strcmp(owner, "[bpf]") || starts_with(owner, "[__builtin__")) {
+	} else if (kernel_owner_is_generated(owner)) {
 		host = NULL;
 	} else if (module && !strcmp(map_dso(module)->short_name, owner)) {
 		host = module;

@@ -35,6 +35,12 @@ static inline const struct dso *kernel_dso(const struct kernel *kernel)
 	return kernel->image.dso ? map_dso(&kernel->image) : NULL;
 }
 
+/* Whether kallsyms' "[owner]" stands for code that the kernel has made, and not for a module. */
+static inline bool kernel_owner_is_generated(const char *owner)
+{
+	return !strcmp(owner, "[bpf]") || starts_with(owner, "[__builtin__");
+}
+
 /* @map has its range and offset from the record; @id may have size 0. */
 void kernel_add_map(struct kernel *kernel, struct dsos *dsos, const struct recording *rec,
 		    struct map map, const char *name, const struct build_id *id);

@@ -3,8 +3,10 @@
 
 #include "base/file.h"
 #include "format/features.h"
+#include "format/origin.h"
 #include "symbols/elf/image.h"
 #include "symbols/kernel/kernel.h"
+#include "symbols/kernel/module-ids.h"
 
 /* The worst that a record's addresses ask for. */
 enum reach {
@@ -101,7 +103,7 @@ static bool is_loaded_at(const char *modules, const struct dso *module)
 
 	free(first);
 	return address && strtoull(address, NULL, 16) == module->address &&
-	       !kernel_module_is_rebuilt(module);
+	       !module_is_rebuilt(module);
 }
 
 static bool modules_unmoved(const struct kernel *kernel)
@@ -119,8 +121,31 @@ static bool modules_unmoved(const struct kernel *kernel)
 	return unmoved;
 }
 
+struct whole_kernel {
+	struct space *layer;
+	const struct dsos *dsos;
+	const char *owner; /* of the last function */
+	bool is_recorded;
+};
+
+static void cut_unless_recorded(u64 start, u64 end, const char *owner, void *context)
+{
+	struct whole_kernel *whole = context;
+
+	if (owner != whole->owner) {
+		whole->owner = owner;
+		whole->is_recorded = false;
+		vec_for_each(dso, &whole->dsos->list)
+			whole->is_recorded |= (*dso)->kind == DSO_MODULE &&
+					      !strcmp((*dso)->short_name, owner) &&
+					      !module_is_rebuilt(*dso);
+	}
+	if (!whole->is_recorded)
+		space_cut(whole->layer, start, end);
+}
+
 /* Where it can read the very boot that was recorded, perf counts all but BPF programs as kernel. */
-static void add_whole_kernel(struct space *layer, struct machine *machine,
+static void add_whole_kernel(struct space *layer, struct machine *machine, struct symbols *symbols,
 			     const struct kernel_extent *extent)
 {
 	struct kernel *kernel = &machine->kernel;
@@ -129,6 +154,11 @@ static void add_whole_kernel(struct space *layer, struct machine *machine,
 
 	whole->is_kcore = true;
 	add_range(layer, whole, extent->live_start, extent->live_end);
+	/* Our recorder lists each module that it sees. Any other has come later, over freed code. */
+	if (recording_is_by_recorder(machine->rec))
+		kernel_module_code(
+			symbols, kernel_dso(kernel), cut_unless_recorded,
+			&(struct whole_kernel){ .layer = layer, .dsos = &machine->dsos });
 	space_for_each(map, &kernel->layers[LAYER_ANNOUNCED]) {
 		if (starts_with(map_dso(map)->short_name, "bpf_prog_"))
 			space_overlay(&programs, map);
@@ -157,7 +187,7 @@ static void fit_maps(struct kernel_fit *fit, struct machine *machine, struct sym
 	if (extent.vmlinux)
 		add_sections(&layer, &machine->dsos, fit->image, &extent);
 	else if (extent.is_live && modules_unmoved(kernel))
-		add_whole_kernel(&layer, machine, &extent);
+		add_whole_kernel(&layer, machine, symbols, &extent);
 	else
 		add_range(&layer, fit->image, extent.start, extent.end);
 	if (fit->state == FIT_DEFERRED || !layer.root)

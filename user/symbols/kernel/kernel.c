@@ -6,11 +6,12 @@
 #include <unistd.h>
 
 #include "base/file.h"
-
+#include "machine/kernel.h"
 #include "symbols/binary.h"
 #include "symbols/debuginfod.h"
 #include "symbols/elf/symtab.h"
 #include "symbols/kernel/kallsyms.h"
+#include "symbols/kernel/module-ids.h"
 
 #define LIVE_KALLSYMS "/proc/kallsyms"
 #define GENERATED_MAX 8192 /* kallsyms gives no sizes, and the next such symbol can be far away */
@@ -304,6 +305,21 @@ void kernel_generated_code(struct symbols *symbols, const struct dso *image,
 	}
 }
 
+void kernel_module_code(struct symbols *symbols, const struct dso *image,
+			void (*visit)(u64 start, u64 end, const char *owner, void *context),
+			void *context)
+{
+	const struct binary *binary = binary_loaded(symbols, image);
+	const struct interner *owners = &binary->kernel->kallsyms.modules;
+
+	vec_for_each(symbol, &binary->table.symbols) {
+		const char *owner = symbol->module ? owners->items.v[symbol->module - 1].key : NULL;
+
+		if (owner && !symbol->is_variable && !kernel_owner_is_generated(owner))
+			visit(symbol->start, symbol->end, owner, context);
+	}
+}
+
 static void read_live(struct task *task)
 {
 	struct kernel_symbols *kernel = container_of(task, struct kernel_symbols, read_live);
@@ -324,21 +340,6 @@ static bool modules_need_live_kallsyms(struct kernel_symbols *kernel)
 	return kernel->live.reference == recorded || kernel->kallsyms.reference != recorded;
 }
 
-bool kernel_module_is_rebuilt(const struct dso *module)
-{
-	const char *name = module->short_name;
-	struct build_id loaded = {};
-	char *notes;
-
-	if (!module->build_id.size || strlen(name) < 2)
-		return false;
-	notes = xasprintf("/sys/module/%.*s/notes/.note.gnu.build-id", (int)strlen(name) - 2,
-			  name + 1);
-	build_id_read_notes(notes, &loaded);
-	free(notes);
-	return loaded.size && !build_id_matches(&loaded, &module->build_id);
-}
-
 /* Whether module number @module of @table was loaded at @address: its code starts in that page. */
 static bool starts_at(const struct symbol_table *table, u32 module, u64 address)
 {
@@ -351,12 +352,26 @@ static bool starts_at(const struct symbol_table *table, u32 module, u64 address)
 	return first - address < (u64)getpagesize();
 }
 
+/* The list at @path may have another load of the module than the recorded one. */
+static bool lists_recorded_load(const char *path, const struct symbol_table *table, u32 module,
+				const struct binary *binary)
+{
+	const struct dso *dso = binary->dso;
+	const char *cache = binary->symbols->places.cache;
+
+	if (!strcmp(path, LIVE_KALLSYMS))
+		return !module_is_rebuilt(dso) && starts_at(table, module, dso->address);
+	return !module_ids_exclude(path, dso) &&
+	       (!starts_with(path, cache) || starts_at(table, module, dso->address));
+}
+
 void kernel_symbols_for_module(struct binary *module)
 {
 	const struct dso *dso = module->dso;
 	const struct dso *image_dso = dso->guest_root ? dso->guest_kernel : module->symbols->kernel;
 	const struct binary *image = image_dso ? binary_loaded(module->symbols, image_dso) : NULL;
 	const struct symbol_table *table;
+	const char *path;
 	bool live;
 	u32 index;
 
@@ -368,11 +383,8 @@ void kernel_symbols_for_module(struct binary *module)
 	table = live ? &image->kernel->live.table : &image->table;
 	index = intern_find(live ? &image->kernel->live.modules : &image->kernel->kallsyms.modules,
 			    dso->short_name, strlen(dso->short_name));
-	if (index == NOT_INTERNED)
-		return;
-	/* The running kernel may have another load of the module than the recorded one. */
-	if ((live || (image->provenance.path && !strcmp(image->provenance.path, LIVE_KALLSYMS))) &&
-	    (kernel_module_is_rebuilt(dso) || !starts_at(table, index + 1, dso->address)))
+	path = live ? LIVE_KALLSYMS : image->provenance.path;
+	if (index == NOT_INTERNED || !lists_recorded_load(path, table, index + 1, module))
 		return;
 	vec_for_each(symbol, &table->symbols) {
 		struct symbol own;
@@ -386,8 +398,7 @@ void kernel_symbols_for_module(struct binary *module)
 	}
 	symbol_table_index(&module->table);
 	if (module->table.symbols.n)
-		provenance_set(&module->provenance, PROBLEM_NONE,
-			       live ? LIVE_KALLSYMS : image->provenance.path);
+		provenance_set(&module->provenance, PROBLEM_NONE, path);
 }
 
 char *kernel_symbols_notice(const struct kernel_symbols *kernel)

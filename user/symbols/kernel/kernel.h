@@ -24,14 +24,16 @@ void kernel_symbols_use(struct symbols *symbols, const struct dso *image, bool p
 /* Whether the extent can only be the recorded map and more. It does not wait for the symbols. */
 bool kernel_extent_is_plain(struct symbols *symbols, const struct dso *image);
 struct kernel_extent kernel_extent(struct symbols *symbols, const struct dso *image);
-/* Whether the running kernel has a module of this name, but of another build. */
-bool kernel_module_is_rebuilt(const struct dso *module);
 /* Whether the image has symbols that are known to be, or were given as, the recorded kernel's. */
 bool kernel_symbols_are_sure(struct symbols *symbols, const struct dso *image);
 /* Calls @visit for each BPF program and trampoline in the recorded boot's kallsyms. */
 void kernel_generated_code(struct symbols *symbols, const struct dso *image,
 			   void (*visit)(u64 start, u64 end, const char *name, void *context),
 			   void *context);
+/* The same for each function of a module. */
+void kernel_module_code(struct symbols *symbols, const struct dso *image,
+			void (*visit)(u64 start, u64 end, const char *owner, void *context),
+			void *context);
 
 /* For binary.c and symbols.c. */
 struct kernel_symbols *kernel_symbols_new(struct binary *image);
