@@ -374,14 +374,27 @@ static void bury_writers(const struct perfx_flight *flight)
 	local_irq_restore(flags);
 }
 
-/* Only a task that has died while building a sample aside can still hold scratch memory here. */
-static void count_unbuilt_sample(const struct perfx_flight *flight)
+/*
+ * Only a task that has died while building a record aside can still hold scratch memory here. The
+ * record may have been for another channel, which cannot be told.
+ */
+static void count_unbuilt_record(const struct perfx_flight *flight)
 {
-	struct perfx_ring *ring = flight->channel->rings[PERFX_SET_DRIVERS][smp_processor_id()];
+	struct perfx_ring *ring, *own = NULL;
+	unsigned int i;
 
-	/* If it got as far as opening its record, that is counted. */
-	if (in_task() && this_cpu_xchg(perfx_scratch->used, 0) && ring && !ring->nest)
-		atomic_long_inc(&ring->unannounced);
+	if (!in_task() || !this_cpu_xchg(perfx_scratch->used, 0))
+		return;
+	perfx_for_each_ring(flight->channel, i, ring) {
+		if (ring->cpu != smp_processor_id())
+			continue;
+		/* It got as far as opening the record, which is counted as that. */
+		if (ring->nest)
+			return;
+		own = own ?: ring;
+	}
+	if (own)
+		atomic_long_inc(&own->unannounced);
 }
 
 static void on_oops(struct kmsg_dumper *dumper, PERFX_DUMP_ARG(why))
@@ -393,7 +406,7 @@ static void on_oops(struct kmsg_dumper *dumper, PERFX_DUMP_ARG(why))
 	if (perfx_dump_reason(why) != KMSG_DUMP_OOPS || !dump)
 		return;
 	preempt_disable();
-	count_unbuilt_sample(flight);
+	count_unbuilt_record(flight);
 	if (bytes && atomic_cmpxchg(&dump->cpu, NOBODY, smp_processor_id()) == NOBODY) {
 		if (dump->oopses++ < MAX_OOPSES) {
 			write_dump(flight, bytes);

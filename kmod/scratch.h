@@ -28,7 +28,7 @@ static __always_inline void *perfx_scratch_get(size_t size)
 	struct perfx_scratch *scratch = this_cpu_ptr(perfx_scratch);
 	unsigned long used = READ_ONCE(scratch->used);
 
-	if (unlikely(used + size > PERFX_SCRATCH_SIZE))
+	if (unlikely(used > PERFX_SCRATCH_SIZE - size))
 		return NULL;
 	/* An NMI since the load has come and gone, and left the count as it was. */
 	WRITE_ONCE(scratch->used, used + size);
