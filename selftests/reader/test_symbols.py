@@ -345,22 +345,26 @@ def test_cached_kallsyms_of_another_load_names_no_module(lab):
     def module_names(*options):
         return set(names(lab.output(" ".join([NAMES, *options]), recording)))
 
+    def names_from_archive(options=""):
+        lab.read(f"archive -o symbols.tar {options}", recording)
+        assert lab.run("tar", "-xf", "symbols.tar", "-C", "unpacked").status == 0
+        return module_names("--symfs unpacked")
+
     recorded, other = bytes(range(20)), bytes(range(1, 21))
     ips = [KERNEL_TEXT + 0x108, MODULE_TEXT + 8]
     recording = in_kernel(lab, ips, module_id=recorded)
     copy = lab.home / f".debug/[kernel.kallsyms]/{KERNEL_ID.hex()}/kallsyms"
     put(copy, kallsyms())
-    put(copy.with_suffix(".modules"), f"{other.hex()}\n{recorded.hex()}\n")
+    put(copy.with_suffix(".modules"), f"{other.hex()}\r\n{recorded.hex().upper()}\r\n")
     assert module_names() == {"local_work", "module_work"}
 
     put(copy.with_suffix(".modules"), f"{other.hex()}\n")
     assert module_names() == {"local_work", "[unknown]"}
-    lab.read("archive -o symbols.tar", recording)
     (lab.folder / "unpacked").mkdir()
-    assert lab.run("tar", "-xf", "symbols.tar", "-C", "unpacked").status == 0
-    assert module_names("--symfs unpacked") == {"local_work", "[unknown]"}
+    assert names_from_archive("--dsos [kernel.kallsyms]") == {"local_work", "[unknown]"}
 
     copy.with_suffix(".modules").unlink()
+    assert names_from_archive() == {"local_work", "module_work"}
     put(copy, kallsyms() + f"{MODULE_TEXT - 0x4000:016x} t moved_work\t[my_mod]\n")
     assert module_names() == {"local_work", "[unknown]"}
 

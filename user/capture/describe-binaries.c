@@ -55,21 +55,21 @@ static void add_user_binaries(const struct id_list *list)
 
 static void cache_kallsyms(const char *cache, const struct build_id *id)
 {
-	struct running_kernel now = {};
-	struct text kallsyms = {}, ids = {};
+	struct text kallsyms = {}, ids = {}, later = {};
 
-	if (!read_file("/proc/kallsyms", &kallsyms)) {
-		running_modules_read(&now);
-		running_modules_identify(&now);
-		vec_for_each(module, &now.modules)
-			module_ids_add(&ids, &module->id);
+	module_ids_read(LIVE_KALLSYMS, &ids);
+	if (!read_file(LIVE_KALLSYMS, &kallsyms)) {
+		/* If a module has changed meanwhile, the copy may have either build. */
+		module_ids_read(LIVE_KALLSYMS, &later);
+		if (strcmp(text_string(&ids), text_string(&later)) != 0)
+			ids.n = 0;
 		cache_add(cache,
 			  &(struct cache_entry){ KERNEL_FILE_NAME, "kallsyms" MODULE_IDS_SUFFIX,
 						 *id, -1, ids.v, ids.n });
 		cache_add(cache, &(struct cache_entry){ KERNEL_FILE_NAME, "kallsyms", *id, -1,
 							kallsyms.v, kallsyms.n });
 	}
-	running_kernel_free(&now);
+	text_free(&later);
 	text_free(&ids);
 	text_free(&kallsyms);
 }
@@ -96,9 +96,7 @@ static void add_module(const struct id_list *list, const struct running_kernel *
 			continue;
 		if (load < module)
 			return;
-		/* One that came meanwhile may have been hit in its init code, which has no map. */
-		is_wanted = is_wanted || load->since ||
-			    summary_was_hit(list->summary, load->start, load->len);
+		is_wanted = is_wanted || summary_was_hit(list->summary, load->start, load->len);
 	}
 	if (is_wanted)
 		list_id(list, PERF_RECORD_MISC_KERNEL, &module->id, module->path);

@@ -3,8 +3,8 @@
 
 #include "base/clock.h"
 #include "capture/describe.h"
-#include "format/origin.h"
 #include "capture/tracepoints.h"
+#include "format/origin.h"
 
 #define CLOCK_DATA_VERSION 1
 #define UNNAMED_GROUP	   "{anon_group}"

@@ -13,8 +13,6 @@ struct packing {
 	struct interner names;
 	struct table binaries; /* those already packed: several dsos may share one */
 	const char *kallsyms;
-	struct text module_ids; /* of those that it names */
-	bool has_nameless_module;
 	struct archive_summary summary;
 };
 
@@ -75,6 +73,16 @@ static bool add_listing(struct packing *packing, const char *name, const char *p
 
 	text_free(&text);
 	return added;
+}
+
+static bool add_kallsyms(struct packing *packing)
+{
+	struct text ids = {};
+
+	module_ids_read(packing->kallsyms, &ids);
+	add(packing, ARCHIVED_KALLSYMS MODULE_IDS_SUFFIX, text_string(&ids), ids.n);
+	text_free(&ids);
+	return add_listing(packing, ARCHIVED_KALLSYMS, packing->kallsyms);
 }
 
 static bool add_debug(struct packing *packing, const struct dso *dso, const struct image *debug)
@@ -152,10 +160,6 @@ static bool add_binary(struct packing *packing, const struct dso *dso)
 		/* A module's kallsyms has the kernel's symbols too; the reverse need not hold. */
 		if (!found->problem && (!packing->kallsyms || dso->kind == DSO_MODULE))
 			packing->kallsyms = found->path;
-		if (dso->kind == DSO_MODULE && found->problem)
-			packing->has_nameless_module = true;
-		else if (dso->kind == DSO_MODULE)
-			module_ids_add(&packing->module_ids, &dso->build_id);
 		return !found->problem;
 	}
 	if (found->code)
@@ -179,13 +183,8 @@ struct archive_summary archive_pack(const struct coverage *coverage, struct tar 
 		if (!add_binary(&packing, dso) && (counts->samples || counts->unnamed_callers))
 			packing.summary.incomplete++;
 	}
-	if (packing.kallsyms && !add_listing(&packing, ARCHIVED_KALLSYMS, packing.kallsyms))
+	if (packing.kallsyms && !add_kallsyms(&packing))
 		packing.summary.incomplete++;
-	/* That kallsyms may list another build of it. */
-	if (packing.kallsyms && packing.has_nameless_module)
-		add(&packing, ARCHIVED_KALLSYMS MODULE_IDS_SUFFIX, packing.module_ids.v,
-		    packing.module_ids.n);
-	text_free(&packing.module_ids);
 	interner_free(&packing.names);
 	table_free(&packing.binaries);
 	return packing.summary;

@@ -110,7 +110,8 @@ static const char *describe_missing(const struct dso *dso, const struct provenan
 			  "missing: no kallsyms or vmlinux of the recorded kernel was found");
 		return "pass its /proc/kallsyms with --kallsyms or its vmlinux with -k, " BRING_FILES;
 	case DSO_MODULE:
-		text_puts(cause, "missing: neither the module's file nor kallsyms has its symbols");
+		text_puts(cause,
+			  "missing: there is neither a file nor a kallsyms of this build and load");
 		return "pass a /proc/kallsyms saved while it was loaded with --kallsyms, " BRING_FILES;
 	case DSO_VDSO:
 		text_puts(cause, "missing: ~/.debug has no copy of the recorded kernel's vdso");

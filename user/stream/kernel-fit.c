@@ -123,24 +123,14 @@ static bool modules_unmoved(const struct kernel *kernel)
 
 struct whole_kernel {
 	struct space *layer;
-	const struct dsos *dsos;
-	const char *owner; /* of the last function */
-	bool is_recorded;
+	const struct space *modules;
 };
 
-static void cut_unless_recorded(u64 start, u64 end, const char *owner, void *context)
+static void cut_unless_mapped(u64 start, u64 end, void *context)
 {
-	struct whole_kernel *whole = context;
+	const struct whole_kernel *whole = context;
 
-	if (owner != whole->owner) {
-		whole->owner = owner;
-		whole->is_recorded = false;
-		vec_for_each(dso, &whole->dsos->list)
-			whole->is_recorded |= (*dso)->kind == DSO_MODULE &&
-					      !strcmp((*dso)->short_name, owner) &&
-					      !module_is_rebuilt(*dso);
-	}
-	if (!whole->is_recorded)
+	if (!space_find(whole->modules, start))
 		space_cut(whole->layer, start, end);
 }
 
@@ -154,11 +144,10 @@ static void add_whole_kernel(struct space *layer, struct machine *machine, struc
 
 	whole->is_kcore = true;
 	add_range(layer, whole, extent->live_start, extent->live_end);
-	/* Our recorder lists each module that it sees. Any other has come later, over freed code. */
+	/* Our recorder dates the maps of later modules. Before that, other code may have been there. */
 	if (recording_is_by_recorder(machine->rec))
-		kernel_module_code(
-			symbols, kernel_dso(kernel), cut_unless_recorded,
-			&(struct whole_kernel){ .layer = layer, .dsos = &machine->dsos });
+		kernel_module_code(symbols, kernel_dso(kernel), cut_unless_mapped,
+				   &(struct whole_kernel){ layer, &kernel->layers[LAYER_MODULES] });
 	space_for_each(map, &kernel->layers[LAYER_ANNOUNCED]) {
 		if (starts_with(map_dso(map)->short_name, "bpf_prog_"))
 			space_overlay(&programs, map);

@@ -13,7 +13,6 @@
 #include "symbols/kernel/kallsyms.h"
 #include "symbols/kernel/module-ids.h"
 
-#define LIVE_KALLSYMS "/proc/kallsyms"
 #define GENERATED_MAX 8192 /* kallsyms gives no sizes, and the next such symbol can be far away */
 
 /* The kernel's image and modules share kallsyms. Three tasks fill it in, each from those before. */
@@ -306,8 +305,7 @@ void kernel_generated_code(struct symbols *symbols, const struct dso *image,
 }
 
 void kernel_module_code(struct symbols *symbols, const struct dso *image,
-			void (*visit)(u64 start, u64 end, const char *owner, void *context),
-			void *context)
+			void (*visit)(u64 start, u64 end, void *context), void *context)
 {
 	const struct binary *binary = binary_loaded(symbols, image);
 	const struct interner *owners = &binary->kernel->kallsyms.modules;
@@ -316,7 +314,7 @@ void kernel_module_code(struct symbols *symbols, const struct dso *image,
 		const char *owner = symbol->module ? owners->items.v[symbol->module - 1].key : NULL;
 
 		if (owner && !symbol->is_variable && !kernel_owner_is_generated(owner))
-			visit(symbol->start, symbol->end, owner, context);
+			visit(symbol->start, symbol->end, context);
 	}
 }
 

@@ -1,24 +1,50 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/kernel/module-ids.h"
 
+#include <glob.h>
+
 #include "base/file.h"
 #include "symbols/elf/image.h"
 
-void module_ids_add(struct text *list, const struct build_id *id)
+#define NOTES_OF(module) "/sys/module/" module "/notes/.note.gnu.build-id"
+#define ANY_BUILD	 "any"
+
+static void list_loaded(struct text *list)
 {
-	if (id->size)
-		text_printf(list, "%s\n", build_id_name(id).hex);
+	glob_t found = {};
+
+	glob(NOTES_OF("*"), 0, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		struct build_id id = {};
+
+		build_id_read_notes(found.gl_pathv[i], &id);
+		text_printf(list, "%s\n", build_id_name(&id).hex);
+	}
+	globfree(&found);
+}
+
+void module_ids_read(const char *kallsyms, struct text *list)
+{
+	char *path = xasprintf("%s" MODULE_IDS_SUFFIX, kallsyms);
+
+	if (!strcmp(kallsyms, LIVE_KALLSYMS))
+		list_loaded(list);
+	else if (read_file(path, list))
+		text_puts(list, ANY_BUILD "\n");
+	free(path);
 }
 
 bool module_ids_exclude(const char *kallsyms, const struct dso *module)
 {
-	char *path = xasprintf("%s" MODULE_IDS_SUFFIX, kallsyms);
 	struct text list = {};
-	const bool excludes = module->build_id.size && !read_file(path, &list) &&
-			      !strstr(text_string(&list), build_id_name(&module->build_id).hex);
+	bool excludes;
 
+	if (!module->build_id.size)
+		return false;
+	module_ids_read(kallsyms, &list);
+	excludes = !strcasestr(text_string(&list), ANY_BUILD) &&
+		   !strcasestr(text_string(&list), build_id_name(&module->build_id).hex);
 	text_free(&list);
-	free(path);
 	return excludes;
 }
 
@@ -30,8 +56,7 @@ bool module_is_rebuilt(const struct dso *module)
 
 	if (!module->build_id.size || strlen(name) < 2)
 		return false;
-	notes = xasprintf("/sys/module/%.*s/notes/.note.gnu.build-id", (int)strlen(name) - 2,
-			  name + 1);
+	notes = xasprintf(NOTES_OF("%.*s"), (int)strlen(name) - 2, name + 1);
 	build_id_read_notes(notes, &loaded);
 	free(notes);
 	return loaded.size && !build_id_matches(&loaded, &module->build_id);

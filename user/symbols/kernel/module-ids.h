@@ -1,16 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * kallsyms does not say which build of a module it lists. The running kernel has that in sysfs. A
- * copy may have a file beside it, with the build id of one such module on each line.
+ * copy may have a file beside it, with the build id of one such module on each line; or
+ * with the word "any", which says no more than no file does.
  */
 #ifndef PERFX_SYMBOLS_KERNEL_MODULE_IDS_H
 #define PERFX_SYMBOLS_KERNEL_MODULE_IDS_H
 
 #include "machine/dso.h"
 
+#define LIVE_KALLSYMS	  "/proc/kallsyms"
 #define MODULE_IDS_SUFFIX ".modules"
 
-void module_ids_add(struct text *list, const struct build_id *id);
+/* Appends the text of that file, for the running kernel's list or for a copy. */
+void module_ids_read(const char *kallsyms, struct text *list);
 /* Whether the copy at @kallsyms is known not to list this build. */
 bool module_ids_exclude(const char *kallsyms, const struct dso *module);
 /* Whether the running kernel has a module of this name, but of another build. */
