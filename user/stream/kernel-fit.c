@@ -126,11 +126,13 @@ struct whole_kernel {
 	const struct space *modules;
 };
 
-static void cut_unless_mapped(u64 start, u64 end, void *context)
+/* A module's size includes its data, so since Linux 6.4 its map may reach over another's code. */
+static void cut_unless_mapped(u64 start, u64 end, const char *owner, void *context)
 {
 	const struct whole_kernel *whole = context;
+	const struct map *map = space_find(whole->modules, start);
 
-	if (!space_find(whole->modules, start))
+	if (!map || strcmp(map_dso(map)->short_name, owner) != 0)
 		space_cut(whole->layer, start, end);
 }
 

@@ -305,7 +305,8 @@ void kernel_generated_code(struct symbols *symbols, const struct dso *image,
 }
 
 void kernel_module_code(struct symbols *symbols, const struct dso *image,
-			void (*visit)(u64 start, u64 end, void *context), void *context)
+			void (*visit)(u64 start, u64 end, const char *owner, void *context),
+			void *context)
 {
 	const struct binary *binary = binary_loaded(symbols, image);
 	const struct interner *owners = &binary->kernel->kallsyms.modules;
@@ -314,7 +315,7 @@ void kernel_module_code(struct symbols *symbols, const struct dso *image,
 		const char *owner = symbol->module ? owners->items.v[symbol->module - 1].key : NULL;
 
 		if (owner && !symbol->is_variable && !kernel_owner_is_generated(owner))
-			visit(symbol->start, symbol->end, context);
+			visit(symbol->start, symbol->end, owner, context);
 	}
 }
 

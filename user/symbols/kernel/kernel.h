@@ -32,7 +32,8 @@ void kernel_generated_code(struct symbols *symbols, const struct dso *image,
 			   void *context);
 /* The same for each function of a module. */
 void kernel_module_code(struct symbols *symbols, const struct dso *image,
-			void (*visit)(u64 start, u64 end, void *context), void *context);
+			void (*visit)(u64 start, u64 end, const char *owner, void *context),
+			void *context);
 
 /* For binary.c and symbols.c. */
 struct kernel_symbols *kernel_symbols_new(struct binary *image);
