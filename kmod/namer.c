@@ -3,10 +3,12 @@
  * A record keeps the time of its mapping, so it must reach the ring before the reader has ended two
  * more rounds.
  */
+#include <linux/delay.h>
 #include <linux/file.h>
 #include <linux/fs_struct.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
+#include <linux/smp.h>
 
 #include "mmap.h"
 #include "namer.h"
@@ -14,6 +16,7 @@
 
 /* Made ahead, since even an atomic allocation can sleep. */
 #define MAX_WAITING 2048
+#define PATIENCE_US 10000 /* a CPU that takes no interrupt for longer counts as stuck */
 
 struct job {
 	struct kthread_work work;
@@ -23,6 +26,7 @@ struct job {
 	struct perfx_note note;
 	struct task_struct *task;
 	struct file *file;
+	bool is_written;
 };
 
 static struct job *jobs;
@@ -73,12 +77,46 @@ static void cut_root(struct perfx_note *note, struct task_struct *task)
 	path_put(&root);
 }
 
-static void write_here(void *data)
+static void write_here(struct job *job)
 {
-	struct job *job = data;
-
 	perfx_origin_set_cpu(&job->origin, job->event, smp_processor_id());
 	perfx_write_note(job->event, &job->origin, &job->note);
+}
+
+static DEFINE_PER_CPU(struct job *, offered_job);
+static DEFINE_PER_CPU(call_single_data_t, offer_call);
+
+static void take_offer(void *unused)
+{
+	struct job *job = xchg(this_cpu_ptr(&offered_job), NULL);
+
+	if (!job)
+		return;
+	write_here(job);
+	/* Pairs with the acquire in write_there(). */
+	smp_store_release(&job->is_written, true);
+}
+
+/* Returns false if the mapping's CPU is offline or stuck. A synchronous call would spin for good. */
+static bool write_there(struct job *job)
+{
+	const unsigned int cpu = job->origin.cpu;
+	struct job **offer = per_cpu_ptr(&offered_job, cpu);
+	unsigned int tries = PATIENCE_US;
+
+	job->is_written = false;
+	/* Pairs with the xchg() in take_offer(). */
+	smp_store_release(offer, job);
+	/* This fails while the last call is unanswered, so a stuck CPU is waited for only once. */
+	if (!smp_call_function_single_async(cpu, per_cpu_ptr(&offer_call, cpu))) {
+		while (READ_ONCE(*offer) && tries--)
+			udelay(1);
+	}
+	if (xchg(offer, NULL))
+		return false;
+	/* Pairs with the release in take_offer(). */
+	smp_cond_load_acquire(&job->is_written, VAL);
+	return true;
 }
 
 static void finish(struct kthread_work *work)
@@ -89,8 +127,7 @@ static void finish(struct kthread_work *work)
 	perfx_mmap_name_file(&job->note, job->file, path);
 	cut_root(&job->note, job->task);
 
-	/* In the ring of the mapping's CPU, unless that has gone offline. */
-	if (smp_call_function_single(job->origin.cpu, write_here, job, true)) {
+	if (!write_there(job)) {
 		preempt_disable();
 		write_here(job);
 		preempt_enable();
@@ -127,10 +164,16 @@ int perfx_namer_init(void)
 		kthread_init_work(&jobs[i].work, finish);
 		give_back(&jobs[i]);
 	}
+	/* The loader does not relocate pointers in per-CPU data. */
+	for_each_possible_cpu(i)
+		per_cpu(offer_call, i).func = take_offer;
 	return 0;
 }
 
 void perfx_namer_exit(void)
 {
+	/* A call may be unanswered yet. The first starts its interrupt, the second sees that end. */
+	kick_all_cpus_sync();
+	synchronize_rcu();
 	kvfree(jobs);
 }

@@ -99,6 +99,26 @@ signal_saves() {
 	said ' 0 lost'
 }
 
+# The module's thread is kept from running until the CPU of some mappings is stuck.
+last_mappings_are_saved() {
+	load sick
+	start_recorder --overwrite -e sick:step
+	echo 50 >$SICK/seconds
+	taskset -p 1 "$worker"
+	taskset 2 sh -c "sleep 1; exec sh -c 'echo irqs >$SICK/fail'" &
+	stalled=$!
+	./work hog 6000
+	kill -USR2 $recorder
+	wait_for saved "$work/said"
+	cp "$work/live" "$work/data"
+	release
+	kill -INT $recorder
+	wait $recorder
+	has_last_steps
+	read_with perf script --show-mmap-events -F cpu,event
+	shows "^\[000\].*MMAP2 $stalled/"
+}
+
 interrupt_saves_first() {
 	load sick
 	failure=$1
@@ -169,6 +189,12 @@ afresh many_snapshots_wait_for_nobody
 # Only the arm64 guests have a PMU.
 if fly cycles 2>/dev/null; then
 	afresh no_cpu_spins_to_read_a_counter
+fi
+# Only PREEMPT_RT has that thread.
+if worker=$(pidof perfx); then
+	affinity=$(taskset -p "$worker")
+	afresh last_mappings_are_saved
+	taskset -p "${affinity##* }" "$worker" >/dev/null
 fi
 afresh interrupt_saves_first irqs
 afresh kernels_events_are_saved_too

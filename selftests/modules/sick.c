@@ -63,7 +63,7 @@ static noinline void sick_spin(void)
 	WRITE_ONCE(released, false);
 	WRITE_ONCE(stuck, true);
 	while (!READ_ONCE(released) && local_clock() - start < (u64)seconds * NSEC_PER_SEC)
-		barrier();
+		cpu_relax(); /* or an emulator starves the other CPUs */
 	WRITE_ONCE(stuck, false);
 }
 
