@@ -20,5 +20,7 @@ perfx-$(CONFIG_PREEMPT_RT) += kmod/namer.o
 perfx-y += $(if $(filter x86,$(PERFX_ARCH)),,kmod/stacktrace.o)
 perfx-$(CONFIG_UPROBES) += kmod/uretprobe.o
 perfx_example-y := kmod/example/example.o
+# For addr2line, also where the kernel has no debug data.
+CFLAGS_kmod/example/example.o := -g
 perfx_nest-y := selftests/modules/nest.o
 perfx_sick-y := selftests/modules/sick.o

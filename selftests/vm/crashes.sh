@@ -72,7 +72,9 @@ revived() {
 
 hung() {
 	insmod /perfx_example.ko
-	taskset 1 sh -c "echo 3000 >$EMIT"
+	# Whatever is on the CPU that hangs, be it only a timer, may never run again.
+	taskset -p 1 $$
+	echo 3000 >$EMIT
 	taskset 2 sh -c "echo 600 >/sys/module/perfx_example/parameters/hang" &
 	sleep 3
 	cat /dev/perfx-flight >/dev/null

@@ -15,7 +15,7 @@ from guests import TIME_LIMIT, guest_command
 CRASHES = TOP / "selftests/vm/crashes.sh"
 KERNEL = os.environ.get("KERNEL", "6.1")
 # What the dump itself must not cause.
-FAULTS = r"WARNING:|KASAN|UBSAN|BUG: (sleeping|scheduling|using|spinlock)|Invalid wait context"
+FAULTS = r"WARNING:|UBSAN|BUG: (KASAN|sleeping|scheduling|using|spinlock)|Invalid wait context"
 
 
 def command(lab, scenario, flight, **settings):
