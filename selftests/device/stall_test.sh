@@ -199,7 +199,9 @@ fi
 afresh interrupt_saves_first irqs
 afresh kernels_events_are_saved_too
 afresh kernels_events_are_saved_too --overwrite
-afresh save_reaches_the_disk
 afresh open_record_is_marked cat
 afresh open_record_is_marked recorder
+# No stall may follow: a second after a task's last event closes, the kernel patches its own code,
+# and spins until every CPU has answered.
+afresh save_reaches_the_disk
 finish
