@@ -110,8 +110,11 @@ static int stop(struct perfx_channel *channel, void *arg)
 static int stop_at_once(struct perfx_channel *channel, void *arg)
 {
 	const struct perfx_group *group = arg;
+	int err = perfx_events_halt(channel, group->handle);
 
-	return perfx_events_halt(channel, group->handle);
+	if (!err)
+		perfx_namer_catch_up();
+	return err;
 }
 
 static int pause(struct perfx_channel *channel, void *arg)
@@ -150,6 +153,8 @@ static int snapshot(struct perfx_channel *channel, void *arg)
 			       USER_SOCKPTR(u64_to_user_ptr(request->data)));
 	if (size < 0)
 		return size;
+	/* The side band that is read next must reach as far as these samples. */
+	perfx_namer_catch_up();
 	request->position = peek.position;
 	request->data_size = size;
 	request->unfinished = peek.unfinished;

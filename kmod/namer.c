@@ -18,9 +18,12 @@
 #define MAX_WAITING 2048
 #define PATIENCE_US 10000 /* a CPU that takes no interrupt for longer counts as stuck */
 
+/* After so many naps with no job finished, a save does the jobs itself; and then it gives up. */
+#define NAP_US	     1000
+#define NAPS_TO_HELP 10
+#define NAPS_TO_QUIT 200
+
 struct job {
-	struct kthread_work work;
-	struct job *next_free;
 	const struct perfx_event *event;
 	struct perfx_origin origin;
 	struct perfx_note note;
@@ -29,29 +32,12 @@ struct job {
 	bool is_written;
 };
 
+/* A circular queue. The counts run freely. */
 static struct job *jobs;
-static DEFINE_RAW_SPINLOCK(free_lock); /* tasks alone take it */
-static struct job *free_jobs;
-
-static struct job *take_job(void)
-{
-	struct job *job;
-
-	raw_spin_lock(&free_lock);
-	job = free_jobs;
-	if (job)
-		free_jobs = job->next_free;
-	raw_spin_unlock(&free_lock);
-	return job;
-}
-
-static void give_back(struct job *job)
-{
-	raw_spin_lock(&free_lock);
-	job->next_free = free_jobs;
-	free_jobs = job;
-	raw_spin_unlock(&free_lock);
-}
+static DEFINE_RAW_SPINLOCK(queue_lock); /* tasks alone take it */
+static unsigned long nr_deferred, nr_written_off;
+static DEFINE_MUTEX(finish_lock); /* also for the static buffers and the offers */
+static unsigned long nr_finished;
 
 /* Our path starts at our root. If the task has exited, and its root is unknown, that stands. */
 static void cut_root(struct perfx_note *note, struct task_struct *task)
@@ -104,7 +90,6 @@ static bool write_there(struct job *job)
 	struct job **offer = per_cpu_ptr(&offered_job, cpu);
 	unsigned int tries = PATIENCE_US;
 
-	job->is_written = false;
 	/* Pairs with the xchg() in take_offer(). */
 	smp_store_release(offer, job);
 	/* This fails while the last call is unanswered, so a stuck CPU is waited for only once. */
@@ -114,14 +99,13 @@ static bool write_there(struct job *job)
 	}
 	if (xchg(offer, NULL))
 		return false;
-	/* Pairs with the release in take_offer(). */
+	/* Pairs with the release in take_offer(), which only an NMI can hold up. */
 	smp_cond_load_acquire(&job->is_written, VAL);
 	return true;
 }
 
-static void finish(struct kthread_work *work)
+static void finish(struct job *job)
 {
-	struct job *job = container_of(work, struct job, work);
 	static char path[PATH_MAX];
 
 	perfx_mmap_name_file(&job->note, job->file, path);
@@ -134,39 +118,114 @@ static void finish(struct kthread_work *work)
 	}
 	fput(job->file);
 	put_task_struct(job->task);
-	give_back(job);
 }
+
+static unsigned long count_deferred(void)
+{
+	/* Pairs with the release in perfx_namer_defer(). */
+	return smp_load_acquire(&nr_deferred);
+}
+
+static unsigned long count_finished(void)
+{
+	/* Pairs with the release in finish_up_to(). */
+	return smp_load_acquire(&nr_finished);
+}
+
+static void finish_up_to(unsigned long goal)
+{
+	lockdep_assert_held(&finish_lock);
+	while (ULONG_CMP_LT(nr_finished, goal)) {
+		finish(&jobs[nr_finished % MAX_WAITING]);
+		/* The record is in its ring, and the job's place is free. */
+		smp_store_release(&nr_finished, nr_finished + 1);
+	}
+}
+
+static void finish_waiting(struct kthread_work *work)
+{
+	mutex_lock(&finish_lock);
+	finish_up_to(count_deferred());
+	mutex_unlock(&finish_lock);
+}
+
+static DEFINE_KTHREAD_WORK(finish_work, finish_waiting);
 
 bool perfx_namer_defer(const struct perfx_event *event, const struct perfx_origin *origin,
 		       const struct perfx_note *note, struct file *file)
 {
-	struct job *job = take_job();
+	bool has_room;
 
-	if (!job)
-		return false;
-	job->event = event;
-	job->origin = *origin;
-	job->note = *note;
-	job->task = get_task_struct(current);
-	job->file = get_file(file);
-	perfx_worker_queue(&job->work);
-	return true;
+	raw_spin_lock(&queue_lock);
+	has_room = nr_deferred - count_finished() < MAX_WAITING;
+	if (has_room) {
+		jobs[nr_deferred % MAX_WAITING] = (struct job){
+			.event = event,
+			.origin = *origin,
+			.note = *note,
+			.task = get_task_struct(current),
+			.file = get_file(file),
+		};
+		/* The job is whole before it is counted. */
+		smp_store_release(&nr_deferred, nr_deferred + 1);
+	}
+	raw_spin_unlock(&queue_lock);
+	if (has_room)
+		perfx_worker_queue(&finish_work);
+	return has_room;
+}
+
+/* They may still be written, but too late for the save. Each is counted once. */
+static void write_off(unsigned long goal)
+{
+	const unsigned long finished = count_finished();
+
+	raw_spin_lock(&queue_lock);
+	while (ULONG_CMP_LT(nr_written_off, goal)) {
+		if (ULONG_CMP_LT(nr_written_off, finished)) {
+			WRITE_ONCE(nr_written_off, finished);
+			continue;
+		}
+		perfx_mmap_count_miss();
+		WRITE_ONCE(nr_written_off, nr_written_off + 1);
+	}
+	raw_spin_unlock(&queue_lock);
+}
+
+void perfx_namer_catch_up(void)
+{
+	const unsigned long goal = count_deferred();
+	unsigned long finished = count_finished();
+	unsigned int naps = 0;
+
+	while (ULONG_CMP_LT(finished, goal) && ULONG_CMP_LT(READ_ONCE(nr_written_off), goal)) {
+		const unsigned long earlier = finished;
+
+		if (naps >= NAPS_TO_HELP && mutex_trylock(&finish_lock)) {
+			finish_up_to(goal);
+			mutex_unlock(&finish_lock);
+			return;
+		}
+		if (naps == NAPS_TO_QUIT) {
+			write_off(goal);
+			return;
+		}
+		usleep_range(NAP_US, 2 * NAP_US);
+		finished = count_finished();
+		naps = finished == earlier ? naps + 1 : 0;
+	}
 }
 
 int perfx_namer_init(void)
 {
-	unsigned int i;
+	unsigned int cpu;
 
 	jobs = kvcalloc(MAX_WAITING, sizeof(*jobs), GFP_KERNEL);
 	if (!jobs)
 		return -ENOMEM;
-	for (i = 0; i < MAX_WAITING; i++) {
-		kthread_init_work(&jobs[i].work, finish);
-		give_back(&jobs[i]);
-	}
 	/* The loader does not relocate pointers in per-CPU data. */
-	for_each_possible_cpu(i)
-		per_cpu(offer_call, i).func = take_offer;
+	for_each_possible_cpu(cpu)
+		per_cpu(offer_call, cpu).func = take_offer;
 	return 0;
 }
 

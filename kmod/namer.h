@@ -15,6 +15,11 @@ void perfx_namer_exit(void);
  */
 bool perfx_namer_defer(const struct perfx_event *event, const struct perfx_origin *origin,
 		       const struct perfx_note *note, struct file *file);
+/*
+ * Ahead of a save: gets the waiting records written, even if the worker is queued on a stuck CPU.
+ * If it is stuck in the middle of one, they count as missed. Sleeps.
+ */
+void perfx_namer_catch_up(void);
 
 #else
 
@@ -32,6 +37,10 @@ static inline bool perfx_namer_defer(const struct perfx_event *event,
 				     const struct perfx_note *note, struct file *file)
 {
 	return false;
+}
+
+static inline void perfx_namer_catch_up(void)
+{
 }
 
 #endif

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The thread that does, under PREEMPT_RT, what takes a sleeping lock there. It is real-time and
- * free to move, so it runs whenever a recorder can, and no work is stranded on an offline CPU.
+ * free to move, so no work is stranded on an offline CPU. It can be woken on one that is stuck.
  */
 #ifndef PERFX_WORKER_H
 #define PERFX_WORKER_H

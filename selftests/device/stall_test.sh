@@ -115,8 +115,26 @@ last_mappings_are_saved() {
 	kill -INT $recorder
 	wait $recorder
 	has_last_steps
-	read_with perf script --show-mmap-events -F cpu,event
-	shows "^\[000\].*MMAP2 $stalled/"
+	read_with perf script --show-mmap-events -F comm,cpu,event
+	shows "^ *sh \[000\].*MMAP2 $stalled/"
+}
+
+# stranded_mappings_are_saved SIGNAL [OPTION]...: the module's thread is woken on the stuck CPU.
+stranded_mappings_are_saved() {
+	load sick
+	signal=$1
+	shift
+	start_recorder "$@" -e sick:step -e cpu-clock
+	taskset -p 2 "$worker"
+	stall irqs
+	./work spin 1500
+	kill -"$signal" $recorder
+	wait_until_complete
+	release
+	[ "$signal" = INT ] || kill -INT $recorder
+	wait $recorder
+	read_with perfx-read script -F comm,ip,sym
+	shows '^ *work .* leaf$'
 }
 
 interrupt_saves_first() {
@@ -194,6 +212,8 @@ fi
 if worker=$(pidof perfx); then
 	affinity=$(taskset -p "$worker")
 	afresh last_mappings_are_saved
+	afresh stranded_mappings_are_saved USR2 --overwrite
+	afresh stranded_mappings_are_saved INT
 	taskset -p "${affinity##* }" "$worker" >/dev/null
 fi
 afresh interrupt_saves_first irqs
