@@ -374,17 +374,12 @@ static void bury_writers(const struct perfx_flight *flight)
 	local_irq_restore(flags);
 }
 
-/*
- * Only a task that has died while building a record aside can still hold scratch memory here. The
- * record may have been for another channel, which cannot be told.
- */
+/* The record may have been for another channel, which cannot be told. */
 static void count_unbuilt_record(const struct perfx_flight *flight)
 {
 	struct perfx_ring *ring, *own = NULL;
 	unsigned int i;
 
-	if (!in_task() || !this_cpu_xchg(perfx_scratch->used, 0))
-		return;
 	perfx_for_each_ring(flight->channel, i, ring) {
 		if (ring->cpu != smp_processor_id())
 			continue;
@@ -402,11 +397,17 @@ static void on_oops(struct kmsg_dumper *dumper, PERFX_DUMP_ARG(why))
 	const unsigned int bytes = READ_ONCE(budget);
 	const struct perfx_flight *flight = rcu_dereference(perfx_flight);
 	struct perfx_dump *dump = flight ? flight->dump : NULL;
+	bool was_building;
 
-	if (perfx_dump_reason(why) != KMSG_DUMP_OOPS || !dump)
+	if (perfx_dump_reason(why) != KMSG_DUMP_OOPS)
+		return;
+	/* Only a task that has died while building a record aside can still hold scratch memory. */
+	was_building = in_task() && this_cpu_xchg(perfx_scratch->used, 0);
+	if (!dump)
 		return;
 	preempt_disable();
-	count_unbuilt_record(flight);
+	if (was_building)
+		count_unbuilt_record(flight);
 	if (bytes && atomic_cmpxchg(&dump->cpu, NOBODY, smp_processor_id()) == NOBODY) {
 		if (dump->oopses++ < MAX_OOPSES) {
 			write_dump(flight, bytes);

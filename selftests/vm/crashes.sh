@@ -48,6 +48,18 @@ oopses() {
 	fail oops-midway
 }
 
+# The first oops kills a writer of another recorder.
+late_flight() {
+	taskset -p 1 $$
+	insmod /perfx_sick.ko
+	echo 0 >/proc/sys/kernel/panic_on_oops
+	echo off >/sys/module/perfx/parameters/flight
+	perfx-record -a -g -e sick:step -o /tmp/data -- sh -c "echo oops-midway >$SICK/fail" || true
+	echo sick:step >/sys/module/perfx/parameters/flight
+	fail oops
+	panic
+}
+
 crowded() {
 	echo 6K >/sys/module/perfx/parameters/dump_bytes
 	insmod /perfx_sick.ko

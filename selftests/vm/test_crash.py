@@ -84,6 +84,13 @@ def test_sample_that_dies_before_it_reaches_the_ring_is_counted_as_lost(lab):
     assert "lost 1 records" in result.err and " -m" not in result.err
 
 
+def test_oops_is_not_charged_with_a_sample_that_an_earlier_one_killed(lab):
+    assert "[#2]" in crash(lab, "late_flight", "flight=sick:step")
+    result = lab.read("script", "log")
+    assert (result.status, numbers(result.out, "number")) == (0, [0, 1, 2])
+    assert "lost" not in result.err
+
+
 def test_small_dump_prefers_the_cpu_that_crashed_and_tells_what_it_lacks(lab):
     crash(lab, "crowded", "flight=example:*,sick:*,cpu-clock,page-faults,cs callchain=1 freq=50")
     result = lab.read("script", "log")
