@@ -115,6 +115,19 @@ later_driver_lends_no_names() {
 	shows 'sick:step.*unknown'
 }
 
+unloaded_driver_is_named_by_the_cache() {
+	load example
+	export HOME="$work/home"
+	perfx-record -a -e example:rx -o "$work/data" -- sh -c "$EXAMPLE_RUNS" 2>"$work/said"
+	rmmod perfx_example
+	read_with perfx-read script -F event,ip,sym
+	named=$(count example_receive)
+	rm "$HOME"/.debug/*kallsyms*/*/kallsyms.modules
+	read_with perfx-read script -F event,ip,sym
+	rm -r "${work:?}/home"
+	[ "$named $(count example_receive)" = "100 0" ]
+}
+
 cached_kallsyms_tells_its_builds() {
 	load example
 	HOME=$work/home perfx-record -a -e example:rx -o "$work/data" -- true 2>"$work/said"
@@ -193,6 +206,7 @@ afresh first_driver_is_replaced_in_a_pipe
 afresh unseen_driver_has_no_names
 afresh rebuilt_driver_lends_no_names
 afresh later_driver_lends_no_names
+afresh unloaded_driver_is_named_by_the_cache
 afresh cached_kallsyms_tells_its_builds
 afresh driver_without_events_is_followed
 afresh driver_without_events_is_followed --backend=kernel --overwrite

@@ -6,6 +6,8 @@
 #include "symbols/elf/image.h"
 #include "symbols/kernel/module-ids.h"
 
+#define KALLSYMS_TRIES 3
+
 struct id_list {
 	struct text *ids, *notes;
 	struct summary *summary;
@@ -53,23 +55,38 @@ static void add_user_binaries(const struct id_list *list)
 	table_free(&done);
 }
 
+/* If a module changes meanwhile, the copy may have either build; @ids then vouches for none. */
+static int read_kallsyms(struct text *kallsyms, struct text *ids)
+{
+	for (int tries = KALLSYMS_TRIES; tries; tries--) {
+		struct text later = {};
+		bool is_steady;
+
+		kallsyms->n = 0;
+		module_ids_read(LIVE_KALLSYMS, ids);
+		if (read_file(LIVE_KALLSYMS, kallsyms))
+			return -1;
+		module_ids_read(LIVE_KALLSYMS, &later);
+		is_steady = !strcmp(text_string(ids), text_string(&later));
+		text_free(&later);
+		if (is_steady)
+			break;
+		ids->n = 0;
+	}
+	return 0;
+}
+
 static void cache_kallsyms(const char *cache, const struct build_id *id)
 {
-	struct text kallsyms = {}, ids = {}, later = {};
+	struct text kallsyms = {}, ids = {};
 
-	module_ids_read(LIVE_KALLSYMS, &ids);
-	if (!read_file(LIVE_KALLSYMS, &kallsyms)) {
-		/* If a module has changed meanwhile, the copy may have either build. */
-		module_ids_read(LIVE_KALLSYMS, &later);
-		if (strcmp(text_string(&ids), text_string(&later)) != 0)
-			ids.n = 0;
+	if (!read_kallsyms(&kallsyms, &ids)) {
 		cache_add(cache,
 			  &(struct cache_entry){ KERNEL_FILE_NAME, "kallsyms" MODULE_IDS_SUFFIX,
 						 *id, -1, ids.v, ids.n });
 		cache_add(cache, &(struct cache_entry){ KERNEL_FILE_NAME, "kallsyms", *id, -1,
 							kallsyms.v, kallsyms.n });
 	}
-	text_free(&later);
 	text_free(&ids);
 	text_free(&kallsyms);
 }

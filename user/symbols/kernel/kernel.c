@@ -30,9 +30,10 @@ struct kernel_symbols {
 	bool is_stand_in; /* kallsyms is a cached copy, whose modules may be of another boot */
 	bool is_guess; /* the running kernel's, for a recording with another release */
 
-	struct task read_live; /* only if a module needs more than the stand-in */
-	struct text live_text;
-	struct kallsyms live;
+	/* Only if a module needs it: the live list for a stand-in, and the cached one for that. */
+	struct task read_other;
+	struct text other_text;
+	struct kallsyms other;
 };
 
 static bool may_use_kcore(const struct symbols *symbols, bool running)
@@ -319,24 +320,30 @@ void kernel_module_code(struct symbols *symbols, const struct dso *image,
 	}
 }
 
-static void read_live(struct task *task)
+static void read_other(struct task *task)
 {
-	struct kernel_symbols *kernel = container_of(task, struct kernel_symbols, read_live);
+	struct kernel_symbols *kernel = container_of(task, struct kernel_symbols, read_other);
+	char *cached = cached_kallsyms(kernel->image->symbols, &kernel->cache_id);
 
-	if (!read_file(LIVE_KALLSYMS, &kernel->live_text))
-		kallsyms_parse(&kernel->live, &kernel->live_text, kernel->image->dso->symbol);
+	if (!read_file(kernel->is_stand_in ? LIVE_KALLSYMS : cached, &kernel->other_text))
+		kallsyms_parse(&kernel->other, &kernel->other_text, kernel->image->dso->symbol);
 	binary_note_shortage(kernel->image);
+	free(cached);
+}
+
+static const struct kallsyms *other_kallsyms(struct kernel_symbols *kernel)
+{
+	pool_finish_once(kernel->image->symbols->pool, &kernel->read_other, read_other);
+	return &kernel->other;
 }
 
 static bool modules_need_live_kallsyms(struct kernel_symbols *kernel)
 {
 	u64 recorded = kernel->image->dso->address;
 
-	if (!kernel->is_stand_in)
-		return false;
-	pool_finish_once(kernel->image->symbols->pool, &kernel->read_live, read_live);
 	/* After a reboot, the copy is likelier to be of the recorded boot. */
-	return kernel->live.reference == recorded || kernel->kallsyms.reference != recorded;
+	return kernel->is_stand_in && (other_kallsyms(kernel)->reference == recorded ||
+				       kernel->kallsyms.reference != recorded);
 }
 
 /* Whether module number @module of @table was loaded at @address: its code starts in that page. */
@@ -360,29 +367,18 @@ static bool lists_recorded_load(const char *path, const struct symbol_table *tab
 
 	if (!strcmp(path, LIVE_KALLSYMS))
 		return !module_is_rebuilt(dso) && starts_at(table, module, dso->address);
-	return !module_ids_exclude(path, dso) &&
+	return module_ids_find(path, dso) != BUILD_OTHER &&
 	       (!starts_with(path, cache) || starts_at(table, module, dso->address));
 }
 
-void kernel_symbols_for_module(struct binary *module)
+static void take_module(struct binary *module, struct kernel_symbols *kernel, const char *path,
+			bool from_other)
 {
+	const struct kallsyms *list = from_other ? other_kallsyms(kernel) : &kernel->kallsyms;
+	const struct symbol_table *table = from_other ? &list->table : &kernel->image->table;
 	const struct dso *dso = module->dso;
-	const struct dso *image_dso = dso->guest_root ? dso->guest_kernel : module->symbols->kernel;
-	const struct binary *image = image_dso ? binary_loaded(module->symbols, image_dso) : NULL;
-	const struct symbol_table *table;
-	const char *path;
-	bool live;
-	u32 index;
+	u32 index = intern_find(&list->modules, dso->short_name, strlen(dso->short_name));
 
-	if (!image)
-		return;
-	if (image->provenance.problem == PROBLEM_HIDDEN)
-		provenance_set(&module->provenance, PROBLEM_HIDDEN, image->provenance.path);
-	live = modules_need_live_kallsyms(image->kernel);
-	table = live ? &image->kernel->live.table : &image->table;
-	index = intern_find(live ? &image->kernel->live.modules : &image->kernel->kallsyms.modules,
-			    dso->short_name, strlen(dso->short_name));
-	path = live ? LIVE_KALLSYMS : image->provenance.path;
 	if (index == NOT_INTERNED || !lists_recorded_load(path, table, index + 1, module))
 		return;
 	vec_for_each(symbol, &table->symbols) {
@@ -398,6 +394,35 @@ void kernel_symbols_for_module(struct binary *module)
 	symbol_table_index(&module->table);
 	if (module->table.symbols.n)
 		provenance_set(&module->provenance, PROBLEM_NONE, path);
+}
+
+/* The module may have been rebuilt before it went, so the copy must vouch for its build. */
+static void take_unloaded_module(struct binary *module, struct kernel_symbols *kernel)
+{
+	char *cached = cached_kallsyms(module->symbols, &kernel->cache_id);
+
+	if (module_ids_find(cached, module->dso) == BUILD_SAME)
+		take_module(module, kernel, cached, !kernel->is_stand_in);
+	free(cached);
+}
+
+void kernel_symbols_for_module(struct binary *module)
+{
+	const struct dso *dso = module->dso;
+	const struct dso *image_dso = dso->guest_root ? dso->guest_kernel : module->symbols->kernel;
+	const struct binary *image = image_dso ? binary_loaded(module->symbols, image_dso) : NULL;
+	const char *path;
+	bool live;
+
+	if (!image)
+		return;
+	if (image->provenance.problem == PROBLEM_HIDDEN)
+		provenance_set(&module->provenance, PROBLEM_HIDDEN, image->provenance.path);
+	live = modules_need_live_kallsyms(image->kernel);
+	path = live ? LIVE_KALLSYMS : image->provenance.path;
+	take_module(module, image->kernel, path, live);
+	if (!module->table.symbols.n && path && !strcmp(path, LIVE_KALLSYMS))
+		take_unloaded_module(module, image->kernel);
 }
 
 char *kernel_symbols_notice(const struct kernel_symbols *kernel)
@@ -436,8 +461,8 @@ void kernel_symbols_free(struct kernel_symbols *kernel)
 	if (!kernel)
 		return;
 	kallsyms_free(&kernel->kallsyms);
-	kallsyms_free(&kernel->live);
+	kallsyms_free(&kernel->other);
 	text_free(&kernel->text);
-	text_free(&kernel->live_text);
+	text_free(&kernel->other_text);
 	free(kernel);
 }

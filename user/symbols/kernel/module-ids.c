@@ -34,18 +34,20 @@ void module_ids_read(const char *kallsyms, struct text *list)
 	free(path);
 }
 
-bool module_ids_exclude(const char *kallsyms, const struct dso *module)
+enum listed_build module_ids_find(const char *kallsyms, const struct dso *module)
 {
+	enum listed_build found = BUILD_OTHER;
 	struct text list = {};
-	bool excludes;
 
 	if (!module->build_id.size)
-		return false;
+		return BUILD_UNKNOWN;
 	module_ids_read(kallsyms, &list);
-	excludes = !strcasestr(text_string(&list), ANY_BUILD) &&
-		   !strcasestr(text_string(&list), build_id_name(&module->build_id).hex);
+	if (strcasestr(text_string(&list), build_id_name(&module->build_id).hex))
+		found = BUILD_SAME;
+	else if (strcasestr(text_string(&list), ANY_BUILD))
+		found = BUILD_UNKNOWN;
 	text_free(&list);
-	return excludes;
+	return found;
 }
 
 bool module_is_rebuilt(const struct dso *module)

@@ -12,10 +12,16 @@
 #define LIVE_KALLSYMS	  "/proc/kallsyms"
 #define MODULE_IDS_SUFFIX ".modules"
 
+enum listed_build {
+	BUILD_UNKNOWN,
+	BUILD_SAME,
+	BUILD_OTHER,
+};
+
 /* Appends the text of that file, for the running kernel's list or for a copy. */
 void module_ids_read(const char *kallsyms, struct text *list);
-/* Whether the copy at @kallsyms is known not to list this build. */
-bool module_ids_exclude(const char *kallsyms, const struct dso *module);
+/* Which build of @module the copy at @kallsyms lists. */
+enum listed_build module_ids_find(const char *kallsyms, const struct dso *module);
 /* Whether the running kernel has a module of this name, but of another build. */
 bool module_is_rebuilt(const struct dso *module);
 
