@@ -114,7 +114,27 @@ recorder_ends_while_a_cpu_is_offline() {
 	return $ended
 }
 
+# The command fills the ring with new names. It has no more to say until the snapshot is copied.
+snapshot_tells_of_lost_side_band() {
+	mkfifo "$work/go"
+	# shellcheck disable=SC2016 # for the inner shell
+	taskset 1 perfx-record -B --overwrite -F 20 -e cpu-clock -o "$work/live" -- sh -c '
+		kill -STOP $PPID
+		for _ in $(seq 15000); do printf name; done >/proc/$$/comm
+		kill -USR2 $PPID; kill -CONT $PPID
+		read -r _ <"$0"' "$work/go" 2>"$work/said" &
+	wait_for saved "$work/said"
+	perfx-read script -i "$work/live" 2>"$work/out" >/dev/null
+	lost=$(sed -n 's/.*the recorder lost \([0-9]*\) records.*/\1/p' "$work/out")
+	echo >"$work/go"
+	wait $!
+	[ "$lost" -gt 1000 ]
+	perfx-read script -i "$work/live" 2>"$work/out" >/dev/null
+	within 5 "$(sed -n 's/.*the recorder lost \([0-9]*\) records.*/\1/p' "$work/out")" "$lost"
+}
+
 check healthy_recording_has_no_gaps
+check snapshot_tells_of_lost_side_band
 for setting in $FTRACE $KPROBES; do
 	with "$setting" 0 check recorder_falls_back "$setting"
 	with "$setting" 0 check module_names_the_setting "$setting"

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "capture/job.h"
+#include "capture/losses.h"
 #include "capture/watched.h"
 
 /* Small enough that the rings do not fill during the write. */
@@ -213,8 +214,11 @@ static int take_from_rings(struct output *output, bool overwritten, struct error
 	if (output->sifts && records->n > start)
 		sift(output, start);
 	for (size_t i = 0; i < channel->rings.n && at < records->n; i++) {
-		channel->rings.v[i].announced += summary_records(&output->summary, records->v + at,
-								 output->ring_ends.v[i] - at);
+		struct capture_ring *ring = &channel->rings.v[i];
+		size_t size = output->ring_ends.v[i] - at;
+
+		losses_deduct_early(ring, records->v + at, size);
+		ring->announced += summary_records(&output->summary, records->v + at, size);
 		at = output->ring_ends.v[i];
 	}
 	if (!channel->request->events.v[0].attr.sample_id_all)
@@ -350,67 +354,24 @@ static int save(struct output *output, int (*take)(struct output *, struct error
 	return ret;
 }
 
+static int take_snapshot(struct output *output, struct error *err)
+{
+	if (take_everything(output, err))
+		return -1;
+	losses_announce_side_band(output);
+	return 0;
+}
+
 int output_snapshot(struct output *output, struct error *err)
 {
-	return save(output, take_everything, err);
-}
-
-static struct write_trailer final_trailer(const struct output *output,
-					  const struct capture_event *event, u32 cpu)
-{
-	return (struct write_trailer){
-		.attr = &event->attr,
-		.id = event->ids.v[0],
-		.time = output->summary.newest_time,
-		.cpu = cpu,
-	};
-}
-
-/* A ring announces a loss only ahead of its next record, and there may have been none. */
-static void announce_last_loss(struct output *output, struct capture_ring *own)
-{
-	const u32 cpu = own->cpu;
-	const struct channel *channel = output->channel;
-	struct write_trailer trailer = final_trailer(output, channel->request->events.v, cpu);
-	struct channel_loss loss = channel->backend->loss(channel, PERFX_ALL, cpu);
-	struct lost_record record = { .header.type = PERF_RECORD_LOST, .id = trailer.id };
-	u64 announced = 0;
-
-	vec_for_each(ring, &channel->rings)
-		announced += ring->cpu == cpu ? ring->announced : 0;
-	if (loss.samples + loss.sideband <= announced)
-		return;
-	record.lost = loss.samples + loss.sideband - announced;
-	own->announced += record.lost;
-	emit_record(&output->writer.records, &record, sizeof(record), NULL, &trailer);
-}
-
-/* As in perf, these repeat what the LOST records say, but for each event. */
-static void total_lost_samples(struct output *output, u32 index)
-{
-	const struct channel *channel = output->channel;
-	const struct capture_event *event = &channel->request->events.v[index];
-	const struct perf_event_attr *tracker = synth_for(output).tracker;
-	struct write_trailer trailer = final_trailer(output, event, 0);
-	struct lost_samples_record record = {
-		.header.type = PERF_RECORD_LOST_SAMPLES,
-		.lost = channel->backend->loss(channel, index, PERFX_ALL).samples,
-	};
-
-	/* The type is younger than any kernel that lacks MMAP2. */
-	if (record.lost && tracker && tracker->mmap2)
-		emit_record(&output->writer.records, &record, sizeof(record), NULL, &trailer);
+	return save(output, take_snapshot, err);
 }
 
 static int take_the_last(struct output *output, struct error *err)
 {
 	if (take_everything(output, err))
 		return -1;
-	/* Every CPU has exactly one ring that is not overwritten. */
-	vec_for_each(ring, &output->channel->rings) {
-		if (!ring->overwrite)
-			announce_last_loss(output, ring);
-	}
+	losses_announce_last(output);
 	return 0;
 }
 
@@ -428,8 +389,7 @@ int output_finish(struct output *output, struct error *err)
 {
 	if (take_the_last(output, err))
 		return -1;
-	for (u32 i = 0; i < output->request->events.n; i++)
-		total_lost_samples(output, i);
+	losses_total(output, synth_for(output).tracker);
 	if (complete(output, err))
 		return -1;
 	shortfall_tell(&output->shortfall, output->request);

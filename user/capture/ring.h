@@ -15,6 +15,7 @@ struct capture_ring {
 	u64 size;
 	u64 taken; /* the head when records were last taken */
 	u64 announced; /* the sum of the LOST records taken so far */
+	u64 announced_early; /* of that, what a snapshot has told and the ring will repeat */
 	u64 unfinished, skipped; /* as in struct perfx_ring_copy; the second is a total */
 };
 
