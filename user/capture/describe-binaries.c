@@ -80,13 +80,12 @@ static void cache_kallsyms(const char *cache, const struct build_id *id)
 {
 	struct text kallsyms = {}, ids = {};
 
-	if (!read_kallsyms(&kallsyms, &ids)) {
-		cache_add(cache,
-			  &(struct cache_entry){ KERNEL_FILE_NAME, "kallsyms" MODULE_IDS_SUFFIX,
-						 *id, -1, ids.v, ids.n });
+	/* A new copy must not come to lie beside an older list. */
+	if (!read_kallsyms(&kallsyms, &ids) &&
+	    !cache_add(cache, &(struct cache_entry){ KERNEL_FILE_NAME, "kallsyms" MODULE_IDS_SUFFIX,
+						     *id, -1, ids.v, ids.n }))
 		cache_add(cache, &(struct cache_entry){ KERNEL_FILE_NAME, "kallsyms", *id, -1,
 							kallsyms.v, kallsyms.n });
-	}
 	text_free(&ids);
 	text_free(&kallsyms);
 }
