@@ -70,6 +70,8 @@ struct perfx_channel {
 	unsigned int nr_watched; /* events that they have added */
 	unsigned long missed_events;
 
+	unsigned long late_mmaps; /* see perfx_namer_catch_up() */
+
 	struct hlist_node prepare_node;
 	struct hlist_node online_node;
 	struct work_struct hotplug_work;

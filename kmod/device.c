@@ -113,7 +113,7 @@ static int stop_at_once(struct perfx_channel *channel, void *arg)
 	int err = perfx_events_halt(channel, group->handle);
 
 	if (!err)
-		perfx_namer_catch_up();
+		perfx_namer_catch_up(channel);
 	return err;
 }
 
@@ -154,7 +154,7 @@ static int snapshot(struct perfx_channel *channel, void *arg)
 	if (size < 0)
 		return size;
 	/* The side band that is read next must reach as far as these samples. */
-	perfx_namer_catch_up();
+	perfx_namer_catch_up(channel);
 	request->position = peek.position;
 	request->data_size = size;
 	request->unfinished = peek.unfinished;

@@ -238,9 +238,12 @@ static bool selects(u32 choice, unsigned long value)
 
 static void add_probe_loss(const struct perfx_event *event, struct perfx_loss *loss)
 {
-	if (perfx_attr_wants_mmap(&event->attr))
-		loss->missed_mmaps =
-			max_t(u64, loss->missed_mmaps, perfx_mmap_missed() - event->missed_before);
+	if (perfx_attr_wants_mmap(&event->attr)) {
+		const unsigned long missed = perfx_mmap_missed() - event->missed_before +
+					     READ_ONCE(event->channel->late_mmaps);
+
+		loss->missed_mmaps = max_t(u64, loss->missed_mmaps, missed);
+	}
 	if (perfx_attr_needs_kprobes(&event->attr)) {
 		perfx_kprobes_fire();
 		loss->probe_outages = max_t(u64, loss->probe_outages,

@@ -9,6 +9,7 @@
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 #include <linux/smp.h>
+#include <linux/workqueue.h>
 
 #include "mmap.h"
 #include "namer.h"
@@ -18,10 +19,9 @@
 #define MAX_WAITING 2048
 #define PATIENCE_US 10000 /* a CPU that takes no interrupt for longer counts as stuck */
 
-/* After so many naps with no job finished, a save does the jobs itself; and then it gives up. */
-#define NAP_US	     1000
-#define NAPS_TO_HELP 10
-#define NAPS_TO_QUIT 200
+/* A save gives up after so many naps in which no job was finished. */
+#define MAX_NAPS 250
+#define NAP_US	 1000
 
 struct job {
 	const struct perfx_event *event;
@@ -29,13 +29,15 @@ struct job {
 	struct perfx_note note;
 	struct task_struct *task;
 	struct file *file;
+	const struct perfx_channel *to_charge; /* if the job is late; NULL once it has been */
 	bool is_written;
 };
 
 /* A circular queue. The counts run freely. */
 static struct job *jobs;
 static DEFINE_RAW_SPINLOCK(queue_lock); /* tasks alone take it */
-static unsigned long nr_deferred, nr_written_off;
+static unsigned long nr_deferred;
+static unsigned long stuck_job; /* the last one that a save gave up on, counted from 1 */
 static DEFINE_MUTEX(finish_lock); /* also for the static buffers and the offers */
 static unsigned long nr_finished;
 
@@ -128,28 +130,47 @@ static unsigned long count_deferred(void)
 
 static unsigned long count_finished(void)
 {
-	/* Pairs with the release in finish_up_to(). */
+	/* Pairs with the release in finish_waiting(). */
 	return smp_load_acquire(&nr_finished);
 }
 
-static void finish_up_to(unsigned long goal)
+static void finish_waiting(void)
 {
-	lockdep_assert_held(&finish_lock);
+	const unsigned long goal = count_deferred();
+
+	if (!ULONG_CMP_LT(count_finished(), goal))
+		return;
+	mutex_lock(&finish_lock);
 	while (ULONG_CMP_LT(nr_finished, goal)) {
 		finish(&jobs[nr_finished % MAX_WAITING]);
 		/* The record is in its ring, and the job's place is free. */
 		smp_store_release(&nr_finished, nr_finished + 1);
 	}
-}
-
-static void finish_waiting(struct kthread_work *work)
-{
-	mutex_lock(&finish_lock);
-	finish_up_to(count_deferred());
 	mutex_unlock(&finish_lock);
 }
 
-static DEFINE_KTHREAD_WORK(finish_work, finish_waiting);
+static void finish_in_worker(struct kthread_work *work)
+{
+	finish_waiting();
+}
+
+static void finish_in_stand_in(struct work_struct *work)
+{
+	finish_waiting();
+}
+
+static DEFINE_KTHREAD_WORK(finish_work, finish_in_worker);
+static DEFINE_PER_CPU(struct delayed_work, stand_in);
+
+/* The worker may have been woken on a CPU that is stuck. This one is not. */
+static void call_stand_in(void)
+{
+	const unsigned int cpu = get_cpu();
+
+	queue_delayed_work_on(cpu, system_long_wq, per_cpu_ptr(&stand_in, cpu),
+			      usecs_to_jiffies(PATIENCE_US));
+	put_cpu();
+}
 
 bool perfx_namer_defer(const struct perfx_event *event, const struct perfx_origin *origin,
 		       const struct perfx_note *note, struct file *file)
@@ -165,51 +186,51 @@ bool perfx_namer_defer(const struct perfx_event *event, const struct perfx_origi
 			.note = *note,
 			.task = get_task_struct(current),
 			.file = get_file(file),
+			.to_charge = event->channel,
 		};
 		/* The job is whole before it is counted. */
 		smp_store_release(&nr_deferred, nr_deferred + 1);
 	}
 	raw_spin_unlock(&queue_lock);
-	if (has_room)
-		perfx_worker_queue(&finish_work);
-	return has_room;
+	if (!has_room)
+		return false;
+	perfx_worker_queue(&finish_work);
+	call_stand_in();
+	return true;
 }
 
 /* They may still be written, but too late for the save. Each is counted once. */
-static void write_off(unsigned long goal)
+static void write_off(struct perfx_channel *channel)
 {
-	const unsigned long finished = count_finished();
+	unsigned long number;
 
 	raw_spin_lock(&queue_lock);
-	while (ULONG_CMP_LT(nr_written_off, goal)) {
-		if (ULONG_CMP_LT(nr_written_off, finished)) {
-			WRITE_ONCE(nr_written_off, finished);
+	for (number = count_finished(); number != nr_deferred; number++) {
+		struct job *job = &jobs[number % MAX_WAITING];
+
+		if (job->to_charge != channel)
 			continue;
-		}
-		perfx_mmap_count_miss();
-		WRITE_ONCE(nr_written_off, nr_written_off + 1);
+		job->to_charge = NULL;
+		WRITE_ONCE(channel->late_mmaps, channel->late_mmaps + 1);
 	}
 	raw_spin_unlock(&queue_lock);
 }
 
-void perfx_namer_catch_up(void)
+void perfx_namer_catch_up(struct perfx_channel *channel)
 {
 	const unsigned long goal = count_deferred();
 	unsigned long finished = count_finished();
 	unsigned int naps = 0;
 
-	while (ULONG_CMP_LT(finished, goal) && ULONG_CMP_LT(READ_ONCE(nr_written_off), goal)) {
+	while (ULONG_CMP_LT(finished, goal)) {
 		const unsigned long earlier = finished;
 
-		if (naps >= NAPS_TO_HELP && mutex_trylock(&finish_lock)) {
-			finish_up_to(goal);
-			mutex_unlock(&finish_lock);
+		if (naps == MAX_NAPS || finished + 1 == READ_ONCE(stuck_job)) {
+			WRITE_ONCE(stuck_job, finished + 1);
+			write_off(channel);
 			return;
 		}
-		if (naps == NAPS_TO_QUIT) {
-			write_off(goal);
-			return;
-		}
+		call_stand_in();
 		usleep_range(NAP_US, 2 * NAP_US);
 		finished = count_finished();
 		naps = finished == earlier ? naps + 1 : 0;
@@ -224,13 +245,19 @@ int perfx_namer_init(void)
 	if (!jobs)
 		return -ENOMEM;
 	/* The loader does not relocate pointers in per-CPU data. */
-	for_each_possible_cpu(cpu)
+	for_each_possible_cpu(cpu) {
 		per_cpu(offer_call, cpu).func = take_offer;
+		INIT_DELAYED_WORK(per_cpu_ptr(&stand_in, cpu), finish_in_stand_in);
+	}
 	return 0;
 }
 
 void perfx_namer_exit(void)
 {
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		cancel_delayed_work_sync(per_cpu_ptr(&stand_in, cpu));
 	/* A call may be unanswered yet. The first starts its interrupt, the second sees that end. */
 	kick_all_cpus_sync();
 	synchronize_rcu();

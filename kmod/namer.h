@@ -16,10 +16,10 @@ void perfx_namer_exit(void);
 bool perfx_namer_defer(const struct perfx_event *event, const struct perfx_origin *origin,
 		       const struct perfx_note *note, struct file *file);
 /*
- * Ahead of a save: gets the waiting records written, even if the worker is queued on a stuck CPU.
- * If it is stuck in the middle of one, they count as missed. Sleeps.
+ * Ahead of a save: sleeps until the waiting records are written. If one of them is stuck, those of
+ * @channel count as missed.
  */
-void perfx_namer_catch_up(void);
+void perfx_namer_catch_up(struct perfx_channel *channel);
 
 #else
 
@@ -39,7 +39,7 @@ static inline bool perfx_namer_defer(const struct perfx_event *event,
 	return false;
 }
 
-static inline void perfx_namer_catch_up(void)
+static inline void perfx_namer_catch_up(struct perfx_channel *channel)
 {
 }
 

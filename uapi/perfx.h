@@ -300,7 +300,8 @@ struct perfx_ring_copy {
  *		PERFX_IOC_STOP this is the loss at the very end.
  * @missed_mmaps: out: mappings, by any task on any CPU, that the probe missed while @handle
  *		existed. They are in no other total and in no LOST record. While kprobes do not
- *		fire, each exec counts as one.
+ *		fire, each exec counts as one. Under PREEMPT_RT, so does each of the channel's
+ *		mappings that PERFX_IOC_HALT or _SNAPSHOT gave up waiting for.
  * @untracked_tasks: out: new tasks, in the whole channel, beyond PERFX_MAX_TASKS. They yield
  *		samples, but no side band or driver events.
  * @failed_counters: out: times, in the whole channel, that an event could not be set up on a CPU

@@ -11,7 +11,10 @@
 [ "$(nproc)" -ge 2 ] || skip_all "needs two CPUs"
 taskset -p 1 $$ >/dev/null
 
+# The kernel has chores for which it spins until every CPU has answered: it frees a new module's
+# init code, and patches its own a second after an event has closed. They must be over first.
 stall() {
+	sleep 1.5
 	echo 50 >$SICK/seconds
 	taskset 2 sh -c "echo $1 >$SICK/fail" &
 	stalled=$!
@@ -99,15 +102,15 @@ signal_saves() {
 	said ' 0 lost'
 }
 
-# The module's thread is kept from running until the CPU of some mappings is stuck.
+# Nobody can finish the last mappings of a CPU before it is stuck.
 last_mappings_are_saved() {
 	load sick
 	start_recorder --overwrite -e sick:step
 	echo 50 >$SICK/seconds
-	taskset -p 1 "$worker"
-	taskset 2 sh -c "sleep 1; exec sh -c 'echo irqs >$SICK/fail'" &
+	taskset -p 2 "$worker"
+	taskset 2 sh -c "sleep 2; exec ./urgent sh -c 'echo irqs >$SICK/fail'" &
 	stalled=$!
-	./work hog 6000
+	sleep 6
 	kill -USR2 $recorder
 	wait_for saved "$work/said"
 	cp "$work/live" "$work/data"
@@ -116,7 +119,15 @@ last_mappings_are_saved() {
 	wait $recorder
 	has_last_steps
 	read_with perf script --show-mmap-events -F comm,cpu,event
-	shows "^ *sh \[000\].*MMAP2 $stalled/"
+	shows "^ *sh \[000\].*MMAP2 $stalled/.*libc"
+}
+
+# Those of its samples that fell in its own code.
+work_has_names() {
+	read_with perfx-read script -F comm,ip,sym,dso 2>"$work/said"
+	not said 'too late'
+	[ "$(count '^ *work .* leaf ')" -ge 10 ]
+	not shows '^ *work  *[0-9a-f]\{1,12\} .*(\[unknown\])'
 }
 
 # stranded_mappings_are_saved SIGNAL [OPTION]...: the module's thread is woken on the stuck CPU.
@@ -133,8 +144,23 @@ stranded_mappings_are_saved() {
 	release
 	[ "$signal" = INT ] || kill -INT $recorder
 	wait $recorder
-	read_with perfx-read script -F comm,ip,sym
-	shows '^ *work .* leaf$'
+	work_has_names
+}
+
+stranded_mappings_reach_cat() {
+	load sick
+	echo 20 >$PARAMETERS/freq
+	cat /dev/perfx >"$work/live" &
+	reader=$!
+	wait_for PERFILE2 "$work/live"
+	taskset -p 2 "$worker"
+	stall irqs
+	./work spin 1500
+	sleep 1
+	cp "$work/live" "$work/data"
+	release
+	kill $reader
+	work_has_names
 }
 
 interrupt_saves_first() {
@@ -214,6 +240,7 @@ if worker=$(pidof perfx); then
 	afresh last_mappings_are_saved
 	afresh stranded_mappings_are_saved USR2 --overwrite
 	afresh stranded_mappings_are_saved INT
+	afresh stranded_mappings_reach_cat
 	taskset -p "${affinity##* }" "$worker" >/dev/null
 fi
 afresh interrupt_saves_first irqs
@@ -221,7 +248,5 @@ afresh kernels_events_are_saved_too
 afresh kernels_events_are_saved_too --overwrite
 afresh open_record_is_marked cat
 afresh open_record_is_marked recorder
-# No stall may follow: a second after a task's last event closes, the kernel patches its own code,
-# and spins until every CPU has answered.
 afresh save_reaches_the_disk
 finish

@@ -10,7 +10,7 @@ static const struct {
 				    "add the other PMU's event, or one that all have, such as cycles" },
 	[PERFX_GAP_PROBES_OFF] = { "programs that started meanwhile have no maps, and so no symbols",
 				   "set kernel.ftrace_enabled and /sys/kernel/debug/kprobes/enabled to 1, or record with --backend=kernel" },
-	[PERFX_GAP_MISSED_MMAPS] = { "its probe did not fire, so some samples may have no symbol",
+	[PERFX_GAP_MISSED_MMAPS] = { "its probe did not fire or its thread was stuck, so some samples may have no symbol",
 				     "record with --backend=kernel" },
 	[PERFX_GAP_UNTRACKED_TASKS] = { "they were beyond the module's limit",
 					"record with -a, or with --backend=kernel" },

@@ -4,7 +4,6 @@
  *
  *	spin	in leaf(), below middle() and outer()
  *	hop	the same, half on CPU 0 and half on CPU 1
- *	hog	as spin, at a real-time priority above the module's thread
  *	call	in getppid()
  *	draw	deep in the kernel, below getrandom()
  *	filter	in a BPF program called busy_filter
@@ -151,19 +150,12 @@ static FRAME void watch(long ms)
 		(void)*word;
 }
 
-static void hog(long ms)
-{
-	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 2 }))
-		err(EXIT_FAILURE, "sched_setscheduler");
-	outer(ms);
-}
-
 int main(int argc, char **argv)
 {
 	static const struct {
 		const char *name;
 		void (*run)(long ms);
-	} kinds[] = { { "spin", outer }, { "hop", hop },       { "hog", hog },	  { "call", call },
+	} kinds[] = { { "spin", outer }, { "hop", hop },       { "call", call },
 		      { "draw", draw },	 { "filter", filter }, { "watch", watch } };
 
 	for (size_t i = 0; argc == 3 && i < sizeof(kinds) / sizeof(*kinds); i++) {
@@ -172,5 +164,5 @@ int main(int argc, char **argv)
 		kinds[i].run(strtol(argv[2], NULL, 10));
 		return EXIT_SUCCESS;
 	}
-	errx(EXIT_FAILURE, "usage: work spin|hop|hog|call|draw|filter|watch MS");
+	errx(EXIT_FAILURE, "usage: work spin|hop|call|draw|filter|watch MS");
 }
