@@ -130,46 +130,74 @@ static unsigned long count_deferred(void)
 
 static unsigned long count_finished(void)
 {
-	/* Pairs with the release in finish_waiting(). */
+	/* Pairs with the release in finish_up_to(). */
 	return smp_load_acquire(&nr_finished);
 }
 
-static void finish_waiting(void)
+/*
+ * Returns false if somebody else is at it. Nobody waits in the mutex, which would then be kept for
+ * that waiter even if its CPU is stuck.
+ */
+static bool finish_up_to(unsigned long goal)
 {
-	const unsigned long goal = count_deferred();
-
 	if (!ULONG_CMP_LT(count_finished(), goal))
-		return;
-	mutex_lock(&finish_lock);
+		return true;
+	if (!mutex_trylock(&finish_lock))
+		return false;
 	while (ULONG_CMP_LT(nr_finished, goal)) {
 		finish(&jobs[nr_finished % MAX_WAITING]);
 		/* The record is in its ring, and the job's place is free. */
 		smp_store_release(&nr_finished, nr_finished + 1);
 	}
 	mutex_unlock(&finish_lock);
+	return true;
 }
 
+/* Whoever frees an event relies on its jobs being finished once the worker is flushed. */
 static void finish_in_worker(struct kthread_work *work)
 {
-	finish_waiting();
+	const unsigned long goal = count_deferred();
+
+	while (!finish_up_to(goal))
+		usleep_range(NAP_US, 2 * NAP_US);
+}
+
+static DEFINE_KTHREAD_WORK(finish_work, finish_in_worker);
+
+/* The worker may have been woken on a CPU that is stuck. A stand-in takes the overdue jobs. */
+struct stand_in {
+	struct delayed_work work;
+	unsigned long goal;
+};
+
+static DEFINE_PER_CPU(struct stand_in, stand_ins);
+
+/* On this CPU, which is not stuck. Preemption is off. */
+static void call_stand_in(struct stand_in *stand_in)
+{
+	const unsigned long finished = count_finished();
+	const unsigned long goal = count_deferred();
+
+	if (finished != goal &&
+	    queue_delayed_work_on(smp_processor_id(), system_long_wq, &stand_in->work,
+				  usecs_to_jiffies(PATIENCE_US)))
+		WRITE_ONCE(stand_in->goal, goal);
 }
 
 static void finish_in_stand_in(struct work_struct *work)
 {
-	finish_waiting();
+	struct stand_in *stand_in = container_of(work, struct stand_in, work.work);
+
+	finish_up_to(READ_ONCE(stand_in->goal));
+	preempt_disable();
+	call_stand_in(stand_in);
+	preempt_enable();
 }
 
-static DEFINE_KTHREAD_WORK(finish_work, finish_in_worker);
-static DEFINE_PER_CPU(struct delayed_work, stand_in);
-
-/* The worker may have been woken on a CPU that is stuck. This one is not. */
-static void call_stand_in(void)
+void perfx_namer_remind(void)
 {
-	const unsigned int cpu = get_cpu();
-
-	queue_delayed_work_on(cpu, system_long_wq, per_cpu_ptr(&stand_in, cpu),
-			      usecs_to_jiffies(PATIENCE_US));
-	put_cpu();
+	call_stand_in(get_cpu_ptr(&stand_ins));
+	put_cpu_ptr(&stand_ins);
 }
 
 bool perfx_namer_defer(const struct perfx_event *event, const struct perfx_origin *origin,
@@ -195,7 +223,7 @@ bool perfx_namer_defer(const struct perfx_event *event, const struct perfx_origi
 	if (!has_room)
 		return false;
 	perfx_worker_queue(&finish_work);
-	call_stand_in();
+	perfx_namer_remind();
 	return true;
 }
 
@@ -230,7 +258,7 @@ void perfx_namer_catch_up(struct perfx_channel *channel)
 			write_off(channel);
 			return;
 		}
-		call_stand_in();
+		perfx_namer_remind();
 		usleep_range(NAP_US, 2 * NAP_US);
 		finished = count_finished();
 		naps = finished == earlier ? naps + 1 : 0;
@@ -247,7 +275,7 @@ int perfx_namer_init(void)
 	/* The loader does not relocate pointers in per-CPU data. */
 	for_each_possible_cpu(cpu) {
 		per_cpu(offer_call, cpu).func = take_offer;
-		INIT_DELAYED_WORK(per_cpu_ptr(&stand_in, cpu), finish_in_stand_in);
+		INIT_DELAYED_WORK(&per_cpu(stand_ins, cpu).work, finish_in_stand_in);
 	}
 	return 0;
 }
@@ -257,7 +285,7 @@ void perfx_namer_exit(void)
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		cancel_delayed_work_sync(per_cpu_ptr(&stand_in, cpu));
+		cancel_delayed_work_sync(&per_cpu(stand_ins, cpu).work);
 	/* A call may be unanswered yet. The first starts its interrupt, the second sees that end. */
 	kick_all_cpus_sync();
 	synchronize_rcu();

@@ -15,8 +15,10 @@ void perfx_namer_exit(void);
  */
 bool perfx_namer_defer(const struct perfx_event *event, const struct perfx_origin *origin,
 		       const struct perfx_note *note, struct file *file);
+/* Has this CPU finish the waiting records, unless another does so soon. Does not sleep. */
+void perfx_namer_remind(void);
 /*
- * Ahead of a save: sleeps until the waiting records are written. If one of them is stuck, those of
+ * Ahead of a save or a pass: sleeps until the waiting records are written. If one of them is stuck, those of
  * @channel count as missed.
  */
 void perfx_namer_catch_up(struct perfx_channel *channel);
@@ -37,6 +39,10 @@ static inline bool perfx_namer_defer(const struct perfx_event *event,
 				     const struct perfx_note *note, struct file *file)
 {
 	return false;
+}
+
+static inline void perfx_namer_remind(void)
+{
 }
 
 static inline void perfx_namer_catch_up(struct perfx_channel *channel)

@@ -6,6 +6,7 @@
 
 #include "channel.h"
 #include "compat.h"
+#include "namer.h"
 #include "ring.h"
 #include "tasks.h"
 
@@ -78,6 +79,7 @@ static __poll_t ring_poll(struct file *file, poll_table *table)
 	const struct perfx_tasks *tasks = smp_load_acquire(&ring->channel->tasks);
 	__poll_t events = 0;
 
+	perfx_namer_remind();
 	poll_wait(file, ring->waiters, table);
 	if (atomic_xchg(&ring->ready, 0))
 		events |= EPOLLIN | EPOLLRDNORM;

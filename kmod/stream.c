@@ -12,6 +12,7 @@
 #include "gaps.h"
 #include "ksymbol.h"
 #include "machine.h"
+#include "namer.h"
 #include "params.h"
 #include "pipe.h"
 #include "ring.h"
@@ -75,6 +76,7 @@ static void on_timer(struct work_struct *work)
 	bool due = READ_ONCE(stream->round_is_owed);
 	unsigned int cpu;
 
+	perfx_namer_catch_up(stream->channel);
 	if (!(stream->intervals++ % GAPS_EVERY))
 		due |= perfx_gaps_update(&stream->gaps, stream->channel);
 	for_each_possible_cpu(cpu)

@@ -272,7 +272,8 @@ struct perfx_pause {
  * @reserved:	in: 0
  *
  * It waits for no other CPU and for no other ioctl, and writers go on. Only if they would overwrite
- * much of the copy is the ring paused while it is made.
+ * much of the copy is the ring paused while it is made. Side band belongs in a forward ring that is
+ * read afterwards: under PREEMPT_RT, the last MMAP records are written after the copy.
  *
  * Errors: ENXIO if @cpu has no overwrite ring.
  */

@@ -102,15 +102,24 @@ signal_saves() {
 	said ' 0 lost'
 }
 
-# Nobody can finish the last mappings of a CPU before it is stuck.
-last_mappings_are_saved() {
-	load sick
-	start_recorder --overwrite -e sick:step
+# Nobody can finish the last mappings of this CPU before it is stuck, and no other maps a file.
+stall_after_mappings() {
 	echo 50 >$SICK/seconds
 	taskset -p 2 "$worker"
 	taskset 2 sh -c "sleep 2; exec ./urgent sh -c 'echo irqs >$SICK/fail'" &
 	stalled=$!
 	sleep 6
+}
+
+has_last_mappings() {
+	read_with "$1" script --show-mmap-events -F comm,cpu,event
+	shows "^ *sh \[00[^1]\].*MMAP2 $stalled/.*libc"
+}
+
+last_mappings_are_saved() {
+	load sick
+	start_recorder --overwrite -e sick:step
+	stall_after_mappings
 	kill -USR2 $recorder
 	wait_for saved "$work/said"
 	cp "$work/live" "$work/data"
@@ -118,8 +127,37 @@ last_mappings_are_saved() {
 	kill -INT $recorder
 	wait $recorder
 	has_last_steps
-	read_with perf script --show-mmap-events -F comm,cpu,event
-	shows "^ *sh \[000\].*MMAP2 $stalled/.*libc"
+	has_last_mappings perf
+}
+
+last_mappings_are_in_time() {
+	load sick
+	start_recorder -e sick:step -e cpu-clock
+	stall_after_mappings
+	kill -INT $recorder
+	wait_until_complete
+	release
+	wait $recorder
+	has_last_mappings perfx-read 2>"$work/said"
+	not said 'too late'
+}
+
+start_cat() {
+	echo 20 >$PARAMETERS/freq
+	cat /dev/perfx >"$work/live" &
+	reader=$!
+	wait_for PERFILE2 "$work/live"
+}
+
+last_mappings_reach_cat() {
+	load sick
+	start_cat
+	stall_after_mappings
+	kill -STOP $reader
+	cp "$work/live" "$work/data"
+	release
+	kill -KILL $reader
+	has_last_mappings perfx-read
 }
 
 # Those of its samples that fell in its own code.
@@ -149,10 +187,7 @@ stranded_mappings_are_saved() {
 
 stranded_mappings_reach_cat() {
 	load sick
-	echo 20 >$PARAMETERS/freq
-	cat /dev/perfx >"$work/live" &
-	reader=$!
-	wait_for PERFILE2 "$work/live"
+	start_cat
 	taskset -p 2 "$worker"
 	stall irqs
 	./work spin 1500
@@ -238,6 +273,8 @@ fi
 if worker=$(pidof perfx); then
 	affinity=$(taskset -p "$worker")
 	afresh last_mappings_are_saved
+	afresh last_mappings_are_in_time
+	afresh last_mappings_reach_cat
 	afresh stranded_mappings_are_saved USR2 --overwrite
 	afresh stranded_mappings_are_saved INT
 	afresh stranded_mappings_reach_cat
