@@ -161,17 +161,23 @@ TEST_F(marker, samples_need_no_raw_field)
 /* The first child has inherited a counter by the time that the filter is set. */
 TEST_F(marker, period_counts_matches_in_each_task)
 {
+	const struct perf_event_attr own =
+		event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_EMULATION_FAULTS);
 	struct child early, late;
 
 	self->attr.sample_period = 10;
 	self->attr.inherit = 1;
 	ASSERT_EQ(0, channel_watch_self(&channel, &self->attr));
+	/* At a task switch, the kernel trades the counters of two tasks that have all the same. */
+	ASSERT_EQ(1, channel_add(&channel, &own));
 	early = child_start(call_markers, (void *)59);
 	ASSERT_EQ(0, set_test(0, odd));
 	late = child_start(call_markers, (void *)60);
-	call_marker(100);
-	ASSERT_EQ(0, child_finish(&early));
+	call_marker(6);
 	ASSERT_EQ(0, child_finish(&late));
+	ASSERT_EQ(0, child_finish(&early));
+	for (unsigned long i = 6; i < 100; i++)
+		syscall(SYS_getpgid, i);
 	ASSERT_EQ(0, channel_collect(&channel));
 
 	EXPECT_EQ(5, count_samples(&channel, 0, gettid()));
