@@ -83,6 +83,10 @@ revived() {
 }
 
 hung() {
+	# Soon after it boots, x86 stops every CPU to change clocks. That would wait for the hang.
+	while grep -q tsc-early /sys/devices/system/clocksource/*/current_clocksource; do
+		sleep 0.1
+	done
 	insmod /perfx_example.ko
 	# Whatever is on the CPU that hangs, be it only a timer, may never run again.
 	taskset -p 1 $$
