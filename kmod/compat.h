@@ -162,6 +162,13 @@ static inline bool perfx_vma_is_heap(const struct vm_area_struct *vma)
 #endif
 
 /* 6.7: "fs: create helper file_user_path() for user displayed mapped file path" */
+/* 5.18: "sched/isolation: Use single feature type while referring to housekeeping cpumask" */
+#if PERFX_SINCE(5, 18)
+#define PERFX_HK_DOMAIN HK_TYPE_DOMAIN
+#else
+#define PERFX_HK_DOMAIN HK_FLAG_DOMAIN
+#endif
+
 #if PERFX_SINCE(6, 7)
 #define perfx_file_path(file) file_user_path(file)
 #else

@@ -5,9 +5,11 @@
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": flight: " fmt
 
+#include <linux/sched/isolation.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
+#include "compat.h"
 #include "driver.h"
 #include "dump.h"
 #include "encode.h"
@@ -126,16 +128,38 @@ static int list_rings(struct perfx_flight *flight)
 	return err;
 }
 
+/* Each timer has one of the first CPUs that are not isolated. If they are few, some share one. */
+static void queue_learner(struct perfx_learner *learner)
+{
+	unsigned int ahead = learner - learner->flight->learners;
+	unsigned int cpu, chosen = WORK_CPU_UNBOUND;
+
+	preempt_disable(); /* no CPU goes offline meanwhile */
+	rcu_read_lock();
+	for_each_cpu_and(cpu, cpu_active_mask, housekeeping_cpumask(PERFX_HK_DOMAIN))
+	{
+		chosen = cpu;
+		if (!ahead--)
+			break;
+	}
+	rcu_read_unlock();
+	queue_delayed_work_on(chosen, learner->flight->queue, &learner->work, LEARN_INTERVAL);
+	preempt_enable();
+}
+
 static void learn(struct work_struct *work)
 {
-	struct perfx_flight *flight = container_of(work, struct perfx_flight, learn_work.work);
+	struct perfx_learner *learner = container_of(work, struct perfx_learner, work.work);
+	struct perfx_flight *flight = learner->flight;
 
-	if (list_rings(flight))
-		pr_notice("no memory to list a new CPU's ring, so a vmcore will lack it\n");
-	mutex_lock(&flight->code.lock);
-	sweep(&flight->code);
-	mutex_unlock(&flight->code.lock);
-	queue_delayed_work(flight->queue, &flight->learn_work, LEARN_INTERVAL);
+	/* The mutex would be kept for a waiter even if its CPU were stuck by then. */
+	if (mutex_trylock(&flight->code.lock)) {
+		if (list_rings(flight))
+			pr_notice("no memory to list a new CPU's ring, so a vmcore will lack it\n");
+		sweep(&flight->code);
+		mutex_unlock(&flight->code.lock);
+	}
+	queue_learner(learner);
 }
 
 static void note_gap(struct perfx_shelf *about, const struct perfx_gap_record *gap)
@@ -279,6 +303,7 @@ static int start(struct perfx_flight *flight, const struct perfx_flight_plan *pl
 		 const struct perfx_stream_params *params)
 {
 	int err = allocate(flight, plan, params);
+	unsigned int i;
 
 	if (err) {
 		pr_notice("out of memory; lower ring_pages\n");
@@ -293,7 +318,8 @@ static int start(struct perfx_flight *flight, const struct perfx_flight_plan *pl
 
 	flight->started = local_clock();
 	perfx_atlas_publish(&flight->atlas);
-	queue_delayed_work(flight->queue, &flight->learn_work, LEARN_INTERVAL);
+	for (i = 0; i < PERFX_NR_LEARNERS; i++)
+		queue_learner(&flight->learners[i]);
 	queue_delayed_work(flight->queue, &flight->gaps_work, 0);
 	return 0;
 }
@@ -302,9 +328,11 @@ static int start(struct perfx_flight *flight, const struct perfx_flight_plan *pl
 static void destroy(struct kref *ref)
 {
 	struct perfx_flight *flight = container_of(ref, struct perfx_flight, ref);
+	unsigned int i;
 
 	/* After these, nothing calls us: no work, no driver that registers, no module that comes. */
-	cancel_delayed_work_sync(&flight->learn_work);
+	for (i = 0; i < PERFX_NR_LEARNERS; i++)
+		cancel_delayed_work_sync(&flight->learners[i].work);
 	cancel_delayed_work_sync(&flight->gaps_work);
 	perfx_watches_stop(flight->channel);
 	perfx_atlas_free(&flight->atlas);
@@ -325,6 +353,7 @@ struct perfx_flight *perfx_flight_create(const struct perfx_flight_plan *plan,
 {
 	struct perfx_channel *channel = perfx_channel_create(&init_pid_ns, PERFX_ABI_CURRENT);
 	struct perfx_flight *flight;
+	unsigned int i;
 	int err;
 
 	if (IS_ERR(channel))
@@ -338,7 +367,10 @@ struct perfx_flight *perfx_flight_create(const struct perfx_flight_plan *plan,
 	kref_init(&flight->ref);
 	flight->channel = channel;
 	flight->callchain = params->callchain;
-	INIT_DELAYED_WORK(&flight->learn_work, learn);
+	for (i = 0; i < PERFX_NR_LEARNERS; i++) {
+		flight->learners[i].flight = flight;
+		INIT_DELAYED_WORK(&flight->learners[i].work, learn);
+	}
 	INIT_DELAYED_WORK(&flight->gaps_work, look_for_gaps);
 	err = start(flight, plan, params);
 	if (err) {

@@ -22,6 +22,14 @@ struct perfx_flight_plan {
 	DECLARE_BITMAP(matched, PERFX_MAX_WATCHES); /* those that are also in @named */
 };
 
+/* A stuck CPU holds up its timers, so the search for names to note has one on several CPUs. */
+#define PERFX_NR_LEARNERS 4
+
+struct perfx_learner {
+	struct delayed_work work;
+	struct perfx_flight *flight;
+};
+
 struct perfx_flight {
 	struct kref ref;
 	struct perfx_channel *channel;
@@ -34,9 +42,9 @@ struct perfx_flight {
 	struct perfx_dump *dump;
 	unsigned long *learnt; /* by ring: from where it is new; under the lock of @code */
 
-	struct workqueue_struct *queue; /* unbound, so that it runs while a CPU is stuck */
-	struct delayed_work learn_work;
-	struct perfx_atlas atlas; /* that work's, like the next */
+	struct workqueue_struct *queue; /* unbound, so that its work can leave a stuck CPU */
+	struct perfx_learner learners[PERFX_NR_LEARNERS];
+	struct perfx_atlas atlas; /* under the lock of @code once they run, like the next */
 	unsigned long *listed; /* a bit for each ring that it has */
 	struct delayed_work gaps_work;
 	struct perfx_gaps gaps;

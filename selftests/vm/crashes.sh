@@ -92,8 +92,11 @@ hung() {
 	taskset -p 1 $$
 	echo 3000 >$EMIT
 	taskset 2 sh -c "echo 600 >/sys/module/perfx_example/parameters/hang" &
-	sleep 3
+	sleep 2
 	cat /dev/perfx-flight >/dev/null
+	# Code that has not been in a sample before the hang.
+	timeout 1 cat /proc/kallsyms >/dev/null || true
+	sleep 1
 	wait_for_the_host
 }
 

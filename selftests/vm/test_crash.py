@@ -141,6 +141,10 @@ def test_core_of_a_hung_guest_has_the_whole_rings(hung):
     assert re.search(r" example_hang\+.*\n.* param_attr_store\+", result.out)
 
 
+def test_names_are_still_noted_while_a_cpu_hangs(hung):
+    assert re.search(r" s_(show|next)\n", hung.output("script -C 0 -F ip,sym", "vmcore"))
+
+
 def test_the_manual_leads_to_the_line_that_hangs(hung):
     out = hung.output("script -C 1 -G -F event,ip,sym,symoff,dso", "vmcore")
     last = Counter(line.split()[2] for line in out.splitlines()[-50:])
