@@ -31,6 +31,13 @@
 /* hw.interrupts of a throttled counter. No header has this. */
 #define PERFX_THROTTLED (~0ULL)
 
+/* 5.18: "sched/isolation: Use single feature type while referring to housekeeping cpumask" */
+#if PERFX_SINCE(5, 18)
+#define perfx_housekeeping(type) housekeeping_cpumask(HK_TYPE_##type)
+#else
+#define perfx_housekeeping(type) housekeeping_cpumask(HK_FLAG_##type)
+#endif
+
 /* 6.12: "move asm/unaligned.h to linux/unaligned.h" */
 #if PERFX_SINCE(6, 12)
 #include <linux/unaligned.h>
@@ -162,13 +169,6 @@ static inline bool perfx_vma_is_heap(const struct vm_area_struct *vma)
 #endif
 
 /* 6.7: "fs: create helper file_user_path() for user displayed mapped file path" */
-/* 5.18: "sched/isolation: Use single feature type while referring to housekeeping cpumask" */
-#if PERFX_SINCE(5, 18)
-#define PERFX_HK_DOMAIN HK_TYPE_DOMAIN
-#else
-#define PERFX_HK_DOMAIN HK_FLAG_DOMAIN
-#endif
-
 #if PERFX_SINCE(6, 7)
 #define perfx_file_path(file) file_user_path(file)
 #else

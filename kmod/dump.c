@@ -269,8 +269,7 @@ static void take_about(struct perfx_dump *dump, const struct perfx_flight *fligh
 
 	add(dump, &stamp, true);
 	dump->nr_lanes = 0;
-	perfx_shelf_for_each(header, flight->about, offset)
-	{
+	perfx_shelf_for_each(header, flight->about, offset) {
 		if (header->type != PERFX_RECORD_EVENT)
 			add(dump, header, header->type == PERFX_RECORD_MACHINE);
 		else if (dump->nr_lanes < ARRAY_SIZE(dump->lanes))

@@ -136,8 +136,9 @@ static void queue_learner(struct perfx_learner *learner)
 
 	preempt_disable(); /* no CPU goes offline meanwhile */
 	rcu_read_lock();
-	for_each_cpu_and(cpu, cpu_active_mask, housekeeping_cpumask(PERFX_HK_DOMAIN))
-	{
+	for_each_cpu_and(cpu, cpu_active_mask, perfx_housekeeping(DOMAIN)) {
+		if (!cpumask_test_cpu(cpu, perfx_housekeeping(TIMER)))
+			continue;
 		chosen = cpu;
 		if (!ahead--)
 			break;

@@ -73,8 +73,7 @@ static bool is_described(const struct perfx_shelf *about, u64 id, u64 *last_id)
 
 	if (id && id == *last_id)
 		return true;
-	perfx_shelf_for_each(event, about, offset)
-	{
+	perfx_shelf_for_each(event, about, offset) {
 		if (perfx_flight_event_has(event, id)) {
 			*last_id = id;
 			return true;

@@ -42,8 +42,7 @@ static void put_events(struct output *out, const struct perfx_shelf *about)
 	const struct perfx_flight_event *event;
 	u32 offset;
 
-	perfx_shelf_for_each(event, about, offset)
-	{
+	perfx_shelf_for_each(event, about, offset) {
 		if (event->header.type == PERFX_RECORD_EVENT)
 			put_record(out, perfx_pipe_attr(out->record, event->attr, event->first_id));
 	}
@@ -57,8 +56,7 @@ static void put_about(struct output *out, const struct perfx_shelf *about)
 	const struct perfx_flight_event *event;
 	u32 offset;
 
-	perfx_shelf_for_each(header, about, offset)
-	{
+	perfx_shelf_for_each(header, about, offset) {
 		event = (const void *)header;
 		if (header->type == PERFX_RECORD_MACHINE)
 			put_record(out, perfx_pipe_machine(out->record, (const void *)header));
@@ -84,8 +82,7 @@ static void put_head(struct output *out, const struct perfx_flight_head *head)
 		put(out, &gap, sizeof(gap));
 
 	put_record(out, perfx_pipe_kernel_map(out->record, head->layout));
-	perfx_shelf_for_each(code, head->modules, offset)
-	{
+	perfx_shelf_for_each(code, head->modules, offset) {
 		if (code->kind != PERFX_CODE_FUNCTION || code->until)
 			put_record(out, perfx_pipe_code(out->record, head->layout, code));
 	}

@@ -127,7 +127,8 @@ size_t perfx_format_tracing_data(void *to, size_t room, const struct perfx_shelf
 	struct output out = { to, room };
 	u32 offset, count = 0;
 
-	perfx_shelf_for_each(event, shelf, offset) count += !!format_of(event);
+	perfx_shelf_for_each(event, shelf, offset)
+		count += !!format_of(event);
 	if (!count)
 		return 0;
 
@@ -142,8 +143,7 @@ size_t perfx_format_tracing_data(void *to, size_t room, const struct perfx_shelf
 
 	/* Each as a system with one event; a system may recur. */
 	put_u32(&out, count);
-	perfx_shelf_for_each(event, shelf, offset)
-	{
+	perfx_shelf_for_each(event, shelf, offset) {
 		if (!format_of(event))
 			continue;
 		put(&out, event->text, strcspn(event->text, ":"));

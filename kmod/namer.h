@@ -18,8 +18,8 @@ bool perfx_namer_defer(const struct perfx_event *event, const struct perfx_origi
 /* Has this CPU finish the waiting records, unless another does so soon. Does not sleep. */
 void perfx_namer_remind(void);
 /*
- * Ahead of a save or a pass: sleeps until the waiting records are written. If one of them is stuck, those of
- * @channel count as missed.
+ * Ahead of a save or a timed pass: sleeps until the waiting records are written. If one of them is
+ * stuck, those of @channel count as missed.
  */
 void perfx_namer_catch_up(struct perfx_channel *channel);
 

@@ -77,8 +77,7 @@ static const struct perfx_code_record *range_at(const struct perfx_shelf *shelf,
 	const struct perfx_code_record *code;
 	u32 offset;
 
-	perfx_shelf_for_each(code, shelf, offset)
-	{
+	perfx_shelf_for_each(code, shelf, offset) {
 		if (is_present_range(code) && perfx_code_covers(code, address))
 			return code;
 	}
