@@ -74,7 +74,11 @@ def swept(lab: Lab, path: Path) -> Path:
 
 
 def in_kernel(
-    lab: Lab, ips: Iterable[int], identity: bytes = KERNEL_ID, module: Path | str = "[my_mod]", module_id: bytes = b"",
+    lab: Lab,
+    ips: Iterable[int],
+    identity: bytes = KERNEL_ID,
+    module: Path | str = "[my_mod]",
+    module_id: bytes = b"",
 ) -> Path:
     """Samples in a kernel with 4 KiB of text at KERNEL_TEXT, and a module at MODULE_TEXT."""
     rec = Recording()

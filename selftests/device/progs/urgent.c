@@ -7,9 +7,11 @@
 
 int main(int argc, char **argv)
 {
+	const struct sched_param above_module = { .sched_priority = 2 };
+
 	if (argc < 2)
 		errx(EXIT_FAILURE, "usage: urgent COMMAND...");
-	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 2 }))
+	if (sched_setscheduler(0, SCHED_FIFO, &above_module))
 		err(EXIT_FAILURE, "sched_setscheduler");
 	execvp(argv[1], argv + 1);
 	err(EXIT_FAILURE, "%s", argv[1]);
