@@ -7,6 +7,12 @@ set -e
 echo "# kernel $KERNEL, seed $SEED"
 echo 4 >/sys/module/perfx/parameters/ring_pages
 
+# Linux 6.12 stops a dying CPU's fair server even if it has stopped already, and then warns of its
+# own accounts, with no module loaded. A write stops it too, so each comes from the server's CPU.
+for server in /sys/kernel/debug/sched/fair_server/cpu*; do
+	[ ! -e "$server" ] || taskset -c "${server##*cpu}" sh -c "echo 0 >$server/runtime"
+done
+
 # Let any allocation fail on request, and without a stack dump each time.
 allow_failures() (
 	cd /sys/kernel/debug
