@@ -14,8 +14,8 @@ obj-$(PERFX_TEST_MODULES) += perfx_nest.o perfx_sick.o
 perfx-y := $(addprefix kmod/, arch_$(PERFX_ARCH).o atlas.o attr.o canary.o channel.o code.o \
 	counter.o device.o driver.o dump.o dump_text.o emit.o encode.o event.o filter.o flight.o \
 	flight_file.o flight_head.o flight_param.o formats.o gaps.o hook.o hotplug.o inject.o \
-	ksymbol.o machine.o mmap.o names.o overflow.o params.o peek.o pipe.o ring.o ring_file.o \
-	sample.o scratch.o sideband.o snapshot.o stream.o tasks.o watch.o worker.o)
+	ksymbol.o machine.o mmap.o names.o overflow.o params.o peek.o pipe.o pulse.o ring.o \
+	ring_file.o sample.o scratch.o sideband.o snapshot.o stream.o tasks.o watch.o worker.o)
 perfx-$(CONFIG_PREEMPT_RT) += kmod/namer.o
 perfx-y += $(if $(filter x86,$(PERFX_ARCH)),,kmod/stacktrace.o)
 perfx-$(CONFIG_UPROBES) += kmod/uretprobe.o

@@ -117,6 +117,13 @@
 	((counter)->attr.sample_type & __PERF_SAMPLE_CALLCHAIN_EARLY ? (data)->callchain : NULL)
 #endif
 
+/* 6.2: "timers: Rename del_timer_sync() to timer_delete_sync()" */
+#if PERFX_SINCE(6, 2)
+#define perfx_timer_delete_sync timer_delete_sync
+#else
+#define perfx_timer_delete_sync del_timer_sync
+#endif
+
 /* 6.3: "mm: introduce vma->vm_flags wrapper functions" */
 #if PERFX_SINCE(6, 3)
 #define perfx_vma_set_flags vm_flags_set

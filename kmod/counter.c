@@ -417,7 +417,7 @@ static struct perfx_times times_on_cpu(const struct perfx_event *event, unsigned
 	struct perfx_times times;
 
 	/* A read from here would spin while @cpu is stuck, so that one reads for the next time. */
-	if (fresh && event->channel->mode == PERFX_MODE_FLIGHT) {
+	if (fresh && event->channel->mode != PERFX_MODE_IOCTL) {
 		if (!state->refreshed) {
 			INIT_WORK(&state->refresh, refresh_times);
 			state->refreshed = event->counters[cpu];

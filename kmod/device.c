@@ -20,6 +20,7 @@
 #include "machine.h"
 #include "namer.h"
 #include "params.h"
+#include "pulse.h"
 #include "peek.h"
 #include "scratch.h"
 #include "stream.h"
@@ -400,9 +401,12 @@ static int __init perfx_init(void)
 	err = perfx_worker_init();
 	if (err)
 		goto stop_namer;
-	err = perfx_flight_init();
+	err = perfx_pulses_init();
 	if (err)
 		goto stop_worker;
+	err = perfx_flight_init();
+	if (err)
+		goto stop_pulses;
 	err = perfx_flight_file_init();
 	if (err)
 		goto stop_flight;
@@ -415,6 +419,8 @@ remove_flight_file:
 	perfx_flight_file_exit();
 stop_flight:
 	perfx_flight_exit();
+stop_pulses:
+	perfx_pulses_exit();
 stop_worker:
 	tracepoint_synchronize_unregister();
 	perfx_worker_exit();
@@ -434,6 +440,7 @@ static void __exit perfx_exit(void)
 	misc_deregister(&device);
 	perfx_flight_file_exit();
 	perfx_flight_exit();
+	perfx_pulses_exit();
 	/* A probe that has been detached may still be running our code. */
 	tracepoint_synchronize_unregister();
 	perfx_worker_exit();

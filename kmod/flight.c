@@ -5,7 +5,6 @@
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": flight: " fmt
 
-#include <linux/sched/isolation.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
@@ -128,39 +127,17 @@ static int list_rings(struct perfx_flight *flight)
 	return err;
 }
 
-/* Each timer has one of the first CPUs that are not isolated. If they are few, some share one. */
-static void queue_learner(struct perfx_learner *learner)
+static void learn(struct perfx_pulse *pulse)
 {
-	unsigned int ahead = learner - learner->flight->learners;
-	unsigned int cpu, chosen = WORK_CPU_UNBOUND;
-
-	preempt_disable(); /* no CPU goes offline meanwhile */
-	rcu_read_lock();
-	for_each_cpu_and(cpu, cpu_active_mask, perfx_housekeeping(DOMAIN)) {
-		if (!cpumask_test_cpu(cpu, perfx_housekeeping(TIMER)))
-			continue;
-		chosen = cpu;
-		if (!ahead--)
-			break;
-	}
-	rcu_read_unlock();
-	queue_delayed_work_on(chosen, learner->flight->queue, &learner->work, LEARN_INTERVAL);
-	preempt_enable();
-}
-
-static void learn(struct work_struct *work)
-{
-	struct perfx_learner *learner = container_of(work, struct perfx_learner, work.work);
-	struct perfx_flight *flight = learner->flight;
+	struct perfx_flight *flight = container_of(pulse, struct perfx_flight, learner);
 
 	/* The mutex would be kept for a waiter even if its CPU were stuck by then. */
-	if (mutex_trylock(&flight->code.lock)) {
-		if (list_rings(flight))
-			pr_notice("no memory to list a new CPU's ring, so a vmcore will lack it\n");
-		sweep(&flight->code);
-		mutex_unlock(&flight->code.lock);
-	}
-	queue_learner(learner);
+	if (!mutex_trylock(&flight->code.lock))
+		return;
+	if (list_rings(flight))
+		pr_notice("no memory to list a new CPU's ring, so a vmcore will lack it\n");
+	sweep(&flight->code);
+	mutex_unlock(&flight->code.lock);
 }
 
 static void note_gap(struct perfx_shelf *about, const struct perfx_gap_record *gap)
@@ -179,9 +156,9 @@ static void note_gap(struct perfx_shelf *about, const struct perfx_gap_record *g
 }
 
 /* Apart from learn(), since it takes the channel's lock, whose holder may be stuck. */
-static void look_for_gaps(struct work_struct *work)
+static void look_for_gaps(struct perfx_pulse *pulse)
 {
-	struct perfx_flight *flight = container_of(work, struct perfx_flight, gaps_work.work);
+	struct perfx_flight *flight = container_of(pulse, struct perfx_flight, gap_finder);
 	struct perfx_gap_record gap;
 
 	perfx_gaps_update(&flight->gaps, flight->channel);
@@ -190,7 +167,6 @@ static void look_for_gaps(struct work_struct *work)
 		note_gap(flight->about, &gap);
 		mutex_unlock(&flight->channel->lock);
 	}
-	queue_delayed_work(flight->queue, &flight->gaps_work, GAPS_INTERVAL);
 }
 
 static void plan_attr(struct perf_event_attr *attr, const struct perfx_stream_params *params,
@@ -271,13 +247,12 @@ static int allocate(struct perfx_flight *flight, const struct perfx_flight_plan 
 	struct perfx_channel *channel = flight->channel;
 	int err = 0;
 
-	flight->queue = alloc_workqueue("perfx_flight", WQ_UNBOUND | WQ_FREEZABLE, 0);
 	flight->about = perfx_shelf_create(ABOUT_SIZE);
 	flight->learnt =
 		kcalloc(perfx_flight_nr_rings(), sizeof(*flight->learnt), GFP_KERNEL_ACCOUNT);
 	flight->listed = bitmap_zalloc(perfx_flight_nr_rings(), GFP_KERNEL_ACCOUNT);
 	flight->dump = perfx_dump_create();
-	if (!flight->queue || !flight->about || !flight->learnt || !flight->listed || !flight->dump)
+	if (!flight->about || !flight->learnt || !flight->listed || !flight->dump)
 		return -ENOMEM;
 	perfx_machine_describe(perfx_shelf_end(flight->about));
 	perfx_shelf_commit(flight->about, sizeof(struct perfx_flight_machine));
@@ -304,7 +279,6 @@ static int start(struct perfx_flight *flight, const struct perfx_flight_plan *pl
 		 const struct perfx_stream_params *params)
 {
 	int err = allocate(flight, plan, params);
-	unsigned int i;
 
 	if (err) {
 		pr_notice("out of memory; lower ring_pages\n");
@@ -319,9 +293,8 @@ static int start(struct perfx_flight *flight, const struct perfx_flight_plan *pl
 
 	flight->started = local_clock();
 	perfx_atlas_publish(&flight->atlas);
-	for (i = 0; i < PERFX_NR_LEARNERS; i++)
-		queue_learner(&flight->learners[i]);
-	queue_delayed_work(flight->queue, &flight->gaps_work, 0);
+	perfx_pulse_start(&flight->learner, learn, LEARN_INTERVAL);
+	perfx_pulse_start(&flight->gap_finder, look_for_gaps, GAPS_INTERVAL);
 	return 0;
 }
 
@@ -329,19 +302,15 @@ static int start(struct perfx_flight *flight, const struct perfx_flight_plan *pl
 static void destroy(struct kref *ref)
 {
 	struct perfx_flight *flight = container_of(ref, struct perfx_flight, ref);
-	unsigned int i;
 
 	/* After these, nothing calls us: no work, no driver that registers, no module that comes. */
-	for (i = 0; i < PERFX_NR_LEARNERS; i++)
-		cancel_delayed_work_sync(&flight->learners[i].work);
-	cancel_delayed_work_sync(&flight->gaps_work);
+	perfx_pulse_stop(&flight->learner);
+	perfx_pulse_stop(&flight->gap_finder);
 	perfx_watches_stop(flight->channel);
 	perfx_atlas_free(&flight->atlas);
 	perfx_code_exit(&flight->code);
 
 	perfx_channel_put(flight->channel);
-	if (flight->queue)
-		destroy_workqueue(flight->queue);
 	perfx_dump_destroy(flight->dump);
 	bitmap_free(flight->listed);
 	kfree(flight->learnt);
@@ -354,7 +323,6 @@ struct perfx_flight *perfx_flight_create(const struct perfx_flight_plan *plan,
 {
 	struct perfx_channel *channel = perfx_channel_create(&init_pid_ns, PERFX_ABI_CURRENT);
 	struct perfx_flight *flight;
-	unsigned int i;
 	int err;
 
 	if (IS_ERR(channel))
@@ -368,11 +336,6 @@ struct perfx_flight *perfx_flight_create(const struct perfx_flight_plan *plan,
 	kref_init(&flight->ref);
 	flight->channel = channel;
 	flight->callchain = params->callchain;
-	for (i = 0; i < PERFX_NR_LEARNERS; i++) {
-		flight->learners[i].flight = flight;
-		INIT_DELAYED_WORK(&flight->learners[i].work, learn);
-	}
-	INIT_DELAYED_WORK(&flight->gaps_work, look_for_gaps);
 	err = start(flight, plan, params);
 	if (err) {
 		perfx_flight_put(flight);

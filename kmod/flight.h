@@ -10,6 +10,7 @@
 #include "atlas.h"
 #include "code.h"
 #include "gaps.h"
+#include "pulse.h"
 
 #define PERFX_MAX_FLIGHT_EVENTS (PERFX_MAX_COUNTED + PERFX_MAX_WATCHED)
 
@@ -20,14 +21,6 @@ struct perfx_flight_plan {
 	unsigned int nr_patterns;
 	const char *patterns[PERFX_MAX_WATCHES]; /* of driver events */
 	DECLARE_BITMAP(matched, PERFX_MAX_WATCHES); /* those that are also in @named */
-};
-
-/* A stuck CPU holds up its timers, so the search for names to note has one on several CPUs. */
-#define PERFX_NR_LEARNERS 4
-
-struct perfx_learner {
-	struct delayed_work work;
-	struct perfx_flight *flight;
 };
 
 struct perfx_flight {
@@ -42,11 +35,10 @@ struct perfx_flight {
 	struct perfx_dump *dump;
 	unsigned long *learnt; /* by ring: from where it is new; under the lock of @code */
 
-	struct workqueue_struct *queue; /* unbound, so that its work can leave a stuck CPU */
-	struct perfx_learner learners[PERFX_NR_LEARNERS];
-	struct perfx_atlas atlas; /* under the lock of @code once they run, like the next */
+	struct perfx_pulse learner;
+	struct perfx_atlas atlas; /* under the lock of @code once that runs, like the next */
 	unsigned long *listed; /* a bit for each ring that it has */
-	struct delayed_work gaps_work;
+	struct perfx_pulse gap_finder;
 	struct perfx_gaps gaps;
 };
 

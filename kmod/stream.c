@@ -15,12 +15,13 @@
 #include "namer.h"
 #include "params.h"
 #include "pipe.h"
+#include "pulse.h"
 #include "ring.h"
 #include "snapshot.h"
 #include "stream.h"
 
 #define PASS_INTERVAL (HZ / 10)
-#define GAPS_EVERY    5 /* intervals; reading a counter interrupts its CPU */
+#define GAPS_EVERY    5 /* intervals; reading a counter disturbs its CPU */
 
 enum phase {
 	PIPE_HEADER,
@@ -33,7 +34,7 @@ enum phase {
 
 struct perfx_stream {
 	struct perfx_channel *channel;
-	struct delayed_work timer;
+	struct perfx_pulse pulse;
 	unsigned int intervals;
 	struct perfx_gaps gaps;
 	struct perfx_flight_machine machine;
@@ -70,9 +71,9 @@ static bool has_news(const struct perfx_ring *ring)
 	       atomic_long_read(&ring->unannounced);
 }
 
-static void on_timer(struct work_struct *work)
+static void call_for_pass(struct perfx_pulse *pulse)
 {
-	struct perfx_stream *stream = container_of(work, struct perfx_stream, timer.work);
+	struct perfx_stream *stream = container_of(pulse, struct perfx_stream, pulse);
 	bool due = READ_ONCE(stream->round_is_owed);
 	unsigned int cpu;
 
@@ -85,7 +86,6 @@ static void on_timer(struct work_struct *work)
 		WRITE_ONCE(stream->pass_is_due, true);
 		wake_up_interruptible_poll(&stream->channel->stream_wait, EPOLLIN | EPOLLRDNORM);
 	}
-	schedule_delayed_work(&stream->timer, PASS_INTERVAL);
 }
 
 bool perfx_stream_is_readable(const struct perfx_stream *stream)
@@ -379,7 +379,7 @@ static int start(struct perfx_stream *stream)
 	stream->snapshot = perfx_snapshot_create(first_event(stream));
 	if (!stream->snapshot)
 		return -ENOMEM;
-	schedule_delayed_work(&stream->timer, PASS_INTERVAL);
+	perfx_pulse_start(&stream->pulse, call_for_pass, PASS_INTERVAL);
 	return 0;
 }
 
@@ -407,7 +407,6 @@ struct perfx_stream *perfx_stream_create(struct perfx_channel *channel,
 	for (i = 0; i < params->nr_events; i++)
 		stream->gaps.events[i].name = params->events[i]->name;
 	mutex_init(&stream->lock);
-	INIT_DELAYED_WORK(&stream->timer, on_timer);
 
 	err = start(stream);
 	if (err) {
@@ -419,7 +418,7 @@ struct perfx_stream *perfx_stream_create(struct perfx_channel *channel,
 
 void perfx_stream_destroy(struct perfx_stream *stream)
 {
-	cancel_delayed_work_sync(&stream->timer);
+	perfx_pulse_stop(&stream->pulse);
 	perfx_code_exit(&stream->code);
 	perfx_snapshot_destroy(stream->snapshot);
 	kvfree(stream);

@@ -198,6 +198,25 @@ stranded_mappings_reach_cat() {
 	work_has_names
 }
 
+# cat_goes_on EVENT: it starts on the CPU that gets stuck, so that its timer would be there.
+cat_goes_on() {
+	echo "$1" >$PARAMETERS/event
+	load sick
+	taskset -p 2 $$ >/dev/null
+	start_cat
+	taskset -p 1 $$ >/dev/null
+	taskset -p 1 $reader >/dev/null
+	echo cpu-clock >$PARAMETERS/event
+	stall irqs
+	sleep 1
+	./work spin 1500
+	sleep 1
+	cp "$work/live" "$work/data"
+	release
+	kill $reader
+	work_has_names
+}
+
 interrupt_saves_first() {
 	load sick
 	failure=$1
@@ -265,9 +284,11 @@ for failure in irqs preempt; do
 	afresh interrupt_saves_first $failure --overwrite
 done
 afresh many_snapshots_wait_for_nobody
+afresh cat_goes_on cpu-clock
 # Only the arm64 guests have a PMU.
 if fly cycles 2>/dev/null; then
 	afresh no_cpu_spins_to_read_a_counter
+	afresh cat_goes_on cpu-clock,cycles
 fi
 # Only PREEMPT_RT has that thread.
 if worker=$(pidof perfx); then
