@@ -414,19 +414,17 @@ static struct perfx_times times_on_cpu(const struct perfx_event *event, unsigned
 {
 	struct perfx_event_cpu *state = per_cpu_ptr(event->cpu, cpu);
 	const struct perfx_times *earlier = &state->earlier;
-	struct perfx_times times;
-
 	/* A read from here would spin while @cpu is stuck, so that one reads for the next time. */
-	if (fresh && event->channel->mode != PERFX_MODE_IOCTL) {
-		if (!state->refreshed) {
-			INIT_WORK(&state->refresh, refresh_times);
-			state->refreshed = event->counters[cpu];
-		}
-		if (state->refreshed && cpu_online(cpu))
-			schedule_work_on(cpu, &state->refresh);
-		fresh = false;
+	const bool defers = fresh && event->channel->mode != PERFX_MODE_IOCTL;
+	/* First, or the refresh could fall between the two times. */
+	struct perfx_times times = read_times(event->counters[cpu], fresh && !defers);
+
+	if (defers && !state->refreshed) {
+		INIT_WORK(&state->refresh, refresh_times);
+		state->refreshed = event->counters[cpu];
 	}
-	times = read_times(event->counters[cpu], fresh);
+	if (defers && state->refreshed && cpu_online(cpu))
+		schedule_work_on(cpu, &state->refresh);
 	times.enabled += earlier->enabled;
 	times.running += earlier->running;
 	return times;

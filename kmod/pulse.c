@@ -20,47 +20,71 @@ static unsigned int cpu_of_rank(unsigned int rank)
 			break;
 	}
 	rcu_read_unlock();
-	return cpu >= nr_cpu_ids && !rank ? smp_processor_id() : cpu;
+	if (cpu < nr_cpu_ids)
+		return cpu;
+	return rank ? nr_cpu_ids : smp_processor_id();
 }
 
-static void arm(struct perfx_pulse *pulse, unsigned int rank)
+/* Only hotplug displaces a timer, so this does not wait for a CPU that got stuck since. */
+static void place_timer(struct perfx_pulse *pulse, unsigned int rank)
 {
-	struct timer_list *timer = &pulse->timers[rank].timer;
+	struct perfx_pulse_timer *own = &pulse->timers[rank];
 	unsigned int cpu;
-
-	if (timer_pending(timer))
-		return;
-	/* If it changed CPUs while its function ran, nobody could wait for that any more. */
-	perfx_timer_delete_sync(timer);
 
 	preempt_disable();
 	cpu = cpu_of_rank(rank);
-	if (cpu < nr_cpu_ids) {
-		timer->expires = pulse->due;
-		add_timer_on(timer, cpu);
+	preempt_enable();
+	if (cpu == READ_ONCE(own->cpu))
+		return;
+	perfx_timer_delete_sync(&own->timer);
+
+	preempt_disable();
+	own->cpu = cpu_of_rank(rank);
+	if (own->cpu < nr_cpu_ids) {
+		own->timer.expires = pulse->due;
+		add_timer_on(&own->timer, own->cpu);
 	}
 	preempt_enable();
 }
 
-static void run(struct work_struct *work)
+static void beat_if_due(struct perfx_pulse *pulse)
 {
-	struct perfx_pulse *pulse = container_of(work, struct perfx_pulse, work);
 	unsigned int rank;
 
-	if (READ_ONCE(pulse->stopped))
+	if (READ_ONCE(pulse->stopped) || test_and_set_bit_lock(0, &pulse->busy))
 		return;
-	/* The first timer to fire brings the beat. The others only have to be armed again. */
 	if (time_after_eq(jiffies, pulse->due)) {
+		WRITE_ONCE(pulse->due, jiffies + pulse->interval);
+		for (rank = 0; rank < PERFX_PULSE_TIMERS; rank++)
+			place_timer(pulse, rank);
 		pulse->beat(pulse);
-		pulse->due = jiffies + pulse->interval;
 	}
-	for (rank = 0; rank < PERFX_PULSE_TIMERS; rank++)
-		arm(pulse, rank);
+	clear_bit_unlock(0, &pulse->busy);
+}
+
+static void run(struct work_struct *work)
+{
+	beat_if_due(container_of(work, struct perfx_pulse, work));
+}
+
+static void stand_in(struct work_struct *work)
+{
+	beat_if_due(container_of(work, struct perfx_pulse_timer, stand_in)->pulse);
 }
 
 static void on_timer(struct timer_list *timer)
 {
-	queue_work(queue, &container_of(timer, struct perfx_pulse_timer, timer)->pulse->work);
+	struct perfx_pulse_timer *own = container_of(timer, struct perfx_pulse_timer, timer);
+	struct perfx_pulse *pulse = own->pulse;
+	const unsigned long due = READ_ONCE(pulse->due);
+	const unsigned long now = jiffies;
+
+	WRITE_ONCE(own->cpu, smp_processor_id());
+	if (time_after_eq(now, due))
+		queue_work(queue, &pulse->work);
+	if (time_after_eq(now, due + pulse->interval))
+		queue_work_on(smp_processor_id(), system_freezable_wq, &own->stand_in);
+	mod_timer(timer, time_before(now, due) ? due : now + pulse->interval);
 }
 
 void perfx_pulse_start(struct perfx_pulse *pulse, void (*beat)(struct perfx_pulse *pulse),
@@ -68,13 +92,30 @@ void perfx_pulse_start(struct perfx_pulse *pulse, void (*beat)(struct perfx_puls
 {
 	unsigned int rank;
 
-	*pulse = (struct perfx_pulse){ .beat = beat, .interval = interval, .due = jiffies };
+	*pulse = (struct perfx_pulse){
+		.beat = beat, .interval = interval, .due = jiffies, .busy = BIT(0)
+	};
 	INIT_WORK(&pulse->work, run);
 	for (rank = 0; rank < PERFX_PULSE_TIMERS; rank++) {
-		pulse->timers[rank].pulse = pulse;
-		timer_setup(&pulse->timers[rank].timer, on_timer, TIMER_PINNED);
+		struct perfx_pulse_timer *own = &pulse->timers[rank];
+
+		own->pulse = pulse;
+		own->cpu = nr_cpu_ids;
+		INIT_WORK(&own->stand_in, stand_in);
+		timer_setup(&own->timer, on_timer, TIMER_PINNED);
+		place_timer(pulse, rank);
 	}
+	clear_bit_unlock(0, &pulse->busy);
 	queue_work(queue, &pulse->work);
+}
+
+static void cancel_works(struct perfx_pulse *pulse)
+{
+	unsigned int rank;
+
+	cancel_work_sync(&pulse->work);
+	for (rank = 0; rank < PERFX_PULSE_TIMERS; rank++)
+		cancel_work_sync(&pulse->timers[rank].stand_in);
 }
 
 void perfx_pulse_stop(struct perfx_pulse *pulse)
@@ -85,11 +126,11 @@ void perfx_pulse_stop(struct perfx_pulse *pulse)
 		return;
 
 	WRITE_ONCE(pulse->stopped, true);
-	/* After this no timer is armed, but those that are may still queue the work. */
-	cancel_work_sync(&pulse->work);
+	/* After this no work places a timer, but the timers may still queue work. */
+	cancel_works(pulse);
 	for (rank = 0; rank < PERFX_PULSE_TIMERS; rank++)
 		perfx_timer_delete_sync(&pulse->timers[rank].timer);
-	cancel_work_sync(&pulse->work);
+	cancel_works(pulse);
 }
 
 int perfx_pulses_init(void)

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Periodic work that goes on while a CPU is stuck. A stuck CPU holds up its timers and its bound
- * kworkers, so several CPUs have a timer for the work, which runs on an unbound queue.
+ * Periodic work that goes on while a CPU is stuck. That holds up its timers, so several CPUs have
+ * one. The work is unbound, so that it can move on if the task that hangs has preempted it. It can
+ * still be woken on the stuck CPU. Once it is a whole interval late, each timer's CPU stands in.
  */
 #ifndef PERFX_PULSE_H
 #define PERFX_PULSE_H
@@ -15,18 +16,21 @@ struct perfx_pulse {
 	void (*beat)(struct perfx_pulse *pulse);
 	unsigned long interval;
 	unsigned long due;
+	unsigned long busy; /* bit 0 is held to beat, to set @due and to move the timers */
 	bool stopped;
 	struct work_struct work;
 	struct perfx_pulse_timer {
 		struct timer_list timer;
+		struct work_struct stand_in;
 		struct perfx_pulse *pulse;
+		unsigned int cpu; /* where it was last seen; nr_cpu_ids if it is not armed */
 	} timers[PERFX_PULSE_TIMERS];
 };
 
 int perfx_pulses_init(void);
 void perfx_pulses_exit(void);
 
-/* Calls @beat soon, and again @interval jiffies after each return. @beat may sleep. */
+/* Calls @beat soon, and then every @interval jiffies. @beat may sleep. */
 void perfx_pulse_start(struct perfx_pulse *pulse, void (*beat)(struct perfx_pulse *pulse),
 		       unsigned long interval);
 /* Waits for a beat that is running. Accepts a zeroed @pulse that was never started. */

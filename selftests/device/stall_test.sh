@@ -217,6 +217,29 @@ cat_goes_on() {
 	work_has_names
 }
 
+# With the others busy, the scheduler wakes unbound kworkers on the stuck CPU.
+cat_goes_on_under_load() {
+	load sick
+	start_cat
+	busy=
+	for cpu in 0 $(seq 2 $(($(nproc --all) - 1))); do
+		for _ in 1 2 3 4; do
+			taskset -c "$cpu" timeout 40 sh -c 'while :; do :; done' &
+			busy="$busy $!"
+		done
+	done
+	stall preempt
+	sleep 3
+	before=$(wc -c <"$work/live")
+	sleep 2
+	after=$(wc -c <"$work/live")
+	# shellcheck disable=SC2086 # a list
+	kill $busy
+	release
+	kill $reader
+	[ "$after" -gt "$before" ]
+}
+
 interrupt_saves_first() {
 	load sick
 	failure=$1
@@ -285,6 +308,7 @@ for failure in irqs preempt; do
 done
 afresh many_snapshots_wait_for_nobody
 afresh cat_goes_on cpu-clock
+afresh cat_goes_on_under_load
 # Only the arm64 guests have a PMU.
 if fly cycles 2>/dev/null; then
 	afresh no_cpu_spins_to_read_a_counter
