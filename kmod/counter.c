@@ -394,11 +394,11 @@ static struct perfx_times read_times(struct perf_event *counter, bool fresh)
 		perf_event_read_value(counter, &times.enabled, &times.running);
 	} else if (counter) {
 		/* Of the copies, these have only those that have ended. */
-		times.running = data_race(counter->total_time_running) +
-				atomic64_read(&counter->child_total_time_running);
-		/* The two may be of different moments. */
 		times.enabled = data_race(counter->total_time_enabled) +
 				atomic64_read(&counter->child_total_time_enabled);
+		smp_rmb(); /* an update in between must not look like time without a counter */
+		times.running = data_race(counter->total_time_running) +
+				atomic64_read(&counter->child_total_time_running);
 		times.running = min(times.running, times.enabled);
 	}
 	return times;
@@ -416,7 +416,6 @@ static struct perfx_times times_on_cpu(const struct perfx_event *event, unsigned
 	const struct perfx_times *earlier = &state->earlier;
 	/* A read from here would spin while @cpu is stuck, so that one reads for the next time. */
 	const bool defers = fresh && event->channel->mode != PERFX_MODE_IOCTL;
-	/* First, or the refresh could fall between the two times. */
 	struct perfx_times times = read_times(event->counters[cpu], fresh && !defers);
 
 	if (defers && !state->refreshed) {

@@ -30,7 +30,10 @@ struct perfx_pulse {
 int perfx_pulses_init(void);
 void perfx_pulses_exit(void);
 
-/* Calls @beat soon, and then every @interval jiffies. @beat may sleep. */
+/*
+ * Calls @beat soon, and then every @interval jiffies; by stand-ins, half as often. @beat may sleep,
+ * but if it then wakes on a stuck CPU, there is no other until that is back.
+ */
 void perfx_pulse_start(struct perfx_pulse *pulse, void (*beat)(struct perfx_pulse *pulse),
 		       unsigned long interval);
 /* Waits for a beat that is running. Accepts a zeroed @pulse that was never started. */
