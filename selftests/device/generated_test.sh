@@ -21,7 +21,7 @@ both_name_the_program() {
 }
 
 start_program() {
-	./work filter 60000 >"$work/ready" &
+	./work filter 600000 >"$work/ready" &
 	filter=$!
 	trap 'kill $filter 2>/dev/null || true' EXIT
 	wait_for loaded "$work/ready"

@@ -222,9 +222,10 @@ cat_goes_on_under_load() {
 	load sick
 	start_cat
 	busy=
+	trap 'kill $busy 2>/dev/null || true' EXIT
 	for cpu in 0 $(seq 2 $(($(nproc --all) - 1))); do
 		for _ in 1 2 3 4; do
-			taskset -c "$cpu" timeout 40 sh -c 'while :; do :; done' &
+			taskset -c "$cpu" timeout 600 sh -c 'while :; do :; done' &
 			busy="$busy $!"
 		done
 	done
