@@ -8,7 +8,6 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
-#include "compat.h"
 #include "driver.h"
 #include "dump.h"
 #include "encode.h"

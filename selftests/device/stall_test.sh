@@ -185,17 +185,22 @@ stranded_mappings_are_saved() {
 	work_has_names
 }
 
+# Ends the stall, and judges what cat had delivered by then.
+work_reaches_cat() {
+	./work spin 1500
+	sleep 1
+	cp "$work/live" "$work/data"
+	release
+	kill "$reader"
+	work_has_names
+}
+
 stranded_mappings_reach_cat() {
 	load sick
 	start_cat
 	taskset -p 2 "$worker"
 	stall irqs
-	./work spin 1500
-	sleep 1
-	cp "$work/live" "$work/data"
-	release
-	kill $reader
-	work_has_names
+	work_reaches_cat
 }
 
 # cat_goes_on EVENT: it starts on the CPU that gets stuck, so that its timer would be there.
@@ -209,12 +214,7 @@ cat_goes_on() {
 	echo cpu-clock >$PARAMETERS/event
 	stall irqs
 	sleep 1
-	./work spin 1500
-	sleep 1
-	cp "$work/live" "$work/data"
-	release
-	kill $reader
-	work_has_names
+	work_reaches_cat
 }
 
 # With the others busy, the scheduler wakes unbound kworkers on the stuck CPU.
