@@ -377,3 +377,32 @@ def test_repair_keeps_what_was_at_the_output(lab):
     lab.output("repair -o out.data", save(lab, job().file()))
     assert (lab.folder / "out.data.old").read_bytes() == b"precious"
     assert len(list(lab.folder.glob("out.data*"))) == 2
+
+
+def unflushed(size):
+    """A block of samples of which the last COMPRESSED record, of `size` bytes, has only a part."""
+    rec = job(samples=3000)
+    first = len(rec.records) - 2500
+    block = b"".join(rec.records[first:])
+    del rec.records[first:]
+    rec.compress()
+    rec.add(R.COMPRESSED, ((len(block) << 3).to_bytes(3, "little") + block)[: size - 8])
+    return rec
+
+
+@pytest.mark.parametrize("mode", ["file", "pipe"])
+def test_block_that_perf_left_unflushed_is_a_loss(lab, mode):
+    rec = unflushed(65535)
+    rec.round()
+    path = save(lab, getattr(rec, mode)())
+    result = lab.read(LIST_IPS, path)
+    assert result.status == 0 and "perf record -z did not write the end" in result.err
+    assert len(result.out.split()) >= 500
+    assert "no gaps" not in lab.output("explain", path)
+    assert "[unflushed]" in lab.output("check", path)
+
+
+def test_compressed_stream_that_was_cut_stays_damaged(lab):
+    full = unflushed(65535)
+    for data in unflushed(60000).file(), full.pipe(), full.file()[:-30000]:
+        assert lab.read(LIST_IPS, save(lab, data)).status == 3

@@ -143,3 +143,26 @@ def test_refusals(lab, args, status, words):
     result = lab.read(args, Schedule("cs", {}).save(lab, "a.data"))
     assert (result.status, result.out) == (status, "")
     assert words in result.err and result.err.count("\n") == 1
+
+
+@pytest.mark.parametrize("has_records", [True, False])
+@pytest.mark.parametrize("told_by", ["thread map", "id index", "attr"])
+def test_sleep_of_a_chosen_task_is_no_run_time(lab, has_records, told_by):
+    """On one task, sched_switch shows it leave and never come back."""
+    plan = Schedule("tracepoint", {10: "sleeper"})
+    flags = " context_switch" * has_records + " enable_on_exec" * (told_by == "attr")
+    plan.rec.attrs[0].flags += flags
+    if told_by == "thread map":
+        plan.rec.thread_map({10: "sleeper"})
+    elif told_by == "id index":
+        plan.rec.id_index([(plan.formats[0].id, 0, 0, 10)])
+    for time in 1000 * MS, 1100 * MS, 1200 * MS:
+        plan.running[0] = 10
+        if has_records:
+            plan.rec.switch(False, pid=10, time=time - MS, cpu=0)
+        plan.switch(time, 0, 0, "D")
+        if has_records:
+            plan.rec.switch(True, pid=10, time=time, cpu=0)
+    text = lab.output("sched timehist --state --show-prio --no-call-graph", plan.save(lab, "a.data"))
+    waited, ran = ("99.000", "1.000") if has_records else ("unknown", "unknown")
+    assert text.split()[-6:] == ["sleeper[10]", "110", waited, "unknown", ran, "D"]

@@ -3,6 +3,8 @@
 
 #include <strings.h>
 
+#include "base/list.h"
+
 struct building {
 	struct view *view;
 	struct field_table *table;
@@ -38,19 +40,19 @@ static bool is_offered(const struct view *view, const struct field *field)
 }
 
 static const struct field *find_abbreviated(const struct building *build, const char *name,
-					    size_t len, bool keys)
+					    bool keys)
 {
 	vec_for_each(field, build->table) {
 		if (field_is_key(*field) == keys && is_offered(build->view, *field) &&
-		    !(*field)->event && !strncasecmp(name, (*field)->name, len))
+		    !(*field)->event && !strncasecmp(name, (*field)->name, strlen(name)))
 			return *field;
 	}
 	return NULL;
 }
 
-static int refuse(const struct building *build, const char *option, const char *name, size_t len)
+static int refuse(const struct building *build, const char *option, const char *name)
 {
-	error_set(build->err, "%s: '%.*s' is not supported; the keys are", option, (int)len, name);
+	error_set(build->err, "%s: '%s' is not supported; the keys are", option, name);
 	vec_for_each(field, build->table) {
 		if ((*field)->help && is_offered(build->view, *field))
 			error_append(build->err, " %s", (*field)->name);
@@ -62,36 +64,33 @@ static int refuse(const struct building *build, const char *option, const char *
 
 /* Each event that has such a field gets a column. Returns whether any does. */
 static bool add_of_events(struct building *build, struct columns *columns, const char *name,
-			  size_t len, int level)
+			  int level)
 {
-	char *whole = xstrndup(name, len);
 	struct field_list keys = {};
 	bool found;
 
 	if (build->events)
-		field_table_of_events(build->table, build->events, whole, COLUMNS_MAX, &keys);
+		field_table_of_events(build->table, build->events, name, COLUMNS_MAX, &keys);
 	vec_for_each(key, &keys)
 		add(build, columns, *key, level);
 	found = keys.n;
 	vec_free(&keys);
-	free(whole);
 	return found;
 }
 
 /* A name may be abbreviated. Then --sort tries keys first, and --fields amounts. */
-static int add_named(struct building *build, struct columns *columns, const char *name, size_t len,
-		     int level)
+static int add_named(struct building *build, struct columns *columns, const char *name, int level)
 {
 	bool is_sort = columns == &build->view->order;
-	const struct field *field = find_abbreviated(build, name, len, is_sort) ?:
-					    find_abbreviated(build, name, len, !is_sort);
+	const struct field *field =
+		find_abbreviated(build, name, is_sort) ?: find_abbreviated(build, name, !is_sort);
 
 	/* perf has no keys for waits, and many tracepoints have a field called "state". */
 	if ((!field || ((field->needs & NEEDS_WAIT) && !build->view->waits)) &&
-	    add_of_events(build, columns, name, len, is_sort ? level : 0))
+	    add_of_events(build, columns, name, is_sort ? level : 0))
 		return 0;
 	if (!field)
-		return refuse(build, is_sort ? "--sort" : "--fields", name, len);
+		return refuse(build, is_sort ? "--sort" : "--fields", name);
 	if ((field->needs & NEEDS_BRANCH) && !build->view->branches)
 		return fail(build->err, "the key %s needs a recording with branch stacks",
 			    field->name);
@@ -99,23 +98,36 @@ static int add_named(struct building *build, struct columns *columns, const char
 	return 0;
 }
 
-/* Each key is a level of a hierarchy, except that keys in braces share one. */
-static int add_list(struct building *build, struct columns *columns, const char *list, int *level)
+/* Up to the next separator that is outside braces. */
+static size_t measure_level(const char *item)
 {
-	bool in_braces = false;
+	size_t len = 0;
 
-	while (*list) {
-		size_t len = strcspn(list, "{}, ");
-
-		if (len && add_named(build, columns, list, len, *level))
-			return -1;
-		list += len;
-		*level += !in_braces;
-		if (*list == '{' || *list == '}')
-			in_braces = *list == '{';
-		list += !!*list;
+	for (bool in_braces = false; item[len]; len++) {
+		in_braces = item[len] == '{' || (in_braces && item[len] != '}');
+		if (!in_braces && strchr(LIST_OF_WORDS LINE_ENDS, item[len]))
+			break;
 	}
-	return 0;
+	return len;
+}
+
+/* Each key is a level of a hierarchy, except that keys in braces share one. */
+static int add_list(struct building *build, struct columns *columns, const char *text, int *level)
+{
+	struct list levels = {}, keys = {};
+	int ret = 0;
+
+	list_split_by(&levels, text, measure_level);
+	vec_for_each(item, &levels) {
+		keys.n = 0;
+		list_split(&keys, item->text, LIST_OF_WORDS "{}");
+		vec_for_each(key, &keys)
+			ret = ret ?: add_named(build, columns, key->text, *level);
+		++*level;
+	}
+	list_free(&levels);
+	list_free(&keys);
+	return ret;
 }
 
 static bool replaces_default(const char *list)
@@ -166,7 +178,7 @@ static int build_shown(struct building *build)
 	const char *given = view->fields ? view->fields + (view->fields[0] == '+') : "";
 	int level = 0;
 
-	if (view->fields && !given[strspn(given, "{}, ")])
+	if (view->fields && !given[strspn(given, LIST_OF_WORDS LINE_ENDS "{}")])
 		return fail(build->err, "--fields needs at least one key");
 	for (size_t i = 0; i < ARRAY_SIZE(usual); i++) {
 		if (usual[i].wanted && !replaces_default(view->fields) && !view->keys_only)
@@ -258,23 +270,23 @@ void view_choose_keys(const struct view *view, struct tally_options *options)
 }
 
 /* The index of the first of @choices that @word abbreviates, or -1. */
-static int choose(const char *word, size_t len, const char *const *choices)
+static int choose(const char *word, const char *const *choices)
 {
 	for (int i = 0; choices[i]; i++) {
-		if (!strncmp(word, choices[i], len))
+		if (!strncasecmp(word, choices[i], strlen(word)))
 			return i;
 	}
 	return -1;
 }
 
-static bool take_graph_word(struct graph_options *graph, const char *word, size_t len)
+static bool take_graph_word(struct graph_options *graph, const char *word)
 {
 	static const char *const modes[] = { "graph", "flat", "fractal", "folded", "none", NULL };
 	static const char *const orders[] = { "caller", "callee", NULL };
 	static const char *const keys[] = { "function", "address", "srcline", NULL };
 	static const char *const values[] = { "percent", "period", "count", NULL };
-	int mode = choose(word, len, modes), order = choose(word, len, orders);
-	int key = choose(word, len, keys), value = choose(word, len, values);
+	int mode = choose(word, modes), order = choose(word, orders);
+	int key = choose(word, keys), value = choose(word, values);
 
 	if (mode >= 0) {
 		graph->mode = mode;
@@ -291,28 +303,36 @@ static bool take_graph_word(struct graph_options *graph, const char *word, size_
 	return true;
 }
 
+static int take_graph_number(struct graph_options *graph, const char *word, int earlier,
+			     struct error *err)
+{
+	char *end;
+	double number = strtod(word, &end);
+
+	if (*end || !(number >= 0 && number <= UINT32_MAX) || earlier == 2)
+		return fail(
+			err,
+			"'%s' is not supported; give graph|fractal|flat|folded|none, a threshold, a limit, caller|callee, function|address|srcline, percent|period|count",
+			word);
+	if (earlier)
+		graph->limit = (unsigned long)number;
+	else
+		graph->threshold = number;
+	return 0;
+}
+
 int graph_options_parse(struct graph_options *graph, const char *text, struct error *err)
 {
-	int numbers = 0;
+	struct list words = {};
+	int numbers = 0, ret = 0;
 
 	if (graph->mode == GRAPH_NONE)
 		graph->mode = GRAPH_ABSOLUTE;
-	for (size_t len; (len = strcspn(text += strspn(text, ","), ",")); text += len) {
-		char *end;
-		double number;
-
-		if (take_graph_word(graph, text, len))
-			continue;
-		number = strtod(text, &end);
-		if (end != text + len || !(number >= 0 && number <= UINT32_MAX) || numbers == 2)
-			return fail(
-				err,
-				"'%.*s' is not supported; give graph|fractal|flat|folded|none, a threshold, a limit, caller|callee, function|address|srcline, percent|period|count",
-				(int)len, text);
-		if (numbers++)
-			graph->limit = (unsigned long)number;
-		else
-			graph->threshold = number;
+	list_split(&words, text, LIST_OF_WORDS);
+	vec_for_each(word, &words) {
+		if (!ret && !take_graph_word(graph, word->text))
+			ret = take_graph_number(graph, word->text, numbers++, err);
 	}
-	return 0;
+	list_free(&words);
+	return ret;
 }

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <linux/openat2.h>
 #include <stdio.h>
+#include <strings.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -139,6 +140,13 @@ int open_scratch(void)
 char *folder_of(const char *path)
 {
 	return xasprintf("%.*s.", (int)(basename(path) - path), path);
+}
+
+bool has_extension(const char *path, const char *extension)
+{
+	size_t len = strlen(path), tail = strlen(extension);
+
+	return len >= tail && !strcasecmp(path + len - tail, extension);
 }
 
 bool paths_are_one(const char *a, const char *b)

@@ -24,6 +24,8 @@ size_t process_root_length(const char *path);
 int open_scratch(void);
 /* "a/b/." for "a/b/c", and "." for "c". The caller frees it. */
 char *folder_of(const char *path);
+/* In any letter case. @extension starts with its dot. */
+bool has_extension(const char *path, const char *extension);
 /* Whether both exist, and are one file. */
 bool paths_are_one(const char *a, const char *b);
 /* Where the symbolic links at @path end, which need not exist. The caller frees it. */

@@ -49,7 +49,10 @@ static int set_stack(struct capture_event *event, const struct capture_request *
 		return 0;
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	attr->sample_max_stack = event->stack.max_depth ?: request->stack.max_depth;
-	attr->exclude_callchain_kernel = request->only_user_stacks;
+	/* Newer kernels ask for the right to see the kernel, even of an event that leaves it out. */
+	attr->exclude_callchain_kernel =
+		request->only_user_stacks ||
+		(!(abilities & CAN_SAMPLE_KERNEL) && !request->only_kernel_stacks);
 	attr->exclude_callchain_user = request->only_kernel_stacks;
 	if (mode == STACK_MODE_FP && ARCH_LINK_REGISTER && abilities & CAN_USER_STACK &&
 	    !attr->exclude_callchain_user) {
@@ -202,7 +205,7 @@ static struct capture_event *switch_carrier(const struct capture_request *reques
 		if (is_software_event(&event->attr, PERF_COUNT_SW_CONTEXT_SWITCHES))
 			return event;
 	}
-	return request->switch_records ? request->events.v : NULL;
+	return request->switch_records || request->needs_arrivals ? request->events.v : NULL;
 }
 
 /* Without IDENTIFIER, a reader can find the id only if it is in the same place in every sample. */

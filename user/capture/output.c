@@ -83,6 +83,10 @@ int output_start(struct output *output, struct channel *channel, struct capture_
 		return -1;
 	synth = synth_for(output);
 	synth_kernel(&synth, &output->kernel);
+	/* Otherwise the attrs show it. Readers that are older than SWITCH records lack this type. */
+	if (request->scope.pids.n && request->no_inherit && !request->follow_command &&
+	    request->abi == PERFX_ABI_CURRENT && !module_acts_old())
+		synth_scope(&synth, &request->scope);
 	shortfall_write(&output->shortfall, channel, synth.out);
 	shortfall_tell(&output->shortfall, request);
 	return writer_flush(&output->writer, err);

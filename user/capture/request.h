@@ -84,6 +84,7 @@ struct capture_request {
 	bool only_user, only_kernel;
 	bool only_user_stacks, only_kernel_stacks;
 	bool switch_records, namespaces;
+	bool needs_arrivals; /* SWITCH records, if there are any, since sched_switch is on chosen tasks */
 	bool use_clock;
 	s32 clock;
 

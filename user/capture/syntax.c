@@ -10,6 +10,7 @@
 
 #include <ctype.h>
 
+#include "base/list.h"
 #include "capture/tracepoints.h"
 
 #define STACK_DUMP_MAX 65528
@@ -185,12 +186,13 @@ static int apply_term(struct capture_event *event, const char *pmu, char *value,
 static int apply_terms(struct capture_event *event, const struct event_words *words,
 		       struct error *err)
 {
-	char *copy = xstrdup(words->terms), *rest = *copy ? copy : NULL;
+	struct list terms = {};
 	int ret = 0;
 
-	while (rest && !ret)
-		ret = apply_term(event, words->pmu, strsep(&rest, ","), err);
-	free(copy);
+	list_split(&terms, words->terms, LIST_OF_NAMES);
+	vec_for_each(term, &terms)
+		ret = ret ?: apply_term(event, words->pmu, term->text, err);
+	list_free(&terms);
 	return ret;
 }
 
@@ -270,7 +272,7 @@ static int parse_event(struct capture_events *events, const char *spelling, stru
 	char *copy;
 	int ret;
 
-	if (!*spelling || strpbrk(spelling, "{}"))
+	if (strpbrk(spelling, "{}"))
 		return fail(err, "expected an event, not '%s'; check the commas and braces",
 			    spelling);
 	copy = xstrdup(spelling);
@@ -284,22 +286,18 @@ static int parse_event(struct capture_events *events, const char *spelling, stru
 	return ret;
 }
 
-/* Cuts off the text up to the next comma that is outside braces and slashes, and trims it. */
-static char *next_item(char **rest)
+/* Up to the next comma or line end that is outside braces and slashes. */
+static size_t measure_item(const char *item)
 {
 	bool in_terms = false, in_group = false;
-	char *item = *rest + strspn(*rest, " \t\n"), *end = item;
+	const char *end = item;
 
-	for (; *end && (*end != ',' || in_terms || in_group); end++) {
+	for (; *end && (!strchr("," LINE_ENDS, *end) || in_terms || in_group); end++) {
 		/* No term starts with a digit; a breakpoint's length does. */
 		in_terms ^= *end == '/' && !isdigit((unsigned char)end[1]);
 		in_group = *end == '{' || (in_group && *end != '}');
 	}
-	*rest = *end ? end + 1 : NULL;
-	while (end > item && isspace((unsigned char)end[-1]))
-		end--;
-	*end = '\0';
-	return item;
+	return end - item;
 }
 
 static int join_group(struct capture_event *event, size_t leader, const char *modifiers,
@@ -317,15 +315,19 @@ static int join_group(struct capture_event *event, size_t leader, const char *mo
 static int parse_group(struct capture_events *events, char *text, struct error *err)
 {
 	const char *name = strsep(&text, "{");
-	char *members = strsep(&text, "}");
+	const char *inside = strsep(&text, "}");
+	struct list members = {};
 	size_t leader = events->n;
+	int ret = 0;
 
 	if (!text || (*text && *text != ':'))
 		return fail(err, "a group is written {a,b} or {a,b}:MODIFIERS, and holds no group");
-	while (members) {
-		if (parse_event(events, next_item(&members), err))
-			return -1;
-	}
+	list_split_by(&members, inside, measure_item);
+	vec_for_each(member, &members)
+		ret = ret ?: parse_event(events, member->text, err);
+	list_free(&members);
+	if (ret || events->n == leader)
+		return ret ?: fail(err, "a group needs at least one event");
 	for (size_t i = leader; i < events->n; i++) {
 		if (join_group(&events->v[i], leader, text + (*text == ':'), err))
 			return -1;
@@ -337,17 +339,19 @@ static int parse_group(struct capture_events *events, char *text, struct error *
 
 int syntax_parse_events(struct capture_events *events, const char *text, struct error *err)
 {
-	char *copy = xstrdup(text), *rest = copy;
-	int ret = 0;
+	struct list list = {};
+	int ret;
 
-	while (rest && !ret) {
-		char *item = next_item(&rest);
+	list_split_by(&list, text, measure_item);
+	ret = list.n ? 0 : fail(err, "expected an event, not '%s'", text);
+	for (size_t i = 0; i < list.n && !ret; i++) {
+		char *item = list.v[i].text;
 
 		ret = strchr(item, '{') ? parse_group(events, item, err) :
 					  parse_event(events, item, err);
 		if (!ret && events->n > PERFX_MAX_EVENTS)
 			ret = fail(err, "more than %d events; record fewer", PERFX_MAX_EVENTS);
 	}
-	free(copy);
+	list_free(&list);
 	return ret;
 }

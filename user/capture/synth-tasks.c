@@ -19,6 +19,19 @@ void synth_comm(const struct synth *synth, u32 pid, u32 tid, const char *name)
 	emit(synth, &record, sizeof(record), name);
 }
 
+void synth_scope(const struct synth *synth, const struct capture_scope *scope)
+{
+	struct thread_map_record record = { .header.type = RECORD_THREAD_MAP };
+	const size_t entry_size = sizeof(struct thread_map_entry);
+
+	record.count = min(scope->pids.n, (UINT16_MAX - sizeof(record)) / entry_size);
+	record.header.size = sizeof(record) + record.count * entry_size;
+	text_put(synth->out, &record, sizeof(record));
+	for (size_t i = 0; i < record.count; i++)
+		text_put(synth->out, &(struct thread_map_entry){ .tid = scope->pids.v[i] },
+			 entry_size);
+}
+
 void synth_namespaces(const struct synth *synth, const struct write_trailer *trailer)
 {
 	static const char *const kinds[NR_NAMESPACES] = {

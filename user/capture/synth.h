@@ -43,6 +43,8 @@ void synth_kernel(const struct synth *synth, const struct running_kernel *kernel
 void synth_module(const struct synth *synth, const struct running_module *module);
 /* The BPF programs and trampolines that are loaded, as far as this user may see them. */
 void synth_generated_code(const struct synth *synth);
+/* Tells readers that the events are on these tasks, and so do not see the others. */
+void synth_scope(const struct synth *synth, const struct capture_scope *scope);
 void synth_comm(const struct synth *synth, u32 pid, u32 tid, const char *name);
 /* For the task of @trailer; nothing if that is gone. */
 void synth_namespaces(const struct synth *synth, const struct write_trailer *trailer);

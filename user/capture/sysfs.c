@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/list.h"
 
 /* Above the kernel's limits on pids and on CPUs. */
 #define NUMBER_LIST_MAX (1U << 22)
@@ -146,12 +147,14 @@ static bool add_range(struct number_list *list, char *range)
 
 int number_list_parse(struct number_list *list, const char *text, struct error *err)
 {
-	char *copy = xstrdup(text), *rest = copy;
-	bool good = true;
+	struct list ranges = {};
+	bool good;
 
-	while (good && rest)
-		good = add_range(list, strsep(&rest, ","));
-	free(copy);
+	list_split(&ranges, text, LIST_OF_WORDS);
+	good = ranges.n;
+	vec_for_each(range, &ranges)
+		good = good && add_range(list, range->text);
+	list_free(&ranges);
 	number_list_tidy(list);
 	return good ? 0 : fail(err, "'%s' is not a list of numbers such as 1,4-6", text);
 }

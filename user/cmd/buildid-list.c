@@ -23,10 +23,7 @@ struct listing {
 static int print_id(const struct build_id *id)
 {
 	puts(build_id_name(id).hex);
-	if (!fflush(stdout))
-		return EXIT_COMPLETE;
-	message("cannot write the output: %m");
-	return EXIT_UNUSABLE;
+	return finish_printing();
 }
 
 static int list_kernel(void)

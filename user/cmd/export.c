@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perfx-read export: call paths for other tools. */
+#include <strings.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "cmd/commands.h"
 #include "cmd/message.h"
 #include "cmd/path-input.h"
@@ -11,11 +13,11 @@
 static bool wants_pprof(const char *format, const char *output)
 {
 	if (!format)
-		return ends_with(output, ".pb.gz") || ends_with(output, ".pb") ||
-		       ends_with(output, ".pprof");
-	if (strcmp(format, "pprof") != 0 && strcmp(format, "folded") != 0)
+		return has_extension(output, ".pb.gz") || has_extension(output, ".pb") ||
+		       has_extension(output, ".pprof");
+	if (strcasecmp(format, "pprof") != 0 && strcasecmp(format, "folded") != 0)
 		usage_error("unknown format '%s'; --format takes folded or pprof", format);
-	return !strcmp(format, "pprof");
+	return !strcasecmp(format, "pprof");
 }
 
 int cmd_export(int argc, char **argv)

@@ -41,7 +41,7 @@ void message_skipped(const struct recording *rec)
 	struct text unknown = {};
 
 	vec_for_each(fault, &rec->faults.list) {
-		if (fault->rule == RULE_STRAY_TEXT)
+		if (fault->rule == RULE_STRAY_TEXT || fault->rule == RULE_UNFLUSHED)
 			message_fault(&rec->faults, fault);
 	}
 	recording_describe_unknown(rec, &unknown);

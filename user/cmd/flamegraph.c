@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perfx-read flamegraph. */
+#include <strings.h>
+
+#include "base/file.h"
 #include "cmd/commands.h"
 #include "cmd/message.h"
 #include "cmd/path-input.h"
@@ -21,12 +24,13 @@ static void choose_format(struct flame_command *cmd)
 {
 	const char *format = cmd->format;
 
-	if (format && strcmp(format, "html") != 0 && strcmp(format, "svg") != 0)
+	if (format && strcasecmp(format, "html") != 0 && strcasecmp(format, "svg") != 0)
 		usage_error("unknown format '%s'; --format takes html or svg", format);
-	cmd->svg = format ? !strcmp(format, "svg") : cmd->output && ends_with(cmd->output, ".svg");
+	cmd->svg = format ? !strcasecmp(format, "svg") :
+			    cmd->output && has_extension(cmd->output, ".svg");
 	if (!cmd->output)
 		cmd->output = cmd->svg ? "flamegraph.svg" : "flamegraph.html";
-	if (!format && (ends_with(cmd->output, ".png") || ends_with(cmd->output, ".pdf")))
+	if (!format && (has_extension(cmd->output, ".png") || has_extension(cmd->output, ".pdf")))
 		usage_error("cannot make %s; name an .html or .svg file", cmd->output);
 }
 

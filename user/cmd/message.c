@@ -53,6 +53,14 @@ void message_unwritten(const char *what, int errnum)
 		errnum == ENOSPC ? "; free some space, or write elsewhere" : "");
 }
 
+int finish_printing(void)
+{
+	if ((!fflush(stdout) && !ferror(stdout)) || errno == EPIPE)
+		return EXIT_COMPLETE;
+	message_unwritten("the output", errno);
+	return EXIT_UNUSABLE;
+}
+
 void exit_out_of_memory(void)
 {
 	static const char cause[] = ": out of memory\n";

@@ -9,6 +9,8 @@ __printf(1, 2) void message(const char *format, ...);
 /* @subject, if not NULL, is the file that the error is about. */
 void message_error(const char *subject, const struct error *err);
 void message_unwritten(const char *what, int errnum);
+/* Ends what stdio has printed, and returns the exit status. A reader that has left is no failure. */
+int finish_printing(void);
 /* Exits with EXIT_UNUSABLE. It is safe in a signal handler. */
 __noreturn void exit_out_of_memory(void);
 /* Exits with EXIT_USAGE. */

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 
 #include "cmd/message.h"
@@ -71,6 +72,7 @@ static void print_option(const struct opt *opt)
 
 static __noreturn void help(const struct parser *parser)
 {
+	signal(SIGPIPE, SIG_IGN);
 	printf("Usage: %s\n\n%s\n\nOptions:\n", parser->usage->synopsis, parser->usage->summary);
 	vec_for_each(opt, &parser->options) {
 		if (opt->kind != OPT_KIND_REFUSED && opt->help)
@@ -81,7 +83,7 @@ static __noreturn void help(const struct parser *parser)
 		parser->usage->print_more();
 	if (parser->usage->examples)
 		printf("\nExamples:\n%s", parser->usage->examples);
-	exit(EXIT_COMPLETE);
+	exit(finish_printing());
 }
 
 static int parse_number(const struct opt *opt, const char *value, struct error *err)

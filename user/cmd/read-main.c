@@ -48,7 +48,7 @@ static int help(void)
 	     "  perfx-read                       report on ./perf.data\n"
 	     "  perfx-read script -i run.data    list its samples in time order\n"
 	     "  perfx-read report --help         the options of one command");
-	return EXIT_COMPLETE;
+	return finish_printing();
 }
 
 static void on_crash(int signal)
@@ -88,7 +88,7 @@ int main(int argc, char **argv)
 	watch_for_shortage();
 	if (!strcmp(word, "--version") || !strcmp(word, "version")) {
 		puts("perfx-read " PERFX_VERSION);
-		return EXIT_COMPLETE;
+		return finish_printing();
 	}
 	if (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help"))
 		return help();

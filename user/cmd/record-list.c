@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fnmatch.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -68,6 +69,7 @@ int record_list(char *const *patterns)
 	struct event_listing listing = { .patterns = patterns };
 	struct capture_events events = {};
 
+	signal(SIGPIPE, SIG_IGN);
 	counter_list(show_counter, &listing);
 	pmu_list(show_pmu_event, &listing);
 	show(&listing, "mem:ADDRESS[/LENGTH][:rwx]", NULL, "Hardware breakpoint");
@@ -78,7 +80,7 @@ int record_list(char *const *patterns)
 		     event->is_driver ? "Driver event" : "Tracepoint event");
 	capture_events_free(&events);
 	if (listing.shown)
-		return EXIT_COMPLETE;
+		return finish_printing();
 	message("no event matches; tracepoints need root and tracefs, driver events the module");
 	return EXIT_UNUSABLE;
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -181,6 +182,7 @@ static void settle_scope(struct capture_request *request, const struct record_fl
 		scope->kind = PERFX_SCOPE_PROCESSES;
 	else if (flags->tids || request->follow_command)
 		scope->kind = PERFX_SCOPE_THREADS;
+	request->needs_arrivals = flags->sched && scope->pids.n;
 	if (flags->tids && !flags->inherit_given)
 		request->no_inherit = true;
 }
@@ -335,8 +337,9 @@ void record_options_parse(struct record_options *options, int argc, char **argv)
 	if (read_words(options, &flags, argc, argv))
 		request->command = argv;
 	if (flags.version) {
+		signal(SIGPIPE, SIG_IGN);
 		puts("perfx-record " PERFX_VERSION);
-		exit(EXIT_COMPLETE);
+		exit(finish_printing());
 	}
 	if (options->list)
 		check_listing(request->command_line);

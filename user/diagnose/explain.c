@@ -235,17 +235,23 @@ static void explain_records(const struct stream *stream, struct text *out)
 	u64 damaged = rec->faults.by_severity[SEVERITY_ERROR];
 	u64 throttled = rec->counts[PERF_RECORD_THROTTLE];
 	u64 late = rec->events.first->attr.write_backward ? 0 : stream->timeline.late_records;
+	u64 unflushed = rec->faults.by_rule[RULE_UNFLUSHED];
 	struct text gaps = {};
 
 	explain_gaps(rec, &gaps);
 	text_printf(out, "\nRecords: %llu were read%s.\n", rec->counts[0],
-		    lost || throttled || late || damaged || gaps.n ? "" :
-								     ", with no gaps and in order");
+		    lost || throttled || late || damaged || unflushed || gaps.n ?
+			    "" :
+			    ", with no gaps and in order");
 	text_put(out, gaps.v, gaps.n);
 	text_free(&gaps);
 	put_count(out, damaged, "damaged places",
 		  "part of the file is missing or cannot be decoded",
 		  "'perfx-read check' lists them; record again if the rest is not enough");
+	put_count(
+		out, unflushed, "unfinished blocks",
+		"perf record -z did not write the end of its last block, so the last records are lost",
+		"record with a smaller -m, or without -z");
 	if (rec->events.first->gaps.of[PERFX_GAP_FAILED_RINGS].count)
 		put_count(out, lost, "lost", "a CPU had no ring", "record with a smaller -m");
 	else if (recording_is_by_module(rec))

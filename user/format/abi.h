@@ -227,6 +227,15 @@ struct auxtrace_record {
 	u32 index, tid, cpu, reserved;
 };
 
+struct thread_map_record {
+	struct perf_event_header header;
+	u64 count;
+	struct thread_map_entry {
+		s64 tid; /* -1 for every thread */
+		char comm[16];
+	} entries[];
+};
+
 struct id_index_record {
 	struct perf_event_header header;
 	u64 count;

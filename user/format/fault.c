@@ -29,6 +29,7 @@ static const struct {
 	[RULE_ATTR] = { "attr", SEVERITY_ERROR },
 	[RULE_UNIQUE_ID] = { "unique-id", SEVERITY_ERROR },
 	[RULE_ROUND] = { "round", SEVERITY_WARNING },
+	[RULE_UNFLUSHED] = { "unflushed", SEVERITY_WARNING },
 	[RULE_UNKNOWN] = { "unknown", SEVERITY_WARNING },
 	[RULE_STRAY_TEXT] = { "stray-text", SEVERITY_WARNING },
 	[RULE_DIALECT] = { "dialect", SEVERITY_WARNING },

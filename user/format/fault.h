@@ -11,7 +11,7 @@
 
 enum severity {
 	SEVERITY_ERROR,
-	SEVERITY_WARNING, /* nothing is lost, and real recorders do it */
+	SEVERITY_WARNING, /* the file is as its recorder left it, and real recorders do it */
 	SEVERITY_NOTE, /* valid, but old */
 	SEVERITY_END,
 };
@@ -36,6 +36,7 @@ enum rule {
 	RULE_ATTR,
 	RULE_UNIQUE_ID,
 	RULE_ROUND,
+	RULE_UNFLUSHED,
 	RULE_UNKNOWN,
 	RULE_STRAY_TEXT,
 	RULE_DIALECT,

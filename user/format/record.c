@@ -3,7 +3,6 @@
 
 #include "uapi/perfx.h"
 
-#define THREAD_MAP_ENTRY_SIZE  24
 #define STAT_CONFIG_ENTRY_SIZE 16
 
 #define HEADER_AND(bytes) (sizeof(struct perf_event_header) + (bytes))
@@ -94,7 +93,7 @@ u64 record_body_size(const struct perf_event_header *header)
 	case RECORD_ID_INDEX:
 		return fixed + array_size(end, sizeof(struct id_index_entry));
 	case RECORD_THREAD_MAP:
-		return fixed + array_size(end, THREAD_MAP_ENTRY_SIZE);
+		return fixed + array_size(end, sizeof(struct thread_map_entry));
 	case RECORD_STAT_CONFIG:
 		return fixed + array_size(end, STAT_CONFIG_ENTRY_SIZE);
 	default:

@@ -145,6 +145,29 @@ static void unpack_remains(struct member *member)
 			    buffer_ready(buffer) - skip, buffer->offset);
 }
 
+/*
+ * perf keeps what did not fit its last COMPRESSED record for a next write, which never comes. A
+ * stream without a stated size shows that its writer went on by a record after that one.
+ */
+static bool was_left_unflushed(const struct member *member)
+{
+	u64 end = member->unpacker->full_until;
+
+	return end && (member->end != MEMBER_OPEN_END || member->rec->is_directory ||
+		       member->buffer.offset > end);
+}
+
+static void note_unfinished_stream(struct member *member)
+{
+	if (was_left_unflushed(member))
+		recording_fault(
+			member->rec, RULE_UNFLUSHED, member->unpacker->offset,
+			"the last records are lost, since perf record -z did not write the end of its last block; to avoid that, record with a smaller -m or without -z");
+	else
+		recording_fault(member->rec, RULE_CUT, member->unpacker->offset,
+				"the compressed stream is cut off after this record");
+}
+
 void salvage_end(struct member *member)
 {
 	u64 expected = member->end == MEMBER_OPEN_END ? member->size : member->end;
@@ -170,8 +193,7 @@ void salvage_end(struct member *member)
 			"the last record is cut off after %zu bytes; all that followed it is missing",
 			buffer_ready(buffer));
 	} else if (member->unpacker && unpacker_is_cut(member->unpacker)) {
-		recording_fault(rec, RULE_CUT, member->unpacker->offset,
-				"the compressed stream is cut off after this record");
+		note_unfinished_stream(member);
 	} else if (!rec->events.list.n) {
 		recording_fault(
 			rec, RULE_CUT, buffer->offset,

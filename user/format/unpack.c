@@ -5,6 +5,7 @@
 #include "base/cursor.h"
 
 #define ZSTD_BLOCK_HEADER_SIZE 3
+#define FULL_RECORD_SIZE       (UINT16_MAX - 2 * sizeof(u64)) /* perf's releases differ a little */
 
 bool payload_of(const void *record, struct payload *payload)
 {
@@ -78,6 +79,7 @@ void unpacker_feed_bytes(struct unpacker *unpacker, struct chunk *chunk, const v
 	unpacker->payload.left = size;
 	unpacker->payload.wanted = 0;
 	unpacker->offset = offset;
+	unpacker->full_until = 0;
 	unpacker->busy = true;
 	if (ahead) {
 		unpacker->payload = ahead->state;
@@ -90,8 +92,10 @@ void unpacker_feed(struct unpacker *unpacker, const struct stored_record *record
 {
 	struct payload payload;
 	bool fits = payload_of(record->header, &payload);
+	u16 size = record_header_at(record->header, false).size;
 
 	unpacker_feed_bytes(unpacker, record->chunk, payload.input, payload.left, record->offset);
+	unpacker->full_until = size >= FULL_RECORD_SIZE ? record->offset + size : 0;
 	if (!fits)
 		unpacker_give_up(unpacker, "a payload is larger than its record");
 }

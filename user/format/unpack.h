@@ -48,6 +48,7 @@ struct unpacker {
 	const char *problem; /* why nothing more can be unpacked */
 	struct expansion *expansion;
 	bool problem_told;
+	u64 full_until; /* where the last record ends, if it was as large as one can be; else 0 */
 	bool busy; /* the payload has not run dry yet */
 	struct unpack_ahead ahead;
 };

@@ -2,6 +2,7 @@
 #include "sched/engine.h"
 
 #include "format/features.h"
+#include "format/origin.h"
 #include "sched/tasks.h"
 
 #define KERNEL_RELEASE(major, minor) ((major) << 16 | (minor))
@@ -33,12 +34,25 @@ static bool sees_every_switch(const struct sched_engine *engine, const struct ev
 	       !event->attr.exclude_idle && !engine->follows_tasks;
 }
 
+/* On chosen tasks, it shows them leave but not come back. */
+static bool trusts_tracepoint(const struct sched_engine *engine)
+{
+	return engine->options.trusts_tracepoint && engine->events.tracepoint &&
+	       !(engine->follows_tasks && engine->options.needs_arrivals);
+}
+
+/* For recordings that do not list their tasks. perf sets inherit on whole CPUs too. */
+static bool is_on_tasks(const struct recording *rec, const struct event *event)
+{
+	return event && (event->attr.enable_on_exec ||
+			 (event->attr.inherit && recording_is_by_recorder(rec)));
+}
+
 static void choose_source(struct sched_engine *engine)
 {
 	const struct sched_events *events = &engine->events;
 
-	if (engine->options.trusts_tracepoint ? !!events->tracepoint :
-						sees_every_switch(engine, events->tracepoint))
+	if (trusts_tracepoint(engine) || sees_every_switch(engine, events->tracepoint))
 		engine->source = SWITCHES_TRACEPOINT;
 	else if (events->with_switch_records)
 		engine->source = SWITCHES_RECORDS;
@@ -68,10 +82,24 @@ void sched_start(struct sched_engine *engine)
 	if (events->counted && event_has(events->counted, PERF_SAMPLE_CALLCHAIN) &&
 	    !event_has(engine->sampled, PERF_SAMPLE_CALLCHAIN))
 		engine->sampled = events->counted;
+	engine->follows_tasks |= is_on_tasks(&engine->stream->rec, engine->sampled);
 	choose_source(engine);
 	if (!minds_losses(engine))
 		losses_stop_watching(&engine->stream->timeline);
 	tell(engine, start);
+}
+
+static void learn_scope(struct sched_engine *engine, s32 tid)
+{
+	engine->follows_tasks |= tid != NO_TASK;
+	if (engine->started && !engine->tasks.count)
+		choose_source(engine);
+}
+
+static void read_thread_map(struct sched_engine *engine, const struct thread_map_record *map)
+{
+	if (map->count)
+		learn_scope(engine, (s32)map->entries->tid);
 }
 
 /* The index lists each descriptor that the recorder opened, with its thread or -1. */
@@ -82,9 +110,7 @@ static void read_id_index(struct sched_engine *engine, const struct perf_event_h
 	const struct id_index_entry *entries = cursor_array(&c, count, sizeof(*entries));
 
 	for (u64 i = 0; entries && i < count; i++)
-		engine->follows_tasks |= (s32)entries[i].tid != NO_TASK;
-	if (engine->started && !engine->tasks.count)
-		choose_source(engine);
+		learn_scope(engine, (s32)entries[i].tid);
 }
 
 u64 sched_duration(const struct sched_engine *engine, u64 from, u64 to)
@@ -164,6 +190,22 @@ static struct departure departure_at(const struct record *record)
 				   .next_tid = NO_TASK };
 }
 
+static struct departure traced_departure(struct sched_engine *engine,
+					 const struct sched_event *event,
+					 const struct record *sample)
+{
+	struct departure end = departure_at(sample);
+	size_t size;
+	const char *comm = trace_field_bytes(event->fields[SCHED_NEXT_COMM], sample, &size);
+	u32 comm_id = intern(&engine->comms, comm, size);
+
+	end.priority = sched_number(event, sample, SCHED_PREV_PRIO);
+	end.state = sched_state(event, sample);
+	end.next_tid = sched_number(event, sample, SCHED_NEXT_PID);
+	end.next_comm = engine->comms.items.v[comm_id].key;
+	return end;
+}
+
 static struct sched_task *own_task(struct sched_engine *engine, const struct record *record)
 {
 	return record->tid ? sched_task_of_sample(engine, record) :
@@ -171,12 +213,19 @@ static struct sched_task *own_task(struct sched_engine *engine, const struct rec
 }
 
 /* For the sources in which a record is of the task that leaves. */
-static void depart_own(struct sched_engine *engine, struct sched_task *task,
-		       const struct departure *end)
+static void depart_own(struct sched_engine *engine, struct sched_task *task, struct departure *end)
 {
 	bool saw_arrival =
 		!task->is_away && sched_duration(engine, task->arrival, end->time) != NO_DURATION;
 
+	if (task->traced.time &&
+	    sched_duration(engine, task->traced.time, end->time) != NO_DURATION) {
+		end->priority = task->traced.priority;
+		end->state = task->traced.state == STATE_UNKNOWN ? end->state : task->traced.state;
+		end->next_tid = task->traced.next_tid;
+		end->next_comm = task->traced.next_comm;
+	}
+	task->traced.time = 0;
 	depart(engine, (struct sched_turn){ .task = task,
 					    .start = saw_arrival ? task->arrival : 0,
 					    .end = end,
@@ -208,19 +257,12 @@ static void take_switch_record(struct sched_engine *engine, const struct record 
 static void take_tracepoint(struct sched_engine *engine, const struct sched_event *event,
 			    const struct record *sample)
 {
-	struct departure end = departure_at(sample);
+	struct departure end = traced_departure(engine, event, sample);
 	struct sched_cpu *cpu = cpu_of(engine, end.cpu);
 	s32 tid = sched_number(event, sample, SCHED_PREV_PID);
 	struct sched_turn turn = { .start = cpu->switched_at, .end = &end, .sample = sample };
-	size_t size;
-	const char *comm = trace_field_bytes(event->fields[SCHED_NEXT_COMM], sample, &size);
-	u32 comm_id = intern(&engine->comms, comm, size);
 	struct sched_task *next;
 
-	end.priority = sched_number(event, sample, SCHED_PREV_PRIO);
-	end.state = sched_state(event, sample);
-	end.next_tid = sched_number(event, sample, SCHED_NEXT_PID);
-	end.next_comm = engine->comms.items.v[comm_id].key;
 	engine->missed_switches += cpu->switched_at && cpu->tid != tid;
 	*cpu = (struct sched_cpu){ sample->time, end.next_tid };
 
@@ -302,6 +344,8 @@ static void take_sample(struct sched_engine *engine, const struct record *sample
 
 	if (!event)
 		return;
+	if (engine->source != SWITCHES_TRACEPOINT && sample->event == engine->events.tracepoint)
+		own_task(engine, sample)->traced = traced_departure(engine, event, sample);
 	if (engine->source == SWITCHES_TRACEPOINT && sample->event == engine->events.tracepoint)
 		take_tracepoint(engine, event, sample);
 	else if (sample->event == leaving)
@@ -335,6 +379,9 @@ void sched_feed(struct sched_engine *engine, const struct record *record)
 	case PERF_RECORD_EXIT:
 		if (sched_tasks_end_at_exit(engine))
 			sched_end_task(engine, (s32)task->tid);
+		break;
+	case RECORD_THREAD_MAP:
+		read_thread_map(engine, (const void *)record->stored.header);
 		break;
 	case RECORD_ID_INDEX:
 		read_id_index(engine, record->stored.header);

@@ -46,6 +46,8 @@ struct sched_task {
 	void *data; /* the observer's */
 
 	struct departure left; /* its latest */
+	struct departure
+		traced; /* what sched_switch says of the one that another source will show */
 	u64 ready_at; /* when it could first run again after that */
 	u64 arrival;
 	bool is_met, is_away, is_served;
@@ -86,6 +88,7 @@ struct sched_observer {
 struct sched_options {
 	/* Use sched_switch even if it may have missed switches, and not mind lost records, as perf. */
 	bool trusts_tracepoint;
+	bool needs_arrivals; /* but not where it is on chosen tasks, and so lacks those */
 	/* With it, a task is the one that a sample names, not its payload; and it ends at its EXIT. */
 	bool tasks_as_sampled;
 	/* Other CPUs went unrecorded, so a wait for this one starts with the latest sign of life. */

@@ -3,7 +3,7 @@
 
 #include <ctype.h>
 
-#include "base/file.h"
+#include "base/list.h"
 
 #define FILE_PREFIX "file://"
 
@@ -16,54 +16,65 @@ struct filter {
 	struct field_filter fields;
 };
 
-static int add_lines(struct interner *names, const char *path, struct error *err)
+static void add_name(struct interner *names, const struct list_item *item)
 {
-	struct text text = {};
-	int failed = read_file(path, &text);
-	char *rest, *line;
-
-	if (failed)
-		error_set_errno(err, "cannot read the list of names in %s", path);
-	text_string(&text);
-	for (rest = text.v; !failed && (line = strsep(&rest, "\n"));) {
-		if (*line)
-			intern_string(names, line);
-	}
-	text_free(&text);
-	return failed;
+	intern_string(names, item->text);
+	intern_string(names, item->with_blanks);
 }
 
-int names_parse(struct interner *names, const char *list, struct error *err)
+int names_parse(struct interner *names, const char *text, struct error *err)
 {
-	char *copy = xstrdup(list ?: ""), *rest = copy, *name;
+	struct list typed = {}, saved = {};
 	int failed = 0;
 
-	while (!failed && (name = strsep(&rest, ","))) {
-		if (starts_with(name, FILE_PREFIX))
-			failed = add_lines(names, name + strlen(FILE_PREFIX), err);
-		else if (*name)
-			intern_string(names, name);
+	list_split(&typed, text, LIST_OF_NAMES);
+	vec_for_each(item, &typed) {
+		if (starts_with(item->text, FILE_PREFIX))
+			failed = failed ?: list_read(&saved, item->text + strlen(FILE_PREFIX), err);
+		else
+			add_name(names, item);
 	}
-	free(copy);
+	vec_for_each(item, &saved)
+		add_name(names, item);
+	list_free(&typed);
+	list_free(&saved);
 	return failed;
 }
 
-int numbers_parse(struct numbers *numbers, const char *option, const char *list, struct error *err)
+char *names_only_one(const char *text)
 {
-	for (const char *at = list; at;) {
-		struct number_range range;
-		char *end;
+	struct list list = {};
+	char *name = NULL;
 
-		range.first = strtoll(at, &end, 10);
-		range.last = range.first;
-		if (end != at && *end == '-' && isdigit(end[1]))
-			range.last = strtoll(end + 1, &end, 10);
-		if (end == at || (*end && *end != ',') || range.last < range.first)
-			return fail(err, "bad %s '%s'; give numbers, as in 0,2,4-7", option, list);
-		vec_push(numbers, range);
-		at = *end ? end + 1 : NULL;
-	}
-	return 0;
+	list_split(&list, text, LIST_OF_NAMES);
+	if (list.n == 1 && !starts_with(list.v->text, FILE_PREFIX))
+		name = xstrdup(list.v->with_blanks);
+	list_free(&list);
+	return name;
+}
+
+static bool parse_range(struct number_range *range, const char *text)
+{
+	char *end;
+
+	range->first = strtoll(text, &end, 10);
+	range->last = range->first;
+	if (end != text && *end == '-' && isdigit(end[1]))
+		range->last = strtoll(end + 1, &end, 10);
+	return end != text && !*end && range->last >= range->first;
+}
+
+int numbers_parse(struct numbers *numbers, const char *option, const char *text, struct error *err)
+{
+	struct list list = {};
+	bool good;
+
+	list_split(&list, text, LIST_OF_WORDS);
+	good = list.n || !text;
+	vec_for_each(item, &list)
+		good &= parse_range(vec_add(numbers), item->text);
+	list_free(&list);
+	return good ? 0 : fail(err, "bad %s '%s'; give numbers, as in 0,2,4-7", option, text);
 }
 
 bool numbers_reject(const struct numbers *numbers, s64 number)

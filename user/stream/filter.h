@@ -67,13 +67,15 @@ struct numbers {
 	size_t n, cap;
 };
 
-/* Adds those in "0,2,4-7", if @list is not NULL. @option is for the message. */
-int numbers_parse(struct numbers *numbers, const char *option, const char *list, struct error *err);
+/* Adds those in "0,2,4-7", if @text is not NULL. @option is for the message. */
+int numbers_parse(struct numbers *numbers, const char *option, const char *text, struct error *err);
 /* An empty set rejects nothing. */
 bool numbers_reject(const struct numbers *numbers, s64 number);
 
 /* Adds the names in "a,b,file://PATH" to a set; a file has one on each line. */
-int names_parse(struct interner *names, const char *list, struct error *err);
+int names_parse(struct interner *names, const char *text, struct error *err);
+/* The name in such a list if it spells out just one, for the caller to free; or NULL. */
+char *names_only_one(const char *text);
 
 static inline bool names_have(const struct interner *names, const char *name)
 {

@@ -74,7 +74,7 @@ static bool take_char(const char **at, char c)
 
 static const char *skip_blanks(const char *at)
 {
-	return at + strspn(at, " \t");
+	return at + strspn(at, " \t\r\n");
 }
 
 static bool parse_seconds(struct time_ranges *ranges, const char *at, u64 origin)
@@ -89,7 +89,7 @@ static bool parse_seconds(struct time_ranges *ranges, const char *at, u64 origin
 			if (!take_seconds(&at, &range.end))
 				return false;
 		}
-		if ((*at && !isblank(*at)) || (range.end && range.end < range.start))
+		if ((*at && !isspace(*at)) || (range.end && range.end < range.start))
 			return false;
 		range.start += origin;
 		range.end += range.end ? origin : 0;
@@ -150,8 +150,8 @@ static bool parse_shares(struct time_ranges *ranges, const char *at, const struc
 		if (range.end > range.start && range.end != span->end)
 			range.end--;
 		vec_push(ranges, range);
-	} while (take_char(&at, ',') && *at);
-	return !*at;
+	} while (take_char(&at, ',') && *skip_blanks(at));
+	return !*skip_blanks(at);
 }
 
 int time_ranges_parse(struct time_ranges *ranges, const char *spec, bool relative,

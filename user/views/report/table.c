@@ -42,11 +42,12 @@ void table_hide_columns(struct view *view, const struct filter_options *filters,
 
 	for (size_t i = 0; i < view->shown.n; i++) {
 		struct column *column = &view->shown.v[i];
-		const char *list = list_for(column->field, filters);
+		char *name = names_only_one(list_for(column->field, filters));
 
-		column->hidden = list && !strchr(list, ',') && !starts_with(list, "file://");
-		if (column->hidden && out)
-			text_printf(&out->text, "# %s: %s\n", column->field->name, list);
+		column->hidden = name;
+		if (name && out)
+			text_printf(&out->text, "# %s: %s\n", column->field->name, name);
+		free(name);
 		any_left |= field_is_key(column->field) && !column->hidden;
 	}
 	for (size_t i = 0; i < view->shown.n; i++)

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* How long each task waited for a CPU once it could run. */
+#include <strings.h>
+
+#include "base/list.h"
 #include "views/sched/sched.h"
 #include "sched/engine.h"
 
@@ -27,24 +30,33 @@ struct latency {
 	struct arena arena;
 };
 
-int latency_parse_keys(struct latency_options *options, const char *list, struct error *err)
+static int add_key(struct latency_options *options, const char *word, struct error *err)
 {
 	static const char *const names[] = { "pid", "avg", "max", "switch", "runtime" };
 
-	for (options->key_count = 0; *(list += strspn(list, ", ")); list += strcspn(list, ", ")) {
-		size_t len = strcspn(list, ", "), key = 0;
-
-		while (key < ARRAY_SIZE(names) &&
-		       (strlen(names[key]) != len || !starts_with(list, names[key])))
-			key++;
-		if (key == ARRAY_SIZE(names) || options->key_count == LATENCY_KEYS_MAX)
-			return fail(
-				err,
-				"bad sort key '%.*s'; give each of avg, max, switch, runtime and pid once at most",
-				(int)len, list);
-		options->keys[options->key_count++] = key;
+	for (size_t key = 0; key < ARRAY_SIZE(names); key++) {
+		if (!strcasecmp(word, names[key]) && options->key_count < LATENCY_KEYS_MAX) {
+			options->keys[options->key_count++] = key;
+			return 0;
+		}
 	}
-	return 0;
+	return fail(
+		err,
+		"bad sort key '%s'; give each of avg, max, switch, runtime and pid once at most",
+		word);
+}
+
+int latency_parse_keys(struct latency_options *options, const char *list, struct error *err)
+{
+	struct list words = {};
+	int ret = 0;
+
+	options->key_count = 0;
+	list_split(&words, list, LIST_OF_WORDS);
+	vec_for_each(word, &words)
+		ret = ret ?: add_key(options, word->text, err);
+	list_free(&words);
+	return ret;
 }
 
 static struct task_delays *delays_of(struct latency *latency, struct sched_task *task)

@@ -163,7 +163,8 @@ static int check_recording(const struct timehist *history, struct error *err)
 			"the recording has no context switches; record with --sched, or with -e cs -c 1");
 	if (filter_times(stream->filter)->n > 1)
 		return fail(err, "sched timehist takes one range in --time");
-	if (!history->from_tracepoint && (options->priority || options->filters_priorities))
+	if (!history->engine.events.tracepoint &&
+	    (options->priority || options->filters_priorities))
 		return fail(err, "priorities need sched:sched_switch; record with --sched");
 	if (!history->from_tracepoint && options->wakeups && !history->engine.events.has_wakeups)
 		return fail(err, "-w needs sched:sched_waking; record with --sched");
@@ -196,6 +197,7 @@ int print_timehist(struct stream *stream, struct sink *out, const struct timehis
 		   struct error *err)
 {
 	static const struct sched_options as_perf = { .trusts_tracepoint = true,
+						      .needs_arrivals = true,
 						      .tasks_as_sampled = true };
 	struct timehist history = {
 		.stream = stream,

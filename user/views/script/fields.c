@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "views/script/fields.h"
 
+#include <strings.h>
+
+#include "base/list.h"
 #include "format/features.h"
 
 #define SHOW_BASICS (SHOW_COMM | SHOW_TID | SHOW_CPU | SHOW_TIME | SHOW_EVENT)
@@ -107,11 +110,11 @@ static int edit_field(struct field_choice *choice, int class, const char *name, 
 {
 	const struct field_kind *kind = kinds;
 
-	if (!strcmp(name, "flags")) {
+	if (!strcasecmp(name, "flags")) {
 		choice->flags = !remove;
 		return 0;
 	}
-	while (strcmp(kind->name, name) != 0) {
+	while (strcasecmp(kind->name, name) != 0) {
 		if (++kind == kinds + ARRAY_SIZE(kinds))
 			return fail(err, "unknown field '%s'; --help lists the fields", name);
 	}
@@ -162,23 +165,25 @@ static bool is_edit(const char *word)
 
 int fields_parse(struct field_choice *choice, const char *spec, struct error *err)
 {
-	char *copy, *rest, *word;
+	struct list words = {};
 	int class, failed = 0;
 	bool edits;
 
 	if (take_class(&spec, &class, err))
 		return -1;
-	edits = is_edit(spec + strspn(spec, ","));
+	list_split(&words, spec, LIST_OF_WORDS);
+	edits = words.n && is_edit(words.v->text);
 	if (!edits)
 		clear_classes(choice, class);
-	copy = xstrdup(spec);
-	for (rest = copy; !failed && (word = strsep(&rest, ","));) {
-		if (*word && is_edit(word) != edits)
+	for (size_t i = 0; i < words.n && !failed; i++) {
+		const char *word = words.v[i].text;
+
+		if (is_edit(word) != edits)
 			failed = fail(err, "bad -F '%s'; give every field a + or -, or none", spec);
-		else if (*word)
+		else
 			failed = edit_field(choice, class, word + edits, *word == '-', err);
 	}
-	free(copy);
+	list_free(&words);
 	return failed;
 }
 
