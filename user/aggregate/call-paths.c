@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "aggregate/call-paths.h"
 
+#include "symbols/history.h"
 #include "symbols/srcline.h"
 
 #define DEFAULT_PARENT "^sys_|^do_page_fault"
@@ -40,7 +41,8 @@ static u32 node_of(const struct call_paths *paths, const struct frame *frame, co
 }
 
 /* Frames that neither a row nor a graph tells apart become one, so that few paths are distinct. */
-static void add_frame(struct call_paths *paths, const struct frame *frame)
+static void add_frame(struct call_paths *paths, const struct frame *frame,
+		      const struct branch_mark *mark)
 {
 	const char *srcline = graph_srcline(paths, frame);
 	bool exact = paths->needs & NEEDS_OFFSET;
@@ -52,17 +54,19 @@ static void add_frame(struct call_paths *paths, const struct frame *frame)
 		exact ? frame->at.offset : 0,
 		/* A function that is inlined into itself has several lines at one address. */
 		exact ? (uintptr_t)frame->source : (uintptr_t)srcline,
+		(uintptr_t)mark,
 	};
 	u32 id = paths->first_frame + intern(&paths->frame_keys, words, sizeof(words));
 
 	if (id == paths->profile->frames.n)
 		vec_push(&paths->profile->frames,
-			 ((struct graph_frame){ *frame, srcline, words[0] }));
+			 ((struct graph_frame){ *frame, srcline, mark, words[0] }));
 	vec_push(&paths->frame_ids, id);
 }
 
-static void add_location(struct call_paths *paths, const struct location *at)
+static void add_location(struct call_paths *paths, u32 id)
 {
+	const struct location *at = stacks_location(&paths->tally->stacks, id);
 	const struct view *view = paths->profile->view;
 	unsigned int wanted = 0;
 	struct frame frame;
@@ -78,7 +82,7 @@ static void add_location(struct call_paths *paths, const struct location *at)
 	if (view->hide_unresolved && !frame.symbol)
 		return;
 	do {
-		add_frame(paths, &frame);
+		add_frame(paths, &frame, stacks_mark(&paths->tally->stacks, id));
 	} while (frame_step_out(&frame));
 }
 
@@ -88,7 +92,7 @@ static inline const struct frame_list *frames_of(struct call_paths *paths, u32 l
 
 	if (unlikely(!list->known)) {
 		list->first = paths->frame_ids.n;
-		add_location(paths, stacks_location(&paths->tally->stacks, location));
+		add_location(paths, location);
 		list->count = paths->frame_ids.n - list->first;
 		list->known = true;
 	}

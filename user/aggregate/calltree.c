@@ -81,6 +81,25 @@ static u32 follow(const struct calltree *tree, struct walker *walkers, size_t co
 	return length;
 }
 
+/* Of the @length frames that the walkers have just stepped over. */
+static const struct branch_counts *count_branches(struct calltree *tree,
+						  const struct walker *walkers, size_t count,
+						  u32 length)
+{
+	struct branch_counts *counts = arena_alloc(&tree->arena, length * sizeof(*counts));
+
+	for (const struct walker *walker = walkers; walker < walkers + count; walker++) {
+		for (u32 i = 0; i < length; i++) {
+			const struct graph_frame *frame =
+				&tree->profile->frames.v[(walker->at - length)[i]];
+
+			branch_counts_add(&counts[i], frame->mark, frame->frame.at.ip,
+					  walker->amount.count);
+		}
+	}
+	return counts;
+}
+
 struct forks {
 	struct fork *v;
 	size_t n, cap;
@@ -160,6 +179,9 @@ static void grow(struct calltree *tree, struct call_node *node, struct walker *w
 		*child = fork->node;
 		child->parent = node;
 		child->length = follow(tree, walkers + fork->first, fork->count);
+		if (tree->profile->view->branch_history)
+			child->counts = count_branches(tree, walkers + fork->first, fork->count,
+						       child->length);
 		grow(tree, child, walkers + fork->first, fork->count);
 	}
 	vec_free(&forks);

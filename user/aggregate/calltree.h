@@ -6,11 +6,13 @@
 #ifndef PERFX_AGGREGATE_CALLTREE_H
 #define PERFX_AGGREGATE_CALLTREE_H
 
+#include "aggregate/branch-counts.h"
 #include "aggregate/hist.h"
 
 struct call_node {
 	const u32 *frames; /* a stretch without a fork */
 	u32 length;
+	const struct branch_counts *counts; /* for each of those, in a branch history; or NULL */
 	struct totals own, all; /* of the walks that end here, and of all that pass */
 	struct call_node *parent;
 	struct call_node *children; /* above the threshold; for a tree, heaviest first */

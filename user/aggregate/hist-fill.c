@@ -123,6 +123,22 @@ static bool describe_row(struct filling *fill, const struct tally_row *row, stru
 	return any || (hit->branch->from.symbol && hit->branch->to.symbol);
 }
 
+static void add_amounts(struct amounts *to, const struct tally *tally, const struct tally_row *row)
+{
+	const struct weights weights = tally_weights(tally, row);
+	const u8 mode = row->key.cpumode;
+
+	to->period += row->period;
+	to->count += row->count;
+	to->sys += mode == PERF_RECORD_MISC_KERNEL ? row->period : 0;
+	to->user += mode == PERF_RECORD_MISC_USER ? row->period : 0;
+	to->guest_sys += mode == PERF_RECORD_MISC_GUEST_KERNEL ? row->period : 0;
+	to->guest_user += mode == PERF_RECORD_MISC_GUEST_USER ? row->period : 0;
+	to->weights[0] += weights.total * row->count;
+	to->weights[1] += weights.instruction * row->count;
+	to->weights[2] += weights.retirement * row->count;
+}
+
 static void add_row(struct filling *fill, struct hist *hist, const struct tally_row *row)
 {
 	const struct view *view = fill->view;
@@ -150,10 +166,7 @@ static void add_row(struct filling *fill, struct hist *hist, const struct tally_
 		filtered = 0;
 	}
 	entry = entry_for(fill, hist, row, &hit, filtered);
-	entry->amounts.period += row->period;
-	entry->amounts.count += row->count;
-	entry->amounts.sys += row->key.cpumode == PERF_RECORD_MISC_KERNEL ? row->period : 0;
-	entry->amounts.user += row->key.cpumode == PERF_RECORD_MISC_USER ? row->period : 0;
+	add_amounts(&entry->amounts, fill->tally, row);
 	profile->unnamed_samples += hit.frame.symbol ? 0 : row->count;
 	if (!(entry->filtered & view->filters) != !(filtered & view->filters))
 		profile->misfiltered_samples += row->count;

@@ -14,7 +14,7 @@ static u32 hash_keys(const struct entry *parent, const struct hit *hit, const un
 	u64 hash = (uintptr_t)parent;
 
 	for (const struct column *key = keys->v; key < keys->v + keys->n; key++) {
-		struct cell cell = { key->field, key->style, hit, values[key->slot] };
+		struct cell cell = { key->field, key->style, hit, .value = values[key->slot] };
 		const char *name = cell.value.name;
 
 		if (goes_by_name(parent, key->field))
@@ -30,7 +30,7 @@ static bool has_keys(const struct entry *entry, const struct hit *hit, const uni
 {
 	for (const struct column *key = keys->v; key < keys->v + keys->n; key++) {
 		struct cell own = entry_cell(entry, key),
-			    cell = { key->field, key->style, hit, values[key->slot] };
+			    cell = { key->field, key->style, hit, .value = values[key->slot] };
 
 		if (goes_by_name(entry->parent, key->field) ?
 			    compare_names(own.value.name, cell.value.name) :
@@ -81,6 +81,10 @@ static void add_amounts(struct amounts *to, const struct amounts *from)
 	to->count += from->count;
 	to->sys += from->sys;
 	to->user += from->user;
+	to->guest_sys += from->guest_sys;
+	to->guest_user += from->guest_user;
+	for (size_t i = 0; i < ARRAY_SIZE(to->weights); i++)
+		to->weights[i] += from->weights[i];
 	to->with_children += from->with_children;
 }
 

@@ -12,6 +12,7 @@
 struct graph_frame {
 	struct frame frame;
 	const char *srcline; /* if the call graph goes by lines or addresses */
+	const struct branch_mark *mark; /* in a branch history; NULL for a call */
 	u32 node; /* equal for the frames that a call graph does not tell apart */
 };
 
@@ -108,7 +109,8 @@ const struct amounts *entry_member(const struct entry *entry, u32 member);
 
 static inline struct cell entry_cell(const struct entry *entry, const struct column *key)
 {
-	return (struct cell){ key->field, key->style, &entry->hit, entry->values[key->slot] };
+	return (struct cell){ key->field, key->style, &entry->hit, entry->values[key->slot],
+			      entry->amounts.count };
 }
 
 /* Sorted rows lie all over memory, so this also fetches one that is further on. */

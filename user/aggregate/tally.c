@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "aggregate/tally.h"
 
+#include "fields/table.h"
+#include "symbols/history.h"
+
 #define BATCH_SAMPLES 4096
 
 _Static_assert(sizeof(struct tally_key) == 5 * sizeof(u64), "keys are hashed as five words");
@@ -146,7 +149,7 @@ static inline u64 extract(struct tally *tally, size_t index, const struct sample
 
 static u32 number_words(struct tally *tally, const struct sample *sample)
 {
-	u64 words[TALLY_KEYS_MAX];
+	u64 words[ARRAY_SIZE(tally->sampled)];
 
 	for (size_t i = 1; i < tally->sampled_count; i++)
 		words[i - 1] = extract(tally, i, sample);
@@ -177,9 +180,8 @@ static __always_inline void fill_row(struct tally *tally, const struct sample *s
 	row->key.words = tally->sampled_count > 1 ? number_words(tally, sample) : 0;
 }
 
-static void add_stack(struct tally *tally, const struct sample *sample, struct tally_row *row)
+static void add_stack(struct tally *tally, struct stack stack, struct tally_row *row)
 {
-	struct stack stack = stacks_walk(&tally->stacks, sample);
 	struct tally_batch *batch = tally->filling;
 
 	row->key.stack = batch->stacks.n;
@@ -190,6 +192,24 @@ static void add_stack(struct tally *tally, const struct sample *sample, struct t
 		memcpy(batch->stacks.v + batch->stacks.n, stack.locations,
 		       stack.depth * sizeof(u32));
 	batch->stacks.n += stack.depth;
+}
+
+static void add_or_borrow_stack(struct tally *tally, const struct sample *sample,
+				struct tally_row *row)
+{
+	struct text *last = table_get(&tally->last_stacks, (u32)sample->thread->tid);
+
+	if (sample->record->tail.chain) {
+		struct stack own = stacks_walk(&tally->stacks, sample);
+
+		last = last ?: xcalloc(1, sizeof(*last));
+		table_put(&tally->last_stacks, (u32)sample->thread->tid, last);
+		last->n = 0;
+		text_put(last, own.locations, own.depth * sizeof(u32));
+	}
+	if (last)
+		add_stack(tally, (struct stack){ (const void *)last->v, last->n / sizeof(u32) },
+			  row);
 }
 
 static void add_branches(struct tally *tally, const struct sample *sample)
@@ -231,8 +251,16 @@ void tally_add(struct tally *tally, const struct sample *samples, size_t count)
 		}
 		row = next_row(tally);
 		fill_row(tally, sample, row);
-		if ((needs & NEEDS_STACK) && sample->record->tail.chain)
-			add_stack(tally, sample, row);
+		if (unlikely(needs & NEEDS_MEMORY))
+			row->period = weights_of(sample->record).total ?: 1;
+		if (!(needs & NEEDS_STACK))
+			continue;
+		if (unlikely(tally->options.branch_history))
+			add_stack(tally, stacks_walk_history(&tally->stacks, sample), row);
+		else if (unlikely(tally->options.borrows_stacks))
+			add_or_borrow_stack(tally, sample, row);
+		else if (sample->record->tail.chain)
+			add_stack(tally, stacks_walk(&tally->stacks, sample), row);
 	}
 }
 
@@ -242,16 +270,27 @@ void tally_settle(struct tally *tally)
 	count_batch(&tally->filling->task);
 }
 
-static bool take_samples(void *tally, const struct sample *samples, size_t count)
+static bool take_samples(void *context, const struct sample *samples, size_t count)
 {
+	struct tally *tally = context;
+	const struct consumer *watcher = tally->options.watcher;
+
 	tally_add(tally, samples, count);
-	return true;
+	return !watcher || !watcher->samples || watcher->samples(watcher->context, samples, count);
+}
+
+static bool take_record(void *context, const struct record *record)
+{
+	const struct consumer *watcher = ((struct tally *)context)->options.watcher;
+
+	return !watcher || !watcher->before || watcher->before(watcher->context, record);
 }
 
 void tally_read(struct tally *tally)
 {
 	stream_run(tally->stream, &(struct consumer){ .context = tally,
 						      .samples = take_samples,
+						      .before = take_record,
 						      .drops = FILTERED_UNSEEN });
 	tally_settle(tally);
 }
@@ -290,7 +329,7 @@ static u32 copy_stack(struct stacks *to, const struct stacks *from, u32 id)
 	vec_reserve(&to->scratch, stack.depth);
 	for (size_t i = 0; i < stack.depth; i++)
 		to->scratch.v[i] =
-			stacks_number_location(to, stacks_location(from, stack.locations[i]));
+			copy_interned(&to->locations, &from->locations, stack.locations[i]);
 	return stacks_number(to, (struct stack){ to->scratch.v, stack.depth });
 }
 
@@ -327,16 +366,27 @@ void tally_decay(struct tally *tally, u32 kept, u32 whole)
 	index_again(tally);
 }
 
+static u64 sampled_word(const struct tally *tally, const struct tally_row *row, size_t place)
+{
+	return place ? ((const u64 *)tally->words.items.v[row->key.words].key)[place - 1] :
+		       row->key.word;
+}
+
+struct weights tally_weights(const struct tally *tally, const struct tally_row *row)
+{
+	if (!(tally->options.needs & NEEDS_WEIGHTS))
+		return (struct weights){};
+	return weights_in(tally->stream->rec.events.list.v[row->key.event],
+			  sampled_word(tally, row, tally->sampled_count - 1));
+}
+
 union value tally_value(const struct tally *tally, const struct tally_row *row, size_t index,
 			const struct hit *hit)
 {
 	struct cell cell = { tally->options.keys[index], tally->extractor->style, .hit = hit };
-	u8 place = tally->place[index];
 
 	if (cell.field->of_sample)
-		cell.value.word =
-			place ? ((const u64 *)tally->words.items.v[row->key.words].key)[place - 1] :
-				row->key.word;
+		cell.value.word = sampled_word(tally, row, tally->place[index]);
 	return cell.field->of_hit ? cell.field->of_hit(tally->extractor, cell) : cell.value;
 }
 
@@ -365,6 +415,8 @@ void tally_init(struct tally *tally, struct stream *stream, struct extractor *ex
 		if (options->keys[i]->of_sample)
 			tally->sampled[tally->sampled_count++] = options->keys[i];
 	}
+	if (tally->options.needs & NEEDS_WEIGHTS)
+		tally->sampled[tally->sampled_count++] = &weights_key;
 	function_cache_init(&tally->functions, stream->symbols);
 	tally->filling = &tally->batches[0];
 	tally->counting = &tally->batches[1];
@@ -383,6 +435,11 @@ void tally_free(struct tally *tally)
 	function_cache_free(&tally->functions);
 	vec_free(&tally->rows);
 	stacks_free(&tally->stacks);
+	table_for_each(slot, &tally->last_stacks) {
+		text_free(slot->value);
+		free(slot->value);
+	}
+	table_free(&tally->last_stacks);
 	interner_free(&tally->words);
 	interner_free(&tally->branches);
 	free(tally->index.slots);

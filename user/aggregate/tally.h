@@ -21,6 +21,10 @@ struct tally_options {
 	unsigned int needs; /* besides what the keys need */
 	u32 max_stack;
 	bool keep_outer; /* see callchain_of() */
+	bool borrows_stacks; /* a sample of an event without any gets its thread's last */
+	bool branch_history; /* see history.h */
+	/* If set, tally_read() passes its samples, and the records before they apply, on to this. */
+	const struct consumer *watcher;
 };
 
 struct tally_key {
@@ -53,10 +57,12 @@ struct tally {
 	VEC(struct tally_row) rows; /* by number; they are all there after tally_settle() */
 	struct stacks stacks;
 
-	const struct field *sampled[TALLY_KEYS_MAX]; /* the keys with an ->of_sample */
+	/* The keys with an ->of_sample, and then with NEEDS_WEIGHTS the weights. */
+	const struct field *sampled[TALLY_KEYS_MAX + 1];
 	size_t sampled_count;
 	u8 place[TALLY_KEYS_MAX]; /* of each key among those */
 	struct interner words, branches;
+	struct table last_stacks; /* by tid, to be borrowed */
 	struct index index;
 	struct function_cache functions;
 	struct tally_batch *batches, *filling, *counting;
@@ -105,6 +111,8 @@ static inline const struct branch *tally_branch(const struct tally *tally,
 /* The value of key number @index, for a row whose first sample is @hit. */
 union value tally_value(const struct tally *tally, const struct tally_row *row, size_t index,
 			const struct hit *hit);
+/* Of each of the row's samples; zeros without NEEDS_WEIGHTS. */
+struct weights tally_weights(const struct tally *tally, const struct tally_row *row);
 /* Why the stream's filters reject the row, as enum filtered bits. */
 unsigned int tally_filtered(const struct tally *tally, const struct tally_row *row);
 

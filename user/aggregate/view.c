@@ -39,12 +39,21 @@ static bool is_offered(const struct view *view, const struct field *field)
 	return !view->keys_only || field_is_key(field);
 }
 
+static bool abbreviates(const char *word, const struct field *field)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(field->other_names) && field->other_names[i]; i++) {
+		if (!strncasecmp(word, field->other_names[i], strlen(word)))
+			return true;
+	}
+	return !strncasecmp(word, field->name, strlen(word));
+}
+
 static const struct field *find_abbreviated(const struct building *build, const char *name,
 					    bool keys)
 {
 	vec_for_each(field, build->table) {
 		if (field_is_key(*field) == keys && is_offered(build->view, *field) &&
-		    !(*field)->event && !strncasecmp(name, (*field)->name, strlen(name)))
+		    !(*field)->event && abbreviates(name, *field))
 			return *field;
 	}
 	return NULL;
@@ -86,7 +95,8 @@ static int add_named(struct building *build, struct columns *columns, const char
 		find_abbreviated(build, name, is_sort) ?: find_abbreviated(build, name, !is_sort);
 
 	/* perf has no keys for waits, and many tracepoints have a field called "state". */
-	if ((!field || ((field->needs & NEEDS_WAIT) && !build->view->waits)) &&
+	if ((!field || ((field->needs & NEEDS_WAIT) && !build->view->waits) ||
+	     ((field->needs & NEEDS_MEMORY) && !build->view->memory)) &&
 	    add_of_events(build, columns, name, is_sort ? level : 0))
 		return 0;
 	if (!field)
@@ -94,6 +104,8 @@ static int add_named(struct building *build, struct columns *columns, const char
 	if ((field->needs & NEEDS_BRANCH) && !build->view->branches)
 		return fail(build->err, "the key %s needs a recording with branch stacks",
 			    field->name);
+	if ((field->needs & NEEDS_MEMORY) && !build->view->memory)
+		return fail(build->err, "the key %s needs --mem-mode", field->name);
 	add(build, columns, field, is_sort ? level : 0);
 	return 0;
 }
@@ -206,17 +218,17 @@ static int set_widths(struct view *view, struct error *err)
 
 static void list_keys(struct view *view)
 {
-	view->needs = view->branches ? NEEDS_BRANCH : 0;
+	view->needs = (view->branches ? NEEDS_BRANCH : 0) | (view->memory ? NEEDS_MEMORY : 0);
 	if (view->children || (view->graph.mode != GRAPH_NONE && !view->branches))
 		view->needs |= NEEDS_STACK;
 	for (struct column *column = view->order.v; column < view->order.v + view->order.n;
 	     column++) {
+		view->needs |= column->field->needs;
 		if (!field_is_key(column->field))
 			continue;
 		column->slot = view->keys.n;
 		columns_find(&view->shown, column->field)->slot = column->slot;
 		view->keys.v[view->keys.n++] = *column;
-		view->needs |= column->field->needs;
 		view->style.keyed_by_binary |= column->field->filter == FILTERED_DSO;
 	}
 }
@@ -264,6 +276,8 @@ void view_choose_keys(const struct view *view, struct tally_options *options)
 {
 	options->needs = view->needs;
 	options->keep_outer = view->graph.callers_first;
+	options->borrows_stacks = view->borrows_stacks;
+	options->branch_history = view->branch_history;
 	options->key_count = view->keys.n;
 	for (size_t i = 0; i < view->keys.n; i++)
 		options->keys[i] = view->keys.v[i].field;

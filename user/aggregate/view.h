@@ -62,6 +62,8 @@ struct view {
 	bool children, hierarchy, branches, inlines, group, force_group, relative;
 	bool show_samples, show_period, show_modes;
 	bool hide_unresolved, exclude_other, skip_empty, quiet;
+	bool memory; /* they are counted by their weights, and have the keys of their data */
+	bool borrows_stacks, branch_history; /* see struct tally_options */
 	bool waits; /* the samples stand for time off the CPU */
 	bool exact_keys; /* none is added that the options do not ask for */
 	bool keys_only; /* the caller has amounts of its own to show */

@@ -7,6 +7,7 @@
 
 #include "cmd/faults.h"
 #include "cmd/message.h"
+#include "format/features.h"
 #include "format/origin.h"
 
 int input_add_filter(void *expressions, const char *value, bool negated __maybe_unused,
@@ -17,6 +18,26 @@ int input_add_filter(void *expressions, const char *value, bool negated __maybe_
 	if (to->n == ARRAY_SIZE(to->v))
 		return fail(err, "it can be given %zu times; join the rest with &&", to->n);
 	to->v[to->n++] = value;
+	return 0;
+}
+
+int input_set_itrace(void *input, const char *value, bool negated, struct error *err)
+{
+	static const char known[] = "iybcrxwpoeIdgGlLsfmMtaqAZTnu0123456789+-, ";
+
+	((struct input *)input)->wants_trace = !negated;
+	if (value && value[strspn(value, known)])
+		return fail(err, "'%c' is not one of perf's letters", value[strspn(value, known)]);
+	return 0;
+}
+
+static int refuse_trace(const struct input *input, struct error *err)
+{
+	const struct recording *rec = &input->stream.rec;
+
+	if (input->wants_trace &&
+	    (feature_present(rec, FEATURE_AUXTRACE) || rec->counts[RECORD_AUXTRACE_INFO]))
+		return fail(err, "--itrace: %s has AUX trace, which only perf decodes", rec->path);
 	return 0;
 }
 
@@ -51,7 +72,7 @@ static void flush_output(void *out)
 
 static int open_stream(struct input *input, struct error *err)
 {
-	if (stream_open(&input->stream, &input->options, err))
+	if (stream_open(&input->stream, &input->options, err) || refuse_trace(input, err))
 		return -1;
 	if (input->off_cpu)
 		input->waits = off_cpu_new(&input->stream, err);
@@ -112,6 +133,8 @@ static void report_losses(struct input *input)
 	if (stream->timeline.late_records && !stream->rec.events.first->attr.write_backward)
 		message("%llu records arrived too late to be put in order",
 			stream->timeline.late_records);
+	if (input->options.stitches && !can_stitch(&stream->rec))
+		message("--stitch-lbr has no effect, as there are no LBR call stacks with their registers; record with --call-graph lbr");
 	message_skipped(&stream->rec);
 	symbols_notices(stream->symbols, notice);
 	if (input->waits)
@@ -153,6 +176,7 @@ int input_close(struct input *input, const struct error *err)
 	sink_flush(&input->out);
 	if (input->pager)
 		pager_finish(input->pager, input->out.fd);
+	refuse_trace(input, &input->stream.rec.failure);
 	status = verdict(input, err);
 	if (input->waits)
 		off_cpu_free(input->waits);

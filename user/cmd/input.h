@@ -13,6 +13,7 @@
 struct input {
 	struct stream_options options;
 	bool force, quiet;
+	bool wants_trace; /* --itrace, which only a recording without AUX trace can satisfy */
 	bool off_cpu; /* waits take the place of the samples */
 	bool tells_losses; /* the command does, so input_close() need not */
 	bool no_pager; /* also for a command that prints no text */
@@ -78,6 +79,22 @@ struct input {
 		OPT_BOOL(0, "off-cpu", &(in)->off_cpu,                                             \
 			 "in place of samples, the time that tasks spent off the CPU")
 
+#define SWITCH_OPTIONS(switching)                                          \
+	OPT_STRING(0, "switch-on", &(switching)->on, "EVENT",              \
+		   "only the samples after one of EVENT"),                 \
+		OPT_STRING(0, "switch-off", &(switching)->off, "EVENT",    \
+			   "none after one of EVENT, until switched on"),  \
+		OPT_BOOL(0, "show-on-off-events", &(switching)->shows_own, \
+			 "the samples that switch, too")
+
+#define DECODING_OPTIONS(in)                                                 \
+	OPT_BOOL(0, "stitch-lbr", &(in)->options.stitches,                   \
+		 "lengthen LBR call stacks by the thread's earlier ones"),   \
+		OPT_CALL(0, "itrace", ATTACHED, input_set_itrace, in, "HOW", \
+			 "accepted for a recording without AUX trace"),      \
+		OPT_IDLE(0, "addr2line", REQUIRED, "PATH", "lines are read without that program")
+
+int input_set_itrace(void *input, const char *value, bool negated, struct error *err);
 int input_add_filter(void *expressions, const char *value, bool negated, struct error *err);
 
 /* What -i named; otherwise standard input if that is a pipe, or perf.data. */

@@ -67,7 +67,8 @@ static void print_option(const struct opt *opt)
 		putchar('\n');
 		used = 0;
 	}
-	printf("%*s%s\n", HELP_COLUMN - used, "", opt->help);
+	printf("%*s%s%s\n", HELP_COLUMN - used, "", opt->kind == OPT_KIND_IDLE ? "no effect: " : "",
+	       opt->help);
 }
 
 static __noreturn void help(const struct parser *parser)
@@ -121,6 +122,10 @@ static int store(const struct opt *opt, const char *value, bool negated, struct 
 		return 0;
 	case OPT_KIND_CALL:
 		return opt->call(opt->target, value, negated, err);
+	case OPT_KIND_ALWAYS:
+		return negated ? fail(err, "it cannot be turned off") : 0;
+	case OPT_KIND_IDLE:
+		return 0;
 	default:
 		return parse_number(opt, value ?: "0", err);
 	}

@@ -24,6 +24,8 @@ enum opt_kind {
 	OPT_KIND_U64,
 	OPT_KIND_STRING,
 	OPT_KIND_CALL,
+	OPT_KIND_ALWAYS,
+	OPT_KIND_IDLE,
 	OPT_KIND_INCLUDE,
 	OPT_KIND_REFUSED,
 };
@@ -72,6 +74,11 @@ struct opt {
 /* @takes is NONE, REQUIRED, ATTACHED or OPTIONAL. */
 #define OPT_CALL(letter, name, takes, function, to, what, ...) \
 	OPT(CALL, takes, letter, name, to, what, __VA_ARGS__, .call = (function))
+/* For what is done anyway. It cannot be negated. */
+#define OPT_ALWAYS(letter, name, ...) OPT(ALWAYS, NONE, letter, name, NULL, NULL, __VA_ARGS__)
+/* For what tunes a part of perf that we do without. Its help says that it has no effect. */
+#define OPT_IDLE(letter, name, takes, what, ...) \
+	OPT(IDLE, takes, letter, name, NULL, what, __VA_ARGS__)
 #define OPT_INCLUDE(table)                                   \
 	{                                                    \
 		.kind = OPT_KIND_INCLUDE, .include = (table) \

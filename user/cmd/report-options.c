@@ -59,6 +59,15 @@ static int parse_quantum(void *target, const char *value, bool negated __maybe_u
 	return fail(err, "'%s' is not a length of time, such as 10ms", value);
 }
 
+static int parse_pretty(void *raw, const char *value, bool negated __maybe_unused,
+			struct error *err)
+{
+	*(bool *)raw = !strcmp(value, "raw");
+	if (!*(bool *)raw && strcmp(value, "normal") != 0)
+		return fail(err, "'%s' is neither normal nor raw", value);
+	return 0;
+}
+
 static int parse_colour(void *target, const char *value, bool negated, struct error *err)
 {
 	struct input *input = target;
@@ -77,7 +86,8 @@ static int parse_colour(void *target, const char *value, bool negated, struct er
 unsigned int filters_given(const struct filter_options *filters)
 {
 	return (filters->comms || filters->pids || filters->tids ? FILTERED_THREAD : 0) |
-	       (filters->dsos ? FILTERED_DSO : 0) | (filters->symbols ? FILTERED_SYMBOL : 0);
+	       (filters->has_socket ? FILTERED_SOCKET : 0) | (filters->dsos ? FILTERED_DSO : 0) |
+	       (filters->symbols ? FILTERED_SYMBOL : 0);
 }
 
 static void print_keys(bool all)
@@ -121,6 +131,11 @@ static void check_options(const struct report_command *cmd)
 				   view->branches || (view->force_group && view->group)))
 		usage_error(
 			"--off-cpu cannot be used with -D, --stats, --tasks, --mmaps, -b or --group");
+	if (cmd->json && (cmd->threads || cmd->total_cycles))
+		usage_error("--json cannot be used with -T or --total-cycles");
+	if (cmd->input.off_cpu && (view->memory || view->branch_history || cmd->total_cycles))
+		usage_error(
+			"--off-cpu cannot be used with --mem-mode, --branch-history or --total-cycles");
 	if (cmd->input.off_cpu && cmd->event)
 		usage_error("--off-cpu finds its events itself; leave out -e");
 	if (view->separator && !*view->separator)
@@ -175,6 +190,14 @@ static void notice_idle_options(const struct report_command *cmd)
 		{ "--parent", view->parent },
 		{ "--exclude-other", view->exclude_other },
 		{ "--group", view->force_group && view->group },
+		{ "--socket-filter", filters->has_socket },
+		{ "--switch-on", filters->switching.on && lists },
+		{ "--switch-off", filters->switching.off && lists },
+		{ "--threads", cmd->threads },
+		{ "--mem-mode", view->memory },
+		{ "--branch-history", view->branch_history },
+		{ "--total-cycles", cmd->total_cycles },
+		{ "--show-ref-call-graph", view->borrows_stacks },
 		{ "--group-sort-idx", view->group_sort_index },
 	};
 
@@ -252,6 +275,17 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 		OPT_BOOL('b', "branch-stack", &view->branches,
 			 "count branches (the default where there are any)",
 			 .given = &cmd->branches_given),
+		OPT_BOOL(0, "branch-history", &view->branch_history,
+			 "put the last branches into the call graphs"),
+		OPT_BOOL(0, "total-cycles", &cmd->total_cycles,
+			 "a row for each basic block, by the cycles of its branch"),
+		OPT_BOOL(0, "mem-mode", &view->memory, "count memory accesses, by their cost"),
+		OPT_BOOL(0, "show-ref-call-graph", &view->borrows_stacks,
+			 "give a sample without a stack its thread's last"),
+		OPT_INT(0, "socket-filter", &cmd->input.options.filters.socket, "N",
+			"only the CPUs of this socket",
+			.given = &cmd->input.options.filters.has_socket),
+		SWITCH_OPTIONS(&cmd->input.options.filters.switching),
 		OPT_STRING('e', "event", &cmd->event, "NAME", "only the table of this event"),
 		FILTER_OPTIONS(&cmd->input, 'd'),
 		OPT_STRING(0, "symbol-filter", &view->symbol_filter, "TEXT",
@@ -268,8 +302,14 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 		OPT_BOOL(0, "header", &cmd->show_header, "show the header first"),
 		OPT_BOOL(0, "header-only", &cmd->header.only, "show the header alone"),
 		OPT_BOOL('I', "show-info", &cmd->header.full, "show the header in full"),
+		OPT_BOOL('T', "threads", &cmd->threads, "add each thread's counts; record with -s"),
+		OPT_CALL(0, "pretty", REQUIRED, parse_pretty, &cmd->raw_threads, "STYLE",
+			 "of those: normal, or raw for a line each"),
+		OPT_ALWAYS('m', "modules", "name the code of modules (always on)"),
+		DECODING_OPTIONS(&cmd->input),
+		OPT_IDLE(0, "samples", REQUIRED, "N", "they are for perf's interactive view"),
 		OPT_REFUSED(
-			"m:modules T:threads pretty tui gtk source asm-raw M:disassembler-style prefix prefix-strip branch-history objdump addr2line mem-mode samples itrace show-ref-call-graph stitch-lbr socket-filter percent-type switch-on switch-off show-on-off-events total-cycles"),
+			"tui gtk source asm-raw M:disassembler-style prefix prefix-strip objdump percent-type"),
 		OPT_END(),
 	};
 	int words;
@@ -287,6 +327,7 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 		usage_error("unexpected argument '%s'; -i names a recording", argv[1]);
 	if (!stdio)
 		usage_error("--no-stdio is not supported: there is no interactive view");
+	cmd->input.options.filters.has_socket &= cmd->input.options.filters.socket >= 0;
 	check_options(cmd);
 	if (file_order || cmd->stats)
 		cmd->input.options.order = ORDER_OF_FILE;
@@ -300,6 +341,12 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 	notice_idle_options(cmd);
 	view->graph.callers_first |= view->children && !view->graph.order_given;
 	view->force_group &= view->group;
+	if (view->branch_history) {
+		view->graph.key = GRAPH_BY_ADDRESS;
+		view->sort = view->sort ?: "srcline,symbol,dso";
+	}
+	if (cmd->raw_threads && !cmd->threads && !view->quiet)
+		message("--pretty has no effect without -T");
 	if (cmd->header.full && !cmd->show_header && !cmd->header.only && !view->quiet)
 		message("-I has no effect without --header or --header-only");
 	view->filters = filters_given(&cmd->input.options.filters);

@@ -38,19 +38,27 @@ static bool fields_fit(const struct events *events)
 static int fit_view(struct report_command *cmd, const struct recording *rec, struct error *err)
 {
 	bool has_stacks = events_have(&rec->events, PERF_SAMPLE_CALLCHAIN);
-	bool off_cpu = cmd->input.off_cpu;
+	bool off_cpu = cmd->input.off_cpu, wants_history = cmd->view.branch_history;
 	struct view *view = &cmd->view;
 
 	if (!cmd->branches_given && !off_cpu)
 		view->branches = feature_present(rec, FEATURE_BRANCH_STACK) &&
 				 !events_have(&rec->events, PERF_SAMPLE_STACK_USER);
+	view->branches &= !view->branch_history;
+	if (view->memory && view->branches)
+		return fail(err, "--mem-mode cannot count branches; add --no-branch-stack");
+	if (cmd->total_cycles && !view->branches && !view->quiet)
+		message("--total-cycles has no effect without branch stacks; record with -b");
+	cmd->total_cycles &= view->branches;
 	if (view->children && cmd->children_given && rec->is_pipe && !view->quiet)
 		message("a pipe gets no Children column, as in perf; 'perfx-read repair' makes a file of it");
-	view->children &= has_stacks && !view->branches && !view->hierarchy;
+	view->children &= has_stacks && !view->branches && !view->hierarchy && !view->memory;
 	if (off_cpu)
 		view->default_sort = "comm,state,preemptor,dso,symbol";
 	else if (view->branches)
 		view->default_sort = "comm,dso_from,symbol_from,symbol_to,cycles";
+	else if (view->memory)
+		view->default_sort = MEMORY_SORT;
 	else if (only_tracepoints(&rec->events))
 		view->default_sort = view->style.raw_trace && fields_fit(&rec->events) ?
 					     "trace_fields" :
@@ -66,9 +74,13 @@ static int fit_view(struct report_command *cmd, const struct recording *rec, str
 	if (view->branches && !events_have(&rec->events, PERF_SAMPLE_BRANCH_STACK))
 		return fail(err, "-b: %s has no branch stacks; record with perf record -b",
 			    rec->path);
-	if (has_stacks)
+	if (view->memory && !events_have(&rec->events, PERF_SAMPLE_DATA_SRC))
+		return fail(err, "--mem-mode: %s has no memory accesses; record with -d",
+			    rec->path);
+	view->branch_history &= events_have(&rec->events, PERF_SAMPLE_BRANCH_STACK);
+	if (has_stacks || view->branch_history)
 		return 0;
-	if (needs_all(view->needs, NEEDS_PARENT) || view->ignore_callees ||
+	if (needs_all(view->needs, NEEDS_PARENT) || view->ignore_callees || wants_history ||
 	    (cmd->graph_given && view->graph.mode != GRAPH_NONE))
 		return fail(err, "%s has no call graphs to show or sort by; record with -g",
 			    rec->path);
@@ -122,7 +134,7 @@ static void keep_event(const struct hists *hists, const struct events *events, c
 }
 
 static void show(struct report_command *cmd, struct profile *profile, const struct hists *hists,
-		 const struct tally *tally)
+		 const struct tally *tally, const struct report_extras *extras)
 {
 	struct stream *stream = &cmd->input.stream;
 
@@ -132,7 +144,7 @@ static void show(struct report_command *cmd, struct profile *profile, const stru
 	if (cmd->json)
 		print_report_json(&cmd->input.out, profile, hists, stream);
 	else if (profile->samples)
-		print_report(&cmd->input.out, profile, hists, tally);
+		print_report(&cmd->input.out, profile, hists, tally, extras);
 	sink_flush(&cmd->input.out);
 	if (cmd->view.quiet || cmd->input.out.errnum)
 		return;
@@ -144,11 +156,34 @@ static void show(struct report_command *cmd, struct profile *profile, const stru
 	message_unnamed(profile->unnamed_samples, profile->samples);
 }
 
+/* What is gathered beside the tally. */
+struct watched {
+	struct blocks blocks;
+	struct readings readings;
+};
+
+static bool watch_samples(void *watched, const struct sample *samples, size_t count)
+{
+	return blocks_add(&((struct watched *)watched)->blocks, samples, count);
+}
+
+static bool watch_record(void *watched, const struct record *record)
+{
+	return readings_take(&((struct watched *)watched)->readings, record);
+}
+
 static void report_histogram(struct report_command *cmd, struct error *err)
 {
 	struct stream *stream = &cmd->input.stream;
 	struct profile profile = { .view = &cmd->view };
-	struct tally_options options = { .max_stack = cmd->max_stack };
+	struct watched watched = { .blocks.stream = stream };
+	const struct consumer watcher = { &watched,
+					  .samples = cmd->total_cycles ? watch_samples : NULL,
+					  .before = cmd->threads ? watch_record : NULL };
+	const struct report_extras extras = { cmd->total_cycles ? &watched.blocks : NULL,
+					      cmd->threads ? &watched.readings : NULL,
+					      cmd->raw_threads };
+	struct tally_options options = { .max_stack = cmd->max_stack, .watcher = &watcher };
 	struct extractor extractor = { .style = &cmd->view.style };
 	struct hists hists;
 	struct tally tally;
@@ -163,11 +198,13 @@ static void report_histogram(struct report_command *cmd, struct error *err)
 		    !(cmd->view.group && (cmd->view.force_group || hists_have_groups(&hists))))
 			error_set(err, "--group-sort-idx needs a group; add --group");
 		else if (!require_event(&stream->rec, cmd->event, err))
-			show(cmd, &profile, &hists, &tally);
+			show(cmd, &profile, &hists, &tally, &extras);
 	}
 	profile_free(&profile);
 	tally_free(&tally);
 	extractor_free(&extractor);
+	blocks_free(&watched.blocks);
+	readings_free(&watched.readings);
 }
 
 static void report(struct report_command *cmd, struct error *err)

@@ -7,12 +7,16 @@
 #include "views/dump/dump.h"
 #include "aggregate/view.h"
 
+#define MEMORY_SORT \
+	"local_weight,mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,local_ins_lat,local_p_stage_cyc"
+
 struct report_command {
 	struct input input;
 	struct field_table fields;
 	struct view view;
 	struct header_view header;
 	bool show_header, dump, stats, tasks, mmaps, json;
+	bool threads, raw_threads, total_cycles;
 	bool graph_given, children_given, branches_given;
 	const char *event;
 	int max_stack;

@@ -88,6 +88,40 @@ static void ipc_json(struct text *out __maybe_unused, struct cell cell __maybe_u
 {
 }
 
+static union value address_of_hit(struct extractor *with __maybe_unused, struct cell cell)
+{
+	return (union value){ .word = frame_of(cell)->at.ip };
+}
+
+static int address_identify(struct cell a, struct cell b)
+{
+	return compare_names(frame_dso_name(frame_of(b), b.style), frame_dso_name(frame_of(a), a.style)) ?:
+		       compare(a.value.number, b.value.number);
+}
+
+/* perf makes room for an address, but for no name. */
+static size_t address_measure(struct cell cell)
+{
+	return frame_of(cell)->name ? 0 : LEVEL_WIDTH + ADDRESS_WIDTH;
+}
+
+/* The level is the sample's, as in perf. */
+static void address_text(struct text *out, struct cell cell, int width)
+{
+	const struct frame *frame = frame_of(cell);
+
+	frame_text(out, frame,
+		   (struct frame_look){ .address = frame->at.offset,
+					.level = location_level(&cell.hit->frame.at) },
+		   width);
+	if (frame->symbol && !frame->symbol->is_variable && frame_symbol_offset(frame))
+		text_printf(out, "+0x%llx", frame_symbol_offset(frame));
+}
+
+#define ADDRESS_KEY                                                                          \
+	.kind = FIELD_NUMBER, .needs = NEEDS_BRANCH, .of_hit = address_of_hit,               \
+	.identify = address_identify, .order = address_identify, .measure = address_measure, \
+	.text = address_text, .json = address_json
 #define IPC_KEY                                                                          \
 	BY_FUNCTION, .order = symbol_identify, .measure = ipc_measure, .text = ipc_text, \
 		     .json = ipc_json
@@ -200,6 +234,20 @@ const struct field branch_keys[] = {
 		.title = IPC_TITLE,
 		.needs = NEEDS_BRANCH,
 		IPC_KEY,
+	},
+	{
+		.name = "addr_from",
+		.title = "Source Address",
+		.help = "the address that a branch left",
+		.end = END_FROM,
+		ADDRESS_KEY,
+	},
+	{
+		.name = "addr_to",
+		.title = "Target Address",
+		.help = "the address that a branch entered",
+		.end = END_TO,
+		ADDRESS_KEY,
 	},
 	{},
 };

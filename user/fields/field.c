@@ -3,12 +3,36 @@
 #include "fields/field.h"
 
 #include "base/json.h"
+#include "format/cpu-names.h"
 
 int compare_names(const char *a, const char *b)
 {
 	if (a == b)
 		return 0;
 	return a && b ? strcmp(a, b) : compare(!a, !b);
+}
+
+int compare_words(struct cell a, struct cell b)
+{
+	return compare(a.value.word, b.value.word);
+}
+
+void text_number_on_left(struct text *out, struct cell cell, int width)
+{
+	text_u64(out, cell.value.word, -width);
+}
+
+void page_size_text(struct text *out, struct cell cell, int width)
+{
+	size_t start = out->n;
+
+	text_page_size(out, cell.value.word);
+	text_repeat(out, ' ', width - (int)(out->n - start));
+}
+
+void address_json(struct text *out, struct cell cell)
+{
+	json_address(out, cell.field->name, cell.value.word);
 }
 
 int cell_compare(struct cell a, struct cell b)
@@ -71,6 +95,13 @@ const char *extractor_keep(struct extractor *with)
 
 	with->scratch.n = 0;
 	return copy;
+}
+
+union value extractor_intern(struct extractor *with, const void *bytes, size_t size)
+{
+	u32 id = intern(&with->names, bytes, size);
+
+	return (union value){ .pointer = with->names.items.v[id].key };
 }
 
 void extractor_free(struct extractor *with)

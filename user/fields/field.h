@@ -20,6 +20,8 @@ enum field_needs {
 	NEEDS_BRANCH = 1 << 4, /* each branch of a sample is counted, in place of the sample */
 	NEEDS_WAIT = 1 << 5,
 	NEEDS_ONE_RECORDING = 1 << 6, /* its values mean nothing in another */
+	NEEDS_MEMORY = 1 << 7, /* a sample's weight is counted, in place of its period */
+	NEEDS_WEIGHTS = 1 << 8, /* for an amount */
 };
 
 /* It has no padding, so that it can be hashed. */
@@ -43,7 +45,8 @@ struct hit {
 };
 
 struct amounts {
-	u64 period, count, sys, user;
+	u64 period, count, sys, user, guest_sys, guest_user;
+	u64 weights[3];
 	u64 with_children; /* the period, and that of all that was called */
 };
 
@@ -69,6 +72,7 @@ struct cell {
 	const struct field_style *style;
 	const struct hit *hit;
 	union value value;
+	u64 samples; /* of the row, once it has been counted */
 };
 
 /* What values are made with. Set the first two, and zero the rest; ->stream may change later. */
@@ -104,6 +108,7 @@ struct field {
 	size_t (*measure)(struct cell cell);
 	void (*text)(struct text *out, struct cell cell, int width);
 	void (*json)(struct text *out, struct cell cell);
+	int least_width;
 	const char *absent; /* the text for a NULL name */
 	bool descending, title_on_right;
 	enum filtered filter; /* the kind that selects by this key */
@@ -118,6 +123,8 @@ struct field {
 	/* Amounts. */
 	size_t offset; /* in struct amounts */
 	bool is_share; /* of the table's period */
+	bool is_mean; /* shown for each sample */
+	const char *other_names[2];
 	int width;
 };
 
@@ -130,7 +137,7 @@ static inline bool field_is_key(const struct field *field)
 static inline bool field_is_comparable(const struct field *field)
 {
 	return field_is_key(field) &&
-	       !(field->needs & (NEEDS_ONE_RECORDING | NEEDS_BRANCH | NEEDS_WAIT));
+	       !(field->needs & (NEEDS_ONE_RECORDING | NEEDS_BRANCH | NEEDS_WAIT | NEEDS_MEMORY));
 }
 
 static inline bool field_applies(const struct field *field, const struct event *event)
@@ -147,6 +154,13 @@ static inline bool needs_all(unsigned int needs, enum field_needs what)
 static inline u64 field_amount(const struct field *field, const struct amounts *amounts)
 {
 	return amounts ? load_u64((const u8 *)amounts + field->offset) : 0;
+}
+
+static inline double field_mean(const struct field *field, const struct amounts *amounts)
+{
+	return amounts && amounts->count ?
+		       (double)field_amount(field, amounts) / (double)amounts->count :
+		       0;
 }
 
 static inline u64 cell_hash(struct cell cell)
@@ -172,7 +186,17 @@ void cell_json(struct text *out, struct cell cell);
 const char *extractor_share(struct extractor *with, const char *string);
 /* The extractor's copy of ->scratch, which is emptied. */
 const char *extractor_keep(struct extractor *with);
+/* The extractor's copy of @size bytes, so that equal ones have equal addresses. */
+union value extractor_intern(struct extractor *with, const void *bytes, size_t size);
 void extractor_free(struct extractor *with);
+
+/* For ->order: numbers as unsigned. */
+int compare_words(struct cell a, struct cell b);
+/* For ->text: a number on the left, and the size of a page. */
+void text_number_on_left(struct text *out, struct cell cell, int width);
+void page_size_text(struct text *out, struct cell cell, int width);
+/* For ->json. */
+void address_json(struct text *out, struct cell cell);
 
 /* NULL comes last. */
 int compare_names(const char *a, const char *b);

@@ -4,12 +4,9 @@
 #include "base/json.h"
 #include "symbols/srcline.h"
 
-#define ADDRESS_DIGITS 16
-#define ADDRESS_WIDTH  (2 + ADDRESS_DIGITS)
-#define LEVEL_WIDTH    4 /* "[k] " */
-#define ORIGIN_WIDTH   3 /* " B " */
+#define ORIGIN_WIDTH 3 /* " B " */
 
-static const struct frame *frame_of(struct cell cell)
+const struct frame *frame_of(struct cell cell)
 {
 	if (likely(cell.field->end == END_NONE))
 		return &cell.hit->frame;
@@ -91,17 +88,16 @@ size_t symbol_measure(struct cell cell)
 	       (cell.style->verbose ? ADDRESS_WIDTH + ORIGIN_WIDTH : 0);
 }
 
-void symbol_text(struct text *out, struct cell cell, int width)
+void frame_text(struct text *out, const struct frame *frame, struct frame_look look, int width)
 {
-	const struct frame *frame = frame_of(cell);
-	u64 address = shown_address(cell);
+	const u64 address = look.address;
 	size_t start = out->n;
 	char *at;
 
-	if (cell.style->verbose)
+	if (look.verbose)
 		text_printf(out, "%-#*llx %c ", ADDRESS_WIDTH, address, frame_origin(frame));
 	at = text_room(out, LEVEL_WIDTH + ADDRESS_WIDTH);
-	at = put_bytes(at, (char[]){ '[', location_level(&frame->at), ']', ' ' }, LEVEL_WIDTH);
+	at = put_bytes(at, (char[]){ '[', look.level, ']', ' ' }, LEVEL_WIDTH);
 	if (!frame->name)
 		at = put_hex_zeros(address ? put_literal(at, "0x") : at, address, ADDRESS_DIGITS);
 	text_end(out, at);
@@ -115,6 +111,16 @@ void symbol_text(struct text *out, struct cell cell, int width)
 			 strnlen(frame->name, width < 0 ? SIZE_MAX / 2 : (size_t)width));
 	if (frame->inlined)
 		text_puts(out, " (inlined)");
+}
+
+void symbol_text(struct text *out, struct cell cell, int width)
+{
+	const struct frame *frame = frame_of(cell);
+
+	frame_text(out, frame,
+		   (struct frame_look){ shown_address(cell), location_level(&frame->at),
+					cell.style->verbose },
+		   width);
 }
 
 void frame_json(struct text *out, const struct frame *frame, u64 address)

@@ -5,6 +5,12 @@
 
 #include "fields/field.h"
 
+#define ADDRESS_DIGITS 16
+#define ADDRESS_WIDTH  (2 + ADDRESS_DIGITS)
+#define LEVEL_WIDTH    4 /* "[k] " */
+
+const struct frame *frame_of(struct cell cell);
+
 union value dso_of_hit(struct extractor *with, struct cell cell);
 size_t dso_measure(struct cell cell);
 
@@ -22,6 +28,14 @@ union value srcline_of_hit(struct extractor *with, struct cell cell);
 #define BY_FUNCTION .of_hit = symbol_of_hit, .hash = symbol_hash, .identify = symbol_identify
 #define SYMBOL_KEY  BY_FUNCTION, .measure = symbol_measure, .text = symbol_text, .json = symbol_json
 
+struct frame_look {
+	u64 address; /* stands in for a name */
+	char level;
+	bool verbose;
+};
+
+/* "[k] name", cut to @width. */
+void frame_text(struct text *out, const struct frame *frame, struct frame_look look, int width);
 /* The members that say which function it is. @address stands in for a name. */
 void frame_json(struct text *out, const struct frame *frame, u64 address);
 /* NULL without a binary. */

@@ -111,11 +111,6 @@ static union value time_of_sample(struct extractor *with, const struct field *fi
 	return (union value){ .word = time - time % with->style->time_quantum };
 }
 
-static int time_compare(struct cell a, struct cell b)
-{
-	return compare(a.value.word, b.value.word);
-}
-
 static size_t time_measure(struct cell cell)
 {
 	return cell.style->nanoseconds ? 16 : 12;
@@ -268,7 +263,7 @@ const struct field sample_keys[] = {
 		.kind = FIELD_NUMBER,
 		.needs = NEEDS_ONE_RECORDING,
 		.of_sample = time_of_sample,
-		.order = time_compare,
+		.order = compare_words,
 		.measure = time_measure,
 		.text = time_text,
 		.json = time_json,

@@ -9,14 +9,22 @@ enum amount {
 	AMOUNT_OVERHEAD,
 	AMOUNT_SYS,
 	AMOUNT_USER,
+	AMOUNT_GUEST_SYS,
+	AMOUNT_GUEST_USER,
 	AMOUNT_CHILDREN,
 	AMOUNT_SAMPLES,
 	AMOUNT_PERIOD,
+	AMOUNT_WEIGHT,
+	AMOUNT_INSTRUCTION_LATENCY,
+	AMOUNT_RETIRE_LATENCY,
 	AMOUNTS,
 };
 
 /* The parts of the table. Each ends with an entry that has no name. */
-extern const struct field sample_keys[], branch_keys[], wait_keys[], amount_fields[AMOUNTS + 1];
+extern const struct field sample_keys[], detail_keys[], branch_keys[], memory_keys[], wait_keys[];
+extern const struct field amount_fields[AMOUNTS + 1];
+/* In no table: a sample's whole word of weights, from which those amounts are summed. */
+extern const struct field weights_key;
 
 /* In the order in which abbreviations match. */
 struct field_table {

@@ -29,6 +29,8 @@ struct sample_tail {
 	const struct perf_branch_entry *branches;
 	const u64 *branch_counters;
 	u64 branch_count, branch_hw_index;
+	const struct perf_branch_entry *stitched; /* calls outside those; see stream/stitch.h */
+	u64 stitched_count;
 	struct sample_regs user_regs, intr_regs;
 	const u8 *stack; /* in the recorder's byte order */
 	u64 stack_size;
@@ -100,6 +102,29 @@ static __always_inline bool record_decode(struct record *record, struct event *e
 	}
 	record_decode_fixed(record, (const u8 *)header, event->layout.in_sample, 1);
 	return !record->has_tail || sample_decode_tail(record);
+}
+
+struct weights {
+	u64 total;
+	u16 instruction, retirement;
+};
+
+static inline struct weights weights_in(const struct event *event, u64 word)
+{
+	if (!event_has(event, PERF_SAMPLE_WEIGHT_STRUCT))
+		return (struct weights){ .total = word };
+	return (struct weights){ (u32)word, (u16)(word >> 32), (u16)(word >> 48) };
+}
+
+static inline struct weights weights_of(const struct record *sample)
+{
+	return weights_in(sample->event, sample->tail.weight);
+}
+
+static inline bool has_lbr_stack(const struct event *event)
+{
+	return event_has(event, PERF_SAMPLE_BRANCH_STACK) &&
+	       event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
 }
 
 struct sample_value sample_read_value(const struct record *sample, u64 index);

@@ -3,6 +3,7 @@
 
 #include "format/bounds.h"
 #include "format/file-notes.h"
+#include "format/topology.h"
 
 struct cursor feature_cursor(const struct recording *rec, enum feature feature)
 {
@@ -152,6 +153,9 @@ static bool take_effect(struct recording *rec, u32 feature, u64 offset)
 		break;
 	case FEATURE_NRCPUS:
 		take_cpus(rec, &c, offset);
+		break;
+	case FEATURE_CPU_TOPOLOGY:
+		topology_take(rec);
 		break;
 	case FEATURE_EVENT_DESC:
 		/* perf gives up at hiperf's command line, and names those events by their attrs. */

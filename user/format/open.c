@@ -266,6 +266,7 @@ void recording_close(struct recording *rec)
 	text_free(&rec->joined);
 	vec_free(&rec->build_ids);
 	vec_free(&rec->notes);
+	vec_free(&rec->sockets);
 	interner_free(&rec->note_keys);
 	faults_free(&rec->faults);
 	events_free(&rec->events);

@@ -51,6 +51,7 @@ struct recording {
 	struct interner note_keys;
 	const char *arch; /* "x86_64", or NULL */
 	u32 cpus_available, cpus_online;
+	VEC(s32) sockets; /* by CPU */
 
 	u64 counts[RECORD_TOOL_END]; /* records read, by type; [0] counts them all */
 	u64 unknown_records;

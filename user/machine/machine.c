@@ -203,6 +203,14 @@ static void apply_comm(struct machine *machine, const struct comm_record *comm)
 	thread->process->execs++;
 }
 
+static void apply_namespaces(struct machine *machine, const struct namespaces_record *record)
+{
+	struct thread *thread = machine_thread(machine, (s32)record->pid, (s32)record->tid);
+
+	if (record->count > CGROUP_NS_INDEX)
+		thread->cgroup_namespace = record->links[CGROUP_NS_INDEX];
+}
+
 static void take_build_ids(struct machine *machine)
 {
 	while (machine->build_ids_seen < machine->rec->build_ids.n)
@@ -213,7 +221,6 @@ static void take_build_ids(struct machine *machine)
 void machine_apply(struct machine *machine, const struct record *record)
 {
 	const void *body = record->stored.header;
-	const struct namespaces_record *namespaces = body;
 	const struct cgroup_record *cgroup = body;
 	const struct task_record *task = body;
 
@@ -232,7 +239,7 @@ void machine_apply(struct machine *machine, const struct record *record)
 		end_task(machine, (s32)task->tid);
 		break;
 	case PERF_RECORD_NAMESPACES:
-		machine_thread(machine, (s32)namespaces->pid, (s32)namespaces->tid);
+		apply_namespaces(machine, body);
 		break;
 	case PERF_RECORD_KSYMBOL:
 		kernel_apply_ksymbol(&machine->kernel, &machine->dsos, body);

@@ -33,6 +33,7 @@ struct thread {
 	/* Its first name, by which perf's report calls the samples taken before it had one. */
 	const char *first_comm;
 	struct process *process; /* NULL once another thread has its tid */
+	struct perf_ns_link_info cgroup_namespace; /* zeros unless a NAMESPACES record told */
 	char placeholder[16];
 };
 

@@ -4,11 +4,14 @@
 #include <ctype.h>
 
 #include "base/list.h"
+#include "format/topology.h"
 
 #define FILE_PREFIX "file://"
 
 struct filter {
 	struct filter_options options;
+	const struct recording *rec;
+	struct event_switch event_switch;
 	struct time_ranges times;
 	struct numbers cpus, pids, tids;
 	struct interner comms, dsos, symbols;
@@ -124,7 +127,8 @@ static int check_cpus(const struct filter *filter, const struct recording *rec, 
 
 int filter_fit_events(struct filter *filter, const struct recording *rec, struct error *err)
 {
-	return field_filter_fit(&filter->fields, rec, err);
+	return field_filter_fit(&filter->fields, rec, err) ?:
+		       switch_check(&filter->options.switching, rec, err);
 }
 
 static int check_fields(struct filter *filter, const struct recording *rec, struct error *err)
@@ -140,6 +144,7 @@ struct filter *filter_new(const struct filter_options *options, const struct rec
 	struct filter *filter = xcalloc(1, sizeof(*filter));
 
 	filter->options = *options;
+	filter->rec = rec;
 	if (numbers_parse(&filter->cpus, "-C", options->cpus, err) ||
 	    numbers_parse(&filter->pids, "--pid", options->pids, err) ||
 	    numbers_parse(&filter->tids, "--tid", options->tids, err) ||
@@ -159,6 +164,7 @@ struct filter *filter_new(const struct filter_options *options, const struct rec
 void filter_free(struct filter *filter)
 {
 	vec_free(&filter->times);
+	vec_free(&filter->event_switch.roles);
 	vec_free(&filter->cpus);
 	vec_free(&filter->pids);
 	vec_free(&filter->tids);
@@ -180,7 +186,8 @@ bool filter_is_active(const struct filter *filter)
 	const struct filter_options *options = &filter->options;
 
 	return options->time || options->cpus || options->pids || options->tids || options->comms ||
-	       options->dsos || options->symbols || options->fields.n;
+	       options->dsos || options->symbols || options->fields.n || options->has_socket ||
+	       switch_is_given(&options->switching);
 }
 
 static bool skips_time(const struct filter *filter, u64 time)
@@ -190,6 +197,13 @@ static bool skips_time(const struct filter *filter, u64 time)
 			return false;
 	}
 	return filter->times.n && time;
+}
+
+static bool is_switched_off(struct filter *filter, const struct record *sample)
+{
+	return switch_is_given(&filter->options.switching) &&
+	       switch_discards(&filter->event_switch, &filter->options.switching,
+			       &filter->rec->events, sample->event);
 }
 
 bool filter_skips_cpu(const struct filter *filter, s32 cpu)
@@ -212,15 +226,18 @@ static bool wants_address(const struct filter *filter, u64 ip)
 	return false;
 }
 
-unsigned int filter_judge_sample(const struct filter *filter, const struct sample *sample)
+unsigned int filter_judge_sample(struct filter *filter, const struct sample *sample)
 {
 	const struct record *record = sample->record;
 	unsigned int verdict = 0;
 
-	if (skips_time(filter, record->time))
+	if (skips_time(filter, record->time) || is_switched_off(filter, record))
 		verdict |= FILTERED_TIME;
 	if (filter_skips_cpu(filter, record->cpu))
 		verdict |= FILTERED_CPU;
+	if (filter->options.has_socket &&
+	    recorded_socket(filter->rec, record->cpu) != filter->options.socket)
+		verdict |= FILTERED_SOCKET;
 	if (filter_rejects_task(filter, sample->thread->pid, sample->thread->tid, sample->comm))
 		verdict |= FILTERED_THREAD;
 	if (filter->options.fields.n && field_filter_rejects(&filter->fields, sample))

@@ -3,6 +3,7 @@
 #ifndef PERFX_STREAM_FILTER_H
 #define PERFX_STREAM_FILTER_H
 
+#include "stream/event-switch.h"
 #include "stream/field-filter.h"
 #include "stream/time-ranges.h"
 #include "symbols/symbols.h"
@@ -11,6 +12,9 @@
 struct filter_options {
 	const char *time, *cpus, *pids, *tids, *comms, *dsos, *symbols;
 	struct field_expressions fields;
+	struct switch_options switching;
+	int socket;
+	bool has_socket;
 	u64 address_range; /* how many bytes an address among the symbols stands for */
 	bool relative_time; /* seconds count from the first sample */
 };
@@ -22,18 +26,20 @@ enum filtered {
 	FILTERED_THREAD = 1 << 0,
 	FILTERED_DSO = 1 << 1,
 	FILTERED_SYMBOL = 1 << 2,
-	FILTERED_TIME = 1 << 3,
+	FILTERED_SOCKET = 1 << 3,
 	FILTERED_CPU = 1 << 4,
 	FILTERED_OTHERWISE = 1 << 5, /* for a consumer's own reasons */
 	/* No reason, but a fact that filter_judge_place() needs: -S names the sample's address. */
 	AT_WANTED_ADDRESS = 1 << 6,
 	FILTERED_GUEST = 1 << 7, /* no option asks for guests */
 	FILTERED_FIELDS = 1 << 8,
+	FILTERED_TIME = 1 << 9, /* or switched off then */
 
 	FILTERED_PLACE = FILTERED_DSO | FILTERED_SYMBOL,
 	/* perf acts as if these samples had not been recorded. */
 	FILTERED_UNSEEN = FILTERED_TIME | FILTERED_CPU | FILTERED_FIELDS,
-	FILTERED_ANYHOW = FILTERED_THREAD | FILTERED_PLACE | FILTERED_UNSEEN | FILTERED_GUEST,
+	FILTERED_ANYHOW = FILTERED_THREAD | FILTERED_SOCKET | FILTERED_PLACE | FILTERED_UNSEEN |
+			  FILTERED_GUEST,
 };
 
 /* Fails for bad syntax, and for a filter that @rec has no data for. */
@@ -48,8 +54,8 @@ int filter_fit_events(struct filter *filter, const struct recording *rec, struct
 
 bool filter_is_active(const struct filter *filter);
 
-/* All of a verdict that needs no symbols. */
-unsigned int filter_judge_sample(const struct filter *filter, const struct sample *sample);
+/* All of a verdict that needs no symbols. Call it for each sample in turn. */
+unsigned int filter_judge_sample(struct filter *filter, const struct sample *sample);
 /* The rest, added to that. Any location in the sample's function will do. */
 unsigned int filter_judge_place(const struct filter *filter, struct symbols *symbols,
 				const struct location *at, unsigned int verdict);

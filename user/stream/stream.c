@@ -180,11 +180,13 @@ static __always_inline bool take_sample(struct run_state *run, struct record *re
 		return true;
 	if (unlikely(settles_thread(&stream->machine, record)) && !flush_batch(run))
 		return false;
-	if (likely(!record->tail.read.words)) {
+	if (likely(!record->tail.read.words && !stream->options.stitches)) {
 		add_sample(run, record);
 		return true;
 	}
-	/* Each counter value changes the record, so it cannot wait for the next. */
+	if (stream->options.stitches)
+		stitch(&stream->stitcher, &stream->rec, record);
+	/* That, and each counter value, changes the record, so it cannot wait for the next. */
 	sample_for_each_value(record, &stream->rec.events) {
 		add_sample(run, record);
 		if (!flush_batch(run))
@@ -356,6 +358,7 @@ void stream_close(struct stream *stream)
 	symbols_free(stream->symbols);
 	if (stream->tracepoints)
 		tracepoints_free(stream->tracepoints);
+	stitcher_free(&stream->stitcher);
 	deferred_free(&stream->deferred);
 	guests_free(&stream->guests);
 	kernel_names_free(&stream->names);

@@ -13,6 +13,7 @@
 #include "stream/generated.h"
 #include "stream/guests.h"
 #include "stream/kernel-names.h"
+#include "stream/stitch.h"
 #include "trace/tracepoints.h"
 
 enum stream_order {
@@ -26,6 +27,7 @@ struct stream_options {
 	enum stream_order order;
 	enum exited exited;
 	unsigned int threads; /* 0: one for each CPU */
+	bool stitches;
 	struct symbol_options symbols;
 	struct filter_options filters;
 };
@@ -82,6 +84,7 @@ struct stream {
 	struct generated generated;
 	struct guests guests;
 	struct deferred deferred;
+	struct stitcher stitcher;
 	u64 samples;
 };
 

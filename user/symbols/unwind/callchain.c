@@ -56,6 +56,10 @@ static bool take_lbr_stack(struct callchain *chain, const struct sample_tail *ta
 		call.ip = load_u64(i ? &tail->branches[i - 1].from : &tail->branches->to);
 		vec_push(chain, call);
 	}
+	for (size_t i = 0; i < tail->stitched_count; i++) {
+		call.ip = tail->stitched[i].from;
+		vec_push(chain, call);
+	}
 	return true;
 }
 
@@ -77,12 +81,6 @@ static void add_leaf_caller(struct symbols *symbols, const struct sample *sample
 	chain->v[leaf + 1].ip = caller;
 }
 
-static bool has_lbr_stack(const struct record *sample)
-{
-	return event_has(sample->event, PERF_SAMPLE_BRANCH_STACK) &&
-	       sample->event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
-}
-
 void callchain_of(struct symbols *symbols, const struct sample *sample, u32 max_stack,
 		  bool keep_outer, struct callchain *chain)
 {
@@ -90,7 +88,8 @@ void callchain_of(struct symbols *symbols, const struct sample *sample, u32 max_
 
 	chain->n = 0;
 	chain->end = CHAIN_AS_RECORDED;
-	if (likely(!has_lbr_stack(sample->record)) || !take_lbr_stack(chain, tail, max_stack)) {
+	if (likely(!has_lbr_stack(sample->record->event)) ||
+	    !take_lbr_stack(chain, tail, max_stack)) {
 		take_callchain(chain, tail->chain, tail->chain_len,
 			       keep_outer ? tail->chain_len : max_stack);
 		if (chain->n > max_stack) {

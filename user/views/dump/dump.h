@@ -3,7 +3,7 @@
 #ifndef PERFX_VIEWS_DUMP_DUMP_H
 #define PERFX_VIEWS_DUMP_DUMP_H
 
-#include "views/cpu-names.h"
+#include "format/cpu-names.h"
 #include "views/header/header.h"
 
 struct dump_options {

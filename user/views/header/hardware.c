@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The header features that describe CPUs, memory and PMUs. */
 #include "format/pmus.h"
-#include "views/cpu-names.h"
+#include "format/cpu-names.h"
+#include "format/topology.h"
 #include "views/header/parts.h"
 #include "views/ranges.h"
 
-#define STRING_PADDING		64
 #define CACHE_VERSION		1
 #define MEMORY_TOPOLOGY_VERSION 1
 #define MEMORY_BLOCK_LIST_MAX	99 /* characters; perf cuts the list there */
@@ -24,16 +24,6 @@ static u32 put_siblings(struct text *out, struct cursor *list, const char *label
 	return count;
 }
 
-/* The room that a counted list of strings takes if it is padded as perf pads it. */
-static u64 padded_size(struct cursor list)
-{
-	u64 size = sizeof(u32);
-
-	for (u32 left = cursor_u32(&list); left && !list.failed; left--)
-		size += sizeof(u32) + ALIGN(strlen(feature_string(&list)) + 1, STRING_PADDING);
-	return size;
-}
-
 /*
  * The feature grew twice: sockets and threads; then a core and socket for each CPU; then dies, and
  * a die for each CPU. In a pipe, up to 7 bytes of padding may follow any of these.
@@ -41,14 +31,12 @@ static u64 padded_size(struct cursor list)
 void header_cpu_topology(struct feature_printer *p)
 {
 	u32 cpus = p->rec->cpus_available;
-	struct cursor sockets = p->body, threads, cores;
-	bool has_cores, has_dies;
+	struct cursor threads, cores = topology_cores(p->rec);
+	bool has_cores = !cores.failed, has_dies;
 
 	put_siblings(p->out, &p->body, "sockets");
 	threads = p->body;
 	put_siblings(NULL, &p->body, NULL);
-	cores = p->body;
-	has_cores = p->body.size >= padded_size(sockets) + padded_size(threads) + 2 * sizeof(u32);
 	if (has_cores)
 		cursor_array(&p->body, cpus, 2 * sizeof(u32));
 	has_dies = has_cores && cursor_left(&p->body) >= sizeof(u32) &&

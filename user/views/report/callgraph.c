@@ -95,12 +95,15 @@ static void put_fork(const struct graph *graph, struct totals value, u64 total)
 }
 
 /* Frames that follow each other without a fork, one on each line. The first line is begun. */
-static void put_stretch(const struct graph *graph, const u32 *frames, size_t count)
+static void put_stretch(const struct graph *graph, const u32 *frames, size_t count,
+			const struct branch_counts *counts)
 {
 	for (size_t i = 0; i < count; i++) {
 		if (i)
 			put_levels(graph);
 		put_label(graph, frames[i]);
+		if (counts)
+			text_branch_counts(&graph->out->text, &counts[i]);
 		text_putc(&graph->out->text, '\n');
 	}
 }
@@ -140,7 +143,7 @@ static void put_level(struct graph *graph, const struct call_node *node, u64 tot
 		text_putc(&graph->out->text, '\n');
 		graph->continues.v[level] = i + 1 < node->child_count || rest.period;
 		put_fork(graph, branch->all, total);
-		put_stretch(graph, branch->frames, branch->length);
+		put_stretch(graph, branch->frames, branch->length, branch->counts);
 		put_level(graph, branch,
 			  is_fractal ? branch->all.period - branch->own.period : total);
 	}
@@ -154,14 +157,14 @@ static void put_level(struct graph *graph, const struct call_node *node, u64 tot
 }
 
 /* Frames that all of a row's samples pass through need no share. What follows hangs from them. */
-static void put_stem(struct graph *graph, const u32 *frames, size_t count)
+static void put_stem(struct graph *graph, const struct call_node *node, size_t first, size_t count)
 {
 	put_levels(graph);
 	text_puts(&graph->out->text, "|\n");
 	put_levels(graph);
 	text_puts(&graph->out->text, STEM_MARK);
 	graph->margin += strlen(STEM_MARK);
-	put_stretch(graph, frames, count);
+	put_stretch(graph, node->frames + first, count, node->counts ? node->counts + first : NULL);
 }
 
 static void put_tree(struct graph *graph, const struct call_node *root, u64 row_period, u64 total)
@@ -173,7 +176,7 @@ static void put_tree(struct graph *graph, const struct call_node *root, u64 row_
 	size_t stem = has_stem ? within_limit(graph, top->length - named) : 0;
 
 	if (stem)
-		put_stem(graph, top->frames + named, stem);
+		put_stem(graph, top, named, stem);
 	put_level(graph, top, graph->options->mode == GRAPH_FRACTAL ? row_period : total);
 	if (stem || top->child_count)
 		text_putc(&graph->out->text, '\n');

@@ -50,6 +50,7 @@ struct widths cell_widths(const struct profile *profile, const struct hist *hist
 	pool_for(profile->pool, count, measure_share, &job);
 	for (size_t slot = 0; slot < job.view->keys.n; slot++) {
 		widen(&widths, slot, strlen(job.view->keys.v[slot].field->title));
+		widen(&widths, slot, job.view->keys.v[slot].field->least_width);
 		for (size_t i = 0; i < count; i++)
 			widen(&widths, slot, job.shares[i].of[slot]);
 	}

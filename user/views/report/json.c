@@ -27,6 +27,8 @@ static void put_amounts(const struct writer *w, const struct entry *entry, const
 
 		if (field->is_share)
 			json_double(w->text, NULL, total ? 100.0 * amount / total : 0, 4);
+		else if (field->is_mean)
+			json_double(w->text, NULL, field_mean(field, entry_member(entry, i)), 4);
 		else
 			json_u64(w->text, NULL, amount);
 	}
@@ -61,12 +63,13 @@ static void put_graph(const struct writer *w, const struct call_node *parent)
 	json_close(w->text, ']');
 }
 
-static bool shows_share(const struct view *view, enum amount id)
+static bool shows_amount(const struct view *view, enum amount id)
 {
 	const struct field *field = &amount_fields[id];
 
-	return id == AMOUNT_OVERHEAD || (field->is_share && columns_find(&view->shown, field) &&
-					 (id != AMOUNT_CHILDREN || view->children));
+	return id == AMOUNT_OVERHEAD ||
+	       ((field->is_share || field->is_mean) && columns_find(&view->shown, field) &&
+		(id != AMOUNT_CHILDREN || view->children));
 }
 
 static void put_rows(struct writer *w, const struct entry *parent, u32 depth)
@@ -88,7 +91,7 @@ static void put_rows(struct writer *w, const struct entry *parent, u32 depth)
 		put_amounts(w, entry, "samples", AMOUNT_SAMPLES);
 		put_amounts(w, entry, "period", AMOUNT_PERIOD);
 		for (enum amount id = 0; id < AMOUNTS; id++) {
-			if (shows_share(w->view, id))
+			if (shows_amount(w->view, id))
 				put_amounts(w, entry, amount_fields[id].name, id);
 		}
 		if (entry->children.n)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "views/report/report.h"
 
-#include "views/cpu-names.h"
+#include "aggregate/branch-counts.h"
 #include "views/report/table.h"
 
 #define GROUP_NAME_MAX 511
@@ -45,6 +45,19 @@ static void put_event_names(struct text *text, const struct view *view, const st
 	text_putc(text, '\'');
 }
 
+static void put_sort_order(struct text *text, const struct view *view)
+{
+	bool adds = view->sort && view->sort[0] == '+';
+
+	text_puts(text, "# Sort order   : ");
+	if (!view->sort || adds)
+		text_puts(text, view->default_sort);
+	if (view->sort)
+		text_printf(text, "%s%s%s", adds ? "," : "", view->sort + adds,
+			    strstr(view->sort, "symbol") ? ",ipc_null" : "");
+	text_putc(text, '\n');
+}
+
 static void put_summary(struct text *text, const struct stream *stream, const struct view *view,
 			const struct hist *hist)
 {
@@ -59,48 +72,29 @@ static void put_summary(struct text *text, const struct stream *stream, const st
 	put_event_names(text, view, hist);
 	if (stream->options.filters.time)
 		text_printf(text, " (time slices: %s)", stream->options.filters.time);
-	text_printf(text, "\n# Event count (approx.): %llu\n#\n", sum.period);
-}
-
-enum {
-	COND_FORWARD,
-	COND_BACKWARD,
-	CROSS_4K,
-	CROSS_2M,
-	BY_TYPE,
-	BY_NEW_TYPE = BY_TYPE + 16,
-	BRANCH_KINDS = BY_NEW_TYPE + 16
-};
-
-static void count_branch(u64 *counts, const struct branch *branch, u64 count)
-{
-	u64 from = branch->from.ip, to = branch->to.ip;
-
-	if (branch->type == PERF_BR_UNKNOWN || !from)
-		return;
-	counts[branch->type == PERF_BR_EXTEND_ABI ? BY_NEW_TYPE + branch->new_type :
-						    BY_TYPE + branch->type] += count;
-	if (branch->type == PERF_BR_COND)
-		counts[to > from ? COND_FORWARD : COND_BACKWARD] += count;
-	if ((from ^ to) >> 12)
-		counts[(from ^ to) >> 21 ? CROSS_2M : CROSS_4K] += count;
-}
-
-static const char *statistic_name(u32 kind)
-{
-	static const char *const names[] = { "COND_FWD", "COND_BWD", "CROSS_4K", "CROSS_2M" };
-	struct perf_branch_entry entry = { .type = min_t(u32, kind - BY_TYPE, PERF_BR_EXTEND_ABI),
-					   .new_type = kind - BY_NEW_TYPE };
-
-	return kind < BY_TYPE ? names[kind] : branch_kind_name(load_u64(&entry.to + 1));
+	if (view->borrows_stacks && strstr(event_name(hist->event), "call-graph=no"))
+		text_puts(text, ", show reference callgraph");
+	text_printf(text, "\n# %s: %llu\n",
+		    view->memory ? "Total weight " : "Event count (approx.)", sum.period);
+	if (view->memory)
+		put_sort_order(text, view);
+	if (stream->options.filters.has_socket)
+		text_printf(text, "# Processor Socket: %d\n", stream->options.filters.socket);
+	text_puts(text, "#\n");
 }
 
 static void put_branch_statistics(struct text *text, const struct tally *tally)
 {
 	u64 counts[BRANCH_KINDS] = {}, total = 0;
 
-	vec_for_each(row, &tally->rows)
-		count_branch(counts, tally_branch(tally, row), row->count);
+	vec_for_each(row, &tally->rows) {
+		const struct branch *branch = tally_branch(tally, row);
+		u64 kinds = branch_kinds(branch->from.ip, branch->to.ip, branch->type,
+					 branch->new_type);
+
+		for (; kinds; kinds &= kinds - 1)
+			counts[__builtin_ctzll(kinds)] += row->count;
+	}
 	for (u32 kind = BY_TYPE; kind < BY_NEW_TYPE; kind++)
 		total += counts[kind];
 	if (!total)
@@ -108,13 +102,13 @@ static void put_branch_statistics(struct text *text, const struct tally *tally)
 	text_puts(text, "\n#\n# Branch Statistics:\n#");
 	for (u32 kind = 0; kind < BRANCH_KINDS; kind++) {
 		if (counts[kind])
-			text_printf(text, "\n%8s: %5.1f%%", statistic_name(kind),
+			text_printf(text, "\n%8s: %5.1f%%", branch_statistic_name(kind),
 				    100.0 * counts[kind] / total);
 	}
 }
 
 void print_report(struct sink *out, const struct profile *profile, const struct hists *hists,
-		  const struct tally *tally)
+		  const struct tally *tally, const struct report_extras *extras)
 {
 	const struct view *view = profile->view;
 	struct text *text = &out->text;
@@ -127,11 +121,17 @@ void print_report(struct sink *out, const struct profile *profile, const struct 
 			continue;
 		if (!view->quiet)
 			put_summary(text, tally->stream, view, hist);
+		if (extras->blocks) {
+			print_blocks(out, view, extras->blocks, hist->event);
+			continue;
+		}
 		print_table(out, profile, hist, NULL);
 		text_puts(text, "\n\n");
 	}
 	if (!view->quiet)
 		text_puts(text, "#\n# (" TIP ")\n#\n");
+	if (extras->readings)
+		print_readings(out, extras->readings, extras->raw_readings);
 	if (view->branches)
 		put_branch_statistics(text, tally);
 }

@@ -27,7 +27,7 @@ struct printer {
 /* The filter's list for a column that shows nothing but what is filtered by, or NULL. */
 static const char *list_for(const struct field *field, const struct filter_options *filters)
 {
-	if (field->kind != FIELD_NAME)
+	if (field->kind != FIELD_NAME || field == field_named("symoff"))
 		return NULL;
 	if (field->filter == FILTERED_THREAD)
 		return filters->comms;
@@ -82,11 +82,17 @@ static void put_amount(const struct printer *p, const struct column *column,
 		       const struct entry *entry, u32 member)
 {
 	u64 total = hist_totals(p->hist->members.v[member], p->view)->period;
-	u64 amount = field_amount(column->field, entry_member(entry, member));
+	const struct amounts *amounts = entry_member(entry, member);
+	u64 amount = field_amount(column->field, amounts);
 	int width = p->view->separator ? 0 : column->width ?: column->field->width;
 	double percent = total ? 100.0 * amount / total : 0;
 	bool coloured;
 
+	if (column->field->is_mean) {
+		text_printf(p->text, " %*.1f", max(width - 1, 0),
+			    field_mean(column->field, amounts));
+		return;
+	}
 	if (!column->field->is_share) {
 		text_putc(p->text, ' ');
 		text_u64(p->text, amount, max(width - 1, 0));

@@ -2,7 +2,7 @@
 /* The fields that few recordings have. */
 #include <ctype.h>
 
-#include "views/data-source.h"
+#include "format/data-source.h"
 #include "views/script/parts.h"
 
 #define NUMBER_WIDTH	16

@@ -3,7 +3,7 @@
  * One object for each line. Its keys are the names of -F, and a sample has those it has data for.
  */
 #include "symbols/srcline.h"
-#include "views/data-source.h"
+#include "format/data-source.h"
 #include "base/json.h"
 #include "views/record-text.h"
 #include "views/script/parts.h"

@@ -78,7 +78,7 @@ struct event_plan {
 	u64 generation; /* the script's, when this was worked out */
 	u8 class;
 	bool stacked; /* stacks lie between its lines, so they need not line up */
-	bool wanted, switches_on, switches_off;
+	bool wanted;
 	bool is_branch_trace, is_bpf_output, has_code_address;
 	struct text name; /* as printed */
 	struct known_number period;
@@ -104,7 +104,8 @@ struct script {
 	})
 	lookups; /* one for each call */
 	size_t events_met, name_width, data_source_width;
-	bool started, chooses_events, switched_off;
+	bool started, chooses_events;
+	struct event_switch event_switch;
 	u64 generation; /* counts what may outdate a plan */
 	u64 time_base;
 	struct register_names registers;
@@ -124,20 +125,6 @@ struct line {
 	struct event_plan *plan;
 	u64 fields;
 };
-
-struct weights {
-	u64 total;
-	u16 instruction, retirement;
-};
-
-static inline struct weights weights_of(const struct record *sample)
-{
-	u64 word = sample->tail.weight;
-
-	if (!event_has(sample->event, PERF_SAMPLE_WEIGHT_STRUCT))
-		return (struct weights){ .total = word };
-	return (struct weights){ (u32)word, (u16)(word >> 32), (u16)(word >> 48) };
-}
 
 static inline char *put_known(char *at, const char *text, size_t size)
 {

@@ -14,11 +14,6 @@ static bool is_software(const struct event *event, u64 config)
 	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == config;
 }
 
-static bool is_meant(const struct script *script, struct event *event, const char *name)
-{
-	return name && event_is_meant(&script->stream->rec.events, event, name);
-}
-
 static void plan_event(struct script *script, struct event *event, struct event_plan *plan)
 {
 	const struct script_options *options = &script->options;
@@ -32,9 +27,7 @@ static void plan_event(struct script *script, struct event *event, struct event_
 			!options->hide_stacks;
 	plan->wanted = !options->events;
 	vec_for_each(name, &script->wanted_events.items)
-		plan->wanted |= is_meant(script, event, name->key);
-	plan->switches_on = is_meant(script, event, options->switch_on);
-	plan->switches_off = is_meant(script, event, options->switch_off);
+		plan->wanted |= event_is_meant(&script->stream->rec.events, event, name->key);
 	plan->is_branch_trace = attr->type == PERF_TYPE_HARDWARE && attr->sample_period == 1 &&
 				(attr->config & PERF_COUNT_HW_BRANCH_INSTRUCTIONS);
 	plan->is_bpf_output =
@@ -94,20 +87,17 @@ static int start(struct script *script, struct error *err)
 		if (require_event(&stream->rec, name->key, err))
 			return -1;
 	}
-	if (require_event(&stream->rec, script->options.switch_on, err) ||
-	    require_event(&stream->rec, script->options.switch_off, err) ||
+	if (switch_check(&script->options.switching, &stream->rec, err) ||
 	    filter_check_events(stream->filter, events, err))
 		return -1;
 	return fields_check(&script->options.fields, &stream->rec, err);
 }
 
-static bool is_switched_off(struct script *script, const struct event_plan *plan)
+static bool is_chosen(struct script *script, const struct line *line)
 {
-	if (script->switched_off ? plan->switches_on : plan->switches_off) {
-		script->switched_off = !script->switched_off;
-		return !script->options.show_switching;
-	}
-	return script->switched_off;
+	return !switch_discards(&script->event_switch, &script->options.switching,
+				&script->stream->rec.events, line->record->event) &&
+	       line->plan->wanted;
 }
 
 /* -D says where a sample fell even if the filters then reject it. */
@@ -128,8 +118,7 @@ static void print_sample(struct script *script, const struct sample *sample)
 	line.fields = line.plan->fields;
 	if (unlikely(script->options.dump) && !dump_and_judge(script, sample))
 		return;
-	if (unlikely(script->chooses_events) &&
-	    (is_switched_off(script, line.plan) || !line.plan->wanted))
+	if (unlikely(script->chooses_events) && !is_chosen(script, &line))
 		return;
 	if (unlikely(!line.fields))
 		return;
@@ -271,6 +260,7 @@ static void script_free(struct script *script)
 	vec_for_each(plan, &script->plans)
 		text_free(&plan->name);
 	vec_free(&script->plans);
+	vec_free(&script->event_switch.roles);
 	vec_free(&script->chain);
 	counts_free(&script->counts);
 	vec_free(&script->lookups);
@@ -296,8 +286,7 @@ void print_script(struct stream *stream, struct sink *out, const struct script_o
 		.out = &out->text,
 		.err = err,
 		.options = *options,
-		.switched_off = options->switch_on,
-		.chooses_events = options->events || options->switch_on || options->switch_off,
+		.chooses_events = options->events || switch_is_given(&options->switching),
 	};
 	const struct consumer consumer = {
 		.context = &script,

@@ -22,9 +22,8 @@ struct script_options {
 	u32 max_stack;
 	const char *stop_at; /* symbols that end a stack */
 	const char *events; /* the only ones to print, or NULL */
-	/* Events that start and stop the output, and whether their own samples are printed. */
-	const char *switch_on, *switch_off;
-	bool show_switching;
+	struct switch_options
+		switching; /* unlike the stream's, of the samples that pass the filters */
 	bool shown_records[RECORD_TOOL_END];
 };
 

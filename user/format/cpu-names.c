@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "views/cpu-names.h"
+#include "format/cpu-names.h"
 
 #include <fnmatch.h>
 #include <stdio.h>

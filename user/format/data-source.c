@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "views/data-source.h"
+#include "format/data-source.h"
 
 #include <linux/perf_event.h>
 
@@ -123,16 +123,34 @@ static void blocking(struct text *out, u64 source)
 	text_puts(out, bits & PERF_MEM_BLK_ADDR ? " Addr" : "");
 }
 
+#define BITS(name, bits) ((BIT_ULL(bits) - 1) << PERF_MEM_##name##_SHIFT)
+
+static const struct {
+	const char *label;
+	void (*describe)(struct text *out, u64 source);
+	u64 bits;
+} parts[] = {
+	[SOURCE_OPERATION] = { "|OP ", operation, BITS(OP, 5) },
+	[SOURCE_LEVEL] = { "|LVL ", level,
+			   BITS(LVL, 14) | BITS(LVLNUM, 4) | BITS(REMOTE, 1) | BITS(HOPS, 3) },
+	[SOURCE_SNOOP] = { "|SNP ", snoop, BITS(SNOOP, SNOOP_BITS) | BITS(SNOOPX, 2) },
+	[SOURCE_TRANSLATION] = { "|TLB ", translation, BITS(TLB, 7) },
+	[SOURCE_LOCK] = { "|LCK ", lock, BITS(LOCK, 2) },
+	[SOURCE_BLOCKING] = { "|BLK ", blocking, BITS(BLK, 3) },
+};
+
+u64 source_part_bits(u64 source, enum source_part part)
+{
+	return source & parts[part].bits;
+}
+
+void text_source_part(struct text *out, u64 source, enum source_part part)
+{
+	parts[part].describe(out, source);
+}
+
 void text_data_source(struct text *out, u64 source)
 {
-	static const struct {
-		const char *label;
-		void (*describe)(struct text *out, u64 source);
-	} parts[] = {
-		{ "|OP ", operation },	  { "|LVL ", level }, { "|SNP ", snoop },
-		{ "|TLB ", translation }, { "|LCK ", lock },  { "|BLK ", blocking },
-	};
-
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
 		text_puts(out, parts[i].label);
 		parts[i].describe(out, source);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* perf's names for the registers, branches and page sizes in a sample. */
-#ifndef PERFX_VIEWS_CPU_NAMES_H
-#define PERFX_VIEWS_CPU_NAMES_H
+#ifndef PERFX_FORMAT_CPU_NAMES_H
+#define PERFX_FORMAT_CPU_NAMES_H
 
 #include "base/text.h"
 
