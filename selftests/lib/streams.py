@@ -5,7 +5,7 @@ import struct
 from pathlib import Path
 
 from compare import Lab, Result
-from perfdata import Attr, Recording, S
+from perfdata import Attr, R, Recording, S
 
 PID = 100
 BASE = 0x400000
@@ -85,4 +85,15 @@ def ticks(order: str = "<") -> Recording:
     rec = job(Attr(fields, type=2, config=77, period=1, ids=[1]), samples=0, order=order)
     for n in range(3):
         rec.sample(pid=PID, ip=BASE + n, time=10 + n, raw=rec.pack("HHII", 77, 0, PID, 1000 + n))
+    return rec
+
+
+def unflushed(size: int) -> Recording:
+    """A block of samples of which the last COMPRESSED record, of `size` bytes, has only a part."""
+    rec = job(samples=3000)
+    first = len(rec.records) - 2500
+    block = b"".join(rec.records[first:])
+    del rec.records[first:]
+    rec.compress()
+    rec.add(R.COMPRESSED, ((len(block) << 3).to_bytes(3, "little") + block)[: size - 8])
     return rec

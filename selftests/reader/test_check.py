@@ -7,7 +7,7 @@ import pytest
 from compare import TOP
 from kitchen_sink import kitchen_sink
 from perfdata import Attr, F, R, S, walk
-from streams import PID, WITH_ID, job, patched, save, ticks, two_events
+from streams import PID, WITH_ID, job, patched, save, ticks, two_events, unflushed
 
 SAMPLE = 2  # the index of job()'s first one
 ATTRS_AT, DATA_AT, DATA_SIZE_AT = 24, 40, 48
@@ -77,6 +77,13 @@ def from_hiperf(rec):
 
 
 GOOD = job().file()
+
+
+def left_unflushed():
+    rec = unflushed(65535)
+    return rec.file(), rec.file().rindex(rec.records[-1])
+
+
 ERRORS = {
     "header: size": lambda: (patched(GOOD, 8, "Q", 105), 8),
     "header: no event": lambda: (patched(GOOD, ATTRS_AT + 8, "Q", 0), 16),
@@ -120,6 +127,7 @@ REMARKS = {
     "round": lambda: appended(lambda rec: rec.sample(time=5)),
     "unknown": lambda: appended(lambda rec: rec.add(99)),
     "stray-text": lambda: (job().pipe() + b"all done\n", len(job().pipe())),
+    "unflushed": left_unflushed,
     "dialect": lambda: appended(from_hiperf, Attr(sample_id_all=False)),
     "old: no trailers": lambda: with_attrs(Attr(sample_id_all=False)),
     "old: no IDENTIFIER": lambda: with_attrs(*(Attr(S.ID, ids=[n], flags="mmap") for n in (1, 2))),

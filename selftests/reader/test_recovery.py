@@ -25,6 +25,7 @@ from streams import (
     ticks,
     tracing_data,
     two_events,
+    unflushed,
 )
 
 DATA_SIZE_AT = 48
@@ -377,17 +378,6 @@ def test_repair_keeps_what_was_at_the_output(lab):
     lab.output("repair -o out.data", save(lab, job().file()))
     assert (lab.folder / "out.data.old").read_bytes() == b"precious"
     assert len(list(lab.folder.glob("out.data*"))) == 2
-
-
-def unflushed(size):
-    """A block of samples of which the last COMPRESSED record, of `size` bytes, has only a part."""
-    rec = job(samples=3000)
-    first = len(rec.records) - 2500
-    block = b"".join(rec.records[first:])
-    del rec.records[first:]
-    rec.compress()
-    rec.add(R.COMPRESSED, ((len(block) << 3).to_bytes(3, "little") + block)[: size - 8])
-    return rec
 
 
 @pytest.mark.parametrize("mode", ["file", "pipe"])

@@ -215,7 +215,7 @@ def test_json_totals_equal_the_text(shared_lab, recorded):
     [
         ("--sort nonsense", 2, "'nonsense' is not supported"),
         ("--sort symbol_from", 2, "branch stacks"),
-        ("--mem-mode", 2, "--mem-mode is not supported"),
+        ("--gtk", 2, "--gtk is not supported"),
         ("--s", 2, "ambiguous"),
         ("-g graph,sideways", 2, "'sideways'"),
         ("--hierarchy -F comm", 2, "cannot be used together"),

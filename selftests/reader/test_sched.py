@@ -132,11 +132,10 @@ def test_loss_makes_a_wait_unknown(lab):
         ("sched timehist -w", 1, "-w needs"),
         ("sched timehist --time '1,2 3,4'", 1, "one range"),
         ("sched timehist -s -w", 2, "excludes"),
-        ("sched timehist -I", 2, "-I"),
         ("sched timehist --prio 140", 2, "0 to 139"),
         ("sched latency -s speed", 2, "'speed'"),
-        ("sched map", 2, "'sched map'"),
-        ("sched", 2, "timehist or latency"),
+        ("sched replay", 2, "'sched replay'"),
+        ("sched", 2, "timehist, latency, map or script"),
     ],
 )
 def test_refusals(lab, args, status, words):
@@ -163,6 +162,8 @@ def test_sleep_of_a_chosen_task_is_no_run_time(lab, has_records, told_by):
         plan.switch(time, 0, 0, "D")
         if has_records:
             plan.rec.switch(True, pid=10, time=time, cpu=0)
-    text = lab.output("sched timehist --state --show-prio --no-call-graph", plan.save(lab, "a.data"))
+    text = lab.output(
+        "sched timehist --state --show-prio --no-call-graph", plan.save(lab, "a.data")
+    )
     waited, ran = ("99.000", "1.000") if has_records else ("unknown", "unknown")
     assert text.split()[-6:] == ["sleeper[10]", "110", waited, "unknown", ran, "D"]

@@ -178,10 +178,10 @@ def test_a_pipe_of_another_pmu_prints_as_its_file_does(lab):
     ("options", "status", "words"),
     [
         ("-F nothing", 2, "unknown field 'nothing'"),
-        ("-F +insn", 2, "'insn' is not supported"),
+        ("-F +disasm", 2, "'disasm' is not supported"),
         ("-F comm,+pid", 2, "+ or -"),
         ("-F hw:trace", 2, "no field 'trace'"),
-        ("--itrace", 2, "itrace"),
+        ("--insn-trace", 2, "insn-trace"),
         ("-s x.py", 2, "-s"),
         ("--reltime --deltatime", 2, "exclude"),
         ("--json -D", 2, "--json excludes"),

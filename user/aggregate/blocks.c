@@ -63,15 +63,30 @@ bool blocks_add(void *context, const struct sample *samples, size_t count)
 	return true;
 }
 
-void text_block_line(struct text *out, const struct blocks *blocks, const struct block *block,
-		     bool of_end)
+static void text_line(struct text *out, const struct blocks *blocks, const struct block *block,
+		      u64 offset)
 {
 	struct location at = block->end.at;
 	struct frame frame;
 
-	at.offset -= of_end ? 0 : block_end(block) - block->start;
+	at.offset = block->end.symbol->start + offset;
 	frame = describe(blocks->stream->symbols, &at, DESCRIBE_LINE);
 	text_srcline(out, &frame, SRCLINE_OR_SYMBOL);
+}
+
+void text_block_range(struct text *out, const struct blocks *blocks, const struct block *block)
+{
+	size_t start = out->n;
+
+	text_putc(out, '[');
+	text_line(out, blocks, block, block->start);
+	text_puts(out, " -> ");
+	text_line(out, blocks, block, block_end(block));
+	text_putc(out, ']');
+	if (!strstr(text_string(out) + start, NO_SRCLINE))
+		return;
+	out->n = start;
+	text_printf(out, "[%7llx -> %7llx]", block->start, block_end(block));
 }
 
 void blocks_free(struct blocks *blocks)

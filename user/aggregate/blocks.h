@@ -5,7 +5,7 @@
 
 #include "stream/stream.h"
 
-#define BLOCK_RUNS_KEPT 32
+#define BLOCK_RUNS_KEPT 8
 
 struct block {
 	struct frame end; /* the branch */
@@ -28,9 +28,8 @@ struct blocks {
 
 /* For a consumer whose context is a struct blocks. */
 bool blocks_add(void *context, const struct sample *samples, size_t count);
-/* "file.c:12" for the block's start or end, or "name+8" without lines. */
-void text_block_line(struct text *out, const struct blocks *blocks, const struct block *block,
-		     bool of_end);
+/* "[a.c:12 -> a.c:14]", or by offsets where there are no lines. */
+void text_block_range(struct text *out, const struct blocks *blocks, const struct block *block);
 void blocks_free(struct blocks *blocks);
 
 static inline u64 block_end(const struct block *block)

@@ -40,6 +40,16 @@ static bool look_ahead(const struct calltree *tree, struct walker *walkers, size
 	return together && walkers->node != NO_NODE;
 }
 
+/* The kernel first, as perf loads it; then by path, which is the same in every copy of a recording. */
+static int order_binaries(const struct dso *a, const struct dso *b)
+{
+	if (!a || !b)
+		return compare(!!a, !!b);
+	return compare(dso_is_kernel_space(b), dso_is_kernel_space(a)) ?:
+		       strcmp(a->name, b->name)			       ?:
+									 compare(a->index, b->index);
+}
+
 /* By falling address or line, as in perf wherever its order is not an accident of pointer values. */
 static int order_frames(enum graph_key key, const struct graph_frame *a,
 			const struct graph_frame *b)
@@ -49,8 +59,7 @@ static int order_frames(enum graph_key key, const struct graph_frame *a,
 	if (key == GRAPH_BY_SRCLINE && a->srcline && b->srcline)
 		return strcmp(b->srcline, a->srcline);
 	if (x->at.dso != y->at.dso)
-		return compare(y->at.dso ? y->at.dso->index + 1 : 0,
-			       x->at.dso ? x->at.dso->index + 1 : 0);
+		return order_binaries(y->at.dso, x->at.dso);
 	if (key == GRAPH_BY_ADDRESS || !x->symbol || !y->symbol)
 		return compare(y->at.ip, x->at.ip);
 	if (x->inlined || y->inlined)

@@ -68,6 +68,7 @@ static int refuse(const struct building *build, const char *option, const char *
 	}
 	if (build->events)
 		error_append(build->err, ", and the fields of a file's tracepoints");
+	build->err->is_lacking = !strncasecmp(name, "type", strlen("type"));
 	return -1;
 }
 
@@ -87,6 +88,14 @@ static bool add_of_events(struct building *build, struct columns *columns, const
 	return found;
 }
 
+/* Whether an event's field called @word is meant, if there is one. Many have one called "state". */
+static bool gives_way(const struct view *view, const struct field *field, const char *word)
+{
+	return strcasecmp(word, field->name) != 0 ||
+	       ((field->needs & NEEDS_WAIT) && !view->waits) ||
+	       ((field->needs & NEEDS_MEMORY) && !view->memory);
+}
+
 /* A name may be abbreviated. Then --sort tries keys first, and --fields amounts. */
 static int add_named(struct building *build, struct columns *columns, const char *name, int level)
 {
@@ -94,9 +103,7 @@ static int add_named(struct building *build, struct columns *columns, const char
 	const struct field *field =
 		find_abbreviated(build, name, is_sort) ?: find_abbreviated(build, name, !is_sort);
 
-	/* perf has no keys for waits, and many tracepoints have a field called "state". */
-	if ((!field || ((field->needs & NEEDS_WAIT) && !build->view->waits) ||
-	     ((field->needs & NEEDS_MEMORY) && !build->view->memory)) &&
+	if ((!field || gives_way(build->view, field, name)) &&
 	    add_of_events(build, columns, name, is_sort ? level : 0))
 		return 0;
 	if (!field)
@@ -277,7 +284,8 @@ void view_choose_keys(const struct view *view, struct tally_options *options)
 	options->needs = view->needs;
 	options->keep_outer = view->graph.callers_first;
 	options->borrows_stacks = view->borrows_stacks;
-	options->branch_history = view->branch_history;
+	options->branch_history =
+		view->branch_history || (view->graph.with_branches && !view->branches);
 	options->key_count = view->keys.n;
 	for (size_t i = 0; i < view->keys.n; i++)
 		options->keys[i] = view->keys.v[i].field;
@@ -311,6 +319,8 @@ static bool take_graph_word(struct graph_options *graph, const char *word)
 		graph->key = key;
 	} else if (value >= 0) {
 		graph->value = value;
+	} else if (!strncasecmp(word, "branch", strlen(word))) {
+		graph->with_branches = true;
 	} else {
 		return false;
 	}
@@ -326,7 +336,7 @@ static int take_graph_number(struct graph_options *graph, const char *word, int 
 	if (*end || !(number >= 0 && number <= UINT32_MAX) || earlier == 2)
 		return fail(
 			err,
-			"'%s' is not supported; give graph|fractal|flat|folded|none, a threshold, a limit, caller|callee, function|address|srcline, percent|period|count",
+			"'%s' is not supported; give graph|fractal|flat|folded|none, a threshold, a limit, caller|callee, function|address|srcline, branch, percent|period|count",
 			word);
 	if (earlier)
 		graph->limit = (unsigned long)number;

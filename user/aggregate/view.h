@@ -47,6 +47,7 @@ struct graph_options {
 	double threshold; /* percent */
 	unsigned long limit; /* of branches shown under one node; 0 for all */
 	bool callers_first, order_given;
+	bool with_branches; /* as under --branch-history, but without their counts */
 };
 
 struct view {

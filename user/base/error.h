@@ -9,6 +9,7 @@
 
 struct error {
 	int errnum; /* the system's reason, or 0 */
+	bool is_lacking; /* perf may be able to do what was asked */
 	bool has_offset;
 	u64 offset; /* where in the recording */
 	char text[1024]; /* one line: the cause, then the remedy */
@@ -43,6 +44,12 @@ int shortage_take(void);
 	({                                              \
 		error_set_at(err, offset, __VA_ARGS__); \
 		-1;                                     \
+	})
+#define fail_lacking(err, ...)               \
+	({                                   \
+		error_set(err, __VA_ARGS__); \
+		(err)->is_lacking = true;    \
+		-1;                          \
 	})
 #define fail_errno(err, ...)                       \
 	({                                         \

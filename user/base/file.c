@@ -130,6 +130,18 @@ int open_regular(const char *path)
 	return fd;
 }
 
+int copy_file(int to, int from)
+{
+	char block[64 << 10];
+	ssize_t size;
+
+	for (off_t at = 0; (size = pread(from, block, sizeof(block), at)) > 0; at += size) {
+		if (write_all(to, block, size))
+			return -1;
+	}
+	return size ? -1 : 0;
+}
+
 int open_scratch(void)
 {
 	int fd = open(getenv("TMPDIR") ?: "/tmp", O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);

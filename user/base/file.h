@@ -8,6 +8,8 @@
 #define OWN_FILES "/proc/self/fd"
 
 int write_all(int fd, const void *data, size_t size);
+/* Writes all of the file @from, from its start. */
+int copy_file(int to, int from);
 /*
  * Opens a path for reading if it is a regular file; EINVAL if it is anything else. Use this for
  * every path that a recording names: opening a FIFO blocks, and opening a device has effects.

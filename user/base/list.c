@@ -60,8 +60,7 @@ int list_read(struct list *list, const char *path, struct error *err)
 	if (read_file(path, &text))
 		ret = fail_errno(err, "cannot read the list of names in %s", path);
 	else if (strlen(text_string(&text)) != text.n)
-		ret = fail(err, "the list in %s holds NUL bytes, as UTF-16 does; save it as UTF-8",
-			   path);
+		ret = fail(err, "%s holds NUL bytes, as UTF-16 does; save it as UTF-8", path);
 	else
 		list_split(list, text.v, "");
 	text_free(&text);

@@ -10,10 +10,8 @@
 #define COLOUR_MARK '\0'
 
 static const char *const colour_codes[] = {
-	[COLOUR_RESET] = "\033[m",
-	[COLOUR_RED] = "\033[31m",
-	[COLOUR_GREEN] = "\033[32m",
-	[COLOUR_BLUE] = "\033[34m",
+	[COLOUR_RESET] = "\033[m",  [COLOUR_RED] = "\033[31m",	  [COLOUR_GREEN] = "\033[32m",
+	[COLOUR_BLUE] = "\033[34m", [COLOUR_ON_RED] = "\033[41m",
 };
 
 void sink_colour(struct sink *sink, enum colour colour)

@@ -21,6 +21,7 @@ enum colour {
 	COLOUR_RED,
 	COLOUR_GREEN,
 	COLOUR_BLUE,
+	COLOUR_ON_RED,
 };
 
 /* For a caller that writes through a copy of the sink. */

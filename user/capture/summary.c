@@ -14,7 +14,7 @@ static void init_files(struct summary *summary, const struct capture_request *re
 	struct places places;
 
 	image_setup();
-	places_init(&places, NULL);
+	places_init(&places, NULL, NULL);
 	if (!request->no_build_id_cache && getenv("HOME"))
 		summary->files.cache = xstrdup(places.cache);
 	places_free(&places);

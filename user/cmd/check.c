@@ -33,19 +33,23 @@ int cmd_check(int argc, char **argv)
 			"Exits with 0 if it is valid, 3 if it is not, and 1 if it is no recording.",
 		.examples = "  perfx-read check -i run.data\n"
 			    "  my-recorder | perfx-read check --strict\n",
+		.takes_words = true,
+		.stops_at_word = true,
 	};
 	struct input input = {};
 	bool strict = false;
 	const struct opt options[] = {
 		INPUT_OPTIONS(&input),
 		OPT_BOOL(0, "strict", &strict, "fail on warnings too, such as late records"),
+		OPT_REFUSED("q:quiet"),
 		OPT_END(),
 	};
 	struct recording *rec = &input.stream.rec;
 	struct error err = {};
 	int status = EXIT_UNUSABLE;
 
-	options_parse(argc, argv, options, &usage);
+	if (options_parse(argc, argv, options, &usage))
+		lacking("unexpected argument '%s'; -i names a recording", argv[0]);
 	if (!recording_open(rec, input_path(&input), &err)) {
 		progress_start(rec);
 		check_recording(rec);

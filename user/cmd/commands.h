@@ -3,11 +3,35 @@
 #ifndef PERFX_CMD_COMMANDS_H
 #define PERFX_CMD_COMMANDS_H
 
+struct input;
+
+struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary;
+};
+
+/* The last has no name. */
+extern const struct command reader_commands[];
+
+/* NULL if there is none. */
+const struct command *command_named(const char *name);
+/* For --help. */
+void print_commands(void);
+/* Call it before any of the commands. */
+void prepare_to_read(void);
+
 int cmd_report(int argc, char **argv);
 int cmd_dump(int argc, char **argv);
 int cmd_diff(int argc, char **argv);
 int cmd_script(int argc, char **argv);
+/* The same, after options that @shared has taken in. */
+int script_run(const struct input *shared, int argc, char **argv);
+int cmd_mem(int argc, char **argv);
+int cmd_data(int argc, char **argv);
 int cmd_sched(int argc, char **argv);
+/* The same, with "sched record" left to @record. */
+int sched_or_record(int argc, char **argv, int (*record)(int argc, char **argv));
 int cmd_flamegraph(int argc, char **argv);
 int cmd_export(int argc, char **argv);
 int cmd_evlist(int argc, char **argv);

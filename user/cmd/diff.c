@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perfx-read diff. */
+#include "base/list.h"
 #include "cmd/commands.h"
 #include "cmd/message.h"
 #include "cmd/report.h"
@@ -14,6 +15,8 @@ struct diff_command {
 	struct diff_options options;
 	const char *defaults[2];
 	size_t count;
+	bool streams, comparison_given;
+	struct blocks *blocks; /* by recording */
 };
 
 struct side {
@@ -21,18 +24,62 @@ struct side {
 	struct tally tally;
 };
 
+static int parse_weights(s64 *weights, const char *text, struct error *err)
+{
+	struct list words = {};
+	bool good;
+
+	list_split(&words, text, LIST_OF_WORDS);
+	good = words.n == 2;
+	for (size_t i = 0; good && i < words.n; i++) {
+		char *end;
+
+		weights[i] = strtoll(words.v[i].text, &end, 10);
+		good = weights[i] && !*end;
+	}
+	list_free(&words);
+	return good ? 0 : fail(err, "wdiff needs two weights other than 0, as in wdiff:1,2");
+}
+
 static int parse_comparison(void *target, const char *value, bool negated __maybe_unused,
 			    struct error *err)
 {
-	static const char *const names[] = { "delta", "delta-abs", "ratio" };
+	static const char *const names[] = { "delta", "delta-abs", "ratio", "wdiff", "cycles" };
+	struct diff_options *options = target;
+	const char *weights = starts_with(value, "wdiff:") ? value + strlen("wdiff:") : NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (!strcmp(value, names[i])) {
-			*(enum comparison *)target = i;
-			return 0;
-		}
+		if (strcmp(weights ? "wdiff" : value, names[i]) != 0)
+			continue;
+		options->comparison = i;
+		return i == COMPARE_WEIGHTED ?
+			       parse_weights(options->weights, weights ?: "1,1", err) :
+			       0;
 	}
-	return fail(err, "'%s' is not supported; give delta, delta-abs or ratio", value);
+	return fail(err,
+		    "'%s' is not supported; give delta, delta-abs, ratio, wdiff:W1,W2 or cycles",
+		    value);
+}
+
+static void settle_streams(struct diff_command *cmd)
+{
+	const struct diff_options *options = &cmd->options;
+
+	if (cmd->count > 2 || cmd->view.sort || cmd->view.separator || cmd->comparison_given ||
+	    options->baseline_only || options->show_period || options->show_formula)
+		usage_error(
+			"--stream compares two recordings in no table, so it excludes -b, -c, -F, -p, -s and -t");
+	cmd->options.comparison = COMPARE_DELTA_ABS;
+	cmd->view.branch_history = true;
+	cmd->view.graph = (struct graph_options){ .mode = GRAPH_FLAT, .key = GRAPH_BY_SRCLINE };
+}
+
+static void check_comparison(const struct diff_options *options)
+{
+	if (options->show_spread && options->comparison != COMPARE_CYCLES)
+		usage_error("--cycles-hist needs -c cycles");
+	if (options->show_formula && options->comparison == COMPARE_CYCLES)
+		usage_error("-c cycles has no formula to show");
 }
 
 static void parse(struct diff_command *cmd, int argc, char **argv)
@@ -50,13 +97,19 @@ static void parse(struct diff_command *cmd, int argc, char **argv)
 
 	struct filter_options *filters = &cmd->common.options.filters;
 	const struct opt options[] = {
-		OPT_CALL('c', "compute", REQUIRED, parse_comparison, &cmd->options.comparison,
-			 "HOW", "delta, delta-abs (the default) or ratio"),
+		OPT_CALL('c', "compute", REQUIRED, parse_comparison, &cmd->options, "HOW",
+			 "delta, delta-abs (the default), ratio, wdiff:W1,W2 or cycles",
+			 .given = &cmd->comparison_given, .setting = "diff.compute"),
+		OPT_BOOL('F', "formula", &cmd->options.show_formula, "add how that was worked out"),
+		OPT_BOOL(0, "cycles-hist", &cmd->options.show_spread,
+			 "with -c cycles, add how evenly a block's runs differ"),
+		OPT_BOOL(0, "stream", &cmd->streams, "compare the hottest branch histories"),
 		OPT_BOOL('b', "baseline-only", &cmd->options.baseline_only,
 			 "only rows that the baseline shares with another"),
 		OPT_BOOL('p', "period", &cmd->options.show_period, "add the periods"),
 		OPT_INT('o', "order", &cmd->options.order, "N",
-			"sort by recording N; 0 is the baseline (default: 1)"),
+			"sort by recording N; 0 is the baseline (default: 1)",
+			.setting = "diff.order"),
 		TABLE_OPTIONS(&cmd->view),
 		OPT_STRING('d', "dsos", &filters->dsos, "LIST", "only these binaries"),
 		OPT_STRING('C', "comms", &filters->comms, "LIST", "only these commands"),
@@ -69,7 +122,8 @@ static void parse(struct diff_command *cmd, int argc, char **argv)
 		OPT_BOOL('f', "force", &cmd->common.force,
 			 "read a file of another owner (always on)"),
 		SYMBOL_OPTIONS(&cmd->common),
-		OPT_REFUSED("F:formula cycles-hist D:dump-raw-trace m:modules stream"),
+		OPT_BOOL('D', "dump-raw-trace", &cmd->common.dumps, "first, every record in full"),
+		OPT_ALWAYS('m', "modules", "name the code of modules (always on)"),
 		OPT_END(),
 	};
 	struct error err = {};
@@ -81,6 +135,10 @@ static void parse(struct diff_command *cmd, int argc, char **argv)
 	cmd->options.paths = words > 1 ? (const char *const *)argv : cmd->defaults;
 	if (cmd->options.order < 0 || (size_t)cmd->options.order >= cmd->count)
 		usage_error("--order must be from 0 to %zu", cmd->count - 1);
+	if (cmd->streams)
+		settle_streams(cmd);
+	check_comparison(&cmd->options);
+	cmd->common.dumps_places = true;
 	cmd->view.filters = filters_given(filters);
 	field_table_init(&cmd->fields);
 	if (view_build(&cmd->view, &cmd->fields, NULL, &err))
@@ -95,7 +153,11 @@ static void parse(struct diff_command *cmd, int argc, char **argv)
 static int read_side(struct diff_command *cmd, struct side *side, size_t index,
 		     struct profile *profile, struct error *err)
 {
-	struct tally_options counting = {};
+	const struct consumer watcher = { &cmd->blocks[index], .samples = blocks_add };
+	const bool of_cycles = cmd->options.comparison == COMPARE_CYCLES;
+	struct tally_options counting = { .max_stack = DEFAULT_MAX_STACK,
+					  .watcher = of_cycles ? &watcher : NULL };
+	struct stream *stream = &side->input.stream;
 	struct hists hists;
 	int status;
 
@@ -108,9 +170,14 @@ static int read_side(struct diff_command *cmd, struct side *side, size_t index,
 	if (status)
 		return status;
 	view_choose_keys(&cmd->view, &counting);
-	tally_init(&side->tally, &side->input.stream, &cmd->extractor, &counting);
+	cmd->blocks[index].stream = stream;
+	tally_init(&side->tally, stream, &cmd->extractor, &counting);
 	tally_read(&side->tally);
 	profile_add(profile, &side->tally, &hists, err);
+	if ((of_cycles || cmd->streams) &&
+	    !events_have(&stream->rec.events, PERF_SAMPLE_BRANCH_STACK))
+		error_set(err, "%s has no branch stacks; record with -b", stream->rec.path);
+	sink_flush(&side->input.out);
 	return 0;
 }
 
@@ -132,22 +199,28 @@ int cmd_diff(int argc, char **argv)
 
 	parse(&cmd, argc, argv);
 	sides = xcalloc(cmd.count, sizeof(*sides));
+	cmd.blocks = xcalloc(cmd.count, sizeof(*cmd.blocks));
+	cmd.options.blocks = cmd.blocks;
 	while (opened < cmd.count &&
 	       !(status = read_side(&cmd, &sides[opened], opened, &profile, &err)))
 		opened++;
 	for (size_t i = 0; i < opened; i++)
 		status = status ?: stream_has_failed(&sides[i].input.stream) ? EXIT_UNUSABLE : 0;
-	if (!status)
+	if (!status && !error_is_set(&err) && cmd.streams)
+		print_streams(&sides->input.out, &profile);
+	else if (!status && !error_is_set(&err))
 		print_diff(&sides->input.out, &profile, &cmd.options);
 	profile_free(&profile);
 	for (size_t i = 0; i < opened; i++) {
 		int own;
 
 		tally_free(&sides[i].tally);
+		blocks_free(&cmd.blocks[i]);
 		own = input_close(&sides[i].input, i ? NULL : &err);
 		status = status == EXIT_UNUSABLE ? status : own ?: status;
 	}
 	free(sides);
+	free(cmd.blocks);
 	extractor_free(&cmd.extractor);
 	field_table_free(&cmd.fields);
 	return status;

@@ -46,9 +46,9 @@ void message_skipped(const struct recording *rec)
 	}
 	recording_describe_unknown(rec, &unknown);
 	if (unknown.n)
-		message("skipped %s, from a newer or another recorder", text_string(&unknown));
+		notice("skipped %s, from a newer or another recorder", text_string(&unknown));
 	text_free(&unknown);
 	if (rec->counts[RECORD_AUXTRACE])
-		message("skipped %llu blocks of AUX trace, which is not decoded",
-			rec->counts[RECORD_AUXTRACE]);
+		notice("skipped %llu blocks of AUX trace, which is not decoded",
+		       rec->counts[RECORD_AUXTRACE]);
 }

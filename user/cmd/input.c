@@ -7,6 +7,7 @@
 
 #include "cmd/faults.h"
 #include "cmd/message.h"
+#include "cmd/settings.h"
 #include "format/features.h"
 #include "format/origin.h"
 
@@ -70,6 +71,29 @@ static void flush_output(void *out)
 	sink_flush(out);
 }
 
+static bool dump_one(void *dumper, const struct record *record)
+{
+	dump_record(dumper, record);
+	return sink_drain(((struct dumper *)dumper)->out);
+}
+
+static bool dump_places(void *dumper, const struct sample *samples, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		dump_place(dumper, &samples[i]);
+	return true;
+}
+
+static void start_dump(struct input *input)
+{
+	print_order_warning(&input->stream, &input->out);
+	dumper_init(&input->dumper, &input->stream, &input->out);
+	input->tap = (struct consumer){ &input->dumper,
+					.samples = input->dumps_places ? dump_places : NULL,
+					.before = dump_one };
+	input->stream.tap = &input->tap;
+}
+
 static int open_stream(struct input *input, struct error *err)
 {
 	if (stream_open(&input->stream, &input->options, err) || refuse_trace(input, err))
@@ -88,6 +112,7 @@ int input_open(struct input *input)
 		usage_error("--filter cannot be used with --off-cpu, whose waits have no fields");
 	input->options.path = input_path(input);
 	input->options.threads = thread_count();
+	input->options.symbols.cache = setting_text("buildid.dir");
 	if (open_stream(input, &err)) {
 		message_error(NULL, &err);
 		stream_close(stream);
@@ -99,19 +124,22 @@ int input_open(struct input *input)
 	input->out.terminal = isatty(STDOUT_FILENO);
 	input->out.colour = input->colour == COLOUR_AUTO ? terminal_has_colour() :
 							   input->colour == COLOUR_ALWAYS;
-	if (input->out.terminal && !input->no_pager && !stream->rec.is_live)
+	if (input->out.terminal && !input->no_pager && setting_is_on("pager", true) &&
+	    !stream->rec.is_live)
 		input->pager = pager_start(&input->out.fd);
 	/* Once text is on its way to the terminal, a bar would only garble it. */
 	if (input->out.terminal)
 		input->out.before_output = progress_stop;
+	if (input->dumps)
+		start_dump(input);
 	if (!input->quiet)
 		progress_start(&stream->rec);
 	return 0;
 }
 
-static void notice(const char *line)
+static void notice_line(const char *line)
 {
-	message("%s", line);
+	notice("%s", line);
 }
 
 static void report_losses(struct input *input)
@@ -119,26 +147,26 @@ static void report_losses(struct input *input)
 	struct stream *stream = &input->stream;
 
 	if (stream->lost_records || stream->lost_samples)
-		message("the recorder lost %llu records; %s",
-			max(stream->lost_records, stream->lost_samples),
-			recording_is_by_module(&stream->rec) ?
-				"if its rings were full, raise ring_pages or lower freq" :
-				"record with a larger -m or a lower rate");
+		notice("the recorder lost %llu records; %s",
+		       max(stream->lost_records, stream->lost_samples),
+		       recording_is_by_module(&stream->rec) ?
+			       "if its rings were full, raise ring_pages or lower freq" :
+			       "record with a larger -m or a lower rate");
 	vec_for_each(event, &stream->rec.events.list) {
 		for (u32 kind = 0; kind < PERFX_NR_GAPS; kind++) {
 			if (gap_is_notable(&(*event)->gaps, kind))
-				gap_tell(&(*event)->gaps, kind, event_name(*event), message);
+				gap_tell(&(*event)->gaps, kind, event_name(*event), notice);
 		}
 	}
 	if (stream->timeline.late_records && !stream->rec.events.first->attr.write_backward)
-		message("%llu records arrived too late to be put in order",
-			stream->timeline.late_records);
+		notice("%llu records arrived too late to be put in order",
+		       stream->timeline.late_records);
 	if (input->options.stitches && !can_stitch(&stream->rec))
-		message("--stitch-lbr has no effect, as there are no LBR call stacks with their registers; record with --call-graph lbr");
+		notice("--stitch-lbr has no effect, as there are no LBR call stacks with their registers; record with --call-graph lbr");
 	message_skipped(&stream->rec);
-	symbols_notices(stream->symbols, notice);
+	symbols_notices(stream->symbols, notice_line);
 	if (input->waits)
-		off_cpu_notices(input->waits, notice);
+		off_cpu_notices(input->waits, notice_line);
 }
 
 static int verdict(struct input *input, const struct error *err)
@@ -158,7 +186,7 @@ static int verdict(struct input *input, const struct error *err)
 	}
 	message_damage(rec);
 	if (recording_is_damaged(rec))
-		message("the output covers what is intact; 'perfx-read repair' saves that as a file for other tools");
+		notice("the output covers what is intact; 'perfx-read repair' saves that as a file for other tools");
 	if (err && error_is_set(err)) {
 		message_error(NULL, err);
 		return EXIT_UNUSABLE;

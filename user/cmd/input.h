@@ -9,12 +9,15 @@
 #include "sched/off-cpu.h"
 
 #include "stream/stream.h"
+#include "views/dump/dump.h"
 
 struct input {
 	struct stream_options options;
-	bool force, quiet;
+	bool force, quiet, verbose;
 	bool wants_trace; /* --itrace, which only a recording without AUX trace can satisfy */
 	bool off_cpu; /* waits take the place of the samples */
+	bool dumps; /* -D, for a command that has no dump of its own */
+	bool dumps_places; /* of the samples too */
 	bool tells_losses; /* the command does, so input_close() need not */
 	bool no_pager; /* also for a command that prints no text */
 	enum {
@@ -26,6 +29,8 @@ struct input {
 	struct off_cpu *waits;
 	struct sink out; /* standard output, or the pager */
 	pid_t pager;
+	struct dumper dumper;
+	struct consumer tap;
 };
 
 #define INPUT_OPTIONS(in)                                                      \

@@ -14,7 +14,15 @@
 
 #define UNNAMED_PERCENT_NOTICED 5
 
-static __printf(1, 0) void print_line(const char *format, va_list args)
+static FILE *own_file;
+
+int message_to_file(const char *path)
+{
+	own_file = fopen(path, "ae");
+	return own_file ? setvbuf(own_file, NULL, _IONBF, 0) : -1;
+}
+
+static __printf(2, 0) void print_line(const char *mark, const char *format, va_list args)
 {
 	struct text line = {};
 	char *raw;
@@ -24,7 +32,8 @@ static __printf(1, 0) void print_line(const char *format, va_list args)
 		return;
 	text_escape_controls(&line, raw, len);
 	progress_clear();
-	fprintf(stderr, "%s: %s\n", program_invocation_short_name, text_string(&line));
+	fprintf(own_file ?: stderr, "%s: %s%s\n", program_invocation_short_name, mark,
+		text_string(&line));
 	text_free(&line);
 	free(raw);
 }
@@ -34,7 +43,21 @@ void message(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	print_line(format, args);
+	print_line("", format, args);
+	va_end(args);
+}
+
+bool is_called_perf(void)
+{
+	return !strcmp(program_invocation_short_name, "perf");
+}
+
+void notice(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	print_line(is_called_perf() ? "Warning: " : "", format, args);
 	va_end(args);
 }
 
@@ -77,14 +100,35 @@ void usage_error(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	print_line(format, args);
+	print_line("", format, args);
 	va_end(args);
+	exit(EXIT_USAGE);
+}
+
+static void (*before_refusing)(void);
+
+void on_lacking(void (*hand_over)(void))
+{
+	before_refusing = hand_over;
+}
+
+void lacking(const char *format, ...)
+{
+	va_list args;
+
+	if (before_refusing)
+		before_refusing();
+	va_start(args, format);
+	print_line("", format, args);
+	va_end(args);
+	if (before_refusing)
+		message("the real perf may take that, but there is none; " GET_PERF);
 	exit(EXIT_USAGE);
 }
 
 void message_unnamed(u64 unnamed, u64 samples)
 {
 	if (unnamed * 100 > samples * UNNAMED_PERCENT_NOTICED)
-		message("%.0f%% of the samples have no symbol; 'perfx-read explain' says why",
-			100.0 * unnamed / samples);
+		notice("%.0f%% of the samples have no symbol; 'perfx-read explain' says why",
+		       100.0 * unnamed / samples);
 }

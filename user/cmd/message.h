@@ -5,7 +5,14 @@
 
 #include "base/error.h"
 
+#define GET_PERF "install it (on Debian, linux-perf), or name it in PERFX_PERF"
+
 __printf(1, 2) void message(const char *format, ...);
+/* For what does not stop the command. Under perf's name it is marked as perf marks its own. */
+__printf(1, 2) void notice(const char *format, ...);
+bool is_called_perf(void);
+/* Has them appended to a file instead. Fails with errno set. */
+int message_to_file(const char *path);
 /* @subject, if not NULL, is the file that the error is about. */
 void message_error(const char *subject, const struct error *err);
 void message_unwritten(const char *what, int errnum);
@@ -15,6 +22,9 @@ int finish_printing(void);
 __noreturn void exit_out_of_memory(void);
 /* Exits with EXIT_USAGE. */
 __noreturn __printf(1, 2) void usage_error(const char *format, ...);
+/* The same for what perf has and we lack, after a call of the function that was set, if any. */
+__noreturn __printf(1, 2) void lacking(const char *format, ...);
+void on_lacking(void (*hand_over)(void));
 /* Points to explain if many of the samples have no symbol. */
 void message_unnamed(u64 unnamed, u64 samples);
 

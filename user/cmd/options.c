@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "cmd/message.h"
+#include "cmd/settings.h"
 
 #define HELP_COLUMN 30
 
@@ -22,6 +23,18 @@ struct match {
 	bool negated;
 };
 
+/* Of two options with one name the first counts, and so does the first with a letter. */
+static void add_option(struct parser *parser, struct opt opt)
+{
+	vec_for_each(earlier, &parser->options) {
+		if (opt.name && earlier->name && !strcmp(opt.name, earlier->name))
+			return;
+		if (opt.letter == earlier->letter)
+			opt.letter = 0;
+	}
+	vec_push(&parser->options, opt);
+}
+
 static void add_refused(struct parser *parser, const char *list)
 {
 	char *rest = arena_strdup(&parser->names, list), *word;
@@ -34,7 +47,7 @@ static void add_refused(struct parser *parser, const char *list)
 			word += 2;
 		}
 		opt.name = *word ? word : NULL;
-		vec_push(&parser->options, opt);
+		add_option(parser, opt);
 	}
 }
 
@@ -46,7 +59,7 @@ static void add_options(struct parser *parser, const struct opt *opt)
 		else if (opt->kind == OPT_KIND_REFUSED)
 			add_refused(parser, opt->name);
 		else
-			vec_push(&parser->options, *opt);
+			add_option(parser, *opt);
 	}
 }
 
@@ -146,7 +159,7 @@ static void apply(struct parser *parser, struct match match, const char *value)
 	else
 		snprintf(name, sizeof(name), "-%c", opt->letter);
 	if (opt->kind == OPT_KIND_REFUSED)
-		usage_error("perf's option %s is not supported; --help lists those that are", name);
+		lacking("perf's option %s is not supported; --help lists those that are", name);
 	if (value && takes == OPT_VALUE_NONE)
 		usage_error("%s takes no value", name);
 	if (!value && word &&
@@ -160,7 +173,17 @@ static void apply(struct parser *parser, struct match match, const char *value)
 	if (opt->given)
 		*opt->given = true;
 	if (store(opt, value, match.negated, &err))
-		usage_error("%s: %s", name, err.text);
+		(err.is_lacking ? lacking : usage_error)("%s: %s", name, err.text);
+}
+
+static void apply_setting(const struct opt *opt)
+{
+	const char *value = opt->setting ? setting_text(opt->setting) : NULL;
+	struct error err = {};
+
+	if (value && store(opt, value,
+			   opt->kind == OPT_KIND_BOOL && !setting_is_on(opt->setting, true), &err))
+		setting_refuse(opt->setting, err.text);
 }
 
 static bool spells(const char *word, size_t len, const char *name, bool whole)
@@ -250,6 +273,8 @@ int options_parse(int argc, char **argv, const struct opt *options, const struct
 	int words = 0;
 
 	add_options(&parser, options);
+	vec_for_each(opt, &parser.options)
+		apply_setting(opt);
 	while (*parser.next) {
 		char *word = *parser.next++;
 

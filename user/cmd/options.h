@@ -44,6 +44,8 @@ struct opt {
 	const char *name, *value_name, *help;
 	void *target;
 	bool *given; /* if not NULL, set when the option or its negation appears */
+	const char
+		*setting; /* if not NULL, the one of perf's configuration that gives its default */
 	/* @value is NULL where there is none. Returns 0, or -1 with @err set. */
 	int (*call)(void *target, const char *value, bool negated, struct error *err);
 	const struct opt *include;
@@ -104,6 +106,12 @@ struct usage {
 	bool takes_words; /* arguments other than options are allowed */
 	bool stops_at_word; /* the first of them ends the options */
 };
+
+/* perf takes three letters or more for a subcommand's name. */
+static inline bool word_abbreviates(const char *word, const char *name)
+{
+	return strlen(word) > 2 && starts_with(name, word);
+}
 
 /*
  * Applies the options in argv[1] on, moves the other words to the front of @argv, ends them with

@@ -68,8 +68,8 @@ int path_input_open(struct path_input *in)
 		return path_input_close(in);
 	progress_stop();
 	if (paths->other_events && !in->options.event && !in->input.quiet)
-		message("showing %s; -e chooses another event, and evlist names them",
-			event_name(paths->event));
+		notice("showing %s; -e chooses another event, and evlist names them",
+		       event_name(paths->event));
 	if (!in->input.quiet)
 		notice_unnamed(paths);
 	return 0;

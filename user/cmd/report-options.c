@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "cmd/message.h"
+#include "cmd/settings.h"
 #include "symbols/stacks.h"
 
 #define DEFAULT_GRAPH	     "graph,0.5,caller,function,percent"
@@ -12,6 +13,29 @@
 static int parse_graph(void *target, const char *value, bool negated, struct error *err)
 {
 	return graph_options_parse(target, negated ? "none" : value ?: DEFAULT_GRAPH, err);
+}
+
+/* Each holds one of the words of -g. */
+static void take_graph_settings(struct graph_options *graph)
+{
+	static const char *const names[] = { "call-graph.print-type", "call-graph.order",
+					     "call-graph.sort-key", "call-graph.threshold",
+					     "call-graph.print-limit" };
+	struct graph_options one;
+	struct error err = {};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		const char *value = setting_text(names[i]);
+		bool is_limit = ends_with(names[i], "limit");
+
+		one = *graph;
+		if (value && graph_options_parse(&one, value, &err))
+			setting_refuse(names[i], err.text);
+		if (value && is_limit)
+			graph->limit = (unsigned long)one.threshold;
+		else
+			*graph = one;
+	}
 }
 
 static int parse_percent_limit(void *target, const char *value, bool negated __maybe_unused,
@@ -205,8 +229,8 @@ static void notice_idle_options(const struct report_command *cmd)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++) {
 		if (options[i].idle)
-			message("%s has no effect here; it is for report's histogram",
-				options[i].name);
+			notice("%s has no effect here; it is for report's histogram",
+			       options[i].name);
 	}
 }
 
@@ -226,6 +250,7 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 	struct view *view = &cmd->view;
 	bool stdio = true, inverted = false, file_order = false;
 	const struct opt options[] = {
+		OPT_INCLUDE(cmd->own_options ?: (const struct opt[]){ OPT_END() }),
 		INPUT_OPTIONS(&cmd->input),
 		OPT_BOOL(0, "stdio", &stdio, "print text (always on)"),
 		OPT_BOOL(0, "json", &cmd->json, "print the histogram as JSON"),
@@ -240,7 +265,7 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 			   "fixed widths; 0 leaves one free"),
 		OPT_BOOL('H', "hierarchy", &view->hierarchy, "nest the sort keys"),
 		OPT_CALL(0, "percent-limit", REQUIRED, parse_percent_limit, view, "PERCENT",
-			 "leave out smaller rows and branches"),
+			 "leave out smaller rows and branches", .setting = "report.percent-limit"),
 		OPT_CALL(0, "time-quantum", REQUIRED, parse_quantum, &cmd->view.style.time_quantum,
 			 "TIME", "the step of the time key (default: 100ms)"),
 		OPT_BOOL(0, "ns", &view->style.nanoseconds, "show times to the nanosecond"),
@@ -249,11 +274,12 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 		OPT_CALL(0, "stdio-color", OPTIONAL, parse_colour, &cmd->input, "WHEN",
 			 "always, never or auto"),
 		OPT_BOOL(0, "skip-empty", &view->skip_empty,
-			 "leave out events without samples (the default)"),
+			 "leave out events without samples (the default)",
+			 .setting = "report.skip-empty"),
 		OPT_BOOL(
 			0, "children", &view->children,
 			"add callees' samples to their callers (the default; --no-children does not)",
-			.given = &cmd->children_given),
+			.given = &cmd->children_given, .setting = "report.children"),
 		OPT_CALL('g', "call-graph", OPTIONAL, parse_graph, &view->graph, "STYLE",
 			 "TYPE,THRESHOLD,LIMIT,ORDER,KEY,VALUE (default: " DEFAULT_GRAPH ")",
 			 .given = &cmd->graph_given),
@@ -269,7 +295,7 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 			 "leave out rows without such a caller"),
 		OPT_BOOL(0, "group", &view->group,
 			 "show events side by side, as one group if none was recorded",
-			 .given = &view->force_group),
+			 .given = &view->force_group, .setting = "report.group"),
 		OPT_INT(0, "group-sort-idx", &view->group_sort_index, "N",
 			"sort each group by its event N, from 0"),
 		OPT_BOOL('b', "branch-stack", &view->branches,
@@ -322,7 +348,8 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 			       .inlines = true,
 			       .group = true,
 			       .skip_empty = true };
-	words = options_parse(argc, argv, options, &usage);
+	take_graph_settings(&view->graph);
+	words = options_parse(argc, argv, options, cmd->own_usage ?: &usage);
 	if (words > 1)
 		usage_error("unexpected argument '%s'; -i names a recording", argv[1]);
 	if (!stdio)
@@ -346,9 +373,9 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 		view->sort = view->sort ?: "srcline,symbol,dso";
 	}
 	if (cmd->raw_threads && !cmd->threads && !view->quiet)
-		message("--pretty has no effect without -T");
+		notice("--pretty has no effect without -T");
 	if (cmd->header.full && !cmd->show_header && !cmd->header.only && !view->quiet)
-		message("-I has no effect without --header or --header-only");
+		notice("-I has no effect without --header or --header-only");
 	view->filters = filters_given(&cmd->input.options.filters);
 	view->filters_exactly = cmd->json || cmd->input.off_cpu;
 	view->exact_keys = cmd->json;

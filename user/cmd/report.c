@@ -4,6 +4,7 @@
 
 #include "cmd/commands.h"
 #include "cmd/message.h"
+#include "cmd/settings.h"
 #include "format/event-choice.h"
 #include "format/features.h"
 #include "trace/fields.h"
@@ -48,10 +49,12 @@ static int fit_view(struct report_command *cmd, const struct recording *rec, str
 	if (view->memory && view->branches)
 		return fail(err, "--mem-mode cannot count branches; add --no-branch-stack");
 	if (cmd->total_cycles && !view->branches && !view->quiet)
-		message("--total-cycles has no effect without branch stacks; record with -b");
+		notice("--total-cycles has no effect without branch stacks; record with -b");
 	cmd->total_cycles &= view->branches;
+	if (cmd->total_cycles && (view->sort || view->fields || view->hierarchy) && !view->quiet)
+		notice("--total-cycles has a table of its own, on which -s, -F and -H have no effect");
 	if (view->children && cmd->children_given && rec->is_pipe && !view->quiet)
-		message("a pipe gets no Children column, as in perf; 'perfx-read repair' makes a file of it");
+		notice("a pipe gets no Children column, as in perf; 'perfx-read repair' makes a file of it");
 	view->children &= has_stacks && !view->branches && !view->hierarchy && !view->memory;
 	if (off_cpu)
 		view->default_sort = "comm,state,preemptor,dso,symbol";
@@ -64,9 +67,9 @@ static int fit_view(struct report_command *cmd, const struct recording *rec, str
 					     "trace_fields" :
 					     "trace";
 	else
-		view->default_sort = "comm,dso,symbol";
+		view->default_sort = setting_text("report.sort_order") ?: "comm,dso,symbol";
 	if (view_build(view, &cmd->fields, &rec->events, err))
-		usage_error("%s", err->text);
+		(err->is_lacking && !rec->is_pipe ? lacking : usage_error)("%s", err->text);
 	if ((view->needs & NEEDS_WAIT) && !off_cpu)
 		usage_error("the keys state and preemptor need --off-cpu");
 	if (rec->is_pipe)
@@ -77,6 +80,7 @@ static int fit_view(struct report_command *cmd, const struct recording *rec, str
 	if (view->memory && !events_have(&rec->events, PERF_SAMPLE_DATA_SRC))
 		return fail(err, "--mem-mode: %s has no memory accesses; record with -d",
 			    rec->path);
+	view->graph.with_branches &= events_have(&rec->events, PERF_SAMPLE_BRANCH_STACK);
 	view->branch_history &= events_have(&rec->events, PERF_SAMPLE_BRANCH_STACK);
 	if (has_stacks || view->branch_history)
 		return 0;
@@ -92,8 +96,8 @@ static int fit_view(struct report_command *cmd, const struct recording *rec, str
 static void notice_misfiltered(const struct profile *profile)
 {
 	if (profile->misfiltered_samples)
-		message("as in perf, a row passes a filter if its first sample does, which is wrong for %llu samples here; use --json or, unless that is an address, sort by what you filter by",
-			profile->misfiltered_samples);
+		notice("as in perf, a row passes a filter if its first sample does, which is wrong for %llu samples here; use --json or, unless that is an address, sort by what you filter by",
+		       profile->misfiltered_samples);
 }
 
 /* perf shows nothing of such a group, and says nothing either. */
@@ -105,8 +109,8 @@ static void notice_skipped_groups(const struct view *view, const struct hists *h
 		vec_for_each(member, &hist->members)
 			samples += (*member)->all.count;
 		if (samples && !report_shows_hist(view, hist))
-			message("left out a group with %llu samples, since its leader %s has none; add --no-skip-empty or --no-group",
-				samples, event_name(hist->event));
+			notice("left out a group with %llu samples, since its leader %s has none; add --no-skip-empty or --no-group",
+			       samples, event_name(hist->event));
 	}
 }
 
@@ -118,7 +122,7 @@ static void fit_group(struct view *view, const struct recording *rec)
 		return;
 	view->force_group = false;
 	if (!view->quiet)
-		message("a pipe without header features is not grouped, as in perf; 'perfx-read repair' makes a file of it");
+		notice("a pipe without header features is not grouped, as in perf; 'perfx-read repair' makes a file of it");
 }
 
 static void keep_event(const struct hists *hists, const struct events *events, const char *name)
@@ -149,8 +153,8 @@ static void show(struct report_command *cmd, struct profile *profile, const stru
 	if (cmd->view.quiet || cmd->input.out.errnum)
 		return;
 	if (!profile->samples)
-		message("%s has no samples%s", stream->rec.path,
-			stream->rec.counts[PERF_RECORD_SAMPLE] ? " that the options select" : "");
+		notice("%s has no samples%s", stream->rec.path,
+		       stream->rec.counts[PERF_RECORD_SAMPLE] ? " that the options select" : "");
 	notice_skipped_groups(&cmd->view, hists);
 	notice_misfiltered(profile);
 	message_unnamed(profile->unnamed_samples, profile->samples);
@@ -233,12 +237,11 @@ static void report(struct report_command *cmd, struct error *err)
 		report_histogram(cmd, err);
 }
 
-static int run(struct report_command *cmd, int argc, char **argv)
+int report_run(struct report_command *cmd)
 {
 	struct error err = {};
 	int status;
 
-	report_parse(cmd, argc, argv);
 	cmd->input.options.exited = cmd->mmaps ? EXITED_KEPT_WITH_MAPS : EXITED_KEPT;
 	status = input_open(&cmd->input);
 	if (status)
@@ -253,12 +256,14 @@ int cmd_report(int argc, char **argv)
 {
 	struct report_command cmd = {};
 
-	return run(&cmd, argc, argv);
+	report_parse(&cmd, argc, argv);
+	return report_run(&cmd);
 }
 
 int cmd_dump(int argc, char **argv)
 {
 	struct report_command cmd = { .dump = true };
 
-	return run(&cmd, argc, argv);
+	report_parse(&cmd, argc, argv);
+	return report_run(&cmd);
 }

@@ -20,10 +20,16 @@ struct report_command {
 	bool graph_given, children_given, branches_given;
 	const char *event;
 	int max_stack;
+	/* For a command that is built on this one. Its options come first. */
+	const struct opt *own_options;
+	const struct usage *own_usage;
 };
 
 /* Exits if the options are wrong. */
 void report_parse(struct report_command *cmd, int argc, char **argv);
+
+/* Then this does the rest, and returns the exit status. */
+int report_run(struct report_command *cmd);
 
 int parse_percentage(void *relative, const char *value, bool negated, struct error *err);
 /* The enum filtered bits of the filters that are given. */
@@ -43,6 +49,7 @@ void print_comparable_keys(void);
 		OPT_BOOL('v', "verbose", &(view)->style.verbose,                                 \
 			 "show addresses and whole paths"),                                      \
 		OPT_CALL(0, "percentage", REQUIRED, parse_percentage, &(view)->relative, "KIND", \
-			 "absolute, or relative to what the filters leave")
+			 "absolute, or relative to what the filters leave",                      \
+			 .setting = "hist.percentage")
 
 #endif

@@ -8,7 +8,11 @@
 
 #define DEFAULT_TIMEHIST_STACK 5
 
-#define COMMON_OPTIONS(input) INPUT_OPTIONS(input), OPT_REFUSED("v:verbose D:dump-raw-trace")
+#define COMMON_OPTIONS(input)                                                             \
+	INPUT_OPTIONS(input),                                                             \
+		OPT_BOOL('v', "verbose", &(input)->verbose,                               \
+			 "in the map, name the task on every line; no effect elsewhere"), \
+		OPT_BOOL('D', "dump-raw-trace", &(input)->dumps, "also every record in full")
 
 static int parse_priorities(void *target, const char *list, bool negated, struct error *err)
 {
@@ -46,6 +50,8 @@ static void parse_timehist(struct input *input, struct timehist_options *shown, 
 		COMMON_OPTIONS(input),
 		OPT_BOOL('s', "summary", &summary_only, "totals for each task, and no lines"),
 		OPT_BOOL('S', "with-summary", &shown->summary, "those totals after the lines"),
+		OPT_BOOL('I', "idle-hist", &shown->idle,
+			 "the idle turns alone, and who left each CPU idle"),
 		OPT_BOOL('w', "wakeups", &shown->wakeups, "also wake-ups"),
 		OPT_BOOL('M', "migrations", &shown->migrations, "also migrations"),
 		OPT_BOOL('n', "next", &shown->next, "the task that came next"),
@@ -62,7 +68,6 @@ static void parse_timehist(struct input *input, struct timehist_options *shown, 
 		OPT_CALL(0, "prio", REQUIRED, parse_priorities, shown, "LIST",
 			 "only these priorities"),
 		SYMBOL_OPTIONS(input),
-		OPT_REFUSED("I:idle-hist"),
 		OPT_END(),
 	};
 
@@ -83,6 +88,7 @@ static int run_timehist(struct input *input, int argc, char **argv)
 	int status;
 
 	parse_timehist(input, &shown, argc, argv);
+	input->dumps_places = true;
 	status = input_open(input);
 	if (status)
 		return status;
@@ -123,13 +129,53 @@ static int run_latency(struct input *input, int argc, char **argv)
 	return input_close(input, &err);
 }
 
-int cmd_sched(int argc, char **argv)
+static int run_map(struct input *input, int argc, char **argv)
 {
 	static const struct usage usage = {
-		.synopsis = "perfx-read sched [OPTION]... timehist|latency [OPTION]...",
+		.synopsis = "perfx-read sched map [OPTION]...",
+		.summary =
+			"Prints a line for each switch, with what runs on every CPU. A star marks the\n"
+			"CPU that switched, and a dot one that is idle.",
+		.examples = "  perfx-read sched map --compact --task-name make\n",
+	};
+	struct map_options shown = {};
+	const struct opt options[] = {
+		COMMON_OPTIONS(input),
+		OPT_BOOL(0, "compact", &shown.compact,
+			 "columns only for the CPUs that have switched"),
+		OPT_STRING(0, "cpus", &shown.cpus, "LIST", "only the switches of these CPUs"),
+		OPT_STRING(0, "task-name", &shown.names, "LIST",
+			   "only the switches of these commands"),
+		OPT_BOOL(0, "fuzzy-name", &shown.fuzzy,
+			 "and of those whose names contain one of them"),
+		OPT_STRING(0, "color-pids", &shown.coloured_tids, "LIST", "colour these threads"),
+		OPT_STRING(0, "color-cpus", &shown.coloured_cpus, "LIST",
+			   "colour the switches of these CPUs"),
+		OPT_END(),
+	};
+	struct error err = {};
+	int status;
+
+	options_parse(argc, argv, options, &usage);
+	if (shown.fuzzy && !shown.names)
+		usage_error("--fuzzy-name needs --task-name");
+	shown.verbose = input->verbose;
+	status = input_open(input);
+	if (status)
+		return status;
+	print_map(&input->stream, &input->out, &shown, &err);
+	return input_close(input, &err);
+}
+
+int sched_or_record(int argc, char **argv, int (*record)(int argc, char **argv))
+{
+	static const struct usage usage = {
+		.synopsis = "perfx-read sched [OPTION]... timehist|latency|map|script [OPTION]...",
 		.summary = "Shows what the scheduler did.\n\nCommands:\n"
 			   "  timehist      who ran when\n"
-			   "  latency       who was kept from a CPU",
+			   "  latency       who was kept from a CPU\n"
+			   "  map           what ran on every CPU, switch by switch\n"
+			   "  script        the samples themselves",
 		.examples =
 			"  perfx-read sched timehist --help\n  perfx-read sched latency -i sched.data\n",
 		.takes_words = true,
@@ -140,12 +186,23 @@ int cmd_sched(int argc, char **argv)
 	int words = options_parse(argc, argv, options, &usage);
 
 	if (!words)
-		usage_error("sched needs a view: timehist or latency");
+		usage_error("sched needs a view: timehist, latency, map or script");
 	if (!strcmp(argv[0], "timehist"))
 		return run_timehist(&input, words, argv);
-	if (strlen(argv[0]) > 2 && starts_with("latency", argv[0]))
+	if (word_abbreviates(argv[0], "latency"))
 		return run_latency(&input, words, argv);
-	usage_error(
-		"'sched %s' is not supported; the views are timehist and latency, and perfx-record --sched records",
+	if (!strcmp(argv[0], "map"))
+		return run_map(&input, words, argv);
+	if (!strcmp(argv[0], "script"))
+		return script_run(&(struct input){ .options.path = input.options.path }, words,
+				  argv);
+	if (record && word_abbreviates(argv[0], "record"))
+		return record(words, argv);
+	lacking("'sched %s' is not supported; the views are timehist, latency, map and script, and perfx-record --sched records",
 		argv[0]);
+}
+
+int cmd_sched(int argc, char **argv)
+{
+	return sched_or_record(argc, argv, NULL);
 }

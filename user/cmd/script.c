@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perfx-read script. */
+#include "cmd/event-files.h"
 #include "views/script/script.h"
 
 #include "cmd/commands.h"
@@ -19,7 +20,7 @@ struct script_command {
 	struct shown_records shown;
 	VEC(const char *) field_lists;
 	int max_stack;
-	bool show_header, unsorted, deltas;
+	bool show_header, unsorted, deltas, per_event, checks_order;
 };
 
 static const struct usage usage = {
@@ -28,10 +29,12 @@ static const struct usage usage = {
 		"Prints each sample, in time order.\n\n"
 		"Fields: comm pid tid cpu misc tod time period event flags trace addr data_src weight\n"
 		"ins_lat retire_lat cgroup ip sym symoff dso dsoff srcline srccode iregs uregs brstack\n"
-		"brstacksym brstackoff bpf-output phys_addr data_page_size code_page_size",
+		"brstacksym brstackoff bpf-output insn insnlen phys_addr data_page_size code_page_size",
 	.examples = "  perfx-read script -F +pid --comms nginx      one program's samples\n"
 		    "  perfx-read script -i /dev/perfx              live\n"
 		    "  perfx-read script --json | jq .sym           for another program\n",
+	.takes_words = true,
+	.stops_at_word = true,
 };
 
 /* They are applied later, since --json changes what they start from. */
@@ -96,13 +99,23 @@ static void parse(struct script_command *cmd, int argc, char **argv)
 		OPT_BOOL(0, "dump-unsorted-raw-trace", &cmd->unsorted, "the same, in file order"),
 		SYMBOL_OPTIONS(&cmd->input),
 		GUEST_OPTIONS(&cmd->input),
-		OPT_REFUSED("v:verbose l:list list-dlfilters s:script g:gen-script dlfilter dlarg "
-			    "d:debug-mode a:all-cpus insn-trace xed call-trace call-ret-trace "
-			    "graph-function per-event-dump max-blocks itrace addr2line stitch-lbr"),
+		OPT_BOOL(0, "per-event-dump", &cmd->per_event,
+			 "write each event's samples to RECORDING.EVENT.dump"),
+		OPT_BOOL('d', "debug-mode", &cmd->checks_order,
+			 "print no samples, but tell of those that are out of order"),
+		DECODING_OPTIONS(&cmd->input),
+		OPT_IDLE('a', "all-cpus", NONE, NULL,
+			 "it is for the recording that perf's scripts make"),
+		OPT_IDLE('v', "verbose", NONE, NULL, "perf only logs more"),
+		OPT_REFUSED(
+			"l:list list-dlfilters s:script g:gen-script dlfilter dlarg insn-trace xed "
+			"call-trace call-ret-trace graph-function max-blocks"),
 		OPT_END(),
 	};
 
-	options_parse(argc, argv, options, &usage);
+	if (options_parse(argc, argv, options, &usage))
+		lacking("'%s' would name one of perf's scripts, which are not supported; -i names a recording",
+			argv[0]);
 }
 
 static void choose_records(bool *types, const struct shown_records *shown)
@@ -133,7 +146,7 @@ static void choose_fields(struct script_command *cmd)
 		failed = failed ?: fields_parse(&cmd->script.fields, *list, &err);
 	vec_free(&cmd->field_lists);
 	if (failed)
-		usage_error("%s", err.text);
+		(err.is_lacking ? lacking : usage_error)("%s", err.text);
 }
 
 static void settle(struct script_command *cmd)
@@ -161,9 +174,41 @@ static void settle(struct script_command *cmd)
 		usage_error("--json excludes -D, -L, --header and the field 'flags'");
 }
 
-int cmd_script(int argc, char **argv)
+struct order_check {
+	u64 last_time, misordered;
+};
+
+static bool check_samples(void *context, const struct sample *samples, size_t count)
 {
-	struct script_command cmd = { .script.inlines = true, .max_stack = DEFAULT_MAX_STACK };
+	struct order_check *check = context;
+
+	for (const struct sample *sample = samples; sample < samples + count; sample++) {
+		if (sample->record->time < check->last_time) {
+			message("Samples misordered, previous: %llu this: %llu", check->last_time,
+				sample->record->time);
+			check->misordered++;
+		}
+		check->last_time = sample->record->time;
+	}
+	return true;
+}
+
+static void check_order(struct stream *stream)
+{
+	struct order_check check = {};
+
+	stream_run(stream,
+		   &(struct consumer){ &check, .samples = check_samples, .drops = FILTERED_TIME,
+				       .kernel = KERNEL_AS_RECORDED });
+	message("Misordered timestamps: %llu", check.misordered);
+}
+
+int script_run(const struct input *shared, int argc, char **argv)
+{
+	struct script_command cmd = { .input = *shared,
+				      .script.inlines = true,
+				      .max_stack = DEFAULT_MAX_STACK };
+	struct event_files files = { .input = &cmd.input };
 	struct stream *stream = &cmd.input.stream;
 	struct error err = {};
 	int status;
@@ -177,7 +222,18 @@ int cmd_script(int argc, char **argv)
 		print_order_warning(stream, &cmd.input.out);
 	if (cmd.show_header)
 		print_header(stream, &cmd.input.out, &cmd.header);
-	if (!cmd.header.only)
+	cmd.script.file_of = cmd.per_event ? event_files_get : NULL;
+	cmd.script.file_context = &files;
+	if (cmd.checks_order && !cmd.header.only)
+		check_order(stream);
+	else if (!cmd.header.only)
 		print_script(stream, &cmd.input.out, &cmd.script, &err);
-	return input_close(&cmd.input, &err);
+	if (cmd.per_event && !cmd.header.only && !error_is_set(&err))
+		event_files_list(&files, &err);
+	return event_files_close(&files, input_close(&cmd.input, &err));
+}
+
+int cmd_script(int argc, char **argv)
+{
+	return script_run(&(struct input){}, argc, argv);
 }

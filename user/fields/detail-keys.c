@@ -4,6 +4,7 @@
 #include "fields/frame.h"
 #include "fields/table.h"
 #include "format/topology.h"
+#include "symbols/kernel/kernel.h"
 
 #define TRANSACTION_WIDTH 32
 
@@ -103,20 +104,35 @@ static union value map_of_sample(struct extractor *with, const struct field *fie
 	return extractor_intern(with, &sized, sizeof(sized));
 }
 
+/* Its symbols say more than its map, which old recorders let run over most of the address space. */
+static u64 kernel_size(struct symbols *symbols, const struct dso *image, u64 mapped)
+{
+	const struct kernel_extent extent = kernel_extent(symbols, image);
+
+	if (!extent.vmlinux && extent.end > extent.start)
+		return extent.end - extent.start;
+	return mapped <= INT32_MAX ? mapped : 0;
+}
+
 /* The map of a caller or a branch is gone by now, so the binary's largest stands for it. */
 static union value map_size_of_hit(struct extractor *with, struct cell cell)
 {
 	const struct sized_map *sampled = cell.value.pointer;
 	const struct location *at = &cell.hit->frame.at;
+	u64 size = sampled->size;
 	const struct map *map;
 
-	if (!at->dso || at->dso == sampled->dso)
-		return (union value){ .word = at->dso ? sampled->size : 0 };
-	if (!dso_is_kernel_space(at->dso))
-		return (union value){ .word = at->dso->largest_code.end -
-					      at->dso->largest_code.start };
-	map = space_find(&with->stream->machine.kernel.space, at->ip);
-	return (union value){ .word = map ? map->end - map->start : 0 };
+	if (!at->dso)
+		return (union value){};
+	if (at->dso != sampled->dso && dso_is_kernel_space(at->dso)) {
+		map = space_find(&with->stream->machine.kernel.space, at->ip);
+		size = map ? map->end - map->start : 0;
+	} else if (at->dso != sampled->dso) {
+		size = at->dso->largest_code.end - at->dso->largest_code.start;
+	}
+	if (at->dso->kind == DSO_KERNEL && !at->dso->host)
+		size = kernel_size(with->stream->symbols, at->dso, size);
+	return (union value){ .word = size };
 }
 
 static void map_size_text(struct text *out, struct cell cell, int width)

@@ -72,9 +72,12 @@ int stream_open(struct stream *stream, const struct stream_options *options, str
 
 static bool flush_batch(struct run_state *run)
 {
+	const struct consumer *tap = run->stream->tap;
 	size_t count = run->count;
 
 	run->count = 0;
+	if (unlikely(tap && tap->samples))
+		tap->samples(tap->context, run->batch, count);
 	return !count || run->consumer->samples(run->consumer->context, run->batch, count);
 }
 
@@ -289,6 +292,9 @@ static __always_inline bool take_record(struct run_state *run, struct record *re
 		kernel_names_catch_up(&stream->names, &stream->fit, &stream->machine,
 				      stream->symbols, record->time);
 	}
+	if (unlikely(stream->tap) &&
+	    !(flush_batch(run) && stream->tap->before(stream->tap->context, record)))
+		return false;
 	if (likely(is_sample))
 		kernel_fit_step(&stream->fit, &stream->machine, stream->symbols, record);
 	if (unlikely(stream->stage))

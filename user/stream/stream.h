@@ -75,6 +75,8 @@ struct stream {
 	u64 lost_records, lost_samples; /* as LOST and LOST_SAMPLES records report them */
 
 	struct stream_stage *stage; /* may be set before the stream runs */
+	/* If set, its ->before sees each record, and its ->samples each sample, ahead of the consumer. */
+	const struct consumer *tap;
 	/* If set, called for each header feature that a pipe brings. */
 	void (*on_feature)(void *context, u64 feature);
 	void *feature_context;

@@ -23,13 +23,16 @@ struct search {
 	const u32 *checksum;
 };
 
-void places_init(struct places *places, const char *symfs)
+void places_init(struct places *places, const char *symfs, const char *cache)
 {
 	char *real = symfs ? realpath(symfs, NULL) : NULL;
 	const char *home = symfs ?: getenv("HOME");
 
 	places->root = xstrdup(!symfs || (real && !strcmp(real, "/")) ? "" : symfs);
-	places->cache = home ? xasprintf("%s/" CACHE_FOLDER, home) : xstrdup(CACHE_FOLDER);
+	if (cache && !symfs)
+		places->cache = xstrdup(cache);
+	else
+		places->cache = home ? xasprintf("%s/" CACHE_FOLDER, home) : xstrdup(CACHE_FOLDER);
 	free(real);
 }
 

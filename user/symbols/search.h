@@ -13,14 +13,15 @@
 #define CACHE_FOLDER ".debug"
 #define CACHE_ENTRY  ".build-id/%.2s/%s"
 /* Where "perfx-read archive" keeps kallsyms, below a --symfs folder. */
-#define ARCHIVED_KALLSYMS CACHE_FOLDER "/kallsyms"
+#define ARCHIVED_KALLSYMS  CACHE_FOLDER "/kallsyms"
+#define ARCHIVED_KERNEL_ID ARCHIVED_KALLSYMS ".id" /* the build id of its kernel, as text */
 
 struct places {
 	char *root; /* --symfs, or "" */
 	char *cache; /* perf's build-id cache */
 };
 
-void places_init(struct places *places, const char *symfs);
+void places_init(struct places *places, const char *symfs, const char *cache);
 void places_free(struct places *places);
 /* Where a recorded path leads, and where the cache keeps a @file. The caller frees both. */
 char *places_path(const struct places *places, const char *name);

@@ -53,7 +53,7 @@ struct symbols *symbols_new(const struct recording *rec, struct pool *pool,
 	symbols->options = *options;
 	symbols->sample_times = recording_sample_times(rec);
 	symbols->is_original = recording_is_original(rec);
-	places_init(&symbols->places, options->symfs);
+	places_init(&symbols->places, options->symfs, options->cache);
 	pthread_mutex_init(&symbols->lock, NULL);
 	return symbols;
 }

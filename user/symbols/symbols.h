@@ -30,6 +30,7 @@ static inline bool guests_are_wanted(const struct guest_options *options)
 struct symbol_options {
 	struct guest_options guest;
 	const char *symfs, *kallsyms, *vmlinux;
+	const char *cache; /* by build id; NULL for ~/.debug */
 	bool no_demangle, demangle_kernel, ignore_vmlinux, full_source_path;
 };
 

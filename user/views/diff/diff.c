@@ -3,10 +3,11 @@
 
 #include <math.h>
 
-#include "views/report/table.h"
+#include "views/diff/cycles.h"
 
-#define DELTA_WIDTH  7
-#define NUMBER_WIDTH 14
+#define DELTA_WIDTH   7
+#define NUMBER_WIDTH  14
+#define FORMULA_WIDTH 70
 
 struct diff {
 	const struct diff_options *options;
@@ -14,6 +15,7 @@ struct diff {
 	size_t count;
 	u64 *totals; /* of the event in each recording */
 	u64 baseline_total; /* of the rows that are shown */
+	struct block_rows block_rows;
 };
 
 static double share(u64 period, u64 total)
@@ -21,10 +23,22 @@ static double share(u64 period, u64 total)
 	return total ? period * 100.0 / total : 0;
 }
 
+static s64 weighted(const struct diff *diff, const struct entry *base, u32 member)
+{
+	const s64 *weights = diff->options->weights;
+
+	return (s64)(entry_member(base, member)->period * weights[1] -
+		     base->amounts.period * weights[0]);
+}
+
 static double compared(const struct diff *diff, const struct entry *base, u32 member)
 {
 	const struct amounts *other = entry_member(base, member);
 
+	if (diff->options->comparison == COMPARE_CYCLES)
+		return 0;
+	if (diff->options->comparison == COMPARE_WEIGHTED)
+		return (double)weighted(diff, base, member);
 	if (diff->options->comparison == COMPARE_RATIO)
 		return (double)other->period / (double)(base->amounts.period ?: 1);
 	return share(other->period, diff->totals[member]) -
@@ -54,6 +68,45 @@ static void put_baseline(struct sink *out, const struct extra_column *column,
 		put_coloured(out, "%*.2f%%", column->width - 1, percent);
 }
 
+static bool needs_baseline(const struct diff *diff)
+{
+	return diff->options->comparison == COMPARE_RATIO ||
+	       diff->options->comparison == COMPARE_WEIGHTED;
+}
+
+static void put_weighted(struct sink *out, const struct diff *diff, s64 value)
+{
+	bool coloured = !diff->view->separator && cell_colour(out, (double)value);
+
+	if (value || !diff->view->separator)
+		text_s64(&out->text, value, NUMBER_WIDTH);
+	if (coloured)
+		sink_colour(out, COLOUR_RESET);
+}
+
+static void put_formula(struct sink *out, const struct extra_column *column,
+			const struct entry *entry)
+{
+	const struct amounts *member = entry_member(entry, column->member);
+	const struct diff *diff = column->context;
+	const s64 *weights = diff->options->weights;
+	u64 old = entry->amounts.period;
+	struct text cell = {};
+
+	if (!member)
+		return;
+	if (diff->options->comparison == COMPARE_RATIO)
+		text_printf(&cell, "%llu / %llu", member->period, old);
+	else if (diff->options->comparison == COMPARE_WEIGHTED)
+		text_printf(&cell, "(%llu * %lld) - (%llu * %lld)", member->period, weights[1], old,
+			    weights[0]);
+	else
+		text_printf(&cell, "(%llu * 100 / %llu) - (%llu * 100 / %llu)", member->period,
+			    diff->totals[column->member], old, diff->totals[0]);
+	text_pad(&out->text, text_string(&cell), diff->view->separator ? 0 : column->width);
+	text_free(&cell);
+}
+
 static void put_comparison(struct sink *out, const struct extra_column *column,
 			   const struct entry *entry)
 {
@@ -64,8 +117,10 @@ static void put_comparison(struct sink *out, const struct extra_column *column,
 
 	if (!entry_member(entry, column->member))
 		return;
-	if (ratio && entry->stand_in)
+	if (needs_baseline(diff) && entry->stand_in)
 		text_pad(&out->text, "N/A", width);
+	else if (diff->options->comparison == COMPARE_WEIGHTED)
+		put_weighted(out, diff, weighted(diff, entry, column->member));
 	else if (ratio)
 		put_coloured(out, "%*.6f", column->width, compared(diff, entry, column->member));
 	else
@@ -104,7 +159,9 @@ static int order_rows(const void *left, const void *right, void *context)
 	const struct diff *diff = context;
 	const struct columns *keys = &diff->view->keys;
 	u32 chosen = diff->options->order;
-	int order = chosen ? order_compared(diff, a, b, chosen) : 0;
+	int order = chosen && diff->options->comparison != COMPARE_CYCLES ?
+			    order_compared(diff, a, b, chosen) :
+			    0;
 
 	/* A row that is new has no ratio: those come after the ones that have. */
 	if (chosen && diff->options->comparison == COMPARE_RATIO && entry_member(a, chosen) &&
@@ -131,28 +188,42 @@ static void add_column(struct extra_columns *columns, struct profile *profile,
 	vec_push(columns, column);
 }
 
+static struct extra_column comparison_column(const struct diff *diff, u32 member)
+{
+	static const char *const titles[] = { "Delta", "Delta Abs", "Ratio", "Weighted diff" };
+	enum comparison comparison = diff->options->comparison;
+
+	if (!member)
+		return (struct extra_column){ "Baseline", 0, put_baseline, diff, member };
+	if (comparison == COMPARE_CYCLES)
+		return (struct extra_column){ "[Program Block Range] Cycles Diff", CYCLES_WIDTH,
+					      put_block_cycles, &diff->block_rows, member };
+	return (struct extra_column){ titles[comparison],
+				      needs_baseline(diff) ? NUMBER_WIDTH : DELTA_WIDTH,
+				      put_comparison, diff, member };
+}
+
 static void add_columns(struct extra_columns *columns, struct profile *profile,
 			const struct diff *diff)
 {
-	static const char *const titles[] = { "Delta", "Delta Abs", "Ratio" };
-	enum comparison comparison = diff->options->comparison;
-
 	for (u32 i = 0; i < diff->count; i++) {
-		struct extra_column first = { "Baseline", 0, put_baseline, diff, i };
-		struct extra_column other = { titles[comparison],
-					      comparison == COMPARE_RATIO ? NUMBER_WIDTH :
-									    DELTA_WIDTH,
-					      put_comparison, diff, i };
+		struct extra_column spread = { "stddev/Hist", SPREAD_WIDTH, put_block_spread,
+					       &diff->block_rows, i };
+		struct extra_column formula = { "Formula", FORMULA_WIDTH, put_formula, diff, i };
 		struct extra_column period = { i ? "Period" : "Base period", NUMBER_WIDTH,
 					       put_period, diff, i };
 
-		add_column(columns, profile, i ? other : first);
+		add_column(columns, profile, comparison_column(diff, i));
+		if (i && diff->options->show_spread)
+			add_column(columns, profile, spread);
+		if (i && diff->options->show_formula)
+			add_column(columns, profile, formula);
 		if (diff->options->show_period)
 			add_column(columns, profile, period);
 	}
 }
 
-static struct hist *same_event(const struct hists *hists, const struct event *event)
+struct hist *hist_like(const struct hists *hists, const struct event *event)
 {
 	vec_for_each(hist, hists) {
 		if (hist->event->attr.type == event->attr.type &&
@@ -168,7 +239,7 @@ static void pair_recordings(struct diff *diff, struct profile *profile, struct h
 	size_t kept = 0;
 
 	for (u32 i = 0; i < diff->count; i++) {
-		struct hist *hist = i ? same_event(&profile->recordings.v[i], base->event) : base;
+		struct hist *hist = i ? hist_like(&profile->recordings.v[i], base->event) : base;
 
 		diff->totals[i] = hist ? hist_totals(hist, diff->view)->period : 0;
 		if (i && hist)
@@ -252,7 +323,8 @@ void print_diff(struct sink *out, struct profile *profile, const struct diff_opt
 {
 	struct diff diff = { .options = options,
 			     .view = profile->view,
-			     .count = profile->recordings.n };
+			     .count = profile->recordings.n,
+			     .block_rows = { options->blocks, .count = profile->recordings.n } };
 	const struct hists baseline = profile->recordings.v[0];
 	struct extra_columns columns = {};
 
@@ -265,9 +337,12 @@ void print_diff(struct sink *out, struct profile *profile, const struct diff_opt
 	}
 	vec_for_each(base, &baseline) {
 		pair_recordings(&diff, profile, base);
+		if (options->comparison == COMPARE_CYCLES)
+			block_rows_expand(&diff.block_rows, profile, base);
 		put_heading(&out->text, &diff, base->event);
 		print_table(out, profile, base, &columns);
 	}
 	vec_free(&columns);
+	table_free(&diff.block_rows.by_row);
 	free(diff.totals);
 }

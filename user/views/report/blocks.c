@@ -2,10 +2,7 @@
 /* --total-cycles: a row for each basic block. */
 #include "views/report/report.h"
 
-#include "symbols/srcline.h"
 #include "views/report/cell.h"
-
-#define RANGE_MAX 127
 
 static const struct {
 	const char *title;
@@ -66,23 +63,6 @@ static void put_cycles(struct block_table *table, u64 cycles, u64 whole)
 	end_cell(table);
 }
 
-static void put_range(struct block_table *table, const struct block *block)
-{
-	struct text *cell = &table->cell;
-
-	text_putc(cell, '[');
-	text_block_line(cell, table->blocks, block, false);
-	text_puts(cell, " -> ");
-	text_block_line(cell, table->blocks, block, true);
-	text_putc(cell, ']');
-	if (strstr(text_string(cell), NO_SRCLINE)) {
-		cell->n = 0;
-		text_printf(cell, "[%7llx -> %7llx]", block->start, block_end(block));
-	}
-	cell->n = min_t(size_t, cell->n, RANGE_MAX);
-	end_cell(table);
-}
-
 static int order_blocks(const void *left, const void *right)
 {
 	const struct block *a = *(const struct block *const *)left,
@@ -118,7 +98,8 @@ void print_blocks(struct sink *out, const struct view *view, const struct blocks
 		text_puts(&out->text, view->separator ? "" : table.gap);
 		put_cycles(&table, block->cycles, blocks->cycles);
 		put_cycles(&table, block->cycles / block->runs, means);
-		put_range(&table, block);
+		text_block_range(&table.cell, blocks, block);
+		end_cell(&table);
 		text_puts(&table.cell, block->end.at.dso->short_name);
 		end_cell(&table);
 	}

@@ -20,11 +20,9 @@ struct graph {
 	VEC(bool) continues;
 };
 
-static void put_label(const struct graph *graph, u32 id)
+void text_graph_label(struct text *text, const struct graph_frame *shown)
 {
-	const struct graph_frame *shown = &graph->profile->frames.v[id];
 	const struct frame *frame = &shown->frame;
-	struct text *text = &graph->out->text;
 	size_t start = text->n;
 
 	if (!frame->name) {
@@ -40,6 +38,14 @@ static void put_label(const struct graph *graph, u32 id)
 	if (frame->inlined)
 		text_puts(text, " (inlined)");
 	text->n = min(text->n, start + LABEL_MAX);
+}
+
+static void put_label(const struct graph *graph, u32 id)
+{
+	struct text *text = &graph->out->text;
+	size_t start = text->n;
+
+	text_graph_label(text, &graph->profile->frames.v[id]);
 	sink_escape(graph->out, text, start);
 }
 

@@ -11,5 +11,6 @@ void print_callgraph(struct sink *out, struct calltree *tree, const struct hist 
 /* The tree that print_callgraph() shows. It lasts until the next one is grown. */
 const struct call_node *callgraph_tree(struct calltree *tree, const struct hist *hist,
 				       const struct entry *entry);
+void text_graph_label(struct text *text, const struct graph_frame *shown);
 
 #endif

@@ -223,6 +223,12 @@ static bool print_share(struct text *out, const char *what, u64 part, u64 whole)
 	return part && whole;
 }
 
+void print_lost_share(struct text *out, const struct stream *stream)
+{
+	if (print_share(out, "lost events", stream->lost_records, stream->rec.counts[0]))
+		text_printf(out, ", in %llu chunks)\n", stream->rec.counts[PERF_RECORD_LOST]);
+}
+
 static void print_flaws(struct text *out, const struct latency *latency)
 {
 	const struct sched_engine *engine = &latency->engine;
@@ -230,8 +236,7 @@ static void print_flaws(struct text *out, const struct latency *latency)
 
 	if (print_share(out, "unordered timestamps", engine->late_wakeups, engine->wakeups))
 		text_puts(out, ")\n");
-	if (print_share(out, "lost events", stream->lost_records, stream->rec.counts[0]))
-		text_printf(out, ", in %llu chunks)\n", stream->rec.counts[PERF_RECORD_LOST]);
+	print_lost_share(out, stream);
 	if (print_share(out, "context switch bugs", engine->missed_switches, engine->wakeups))
 		text_puts(out, stream->lost_records ? ") (due to lost events?)\n" : ")\n");
 }

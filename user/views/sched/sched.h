@@ -11,6 +11,7 @@
 
 struct timehist_options {
 	bool lines, summary;
+	bool idle; /* the idle turns alone, charged to the task that left before each */
 	bool stacks, wakeups, migrations, next, state, cpu_map, priority;
 	bool filters_priorities, priorities[SCHED_PRIORITIES];
 	u32 max_stack;
@@ -23,12 +24,24 @@ struct latency_options {
 	size_t key_count;
 };
 
+/* The lists are as the user typed them, or NULL. */
+struct map_options {
+	const char *cpus, *coloured_cpus, *coloured_tids, *names;
+	bool compact; /* a column only for each CPU that has switched so far */
+	bool fuzzy; /* a name need only be a part of the task's */
+	bool verbose; /* name the task on every line */
+};
+
+int print_map(struct stream *stream, struct sink *out, const struct map_options *options,
+	      struct error *err);
 int print_timehist(struct stream *stream, struct sink *out, const struct timehist_options *options,
 		   struct error *err);
 
 /* @list is as "avg,max,switch,runtime". */
 int latency_parse_keys(struct latency_options *options, const char *list, struct error *err);
 
+/* A line, if records were lost. */
+void print_lost_share(struct text *out, const struct stream *stream);
 int print_latency(struct stream *stream, struct sink *out, const struct latency_options *options,
 		  struct error *err);
 

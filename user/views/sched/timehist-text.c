@@ -5,13 +5,14 @@
 
 #include "views/sched/timehist.h"
 
-#define NAME_SIZE      32
-#define NEXT_SIZE      30
-#define PRIORITY_WIDTH 8
-#define DURATION_WIDTH 6 /* of the milliseconds */
-#define DECIMALS_WIDTH 4
-#define SUMMARY_WIDTH  117
-#define UNKNOWN	       "unknown"
+#define NAME_SIZE	 32
+#define NEXT_SIZE	 30
+#define PRIORITY_WIDTH	 8
+#define DURATION_WIDTH	 6 /* of the milliseconds */
+#define DECIMALS_WIDTH	 4
+#define SUMMARY_WIDTH	 117
+#define STACK_RULE_WIDTH 50
+#define UNKNOWN		 "unknown"
 /* perf reads two more frames than it is asked for, expecting to leave out two of these. */
 #define SPARE_FRAMES 2
 
@@ -163,17 +164,17 @@ static bool is_scheduler(const char *name)
 	return false;
 }
 
-static void put_stack(struct timehist *history, const struct sched_turn *turn)
+void timehist_put_calls(struct timehist *history, struct text *out, const struct sched_turn *turn,
+			const char *unknown)
 {
 	const struct machine *machine = &history->stream->machine;
 	/* The thread itself may have been reaped. */
 	const struct thread *leader =
 		machine_find_thread(machine, turn->end->pid) ?: machine_find_thread(machine, 0);
 	struct symbols *symbols = history->stream->symbols;
-	const char *separator = " ";
+	const char *separator = "";
 	struct sample sample;
 
-	text_puts(history->out, "  ");
 	if (!turn->sample || !leader)
 		return;
 	sample_init(&sample, machine, leader, turn->sample);
@@ -181,14 +182,28 @@ static void put_stack(struct timehist *history, const struct sched_turn *turn)
 		     &history->chain);
 	vec_for_each(call, &history->chain) {
 		struct location at = locate_call(&sample, call);
-		const char *name = describe(symbols, &at, 0).name ?: "[unknown]";
+		const char *name = describe(symbols, &at, 0).name ?: unknown;
 
-		if (is_scheduler(name))
+		if (name && is_scheduler(name))
 			continue;
-		text_puts(history->out, separator);
-		sink_put_name(history->sink, history->out, name);
+		text_puts(out, separator);
+		if (name)
+			sink_put_name(history->sink, out, name);
+		else
+			text_printf(out, "%#llx", at.ip);
 		separator = " <- ";
 	}
+}
+
+static void put_stack(struct timehist *history, const struct sched_turn *turn)
+{
+	struct text *out = history->out;
+	size_t start;
+
+	text_puts(out, "   ");
+	start = out->n;
+	timehist_put_calls(history, out, turn, "[unknown]");
+	out->n -= out->n == start;
 }
 
 void timehist_print_turn(struct timehist *history, const struct sched_turn *turn,
@@ -321,7 +336,7 @@ static struct totals put_tasks(struct timehist *history)
 		put_name(history, task->task, 1);
 		text_printf(out, "   %5d  %9llu ", task->task->ppid, task->departures);
 		put_duration(out, task->runs ? task->ran : NO_DURATION, 8);
-		if (history->options.state)
+		if (history->options.state && !history->options.idle)
 			put_waits(history, task);
 		else
 			put_runs(out, task);
@@ -362,17 +377,70 @@ static u64 put_idle_times(struct timehist *history, u64 span)
 	return switches;
 }
 
+static int order_by_time(const void *left, const void *right)
+{
+	const struct idle_time *a = left, *b = right;
+
+	return compare(b->time, a->time) ?: compare(a->stack, b->stack);
+}
+
+static void put_idle_stacks(struct timehist *history)
+{
+	struct text *out = history->out;
+
+	text_puts(out, "\nIdle stats by callchain:\n");
+	for (size_t i = 1; i < history->cpus.n; i++) {
+		struct cpu_history *cpu = &history->cpus.v[i];
+
+		if (!cpu->exists)
+			continue;
+		text_printf(out, "  CPU %2zu:", i - 1);
+		put_duration(out, cpu->idle.ran, DURATION_WIDTH);
+		text_puts(
+			out,
+			" msec\n  Idle time (msec)     Count  Callchains\n  ----------------  --------  ");
+		text_repeat(out, '-', STACK_RULE_WIDTH);
+		text_putc(out, '\n');
+		vec_sort(&cpu->by_stack, order_by_time);
+		for (size_t k = 0; k < cpu->by_stack.n && cpu->by_stack.v[k].time; k++) {
+			const struct idle_time *idle = &cpu->by_stack.v[k];
+
+			text_puts(out, "  ");
+			put_duration(out, idle->time, 12);
+			text_printf(out, " %8llu  %s\n", idle->turns,
+				    (const char *)cpu->stacks.items.v[idle->stack].key);
+		}
+		text_putc(out, '\n');
+	}
+}
+
+static void put_summary_titles(const struct timehist *history)
+{
+	const char *
+		kind = "Runtime",
+	       *columns =
+		       " sched-in     run-time    min-run     avg-run     max-run  stddev  migrations";
+
+	if (history->options.idle) {
+		kind = "Idle-time";
+		columns =
+			"sched-out    idle-time   min-idle    avg-idle    max-idle  stddev  migrations";
+	} else if (history->options.state) {
+		kind = "Wait-time";
+		columns = " sched-in     run-time      sleep      iowait     preempt       delay";
+	}
+	text_printf(history->out, "\n%s summary\n%*s  parent  %s\n", kind, history->name_width,
+		    "comm", columns);
+}
+
 void timehist_print_summary(struct timehist *history)
 {
 	u64 span = history->seen.end - history->seen.start;
-	bool waits = history->options.state;
+	bool waits = history->options.state && !history->options.idle;
 	struct text *out = history->out;
 	struct totals totals;
 
-	text_printf(out, "\n%s summary\n%*s  parent   sched-in     run-time%s\n",
-		    waits ? "Wait-time" : "Runtime", history->name_width, "comm",
-		    waits ? "      sleep      iowait     preempt       delay" :
-			    "    min-run     avg-run     max-run  stddev  migrations");
+	put_summary_titles(history);
 	text_printf(
 		out,
 		"%*s            (count)       (msec)     (msec)      (msec)      (msec)       %s\n",
@@ -383,9 +451,11 @@ void timehist_print_summary(struct timehist *history)
 	if (!totals.tasks)
 		text_puts(out, "<no still running tasks>\n");
 	/* The idle tasks may be among those that were skipped. */
-	if (history->skipped_any)
+	if (history->skipped_any && !history->options.idle)
 		return;
 	totals.switches += put_idle_times(history, span);
+	if (history->options.idle && history->options.stacks)
+		put_idle_stacks(history);
 	text_printf(
 		out,
 		"\n    Total number of unique tasks: %llu\nTotal number of context switches: %llu\n",

@@ -102,6 +102,37 @@ static void extend_span(struct timehist *history, u64 time)
 		history->seen.end = time;
 }
 
+static void note_cause(struct timehist *history, struct cpu_history *cpu,
+		       const struct sched_turn *turn)
+{
+	struct text calls = {};
+
+	cpu->cause = history_of(history, turn->task);
+	cpu->stack = 0;
+	if (!history->options.stacks || turn->end->next_tid)
+		return;
+	timehist_put_calls(history, &calls, turn, NULL);
+	cpu->stack = 1 + intern(&cpu->stacks, text_string(&calls), calls.n);
+	if (cpu->stack > cpu->by_stack.n)
+		vec_add(&cpu->by_stack)->stack = cpu->stack - 1;
+	text_free(&calls);
+}
+
+/* Returns false if it is not known which task left the CPU idle. */
+static bool charge_cause(struct cpu_history *cpu, u64 length)
+{
+	if (!cpu->cause || length == NO_DURATION)
+		return false;
+	cpu->cause->departures++;
+	add_run(cpu->cause, length);
+	cpu->cause = NULL;
+	if (cpu->stack) {
+		cpu->by_stack.v[cpu->stack - 1].time += length;
+		cpu->by_stack.v[cpu->stack - 1].turns++;
+	}
+	return true;
+}
+
 static void take_turn(void *context, const struct sched_turn *turn)
 {
 	struct timehist *history = context;
@@ -112,10 +143,16 @@ static void take_turn(void *context, const struct sched_turn *turn)
 	struct turn_times times = times_of(history, turn);
 
 	extend_span(history, is_wanted ? times.end : turn->end->time);
+	if (history->options.idle && !task->is_idle) {
+		note_cause(history, cpu, turn);
+		return;
+	}
 	if (!is_wanted || filter_skips_cpu(history->stream->filter, turn->end->cpu))
 		return;
 	add_turn(task->is_idle ? &cpu->idle : history_of(history, task), turn->previous->state,
 		 &times);
+	if (history->options.idle && !charge_cause(cpu, times.ran))
+		return;
 	if (history->options.lines)
 		timehist_print_turn(history, turn, &times);
 	history->engine.stop = !sink_drain(history->sink);
@@ -133,7 +170,7 @@ static void take_event(void *context, const struct sched_event *event, const str
 
 	if (is_migration)
 		history_of(history, task)->migrations++;
-	if (!options->lines || !(is_wakeup || is_migration))
+	if (!options->lines || options->idle || !(is_wakeup || is_migration))
 		return;
 	/* A line about two tasks is shown if either is wanted. */
 	actor = sched_task_of_sample(&history->engine, sample);
@@ -161,6 +198,8 @@ static int check_recording(const struct timehist *history, struct error *err)
 		return fail(
 			err,
 			"the recording has no context switches; record with --sched, or with -e cs -c 1");
+	if (options->idle && !history->from_tracepoint)
+		return fail(err, "-I needs sched:sched_switch on whole CPUs; record with --sched");
 	if (filter_times(stream->filter)->n > 1)
 		return fail(err, "sched timehist takes one range in --time");
 	if (!history->engine.events.tracepoint &&
@@ -217,13 +256,17 @@ int print_timehist(struct stream *stream, struct sink *out, const struct timehis
 
 	sched_init(&history.engine, stream, &as_perf, &observer);
 	sched_run(&history.engine,
-		  options->stacks && options->lines &&
+		  options->stacks && (options->lines || options->idle) &&
 			  (stream->rec.is_pipe ||
 			   events_have(&stream->rec.events, PERF_SAMPLE_CALLCHAIN)));
 	if (!error_is_set(err) && options->summary)
 		timehist_print_summary(&history);
 	sched_free(&history.engine);
 	vec_free(&history.tasks);
+	vec_for_each(cpu, &history.cpus) {
+		interner_free(&cpu->stacks);
+		vec_free(&cpu->by_stack);
+	}
 	vec_free(&history.cpus);
 	vec_free(&history.chain);
 	arena_free(&history.arena);

@@ -16,9 +16,19 @@ struct task_history {
 	u64 ran, slept, waited_for_io, preempted, delayed;
 };
 
+struct idle_time {
+	u64 time, turns;
+	u32 stack;
+};
+
 struct cpu_history {
 	bool exists;
 	struct task_history idle;
+	/* With -I: the task that last left it idle, until that turn ends, and the stacks of such. */
+	struct task_history *cause;
+	u32 stack; /* that task's, counted from 1; 0 if it has none */
+	struct interner stacks; /* as text */
+	VEC(struct idle_time) by_stack;
 };
 
 /* The durations of one line. From sched_switch, one that is not known is 0, as in perf. */
@@ -55,6 +65,9 @@ static inline bool timehist_rejects(const struct timehist *history, const struct
 	return filter_rejects_task(history->stream->filter, task->pid, task->tid, task->comm);
 }
 
+/* Appends "a <- b" for the calls as a task left. Addresses stand in for names if @unknown is NULL. */
+void timehist_put_calls(struct timehist *history, struct text *out, const struct sched_turn *turn,
+			const char *unknown);
 void timehist_print_header(struct timehist *history);
 void timehist_print_turn(struct timehist *history, const struct sched_turn *turn,
 			 const struct turn_times *times);

@@ -165,6 +165,16 @@ static void text_bpf_output(struct text *out, const u8 *bytes, size_t size)
 		text_printf(out, "%*s \"%s\"\n", BPF_LABEL_WIDTH, "BPF string:", bytes);
 }
 
+void text_instruction(struct script *script, const struct line *line)
+{
+	const struct instruction *instruction = line_instruction(script, line);
+
+	if (line->fields & SHOW_INSNLEN)
+		text_printf(script->out, " ilen: %u", instruction->size);
+	for (u8 i = 0; (line->fields & SHOW_INSN) && i < instruction->size; i++)
+		text_printf(script->out, "%s %02x", i ? "" : " insn:", instruction->bytes[i]);
+}
+
 static void text_page(struct text *out, u64 size)
 {
 	text_putc(out, ' ');
@@ -183,6 +193,8 @@ void text_after_place(struct script *script, const struct line *line)
 		text_branches(script, line);
 	if (line->plan->is_bpf_output)
 		text_bpf_output(script->out, tail->raw, tail->raw_size);
+	if (line->fields & SHOW_INSTRUCTION)
+		text_instruction(script, line);
 	if (line->fields & SHOW_PHYS_ADDR)
 		text_hex(script->out, tail->phys_addr, NUMBER_WIDTH);
 	if (line->fields & SHOW_DATA_PAGE_SIZE)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "views/script/fields.h"
 
+#include <ctype.h>
 #include <strings.h>
 
 #include "base/list.h"
@@ -52,13 +53,13 @@ static const struct field_kind {
 	{ "phys_addr", SHOW_PHYS_ADDR, PERF_SAMPLE_PHYS_ADDR, "--phys-data" },
 	{ "data_page_size", SHOW_DATA_PAGE_SIZE, PERF_SAMPLE_DATA_PAGE_SIZE, "--data-page-size" },
 	{ "code_page_size", SHOW_CODE_PAGE_SIZE, PERF_SAMPLE_CODE_PAGE_SIZE, "--code-page-size" },
+	{ "insn", SHOW_INSN, 0, NULL },
+	{ "insnlen", SHOW_INSNLEN, 0, NULL },
 	{ .name = "ipc", .bit = SHOW_BLANK },
 	{ .name = "synth", .bit = SHOW_BLANK },
 	{ .name = "machine_pid", .bit = SHOW_BLANK },
 	{ .name = "vcpu", .bit = SHOW_BLANK },
 	{ .name = "callindent" },
-	{ .name = "insn" },
-	{ .name = "insnlen" },
 	{ .name = "disasm" },
 	{ .name = "brstackinsn" },
 	{ .name = "brstackinsnlen" },
@@ -119,7 +120,7 @@ static int edit_field(struct field_choice *choice, int class, const char *name, 
 			return fail(err, "unknown field '%s'; --help lists the fields", name);
 	}
 	if (!kind->bit && !remove)
-		return fail(err, "perf's field '%s' is not supported", name);
+		return fail_lacking(err, "perf's field '%s' is not supported", name);
 	if (class != ALL_CLASSES && (kind->bit & foreign_fields(class)))
 		return fail(err, "%s events have no field '%s'", class_names[class], name);
 	for (int i = 0; i < EVENT_CLASSES; i++) {
@@ -204,8 +205,12 @@ static int refuse_missing(struct event *event, u64 missing, struct error *err)
 
 	while (!(kind->bit & missing))
 		kind++;
-	error_set(err, "the samples of %s have no '%s' field; leave it out of -F",
-		  event_name(event), kind->name);
+	/* These are perf's words, by which BOLT tells that it may go on. */
+	error_set(err, "Samples for '%s' event do not have ", event_name(event));
+	for (const char *letter = kind->name; *letter; letter++)
+		error_append(err, "%c", toupper(*letter));
+	error_append(err, " attribute set. Cannot print '%s' field. Leave it out of -F",
+		     kind->name);
 	if (kind->remedy)
 		error_append(err, ", or record with %s", kind->remedy);
 	return -1;

@@ -42,8 +42,11 @@ enum script_field {
 /* An enum stops at 31 bits. */
 #define SHOW_CODE_PAGE_SIZE BIT_ULL(31)
 #define SHOW_BLANK	    BIT_ULL(32) /* stands for those that only AUX trace would fill */
+#define SHOW_INSN	    BIT_ULL(33)
+#define SHOW_INSNLEN	    BIT_ULL(34)
 
-#define SHOW_BRANCHES (SHOW_BRSTACK | SHOW_BRSTACKSYM | SHOW_BRSTACKOFF)
+#define SHOW_INSTRUCTION (SHOW_INSN | SHOW_INSNLEN)
+#define SHOW_BRANCHES	 (SHOW_BRSTACK | SHOW_BRSTACKSYM | SHOW_BRSTACKOFF)
 
 /* Fields are chosen for each attr type that the kernel defines, and for all others together. */
 #define EVENT_CLASSES (PERF_TYPE_MAX + 1)

@@ -142,6 +142,19 @@ static void json_registers(struct script *script, const char *key, const struct 
 	json_close(script->out, ']');
 }
 
+static void json_instruction(struct script *script, const struct line *line)
+{
+	const struct instruction *instruction = line_instruction(script, line);
+	struct text *bytes = fresh_scratch(script);
+
+	for (u8 i = 0; i < instruction->size; i++)
+		text_printf(bytes, "%02x", instruction->bytes[i]);
+	if (line->fields & SHOW_INSNLEN)
+		json_u64(script->out, "insnlen", instruction->size);
+	if (line->fields & SHOW_INSN)
+		json_string(script->out, "insn", instruction->size ? text_string(bytes) : NULL);
+}
+
 static void json_branch_end(struct script *script, const struct line *line, const char *key,
 			    u64 address)
 {
@@ -206,6 +219,8 @@ static void json_rarities(struct script *script, const struct line *line)
 		json_registers(script, "iregs", &tail->intr_regs);
 	if (line->fields & SHOW_UREGS)
 		json_registers(script, "uregs", &tail->user_regs);
+	if (line->fields & SHOW_INSTRUCTION)
+		json_instruction(script, line);
 	if ((line->fields & SHOW_BRANCHES) && tail->branches)
 		json_branches(script, line);
 	if (line->plan->is_bpf_output) {

@@ -205,8 +205,10 @@ void text_sampled_place(struct script *script, const struct line *line)
 {
 	struct pending_place *place;
 
-	if (unlikely(line->fields &
-		     (script->options.json ? SHOW_SRCLINE : SHOW_SRCLINE | SHOW_DSOFF))) {
+	/* Gaps are filled only in the shared output. */
+	if (unlikely(script->options.file_of ||
+		     (line->fields &
+		      (script->options.json ? SHOW_SRCLINE : SHOW_SRCLINE | SHOW_DSOFF)))) {
 		text_place_slowly(script, line);
 		return;
 	}

@@ -3,6 +3,7 @@
 #ifndef PERFX_VIEWS_SCRIPT_PARTS_H
 #define PERFX_VIEWS_SCRIPT_PARTS_H
 
+#include "annotate/decoder.h"
 #include "symbols/unwind/callchain.h"
 #include "views/dump/dump.h"
 #include "views/script/counts.h"
@@ -82,6 +83,7 @@ struct event_plan {
 	bool is_branch_trace, is_bpf_output, has_code_address;
 	struct text name; /* as printed */
 	struct known_number period;
+	struct event_file *file; /* NULL unless each event has one */
 };
 
 struct script {
@@ -109,6 +111,7 @@ struct script {
 	u64 generation; /* counts what may outdate a plan */
 	u64 time_base;
 	struct register_names registers;
+	struct decoder *decoder; /* NULL unless a field needs it */
 	struct source_files *sources;
 	struct dumper dumper;
 	struct text scratch;
@@ -152,6 +155,14 @@ static inline u64 script_time(struct script *script, u64 time)
 	return time - base;
 }
 
+static inline const struct instruction *line_instruction(const struct script *script,
+							 const struct line *line)
+{
+	const struct location at = locate_sample(line->sample);
+
+	return decoder_fetch(script->decoder, &at);
+}
+
 /* frames.c */
 /* Describes an address that may be the user's or the kernel's. */
 struct frame frame_anywhere(const struct script *script, const struct line *line, u64 address);
@@ -188,6 +199,7 @@ void text_time_of_day(struct script *script, struct text *out, u64 time);
 /* extras.c: the fields on either side of the sampled address that few recordings have. */
 void text_before_place(struct script *script, const struct line *line);
 void text_after_place(struct script *script, const struct line *line);
+void text_instruction(struct script *script, const struct line *line);
 void text_data_address(struct script *script, const struct line *line);
 
 /* json.c */

@@ -36,6 +36,8 @@ static void plan_event(struct script *script, struct event *event, struct event_
 				 is_software(event, PERF_COUNT_SW_PAGE_FAULTS) ||
 				 is_software(event, PERF_COUNT_SW_PAGE_FAULTS_MIN) ||
 				 is_software(event, PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+	if (options->file_of)
+		plan->file = options->file_of(options->file_context, event, script->err);
 	plan->name.n = 0;
 	text_pad(&plan->name, event_name(event), (int)script->name_width);
 	text_puts(&plan->name, ": ");
@@ -110,6 +112,27 @@ static bool dump_and_judge(struct script *script, const struct sample *sample)
 	return !filter_judge_place(stream->filter, stream->symbols, &at, sample->verdict);
 }
 
+static inline void put_sample(struct script *script, const struct line *line)
+{
+	if (script->options.json)
+		json_sample(script, line);
+	else
+		text_sample(script, line);
+}
+
+static void put_in_own_file(struct script *script, const struct line *line)
+{
+	struct sink *shared = script->sink;
+
+	script->sink = line->plan->file->sink;
+	script->out = &script->sink->text;
+	put_sample(script, line);
+	sink_drain(script->sink);
+	line->plan->file->samples++;
+	script->sink = shared;
+	script->out = &shared->text;
+}
+
 static void print_sample(struct script *script, const struct sample *sample)
 {
 	struct line line = { sample->record, sample, sample->comm,
@@ -122,10 +145,10 @@ static void print_sample(struct script *script, const struct sample *sample)
 		return;
 	if (unlikely(!line.fields))
 		return;
-	if (script->options.json)
-		json_sample(script, &line);
-	else
-		text_sample(script, &line);
+	if (likely(!script->options.file_of))
+		put_sample(script, &line);
+	else if (line.plan->file)
+		put_in_own_file(script, &line);
 }
 
 /* Puts the record's own pid, tid and time in @about, where it has them. */
@@ -225,7 +248,7 @@ static bool take_samples(void *context, const struct sample *samples, size_t cou
 	}
 	for (size_t i = 0; i < count && drain(script); i++)
 		print_sample(script, &samples[i]);
-	return !script->sink->errnum;
+	return !script->sink->errnum && !error_is_set(script->err);
 }
 
 /* A line shows the thread as the record leaves it, unless that is gone. */
@@ -275,6 +298,18 @@ static void script_free(struct script *script)
 	interner_free(&script->stop_at);
 	interner_free(&script->wanted_events);
 	source_files_free(script->sources);
+	decoder_free(script->decoder);
+}
+
+static int prepare_decoder(struct script *script, struct error *err)
+{
+	for (size_t i = 0; i < EVENT_CLASSES; i++) {
+		if (script->options.fields.of[i].shown & SHOW_INSTRUCTION) {
+			script->decoder = decoder_new(script->stream->symbols, err);
+			return script->decoder ? 0 : -1;
+		}
+	}
+	return 0;
 }
 
 void print_script(struct stream *stream, struct sink *out, const struct script_options *options,
@@ -303,7 +338,8 @@ void print_script(struct stream *stream, struct sink *out, const struct script_o
 	stream->rec.wait_context = &script;
 	if (options->dump)
 		dumper_init(&script.dumper, stream, out);
-	if (!names_parse(&script.stop_at, options->stop_at, err) &&
+	if (!prepare_decoder(&script, err) &&
+	    !names_parse(&script.stop_at, options->stop_at, err) &&
 	    !names_parse(&script.wanted_events, options->events, err) &&
 	    !meet_events(&script, err) && (stream->rec.is_pipe || !start(&script, err)))
 		stream_run(stream, &consumer);

@@ -13,6 +13,11 @@ enum time_origin {
 	TIME_FROM_PREVIOUS,
 };
 
+struct event_file {
+	struct sink *sink;
+	u64 samples;
+};
+
 struct script_options {
 	struct field_choice fields;
 	bool json, dump;
@@ -24,6 +29,9 @@ struct script_options {
 	const char *events; /* the only ones to print, or NULL */
 	struct switch_options
 		switching; /* unlike the stream's, of the samples that pass the filters */
+	/* If set, an event's samples go to its own file. This gives it, or sets @err and gives NULL. */
+	struct event_file *(*file_of)(void *context, struct event *event, struct error *err);
+	void *file_context;
 	bool shown_records[RECORD_TOOL_END];
 };
 

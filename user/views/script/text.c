@@ -16,7 +16,7 @@
 	 SHOW_CGROUP)
 #define SHOW_AFTER_PLACE                                                                  \
 	(SHOW_IREGS | SHOW_UREGS | SHOW_BRANCHES | SHOW_PHYS_ADDR | SHOW_DATA_PAGE_SIZE | \
-	 SHOW_CODE_PAGE_SIZE)
+	 SHOW_CODE_PAGE_SIZE | SHOW_INSTRUCTION)
 
 static void text_comm(struct script *script, const struct line *line)
 {
@@ -195,6 +195,8 @@ static inline void text_place(struct script *script, const struct line *line)
 	if (line_has_stack(script, line)) {
 		text_putc(script->out, '\n');
 		text_stack(script, line);
+	} else if (unlikely(line->plan->file)) {
+		text_place_slowly(script, line);
 	} else {
 		text_sampled_place(script, line);
 	}
@@ -210,6 +212,8 @@ static void text_branch(struct script *script, const struct line *line)
 		text_puts(script->out, " => ");
 		text_data_address(script, line);
 	}
+	if (line->fields & SHOW_INSTRUCTION)
+		text_instruction(script, line);
 }
 
 static void text_source(struct script *script, const struct line *line)
