@@ -59,13 +59,17 @@ static int write_contents(int to, const struct cache_entry *entry)
 	return 0;
 }
 
-/* The file appears whole or not at all. Only its owner reads it, as kallsyms may be secret. */
+/*
+ * The file appears whole or not at all. Only its owner reads it, as kallsyms may be secret. A
+ * binary stays executable, as perf's link to it would.
+ */
 static int store(const char *path, const struct cache_entry *entry)
 {
+	const bool runs = !strcmp(entry->leaf, "elf");
 	struct draft draft;
-	int ret = draft_open(&draft, path, 0600)	  ?:
-			  write_contents(draft.fd, entry) ?:
-							    draft_commit(&draft, NULL);
+	int ret = draft_open(&draft, path, runs ? 0700 : 0600) ?:
+			  write_contents(draft.fd, entry)      ?:
+								 draft_commit(&draft, NULL);
 
 	draft_close(&draft);
 	return ret;

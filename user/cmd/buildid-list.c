@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "capture/synth.h"
 #include "cmd/commands.h"
 #include "cmd/input.h"
 #include "cmd/message.h"
@@ -38,6 +39,27 @@ static int list_kernel(void)
 		return print_id(&id);
 	message("the running kernel has no build id");
 	return EXIT_UNUSABLE;
+}
+
+static void print_map(const struct build_id *id, u64 start, u64 len, const char *path)
+{
+	printf("%s %16llx %16llx %s\n", build_id_name(id).hex, start, start + len, path);
+}
+
+static int list_kernel_maps(void)
+{
+	struct running_kernel kernel = {};
+	struct build_id id = {};
+
+	running_kernel_read(&kernel);
+	build_id_read_notes(KERNEL_NOTES, &id);
+	if (!kernel.len)
+		notice("the kernel hides its addresses from this user; run as root, or lower kernel.kptr_restrict");
+	print_map(&id, kernel.start, kernel.len, KERNEL_FILE_NAME);
+	vec_for_each(module, &kernel.modules)
+		print_map(&module->id, module->start, module->len, module->path);
+	running_kernel_free(&kernel);
+	return finish_printing();
 }
 
 static int list_image(struct image *image)
@@ -150,20 +172,24 @@ int cmd_buildid_list(int argc, char **argv)
 	};
 	/* For this list, perf sorts samples even where the side band has no times. */
 	struct input input = { .options.order = ORDER_OF_TIME };
-	bool with_hits = false, kernel = false;
+	bool with_hits = false, kernel = false, maps = false;
 	const struct opt options[] = {
 		INPUT_OPTIONS(&input),
 		OPT_BOOL('H', "with-hits", &with_hits, "only binaries that have samples"),
 		OPT_BOOL('k', "kernel", &kernel, "the running kernel's id, and no recording's"),
-		OPT_REFUSED("m:kernel-maps v:verbose"),
+		OPT_BOOL('m', "kernel-maps", &maps, "that and its modules', with their addresses"),
+		OPT_IDLE('v', "verbose", NONE, NULL, "perf only logs more"),
 		OPT_END(),
 	};
 	struct image *image;
 	int status;
 
 	options_parse(argc, argv, options, &usage);
-	if (kernel && (with_hits || input.options.path))
-		usage_error("--kernel reads no recording; leave out --input and --with-hits");
+	if ((kernel || maps) && (with_hits || input.options.path))
+		usage_error("%s reads no recording; leave out --input and --with-hits",
+			    maps ? "--kernel-maps" : "--kernel");
+	if (maps)
+		return list_kernel_maps();
 	if (kernel)
 		return list_kernel();
 	image_setup();

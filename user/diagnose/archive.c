@@ -13,6 +13,7 @@ struct packing {
 	struct interner names;
 	struct table binaries; /* those already packed: several dsos may share one */
 	const char *kallsyms;
+	struct build_id kernel_id;
 	struct archive_summary summary;
 };
 
@@ -82,6 +83,9 @@ static bool add_kallsyms(struct packing *packing)
 	module_ids_read(packing->kallsyms, &ids);
 	add(packing, ARCHIVED_KALLSYMS MODULE_IDS_SUFFIX, text_string(&ids), ids.n);
 	text_free(&ids);
+	if (packing->kernel_id.size)
+		add(packing, ARCHIVED_KERNEL_ID, build_id_name(&packing->kernel_id).hex,
+		    2UL * packing->kernel_id.size);
 	return add_listing(packing, ARCHIVED_KALLSYMS, packing->kallsyms);
 }
 
@@ -173,6 +177,10 @@ struct archive_summary archive_pack(const struct coverage *coverage, struct tar 
 {
 	struct packing packing = { .symbols = coverage->stream->symbols, .tar = tar };
 
+	vec_for_each(dso, &coverage->stream->machine.dsos.list) {
+		if ((*dso)->kind == DSO_KERNEL && !(*dso)->guest_root)
+			packing.kernel_id = (*dso)->build_id;
+	}
 	vec_for_each(counts, &coverage->binaries) {
 		const struct dso *dso = counts->dso;
 

@@ -4,8 +4,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/file.h"
 
 #define BLOCK	       512
 #define BUFFER	       (256 << 10)
@@ -89,6 +93,23 @@ void tar_add(struct tar *tar, const char *name, const void *data, size_t size)
 	if (strlen(name) > sizeof(((struct header *)NULL)->name))
 		put_member(tar, TYPE_LONG_NAME, "././@LongLink", name, strlen(name) + 1);
 	put_member(tar, TYPE_FILE, name, data, size);
+}
+
+int tar_add_file(struct tar *tar, const char *name, const char *path)
+{
+	int fd = open_regular(path);
+	void *data = MAP_FAILED;
+	struct stat st;
+
+	if (fd < 0)
+		return -1;
+	if (!fstat(fd, &st))
+		data = mmap(NULL, st.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	close(fd);
+	if (data == MAP_FAILED)
+		return -1;
+	tar_add(tar, name, data, st.st_size);
+	return munmap(data, st.st_size);
 }
 
 int tar_finish(struct tar *tar)

@@ -16,7 +16,9 @@ struct tar {
 void tar_start(struct tar *tar, int fd);
 /* @name is a relative path of any length. */
 void tar_add(struct tar *tar, const char *name, const void *data, size_t size);
-/*  Returns -1 with errno set if anything failed. */
+/* The same for the regular file at @path. Fails with errno set. */
+int tar_add_file(struct tar *tar, const char *name, const char *path);
+/* Returns -1 with errno set if anything failed. */
 int tar_finish(struct tar *tar);
 
 #endif
