@@ -243,10 +243,32 @@ scenario_endings() {
 	record exit-7 -- sh -c 'exit 7'
 }
 
+# With no back end named: the module where it can, and else the kernel.
+scenario_wrappers() {
+	local group=/sys/fs/cgroup/web
+
+	mount -t cgroup2 none /sys/fs/cgroup
+	echo +pids >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir $group
+	attempt cgroup perfx-record -o /out/cgroup.data -e cpu-clock -F 999 -G web -a --all-cgroups -- \
+		sh -c "./neighbour burn 100; echo \$\$ >$group/cgroup.procs; exec ./job burn 100"
+	./job as-nobody ./neighbour burn 20000 &
+	local user=$!
+	until grep -qs neighbour /proc/$user/comm; do sleep 0.1; done
+	attempt user perfx-record -o /out/user.data -F 999 -u nobody ./job burn 200
+	kill $user
+	attempt counts perfx-record -o /out/counts.data -F 999 -s ./job family
+	attempt registers perfx-record -o /out/registers.data -F 999 -Iip --user-regs=sp ./job burn 50
+	record cycles -e cycles -F 999 -C 0 ./job move 50
+	mkdir /out/rotated
+	record rotated -o /out/rotated/part -e $CALL --switch-output=signal -- \
+		sh -c './job calls 100; kill -USR2 $PPID; until ls /out/rotated/part.2*; do sleep 0.1; done; ./job calls 50'
+}
+
 # Unloads the module, so it comes last.
 scenario_refusals() {
 	echo earlier >/out/kept.data
-	record no-counter -o /out/kept.data -e cycles true
+	record no-counter -o /out/kept.data -e instructions true
 	record no-cache -o /out/kept.data -e L1-dcache-load-misses true
 	record no-raw -o /out/kept.data -e r003c true
 	record pinned -o /out/kept.data --backend=module -e cpu-clock:D true
@@ -264,7 +286,7 @@ insmod /perfx_example.ko
 # perf leaves a module's symbol unnamed if it is the first that it looks up, and a timer may
 # well fire first in perfx itself. Without those symbols, the readers can be compared exactly.
 grep -vF '[perfx]' /proc/kallsyms >/out/kallsyms
-ALL=formats,scope,hotplug,events,beside_perf,loss,flight_recorder,driver,cat,abi,true_names,endings,refusals
+ALL=formats,scope,hotplug,events,beside_perf,loss,flight_recorder,driver,cat,abi,true_names,wrappers,endings,refusals
 for scenario in $(echo "${SCENARIOS:-$ALL}" | tr , ' '); do
 	progress "$scenario"
 	"scenario_$scenario"

@@ -26,10 +26,10 @@ def job(shared_lab):
     ("args", "complaint"),
     [
         ("-e nonesuch", "unknown event 'nonesuch'; --list"),
-        ("-e cs,", "expected an event"),
+        ("-e ,", "event"),
         ("-e {cs", "a group is written"),
         ("-e {cs,{faults}}", "holds no group"),
-        ("-e {}", "expected an event"),
+        ("-e {}", "needs at least one event"),
         ("-e {cs,faults}:S", "leader sampling (:S) is not supported"),
         ("-e cs:x", "modifier 'x'"),
         ("-e cs:pppp", "at most three"),
@@ -40,7 +40,7 @@ def job(shared_lab):
         ("-e mem:0x1000/0", "mem:ADDRESS[/LENGTH][:rwx]"),
         ("-e mem:0x10zz:w", "mem:ADDRESS[/LENGTH][:rwx]"),
         ("-e mem:0x1000/config=1/", "term 'config' is not supported"),
-        ("--call-graph lbr", "use fp or dwarf"),
+        ("--call-graph guess", "dwarf"),
         ("--call-graph dwarf,70000", "from 1 to 65528"),
         ("--user-callchains", "need -g"),
         ("--call-graph dwarf --kernel-callchains", "no use for a dwarf"),
@@ -58,7 +58,7 @@ def job(shared_lab):
         ("-k sundial", "not one of monotonic"),
         ("--abi 4.0", "not one of 2.6.37, 3.11, current"),
         ("--abi 3.11", "exclude each other"),
-        ("-b", "--branch-any (-b) is not supported"),
+        ("-S", "--snapshot (-S) is not supported"),
     ],
 )
 def test_wrong_usage(lab, args, complaint):

@@ -62,3 +62,35 @@ def test_recording_ends_with_its_process(guest):
 def test_cpu_that_comes_online(guest):
     assert guest.status("hotplug") == 0
     assert guest.count("comm,cpu", "hotplug")["job [003]"] > 5
+
+
+def test_one_cgroup(guest):
+    assert {"job"} <= set(guest.count("comm", "cgroup")) <= {"job", "sh"}
+    assert set(guest.count("cgroup", "cgroup")) == {"/web"}
+    assert "perf_event_open" in guest.log("cgroup")
+
+
+def test_one_user(guest):
+    assert set(guest.count("comm", "user")) == {"neighbour"}
+
+
+def test_counts_of_threads(guest):
+    """Many kernels write no READ records at all, for perf too."""
+    assert "inherit_stat: 1" in guest.perf("evlist -v", "counts")
+    guest.same("report --stdio -T -s comm", "counts")
+
+
+def test_registers(guest):
+    rows = guest.rows("ip,iregs,uregs", "registers")
+    assert rows and all(f"IP:0x{row[0]}" in row for row in rows)
+
+
+def test_cycles_of_a_cpu_fall_back(guest):
+    assert set(guest.count("event", "cycles")) == {"cpu-clock:"}
+    assert "cpu-clock instead" in guest.log("cycles")
+
+
+def test_rotation_through_the_module_loses_nothing(guest):
+    parts = sorted((guest.out / "rotated").iterdir())
+    lines = [guest.lab.perf("script -F comm", part).out.split().count("job") for part in parts]
+    assert lines == [100, 50]

@@ -9,6 +9,13 @@
 #define STACK_DUMP_USUAL 8192
 /* Waking at a quarter, not at perf's half, leaves half as long again to get to a ring. */
 #define WATERMARK_DIVISOR 4
+#define LBR_CALLS                                                                                 \
+	(PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK | PERF_SAMPLE_BRANCH_NO_CYCLES | \
+	 PERF_SAMPLE_BRANCH_NO_FLAGS)
+/* What only the hardware, or only a sample of its own, can tell. */
+#define MEASURED_FIELDS                                                              \
+	(PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_PHYS_ADDR | \
+	 PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE)
 
 static bool is_dummy(const struct perf_event_attr *attr)
 {
@@ -29,6 +36,10 @@ static void set_rate(struct capture_event *event, const struct capture_request *
 	} else {
 		attr->freq = 1;
 		attr->sample_freq = request->frequency ?: request->usual_frequency;
+	}
+	if (request->no_samples && !is_dummy(attr)) {
+		attr->freq = 0;
+		attr->sample_period = 0;
 	}
 	/* Given PERIOD and a fixed period, the kernel samples every hit of a software event. */
 	if (attr->freq || (traces && attr->sample_period == 1))
@@ -57,7 +68,16 @@ static int set_stack(struct capture_event *event, const struct capture_request *
 	if (mode == STACK_MODE_FP && ARCH_LINK_REGISTER && abilities & CAN_USER_STACK &&
 	    !attr->exclude_callchain_user) {
 		attr->sample_type |= PERF_SAMPLE_REGS_USER;
-		attr->sample_regs_user = ARCH_LINK_REGISTER;
+		attr->sample_regs_user |= ARCH_LINK_REGISTER;
+	}
+	if (mode == STACK_MODE_LBR && request->branch_filter)
+		return fail(
+			err,
+			"--call-graph lbr takes the branch stack for itself; leave out -b and -j");
+	if (mode == STACK_MODE_LBR) {
+		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+		attr->branch_sample_type =
+			LBR_CALLS | (abilities & CAN_BUILD_ID ? PERF_SAMPLE_BRANCH_HW_INDEX : 0);
 	}
 	if (mode != STACK_MODE_DWARF)
 		return 0;
@@ -65,12 +85,24 @@ static int set_stack(struct capture_event *event, const struct capture_request *
 		return fail(err,
 			    "--call-graph dwarf is not supported on this architecture; use -g");
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	attr->sample_regs_user = ARCH_UNWIND_REGISTERS;
+	attr->sample_regs_user |= ARCH_UNWIND_REGISTERS;
 	attr->sample_stack_user = event->stack.dump_size	   ?:
 					  request->stack.dump_size ?:
 								     STACK_DUMP_USUAL;
 	attr->exclude_callchain_user = 1;
 	return 0;
+}
+
+/* An earlier try may have done it. */
+static void mark_as_user(struct capture_event *event)
+{
+	char *name;
+
+	if (ends_with(event->name, ":u") || ends_with(event->name, "/u"))
+		return;
+	name = xasprintf("%s%su", event->name, ends_with(event->name, "/") ? "" : ":");
+	free(event->name);
+	event->name = name;
 }
 
 static void set_places(struct capture_event *event, const struct capture_request *request,
@@ -85,11 +117,7 @@ static void set_places(struct capture_event *event, const struct capture_request
 		attr->exclude_user = request->only_kernel;
 	}
 	if (!(abilities & CAN_SAMPLE_KERNEL) && !attr->exclude_kernel && !attr->exclude_user) {
-		char *name =
-			xasprintf("%s%su", event->name, ends_with(event->name, "/") ? "" : ":");
-
-		free(event->name);
-		event->name = name;
+		mark_as_user(event);
 		attr->exclude_kernel = 1;
 		attr->exclude_hv = 1;
 	}
@@ -108,6 +136,31 @@ static void set_delivery(struct perf_event_attr *attr, const struct channel *cha
 		attr->watermark = 1;
 		attr->wakeup_watermark = channel->ring_pages * (getpagesize() / WATERMARK_DIVISOR);
 	}
+}
+
+static void set_measures(struct perf_event_attr *attr, const struct channel *channel, u32 abilities)
+{
+	const struct capture_request *request = channel->request;
+
+	if (request->thread_counts || request->running_times)
+		attr->read_format |=
+			PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	if (is_dummy(attr)) {
+		attr->sample_type &= ~MEASURED_FIELDS;
+		return;
+	}
+	attr->inherit_stat = request->thread_counts;
+	attr->branch_sample_type = request->branch_filter;
+	attr->sample_regs_user = request->user_registers;
+	attr->sample_regs_intr = request->interrupt_registers;
+	attr->sample_type |= (request->branch_filter ? PERF_SAMPLE_BRANCH_STACK : 0) |
+			     (request->user_registers ? PERF_SAMPLE_REGS_USER : 0) |
+			     (request->interrupt_registers ? PERF_SAMPLE_REGS_INTR : 0);
+	if ((attr->sample_type & PERF_SAMPLE_ADDR) && channel->backend == &kernel_backend)
+		attr->sample_type |= PERF_SAMPLE_DATA_SRC;
+	/* Latencies came with Linux 5.12, as build ids in maps did. */
+	if ((attr->sample_type & PERF_SAMPLE_WEIGHT) && (abilities & CAN_BUILD_ID))
+		attr->sample_type ^= PERF_SAMPLE_WEIGHT_TYPE;
 }
 
 static int configure_event(struct capture_event *event, bool leads, const struct channel *channel,
@@ -138,6 +191,7 @@ static int configure_event(struct capture_event *event, bool leads, const struct
 	set_places(event, request, abilities);
 	set_delivery(attr, channel);
 	attr->sample_type = (attr->sample_type | request->more_fields) & ~request->fewer_fields;
+	set_measures(attr, channel, abilities);
 	return set_stack(event, request, abilities, err);
 }
 
@@ -151,7 +205,8 @@ static bool wants_tracker(const struct capture_request *request)
 
 	if (is_hardware_event(first) && (first->pinned || pmu_is_hybrid()))
 		return true;
-	return request->overwrite || request->delay_ms || request->scope.cpus.n ||
+	return request->overwrite || request->delay_ms || request->toggles_ms.n ||
+	       request->control || request->scope.cpus.n ||
 	       request->scope.kind == PERFX_SCOPE_SYSTEM;
 }
 
@@ -174,6 +229,7 @@ static void ask_for_sideband(struct perf_event_attr *attr, const struct capture_
 	attr->mmap2 = !!(abilities & CAN_MMAP2);
 	/* Without these two, the recorder fills in what it can see itself. */
 	attr->namespaces = request->namespaces && (abilities & CAN_NAMESPACES);
+	attr->cgroup = request->cgroups;
 	attr->build_id = request->build_ids_in_maps && (abilities & CAN_BUILD_ID);
 	vec_for_each(event, &request->events)
 		attr->ksymbol |= !event->attr.exclude_kernel && (abilities & CAN_KSYMBOL);
@@ -250,6 +306,7 @@ static void plan_watch(struct capture_event *event)
 	attr->mmap2 = 0;
 	attr->mmap_data = 0;
 	attr->ksymbol = 0;
+	attr->cgroup = 0;
 	attr->context_switch = 0;
 	attr->disabled = 0;
 	attr->enable_on_exec = 0;
@@ -279,8 +336,9 @@ static const char *missing_for(const struct perf_event_attr *attr,
 		return "MMAP2 records; leave out --buildid-mmap";
 	if (request->namespaces && !(abilities & CAN_EXEC_FLAG))
 		return "NAMESPACES records; leave out --namespaces";
-	if (request->delay_ms && !(abilities & CAN_DUMMY))
-		return "the dummy event; leave out --delay";
+	if ((request->delay_ms || request->toggles_ms.n || request->control) &&
+	    !(abilities & CAN_DUMMY))
+		return "the dummy event; leave out --delay and --control";
 	return NULL;
 }
 
@@ -333,6 +391,8 @@ int attrs_configure(struct capture_request *request, const struct channel *chann
 
 static void note_precision(const struct capture_request *request, const struct capture_event *event)
 {
+	if (request->guesses_event)
+		return;
 	if (event->wants_best_precision && !event->attr.precise_ip)
 		request->note(
 			"'%s' has precision 0, the best that its PMU offers, so samples may skid",

@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "capture/cgroups.h"
 #include "capture/channel.h"
 
 #define EVERY_THREAD ((u32)-1)
@@ -47,6 +48,8 @@ static int leader_fd(const struct channel *channel, const struct channel_counter
 static int open_counter(const struct channel *channel, const struct capture_event *event,
 			const struct channel_counter *counter)
 {
+	const pid_t target =
+		event->cgroup ? channel->cgroup : (pid_t)channel->threads.v[counter->thread];
 	int group = counter->leads ? -1 : leader_fd(channel, counter, event->leader);
 	struct perf_event_attr attr = event->attr;
 
@@ -54,8 +57,8 @@ static int open_counter(const struct channel *channel, const struct capture_even
 		return -1;
 	/* The times change only what read() gives, so the recording need not know. */
 	attr.read_format |= TIMES;
-	return (int)syscall(SYS_perf_event_open, &attr, (pid_t)channel->threads.v[counter->thread],
-			    counter->cpu, group, PERF_FLAG_FD_CLOEXEC);
+	return (int)syscall(SYS_perf_event_open, &attr, target, counter->cpu, group,
+			    PERF_FLAG_FD_CLOEXEC | (event->cgroup ? PERF_FLAG_PID_CGROUP : 0));
 }
 
 /* The first counter on a CPU owns the ring, and the others write into it. */
@@ -86,6 +89,9 @@ static const char *likely_reason(const struct perf_event_attr *attr, int errnum)
 	if ((errnum == EINVAL || errnum == EOPNOTSUPP) && attr->type == PERF_TYPE_BREAKPOINT)
 		return "the CPU cannot watch this address, length and access; "
 		       "try 1, 2, 4 or 8 aligned bytes, with w, rw or x";
+	if ((errnum == EINVAL || errnum == EOPNOTSUPP) &&
+	    (attr->sample_type & PERF_SAMPLE_BRANCH_STACK))
+		return "it has no such branch stacks, which take a hardware event and a CPU that keeps them";
 	if ((errnum == EINVAL || errnum == EOPNOTSUPP) && attr->precise_ip)
 		return "the PMU refused it, probably for its precision; try :P";
 	return "";
@@ -110,6 +116,11 @@ static int add_on_cpu(struct channel *channel, struct capture_event *event, size
 			channel->absent_cpus.v[index]++;
 			return 0;
 		}
+		if (counter.fd < 0 && errno == ENOENT && event->cgroup)
+			return channel_refusal(
+				event,
+				"its cgroup has no perf_event controller; enable any controller in the parent's cgroup.subtree_control",
+				err);
 		if (counter.fd < 0)
 			return channel_refusal(event, likely_reason(&event->attr, errno), err);
 		vec_push(&channel->counters, counter);
@@ -127,6 +138,7 @@ static int kernel_add(struct channel *channel, struct capture_events *events, si
 {
 	struct capture_event *event = &events->v[index];
 	const struct number_list *cpus = &channel->scope->cpus;
+	int ret = 0;
 
 	if (event->is_driver)
 		return fail(err, "'%s' is a driver's event, which only --backend=module records",
@@ -135,12 +147,15 @@ static int kernel_add(struct channel *channel, struct capture_events *events, si
 	/* Tasks map their code on any CPU before they run it on a chosen one. */
 	if (!cpus->n || event->attr.task)
 		cpus = &channel->online;
-	vec_for_each(cpu, cpus) {
-		if (add_on_cpu(channel, event, index, *cpu, err))
-			return -1;
-	}
-	if (event->ids.n)
-		return 0;
+	channel->cgroup = event->cgroup ? cgroup_open(event->cgroup, err) : -1;
+	if (event->cgroup && channel->cgroup < 0)
+		return -1;
+	vec_for_each(cpu, cpus)
+		ret = ret ?: add_on_cpu(channel, event, index, *cpu, err);
+	if (event->cgroup)
+		close(channel->cgroup);
+	if (ret || event->ids.n)
+		return ret;
 	if (event->leader != index && channel->absent_cpus.v[event->leader])
 		return fail(err, "cannot record '%s': no CPU has both it and its group's leader",
 			    event->name);
@@ -169,10 +184,10 @@ static int kernel_filter(struct channel *channel, struct capture_event *event, s
 	return 0;
 }
 
-static int kernel_run(struct channel *channel, bool running)
+static int kernel_run(struct channel *channel, u32 event, bool running)
 {
 	vec_for_each(counter, &channel->counters) {
-		if (counter->leads &&
+		if (counter->leads && (event == PERFX_ALL || counter->event == event) &&
 		    ioctl(counter->fd, running ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0))
 			return -1;
 	}

@@ -136,6 +136,10 @@ static int module_add(struct channel *channel, struct capture_events *events, si
 		.attr = (uintptr_t)&event->attr,
 	};
 
+	if (event->cgroup) {
+		errno = EOPNOTSUPP;
+		return channel_refusal(event, "-G needs the kernel's back end", err);
+	}
 	if (event->leader != index) {
 		arg.flags |= PERFX_EVENT_MEMBER;
 		arg.leader = event->leader;
@@ -178,9 +182,9 @@ static int module_filter(struct channel *channel, struct capture_event *event, s
 	return -1;
 }
 
-static int module_run(struct channel *channel, bool running)
+static int module_run(struct channel *channel, u32 event, bool running)
 {
-	struct perfx_group arg = { .size = sizeof(arg), .handle = PERFX_ALL };
+	struct perfx_group arg = { .size = sizeof(arg), .handle = event };
 
 	return ioctl(channel->device, running ? PERFX_IOC_START : PERFX_IOC_STOP, &arg);
 }

@@ -4,16 +4,19 @@
 #include <errno.h>
 #include <linux/membarrier.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "capture/control.h"
 #include "capture/doorbell.h"
 #include "capture/job.h"
 #include "capture/output.h"
+#include "capture/rotation.h"
+#include "capture/sampling.h"
 
 /* A recorder that waits its turn behind the tasks it records loses their records. */
 #define RECORDER_NICENESS (-20)
@@ -25,14 +28,18 @@ struct capture {
 	struct channel channel;
 	struct doorbell doorbell;
 	struct output output;
+	struct sampling sampling;
+	struct control control;
+	struct rotation rotation;
+	struct capture_outcome earlier; /* of the files that have ended */
 
 	sigset_t signals;
 	int signal_fd;
-	/* The signals, the output, uevents, the channel's wakers, the doorbell's. */
+	/* The signals, the output, uevents, commands, the channel's wakers, the doorbell's. */
 	VEC(struct pollfd) polled;
 	size_t first_bell, live_wakers;
 	bool bell_rests;
-	u64 start_time; /* of a delayed start that is still to come, else 0 */
+	u64 head_bytes; /* of the file, before its first samples */
 	bool started, over, interrupted;
 };
 
@@ -40,6 +47,7 @@ enum {
 	POLLED_SIGNALS,
 	POLLED_OUTPUT,
 	POLLED_MODULES,
+	POLLED_CONTROL,
 	POLLED_WAKERS
 };
 
@@ -49,7 +57,7 @@ static int check_scope(const struct capture_scope *scope, struct error *err)
 	int ret = 0;
 
 	vec_for_each(pid, &scope->pids) {
-		if (!*pid || (kill((pid_t)*pid, 0) && errno == ESRCH))
+		if (!*pid || (!scope->is_found && kill((pid_t)*pid, 0) && errno == ESRCH))
 			return fail(err, "there is no task %u; check the id with ps", *pid);
 	}
 	sysfs_cpus(&possible, "possible");
@@ -92,7 +100,7 @@ static int take_over_process(struct capture *capture, struct error *err)
 
 static int set_running(struct capture *capture, bool running, struct error *err)
 {
-	if (capture->channel.backend->run(&capture->channel, running))
+	if (capture->channel.backend->run(&capture->channel, PERFX_ALL, running))
 		return fail_errno(err, "cannot %s the events", running ? "start" : "stop");
 	return 0;
 }
@@ -111,8 +119,21 @@ static int start_events(struct capture *capture, struct error *err)
 		return -1;
 	if (starts_now && tracking && set_running(capture, true, err))
 		return -1;
-	if (request->delay_ms)
-		capture->start_time = clock_ns(CLOCK_MONOTONIC) + request->delay_ms * NSEC_PER_MSEC;
+	capture->head_bytes = capture->output.writer.written;
+	sampling_begin(&capture->sampling, &capture->channel);
+	return 0;
+}
+
+static int raise_priority(const struct capture_request *request, struct error *err)
+{
+	const struct sched_param real_time = { .sched_priority = request->priority };
+
+	if (request->priority && sched_setscheduler(0, SCHED_FIFO, &real_time))
+		return fail_errno(err, "cannot run at the real-time priority %d",
+				  request->priority);
+	/* A priority that the user chose stands, as does one that we have no right to raise. */
+	if (!getpriority(PRIO_PROCESS, 0))
+		setpriority(PRIO_PROCESS, 0, RECORDER_NICENESS);
 	return 0;
 }
 
@@ -121,9 +142,12 @@ static int start(struct capture *capture, struct error *err)
 	struct capture_request *request = capture->request;
 
 	/* The output comes first, as opening a FIFO may wait for long and should heed Ctrl-C. */
-	if (check_scope(&request->scope, err) ||
+	if (control_open(&capture->control, request->control, err) ||
+	    check_scope(&request->scope, err) ||
 	    destination_open(&capture->destination, request->output, err))
 		return -1;
+	if (request->stamps_name && capture->destination.is_stream)
+		return fail(err, ONLY_FILES_ROTATE);
 	if (request->command &&
 	    job_fork(&capture->job, request->command, !strcmp(request->output, "-"), err))
 		return -1;
@@ -134,10 +158,8 @@ static int start(struct capture *capture, struct error *err)
 		return -1;
 	if (!request->no_build_ids)
 		doorbell_open(&capture->doorbell, &capture->channel);
-	/* A priority that the user chose stands, as does one that we have no right to raise. */
-	if (!getpriority(PRIO_PROCESS, 0))
-		setpriority(PRIO_PROCESS, 0, RECORDER_NICENESS);
-	if (start_events(capture, err) || (request->command && job_release(&capture->job, err)) ||
+	if (rotation_start(&capture->rotation, request, err) || raise_priority(request, err) ||
+	    start_events(capture, err) || (request->command && job_release(&capture->job, err)) ||
 	    destination_claim(&capture->destination, err))
 		return -1;
 	capture->started = true;
@@ -178,6 +200,112 @@ static int save_before_stopping(struct capture *capture, struct error *err)
 	return 0;
 }
 
+static int save_as_asked(struct capture *capture, const char *how, struct error *err)
+{
+	if (capture->request->rotation.on_signal) {
+		capture->rotation.is_asked = true;
+		return 0;
+	}
+	if (capture->request->overwrite)
+		return save_snapshot(capture, err);
+	capture->request->note("%s does nothing without --overwrite or --switch-output", how);
+	return 0;
+}
+
+static void tell_names(const struct capture_request *request)
+{
+	vec_for_each(event, &request->events)
+		request->note("%s", event->name);
+}
+
+static int obey(void *context, const struct control_command *command, struct error *err)
+{
+	struct capture *capture = context;
+	const struct capture_request *request = capture->request;
+
+	switch (command->verb) {
+	case CONTROL_ENABLE:
+	case CONTROL_DISABLE:
+		if (!command->argument)
+			request->note("Events %s",
+				      command->verb == CONTROL_ENABLE ? "enabled" : "disabled");
+		return sampling_set(&capture->sampling, command->argument,
+				    command->verb == CONTROL_ENABLE, err);
+	case CONTROL_SNAPSHOT:
+		return save_as_asked(capture, "snapshot", err);
+	case CONTROL_LIST:
+		if (command->argument)
+			channel_tell_events(&capture->channel);
+		else
+			tell_names(request);
+		return 0;
+	case CONTROL_STOP:
+		capture->over = true;
+		return 0;
+	case CONTROL_PING:
+		return 0;
+	default:
+		request->note(
+			"--control: '%s' is none of enable, disable, snapshot, evlist, stop and ping",
+			command->line);
+		return 0;
+	}
+}
+
+static void add_totals(struct capture_outcome *outcome, const struct output *output)
+{
+	outcome->samples += output->summary.samples;
+	outcome->throttles += output->summary.throttles;
+	outcome->bytes += output->writer.written;
+	outcome->plain_bytes += output->writer.plain_bytes;
+	outcome->packed_bytes += output->writer.packed_bytes;
+}
+
+static int file_away(struct capture *capture, struct error *err)
+{
+	return rotation_file_away(&capture->rotation, capture->destination.draft.target, err);
+}
+
+static int switch_output(struct capture *capture, struct error *err)
+{
+	struct capture_request *request = capture->request;
+	struct output *output = &capture->output;
+	struct bequest bequest = {};
+	int ret = output_hand_on(output, &bequest, err) ?: file_away(capture, err);
+
+	add_totals(&capture->earlier, output);
+	output_free(output);
+	*output = (struct output){};
+	ret = ret || destination_close(&capture->destination, err) ||
+	      destination_open(&capture->destination, request->output, err) ||
+	      output_start(output, &capture->channel, request, &capture->destination, err);
+	if (!ret)
+		output_inherit(output, &bequest);
+	text_free(&bequest.records);
+	vec_free(&bequest.children);
+	capture->polled.v[POLLED_MODULES].fd =
+		output->modules.kernel ? output->modules.uevents : -1;
+	if (ret || writer_flush(&output->writer, err))
+		return -1;
+	capture->head_bytes = output->writer.written;
+	return destination_claim(&capture->destination, err);
+}
+
+/* What each file starts with does not count towards a switch, or a small size would never be left. */
+static int heed_sizes(struct capture *capture, struct error *err)
+{
+	const struct capture_request *request = capture->request;
+	const u64 written = capture->output.writer.written;
+
+	if (request->most_bytes && capture->earlier.bytes + written >= request->most_bytes) {
+		request->note("stopping, as the recording has reached its --max-size");
+		capture->over = true;
+	}
+	if (!capture->over && rotation_is_due(&capture->rotation, written - capture->head_bytes))
+		return switch_output(capture, err);
+	return 0;
+}
+
 static int handle_signals(struct capture *capture, struct error *err)
 {
 	struct signalfd_siginfo info;
@@ -187,9 +315,7 @@ static int handle_signals(struct capture *capture, struct error *err)
 			capture->over |= capture->request->command && job_reap(&capture->job);
 		else if (info.ssi_signo != SIGUSR2)
 			capture->over = capture->interrupted = true;
-		else if (!capture->request->overwrite)
-			capture->request->note("SIGUSR2 does nothing without --overwrite");
-		else if (save_snapshot(capture, err))
+		else if (save_as_asked(capture, "SIGUSR2", err))
 			return -1;
 	}
 	return 0;
@@ -230,24 +356,25 @@ static void answer_doorbell(struct capture *capture)
 
 static int wait_and_drain(struct capture *capture, struct error *err)
 {
-	u64 now = clock_ns(CLOCK_MONOTONIC),
-	    timeout = capture->bell_rests ? DOORBELL_REST_MS : OUTPUT_ROUND_MS;
+	u64 timeout = capture->bell_rests ? DOORBELL_REST_MS : OUTPUT_ROUND_MS;
 	size_t polled = capture->bell_rests ? capture->first_bell : capture->polled.n;
 
-	if (capture->start_time && now >= capture->start_time) {
-		capture->start_time = 0;
-		if (set_running(capture, true, err))
-			return -1;
-	}
-	if (capture->start_time)
-		timeout = min(timeout, (capture->start_time - now) / NSEC_PER_MSEC + 1);
+	if (sampling_follow_times(&capture->sampling, &timeout, err))
+		return -1;
 	if (poll(capture->polled.v, polled, (int)timeout) < 0 && errno != EINTR)
 		return fail_errno(err, "cannot wait for records");
+	capture->earlier.wakeups++;
 	answer_doorbell(capture);
 	if (output_drain(&capture->output, err))
 		return -1;
 	handle_hangups(capture);
-	return capture->polled.v[POLLED_SIGNALS].revents ? handle_signals(capture, err) : 0;
+	if (capture->polled.v[POLLED_CONTROL].revents &&
+	    control_serve(&capture->control, obey, capture, err))
+		return -1;
+	capture->polled.v[POLLED_CONTROL].fd = capture->control.fd;
+	if (capture->polled.v[POLLED_SIGNALS].revents && handle_signals(capture, err))
+		return -1;
+	return heed_sizes(capture, err);
 }
 
 static void watch(struct capture *capture, int fd, short events)
@@ -262,6 +389,7 @@ static int record(struct capture *capture, struct error *err)
 	watch(capture, capture->destination.is_stream ? capture->destination.fd : -1, 0);
 	watch(capture, capture->output.modules.kernel ? capture->output.modules.uevents : -1,
 	      POLLIN);
+	watch(capture, capture->control.fd, POLLIN);
 	vec_for_each(fd, &capture->channel.wakers)
 		watch(capture, *fd, POLLIN);
 	capture->live_wakers = capture->channel.wakers.n;
@@ -275,20 +403,17 @@ static int record(struct capture *capture, struct error *err)
 	if (save_before_stopping(capture, err) || set_running(capture, false, err) ||
 	    output_finish(&capture->output, err))
 		return -1;
-	return capture->request->overwrite ? destination_sync(&capture->destination, err) : 0;
+	if (capture->request->overwrite && destination_sync(&capture->destination, err))
+		return -1;
+	return capture->request->stamps_name ? file_away(capture, err) : 0;
 }
 
 static void sum_up(const struct capture *capture, struct capture_outcome *outcome)
 {
-	*outcome = (struct capture_outcome){
-		.samples = capture->output.summary.samples,
-		.throttles = capture->output.summary.throttles,
-		.bytes = capture->output.writer.written,
-		.plain_bytes = capture->output.writer.plain_bytes,
-		.packed_bytes = capture->output.writer.packed_bytes,
-		.ring_pages = capture->channel.ring_pages,
-		.loss = capture->channel.backend->loss(&capture->channel, PERFX_ALL, PERFX_ALL),
-	};
+	*outcome = capture->earlier;
+	add_totals(outcome, &capture->output);
+	outcome->ring_pages = capture->channel.ring_pages;
+	outcome->loss = capture->channel.backend->loss(&capture->channel, PERFX_ALL, PERFX_ALL);
 }
 
 static void advise(const struct capture *capture, struct error *err)
@@ -316,6 +441,8 @@ int capture_run(struct capture_request *request, struct capture_outcome *outcome
 	if (!ret)
 		sum_up(&capture, outcome);
 	output_free(&capture.output);
+	rotation_free(&capture.rotation);
+	control_close(&capture.control);
 	doorbell_close(&capture.doorbell);
 	channel_close(&capture.channel);
 	vec_free(&capture.polled);

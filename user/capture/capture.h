@@ -7,7 +7,7 @@
 
 struct capture_outcome {
 	int command_status;
-	u64 samples, throttles;
+	u64 samples, throttles, wakeups;
 	u64 bytes, plain_bytes, packed_bytes; /* the last two are 0 without compression */
 	u32 ring_pages;
 	struct channel_loss loss;

@@ -199,23 +199,81 @@ static int open_either(struct channel *channel, struct capture_request *request,
 	return open_best(channel, &module_backend, request, abilities, err);
 }
 
+static int open_chosen(struct channel *channel, struct capture_request *request, u32 *abilities,
+		       struct error *err)
+{
+	if (request->backend != BACKEND_KERNEL && needs_module(request))
+		return open_best(channel, &module_backend, request, abilities, err);
+	if (request->backend != BACKEND_KERNEL && module_is_loaded())
+		return open_either(channel, request, abilities, err);
+	return open_best(channel, &kernel_backend, request, abilities, err);
+}
+
+/* Returns the clock that has taken the place of each event of cycles, or NULL if there was none. */
+static const char *replace_cycles(struct capture_request *request)
+{
+	const bool on_cpus = request->scope.kind == PERFX_SCOPE_SYSTEM || request->scope.cpus.n;
+	const char *clock = NULL;
+
+	vec_for_each(event, &request->events) {
+		struct perf_event_attr *spec = &event->spec;
+
+		if (spec->type != PERF_TYPE_HARDWARE || spec->config != PERF_COUNT_HW_CPU_CYCLES)
+			continue;
+		clock = on_cpus ? "cpu-clock" : "task-clock";
+		counter_find(clock, spec);
+		spec->precise_ip = 0;
+		event->wants_best_precision = false;
+		free(event->name);
+		event->name = xasprintf("%s%s", clock,
+					spec->exclude_kernel ? ":u" :
+					spec->exclude_user   ? ":k" :
+							       "");
+	}
+	return clock;
+}
+
+void channel_tell_events(const struct channel *channel)
+{
+	const struct capture_request *request = channel->request;
+
+	vec_for_each(event, &request->events) {
+		const struct perf_event_attr *attr = &event->attr;
+
+		request->note(
+			"opened '%s' through %s: type %u, config %#llx, %s %llu, sample_type %#llx",
+			event->name,
+			channel->backend == &module_backend ? "the module" : "perf_event_open",
+			attr->type, attr->config, attr->freq ? "frequency" : "period",
+			attr->sample_period, attr->sample_type);
+	}
+}
+
 int channel_open(struct channel *channel, struct capture_request *request, struct error *err)
 {
+	const size_t nr_requested = request->events.n;
+	const char *clock = NULL;
 	u32 abilities;
-	int ret;
 
-	if (request->backend == BACKEND_KERNEL) {
-		ret = open_best(channel, &kernel_backend, request, &abilities, err);
-	} else if (needs_module(request)) {
-		ret = open_best(channel, &module_backend, request, &abilities, err);
-	} else if (module_is_loaded()) {
-		ret = open_either(channel, request, &abilities, err);
-	} else {
+	if (request->backend != BACKEND_KERNEL && !request->expects_no_module &&
+	    !needs_module(request) && !module_is_loaded())
 		request->note("perfx.ko is not loaded, so this records through perf_event_open");
-		ret = open_best(channel, &kernel_backend, request, &abilities, err);
+	while (open_chosen(channel, request, &abilities, err)) {
+		/* A clock has no branches either, and its refusal would hide the cause. */
+		if (clock || (err->errnum != ENOENT && err->errnum != ENXIO) ||
+		    request->branch_filter)
+			return -1;
+		channel_close(channel);
+		truncate_events(&request->events, nr_requested);
+		clock = replace_cycles(request);
+		if (!clock)
+			return -1;
 	}
-	if (ret)
-		return -1;
+	if (clock && !request->guesses_event)
+		request->note("there is no counter of cycles here, so this records %s instead",
+			      clock);
+	if (request->verbose)
+		channel_tell_events(channel);
 	attrs_note_losses(request, abilities);
 	return watched_start(channel, request, err);
 }

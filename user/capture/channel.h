@@ -42,6 +42,7 @@ struct channel {
 	VEC(struct channel_counter) counters; /* the kernel's */
 	struct number_list threads, online; /* when it was opened */
 	VEC(u32) absent_cpus; /* by event */
+	int cgroup; /* the folder of the event that is being added */
 };
 
 struct channel_backend {
@@ -56,8 +57,8 @@ struct channel_backend {
 	/* Sets the ->program of an event that has been added. */
 	int (*filter)(struct channel *channel, struct capture_event *event, size_t index,
 		      struct error *err);
-	/* These two return -1 with errno set if they fail. */
-	int (*run)(struct channel *channel, bool running);
+	/* These two return -1 with errno set if they fail. @event leads a group, or is PERFX_ALL. */
+	int (*run)(struct channel *channel, u32 event, bool running);
 	int (*pause)(struct channel *channel, bool paused);
 	/* These two may be NULL, wait for no other CPU, and return whether they worked. */
 	bool (*halt)(struct channel *channel);
@@ -122,6 +123,8 @@ void attrs_note_losses(const struct capture_request *request, u32 abilities);
  * Call channel_close() whether or not this fails.
  */
 int channel_open(struct channel *channel, struct capture_request *request, struct error *err);
+/* Notes how each event was opened. */
+void channel_tell_events(const struct channel *channel);
 void channel_close(struct channel *channel);
 
 /* For the back ends. Maps ->fd as a ring, and keeps it even if that fails. */

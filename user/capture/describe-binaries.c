@@ -125,9 +125,10 @@ void describe_build_ids(struct write_features *features, const struct capture_re
 		.ids = &features->body[FEATURE_BUILD_ID],
 		.notes = &features->body[FEATURE_FILE_NOTES],
 		.summary = summary,
-		/* What a stack dump runs through is known only to the unwinder. */
+		/* What a stack dump or the branches run through is known only to the reader. */
 		.everything = request->all_build_ids ||
-			      events_have(&summary->events, PERF_SAMPLE_STACK_USER),
+			      events_have(&summary->events,
+					  PERF_SAMPLE_STACK_USER | PERF_SAMPLE_BRANCH_STACK),
 	};
 
 	list.ids->n = 0;

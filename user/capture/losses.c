@@ -85,13 +85,16 @@ void losses_total(struct output *output, const struct perf_event_attr *tracker)
 	if (!tracker || !tracker->mmap2)
 		return;
 	for (u32 i = 0; i < output->request->events.n; i++) {
-		const struct write_trailer trailer =
-			final_trailer(output, &output->request->events.v[i], 0);
+		struct capture_event *event = &output->request->events.v[i];
+		const struct write_trailer trailer = final_trailer(output, event, 0);
+		const u64 lost = max(channel->backend->loss(channel, i, PERFX_ALL).samples,
+				     event->losses_told);
 		struct lost_samples_record record = {
 			.header.type = PERF_RECORD_LOST_SAMPLES,
-			.lost = channel->backend->loss(channel, i, PERFX_ALL).samples,
+			.lost = lost - event->losses_told,
 		};
 
+		event->losses_told = lost;
 		if (record.lost)
 			emit_record(&output->writer.records, &record, sizeof(record), NULL,
 				    &trailer);

@@ -14,7 +14,7 @@ void losses_announce_last(struct output *output);
 void losses_announce_side_band(struct output *output);
 /* Takes out of the LOST records that @ring has just yielded what was announced ahead of them. */
 void losses_deduct_early(struct capture_ring *ring, char *records, size_t size);
-/* As in perf, these repeat what the LOST records say, but for each event. */
+/* As in perf, these repeat what the LOST records say, but for each event, and once a file. */
 void losses_total(struct output *output, const struct perf_event_attr *tracker);
 
 #endif

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/output.h"
 
+#include <errno.h>
+#include <signal.h>
+
 #include "base/clock.h"
+#include "capture/cgroups.h"
 #include "capture/job.h"
 #include "capture/losses.h"
 #include "capture/watched.h"
@@ -18,7 +22,9 @@
 static struct synth synth_for(struct output *output)
 {
 	const struct capture_events *events = &output->channel->request->events;
-	struct synth synth = { .out = &output->writer.records, .first = &events->v[0].attr };
+	struct synth synth = { .out = &output->writer.records,
+			       .first = &events->v[0].attr,
+			       .no_maps = output->request->unsynthesized & SYNTH_MAPS };
 
 	vec_for_each(event, events) {
 		if (event->attr.task)
@@ -111,20 +117,36 @@ static void add_namespaces(struct output *output)
 	output->summary.new_tasks.n = 0;
 }
 
+static void add_surroundings(const struct output *output, const struct synth *synth)
+{
+	const struct capture_request *request = output->request;
+
+	if (output->kernel.len && synth->tracker && synth->tracker->ksymbol)
+		synth_generated_code(synth);
+	if (request->cgroups && !(request->unsynthesized & SYNTH_CGROUPS) && !synth_cgroups(synth))
+		request->note("the cgroups that exist will have no names; mount cgroup2");
+}
+
+static void add_running_tasks(const struct output *output, const struct synth *synth,
+			      const struct capture_scope *scope)
+{
+	if (!(output->request->unsynthesized & SYNTH_TASKS) && !synth_tasks(synth, scope))
+		output->request->note(
+			"running tasks will have no names or maps; mount this pid namespace's /proc");
+}
+
 void output_add_tasks(struct output *output, u32 command_pid)
 {
 	const struct capture_request *request = output->channel->request;
 	struct synth synth = synth_for(output);
 	size_t start;
 
-	if (output->kernel.len && synth.tracker && synth.tracker->ksymbol)
-		synth_generated_code(&synth);
+	add_surroundings(output, &synth);
 	start = synth.out->n;
 	if (command_pid)
 		synth_comm(&synth, command_pid, command_pid, JOB_WAITING_NAME);
-	else if (!synth_tasks(&synth, &request->scope))
-		request->note("running tasks will have no names or maps; mount this pid "
-			      "namespace's /proc");
+	else
+		add_running_tasks(output, &synth, &request->scope);
 	output->summary.wants_tasks = request->namespaces;
 	if (synth.out->n > start)
 		summary_records(&output->summary, synth.out->v + start, synth.out->n - start);
@@ -206,6 +228,21 @@ static int empty_rings(struct output *output, bool overwritten, struct error *er
 	return 0;
 }
 
+static void copy_side_band(struct text *to, const char *records, size_t size)
+{
+	const u64 lasting = BIT_ULL(PERF_RECORD_MMAP) | BIT_ULL(PERF_RECORD_MMAP2) |
+			    BIT_ULL(PERF_RECORD_COMM) | BIT_ULL(PERF_RECORD_FORK) |
+			    BIT_ULL(PERF_RECORD_KSYMBOL) | BIT_ULL(PERF_RECORD_NAMESPACES) |
+			    BIT_ULL(PERF_RECORD_CGROUP);
+	const struct perf_event_header *header;
+
+	for (size_t at = 0; at < size; at += header->size ?: size) {
+		header = (const void *)(records + at);
+		if (header->type < RECORD_TOOL_START && (lasting & BIT_ULL(header->type)))
+			text_put(to, header, header->size);
+	}
+}
+
 static int take_from_rings(struct output *output, bool overwritten, struct error *err)
 {
 	struct text *records = &output->writer.records;
@@ -217,6 +254,8 @@ static int take_from_rings(struct output *output, bool overwritten, struct error
 		return -1;
 	if (output->sifts && records->n > start)
 		sift(output, start);
+	if (output->heir && records->n > start)
+		copy_side_band(output->heir, records->v + start, records->n - start);
 	for (size_t i = 0; i < channel->rings.n && at < records->n; i++) {
 		struct capture_ring *ring = &channel->rings.v[i];
 		size_t size = output->ring_ends.v[i] - at;
@@ -389,16 +428,73 @@ int output_make_whole(struct output *output, struct error *err)
 	return take_records(output, err) ?: writer_finish(&output->writer, &output->features, err);
 }
 
-int output_finish(struct output *output, struct error *err)
+static int close_part(struct output *output, struct error *err)
 {
 	if (take_the_last(output, err))
 		return -1;
 	losses_total(output, synth_for(output).tracker);
-	if (complete(output, err))
+	return complete(output, err);
+}
+
+int output_finish(struct output *output, struct error *err)
+{
+	if (close_part(output, err))
 		return -1;
 	shortfall_tell(&output->shortfall, output->request);
 	watched_tell_unmatched(output->request);
 	return 0;
+}
+
+static void find_survivors(const struct output *output, struct number_list *pids)
+{
+	vec_for_each(pid, &output->summary.children) {
+		if (!kill((pid_t)*pid, 0) || errno != ESRCH)
+			vec_push(pids, *pid);
+	}
+	number_list_tidy(pids);
+}
+
+/*
+ * /proc is read between two passes over the rings, and the side band of the second goes into both
+ * files. So a task that ends meanwhile has all its samples in this one, and one that starts is known
+ * to the next.
+ */
+int output_hand_on(struct output *output, struct bequest *bequest, struct error *err)
+{
+	const struct capture_scope *scope = &output->request->scope;
+	struct capture_scope running = { .kind = scope->pids.n ? PERFX_SCOPE_PROCESSES :
+								 scope->kind };
+	struct synth synth;
+	int ret;
+
+	if (take_records(output, err))
+		return -1;
+	find_survivors(output, &running.pids);
+	vec_for_each(pid, &scope->pids)
+		vec_push(&running.pids, *pid);
+	synth = synth_for(output);
+	synth.out = &bequest->records;
+	add_surroundings(output, &synth);
+	add_running_tasks(output, &synth, &running);
+	vec_free(&running.pids);
+	output->heir = &bequest->records;
+	ret = output->request->overwrite ? output_snapshot(output, err) : close_part(output, err);
+	output->heir = NULL;
+	find_survivors(output, &bequest->children);
+	return ret;
+}
+
+void output_inherit(struct output *output, struct bequest *bequest)
+{
+	const struct synth synth = synth_for(output);
+
+	swap(output->summary.children, bequest->children);
+	output->summary.wants_tasks =
+		output->request->namespaces && synth.tracker && !synth.tracker->namespaces;
+	summary_records(&output->summary, bequest->records.v, bequest->records.n);
+	text_put(synth.out, bequest->records.v, bequest->records.n);
+	text_free(&bequest->records);
+	vec_free(&bequest->children);
 }
 
 void output_free(struct output *output)

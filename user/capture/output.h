@@ -29,6 +29,7 @@ struct output {
 	u64 round_time; /* when the last round ended */
 	u64 round_bytes; /* taken since */
 	bool previous_round_had_records;
+	struct text *heir; /* if set, it gets a copy of the side band that is taken */
 };
 
 /* Writes the header and the kernel's maps. Call output_free() whether or not it fails. */
@@ -52,6 +53,17 @@ int output_save_halted(struct output *output, struct error *err);
 int output_make_whole(struct output *output, struct error *err);
 /* The same for a stopped channel, with the final totals. */
 int output_finish(struct output *output, struct error *err);
+
+/* What the next file needs of the tasks that run on. */
+struct bequest {
+	struct text records;
+	struct number_list children;
+};
+
+/* Completes the file while the channel runs on, and fills in @bequest, which must be zeroed. */
+int output_hand_on(struct output *output, struct bequest *bequest, struct error *err);
+/* In place of output_add_tasks(), for the next file. It frees @bequest. */
+void output_inherit(struct output *output, struct bequest *bequest);
 void output_free(struct output *output);
 
 #endif

@@ -13,6 +13,7 @@ enum stack_mode {
 	STACK_MODE_NONE,
 	STACK_MODE_FP,
 	STACK_MODE_DWARF,
+	STACK_MODE_LBR,
 };
 
 struct stack_request {
@@ -30,6 +31,7 @@ struct capture_event {
 	bool wants_best_precision;
 	bool names_guests; /* it has the modifier G or H */
 	bool is_driver;
+	char *cgroup; /* it counts only in this one, below the mount; or NULL */
 	char *system; /* tracepoints and driver events: the part of the name before the colon */
 	struct text format; /* and their description, as in tracefs */
 	char *filter; /* an expression on those fields, or NULL */
@@ -41,6 +43,7 @@ struct capture_event {
 	bool has_matched; /* since recording began */
 	struct perf_event_attr watched_attr; /* of later matches */
 	bool needs_sifting;
+	u64 losses_told; /* in the LOST_SAMPLES records of earlier files */
 
 	size_t leader; /* an index in the list; its own if the event is not a group's member */
 	u32 group_size; /* in a group's leader */
@@ -59,6 +62,7 @@ struct capture_scope {
 	enum perfx_scope_kind kind;
 	struct number_list pids;
 	struct number_list cpus; /* empty for all */
+	bool is_found; /* the user did not name the tasks, so some may be gone */
 };
 
 enum backend_choice {
@@ -67,6 +71,28 @@ enum backend_choice {
 	BACKEND_KERNEL,
 };
 
+enum synth_kind {
+	SYNTH_TASKS = 1 << 0,
+	SYNTH_MAPS = 1 << 1,
+	SYNTH_CGROUPS = 1 << 2,
+	SYNTH_ALL = (1 << 3) - 1,
+};
+
+/* When one file ends and the next begins. All zeros for never. */
+struct rotation_request {
+	u64 bytes, seconds;
+	bool on_signal;
+	struct capture_events events; /* on a sample of any */
+	int most_files; /* 0 keeps them all */
+};
+
+static inline bool rotates(const struct rotation_request *rotation)
+{
+	return rotation->bytes || rotation->seconds || rotation->on_signal;
+}
+
+#define DELAY_ENDLESS UINT64_MAX
+
 struct capture_request {
 	struct capture_events events;
 	size_t latest_events; /* the index of the first that the latest -e added */
@@ -74,12 +100,21 @@ struct capture_request {
 	char **command; /* may be NULL */
 	bool follow_command; /* the command is the scope, not just the timer */
 	bool no_inherit;
-	u64 delay_ms;
+	u64 delay_ms; /* with DELAY_ENDLESS, only a command of --control starts the sampling */
+	VEC(u64) toggles_ms; /* the later times at which it stops, starts again, and so on */
+	const char *control; /* see control.h; or NULL */
+	int priority; /* the recorder's own, under SCHED_FIFO; or 0 */
 
 	u64 frequency, period; /* at most one is not 0 */
 	u64 usual_frequency; /* where neither is given */
 	bool strict_frequency;
 	u64 more_fields, fewer_fields; /* PERF_SAMPLE_* */
+	u64 branch_filter; /* PERF_SAMPLE_BRANCH_*; 0 for no branch stacks */
+	u64 user_registers, interrupt_registers;
+	bool no_samples, thread_counts, running_times, cgroups;
+	unsigned int unsynthesized; /* enum synth_kind */
+	bool guesses_event; /* the user named none, so it need not be said if that falls back */
+	bool expects_no_module; /* nor that the module is not loaded */
 	struct stack_request stack;
 	bool only_user, only_kernel;
 	bool only_user_stacks, only_kernel_stacks;
@@ -96,10 +131,17 @@ struct capture_request {
 	bool overwrite;
 
 	const char *output; /* "-" for standard output */
+	struct rotation_request rotation;
+	bool stamps_name; /* of each file, with the time at which it ends */
+	u64 most_bytes; /* recording ends there; or 0 */
 	int zstd_level;
 	bool no_build_ids, all_build_ids, no_build_id_cache, build_ids_in_maps;
+	const char *cache; /* NULL for ~/.debug */
 	char **command_line; /* of the recorder, for the header */
 
+	bool verbose;
+	/* If set, called with the name of each file that gets a time in it. */
+	void (*on_stamped)(const char *path);
 	/* Told, in a line, of anything that turns out differently from what was asked. */
 	__printf(1, 2) void (*note)(const char *format, ...);
 };

@@ -14,8 +14,8 @@ static void init_files(struct summary *summary, const struct capture_request *re
 	struct places places;
 
 	image_setup();
-	places_init(&places, NULL, NULL);
-	if (!request->no_build_id_cache && getenv("HOME"))
+	places_init(&places, NULL, request->cache);
+	if (!request->no_build_id_cache && (request->cache || getenv("HOME")))
 		summary->files.cache = xstrdup(places.cache);
 	places_free(&places);
 	summary->files.ids_in_records = is_pipe || request->build_ids_in_maps;
@@ -33,7 +33,9 @@ void summary_add_event(struct summary *summary, const struct capture_event *open
 
 void summary_init(struct summary *summary, const struct capture_request *request, bool is_pipe)
 {
-	*summary = (struct summary){ .wants_hits = !request->no_build_ids,
+	*summary = (struct summary){ .wants_children =
+					     rotates(&request->rotation) && request->scope.pids.n,
+				     .wants_hits = !request->no_build_ids,
 				     .has_header = !request->no_build_ids && !is_pipe };
 	init_files(summary, request, is_pipe);
 	events_init(&summary->events);
@@ -94,6 +96,8 @@ static void note_side_band(struct summary *summary, struct perf_event_header *he
 		note_map(summary, header);
 	if (summary->has_header && (is_fork || header->type == PERF_RECORD_EXIT))
 		runtimes_see_task(&summary->runtimes, task);
+	if (summary->wants_children && is_fork && task->pid == task->tid)
+		vec_push(&summary->children, task->pid);
 	if (summary->wants_tasks && is_fork)
 		vec_push(&summary->new_tasks,
 			 ((struct summary_task){ task->pid, task->tid, time }));
@@ -177,6 +181,7 @@ void summary_free(struct summary *summary)
 	table_free(&summary->pages);
 	table_free(&summary->processes);
 	vec_free(&summary->new_tasks);
+	vec_free(&summary->children);
 	mapped_files_free(&summary->files);
 	runtimes_free(&summary->runtimes);
 	interner_free(&summary->maps);

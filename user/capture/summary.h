@@ -27,6 +27,9 @@ struct summary {
 	bool wants_tasks;
 	VEC(struct summary_task) new_tasks; /* the caller empties it */
 
+	bool wants_children;
+	struct number_list children; /* the processes that have started; the caller prunes it */
+
 	bool wants_hits; /* the rest is kept only for build ids */
 	bool has_header; /* for ids and notes; a pipe has none */
 	struct table pages; /* that hold a sampled address, in whichever process */

@@ -40,6 +40,7 @@ void capture_events_free(struct capture_events *events)
 		free(event->name);
 		free(event->system);
 		free(event->pattern);
+		free(event->cgroup);
 		free(event->group_name);
 		text_free(&event->format);
 		free(event->filter);
@@ -87,9 +88,9 @@ int syntax_parse_stack(struct stack_request *stack, const char *text, struct err
 		stack->mode = STACK_MODE_DWARF;
 		return strchr(text, ',') ? set_dump_size(stack, strchr(text, ',') + 1, err) : 0;
 	}
-	if (strcmp(text, "no") != 0)
-		return fail(err, "'%s' call graphs are not supported; use fp or dwarf", text);
-	stack->mode = STACK_MODE_NONE;
+	if (strcmp(text, "no") != 0 && strcmp(text, "lbr") != 0)
+		return fail(err, "'%s' call graphs are not supported; use fp, dwarf or lbr", text);
+	stack->mode = *text == 'n' ? STACK_MODE_NONE : STACK_MODE_LBR;
 	return 0;
 }
 
@@ -115,13 +116,14 @@ static int apply_modifiers(struct capture_event *event, const char *letters, str
 
 	for (const char *letter = letters; *letter; letter++) {
 		if (*letter == 'S')
-			return fail(err, "leader sampling (:S) is not supported; without it, "
-					 "each member of the group takes its own samples");
+			return fail_lacking(err,
+					    "leader sampling (:S) is not supported; without it, "
+					    "each member of the group takes its own samples");
 		if (!strchr("ukhGHIpPDe", *letter))
-			return fail(err,
-				    "the modifier '%c' is not supported; use "
-				    "u, k, h, G, H, I, p, P, D or e",
-				    *letter);
+			return fail_lacking(err,
+					    "the modifier '%c' is not supported; use "
+					    "u, k, h, G, H, I, p, P, D or e",
+					    *letter);
 		if (*letter == 'p' && spec->precise_ip++ == PRECISION_MAX)
 			return fail(err, "the modifier 'p' can be given at most three times");
 		spec->exclude_idle |= *letter == 'I';
@@ -146,15 +148,18 @@ static int apply_config_term(struct capture_event *event, const char *pmu, const
 	u64 value = 1, *word = pmu_config_word(&event->spec, term);
 
 	if (!pmu && (!word || event->system || event->spec.type == PERF_TYPE_BREAKPOINT))
-		return fail(err,
-			    "the term '%s' is not supported; use "
-			    "period, freq, name, call-graph, stack-size or max-stack",
-			    term);
+		return fail_lacking(err,
+				    "the term '%s' is not supported; use "
+				    "period, freq, name, call-graph, stack-size or max-stack",
+				    term);
 	if (text && !number_parse(text, &value))
 		return fail(err, "the term '%s' takes a number, not '%s'", term, text);
-	if (!word)
-		return pmu_apply_term(pmu, term, value, &event->spec, err);
-	*word = value;
+	if (word) {
+		*word = value;
+	} else if (pmu_apply_term(pmu, term, value, &event->spec, err)) {
+		err->is_lacking = true; /* it may be a vendor's event */
+		return -1;
+	}
 	return 0;
 }
 
@@ -220,12 +225,16 @@ static int add_named(struct capture_events *events, struct event_words *words, c
 	if (counter_find(first, &attr)) {
 		capture_events_add(events, xstrdup(spelling), attr.type, attr.config);
 	} else if (rest) {
-		if (tracepoints_find(events, first, strsep(&rest, ":"), err))
+		if (tracepoints_find(events, first, strsep(&rest, ":"), err)) {
+			/* Only a vendor's event, here with its modifiers, has a dot in that place. */
+			err->is_lacking = strchr(first, '.');
 			return -1;
+		}
 	} else {
 		pmu_type = words->terms ? sysfs_number(-1, PMU_DIRECTORY "/%s/type", first) : -1;
 		if (pmu_type < 0)
-			return fail(err, "unknown event '%s'; --list shows the events", spelling);
+			return fail_lacking(err, "unknown event '%s'; --list shows the events",
+					    spelling);
 		words->pmu = first;
 		capture_events_add(events, xstrdup(spelling), pmu_type, 0);
 	}

@@ -159,12 +159,29 @@ static void emit_process(const struct synth *synth, u32 pid, const struct number
 
 	sysfs_numbered(&threads, "", "/proc/%u/task", pid);
 	emit_thread(synth, pid, pid, status_number(pid, "PPid"));
-	emit_maps(synth, pid, &threads);
+	if (!synth->no_maps)
+		emit_maps(synth, pid, &threads);
 	vec_for_each(tid, &threads) {
 		if (*tid != pid && (!chosen || number_list_has(chosen, *tid)))
 			emit_thread(synth, pid, *tid, pid);
 	}
 	vec_free(&threads);
+}
+
+void find_processes_of(struct number_list *pids, u32 uid)
+{
+	struct number_list all = {};
+
+	sysfs_numbered(&all, "", "/proc");
+	vec_for_each(pid, &all) {
+		char *path = xasprintf("/proc/%u", *pid);
+		struct stat st;
+
+		if (!stat(path, &st) && st.st_uid == uid && *pid != (u32)getpid())
+			vec_push(pids, *pid);
+		free(path);
+	}
+	vec_free(&all);
 }
 
 static bool proc_is_ours(void)

@@ -37,6 +37,7 @@ struct synth {
 	struct text *out;
 	const struct perf_event_attr *first; /* gives the trailers their size */
 	const struct perf_event_attr *tracker; /* says which maps, and in which form */
+	bool no_maps; /* of tasks */
 };
 
 void synth_kernel(const struct synth *synth, const struct running_kernel *kernel);
@@ -48,6 +49,8 @@ void synth_scope(const struct synth *synth, const struct capture_scope *scope);
 void synth_comm(const struct synth *synth, u32 pid, u32 tid, const char *name);
 /* For the task of @trailer; nothing if that is gone. */
 void synth_namespaces(const struct synth *synth, const struct write_trailer *trailer);
+/* Adds the processes of a user, other than this one. */
+void find_processes_of(struct number_list *pids, u32 uid);
 /* FORK, COMM and maps of the scope's tasks. Returns false if /proc is of another pid namespace. */
 bool synth_tasks(const struct synth *synth, const struct capture_scope *scope);
 

@@ -125,6 +125,7 @@ bool number_parse(const char *text, u64 *value)
 {
 	char *end;
 
+	text += strspn(text, " "); /* as in "-F 99" given as one word */
 	if (!isdigit((unsigned char)*text))
 		return false;
 	errno = 0;

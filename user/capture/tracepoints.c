@@ -17,12 +17,22 @@
 #define WILDCARDS	   "*?"
 #define TRACEFS_IN_DEBUGFS "/sys/kernel/debug/tracing"
 
+static const char *given_debugfs;
+
+void tracepoints_look_under(const char *debugfs)
+{
+	given_debugfs = debugfs;
+}
+
 char *tracefs_find(void)
 {
-	FILE *mounts = setmntent("/proc/mounts", "re");
 	const struct mntent *mount;
 	char *path = NULL;
+	FILE *mounts;
 
+	if (given_debugfs)
+		return xasprintf("%s/tracing", given_debugfs);
+	mounts = setmntent("/proc/mounts", "re");
 	while (mounts && !path && (mount = getmntent(mounts))) {
 		if (!strcmp(mount->mnt_type, "tracefs"))
 			path = xstrdup(mount->mnt_dir);

@@ -5,6 +5,8 @@
 
 #include "capture/request.h"
 
+/* Takes tracefs to be "tracing" in @debugfs from now on, whatever is mounted. */
+void tracepoints_look_under(const char *debugfs);
 /* Where tracefs is mounted, or NULL. The caller frees it. */
 char *tracefs_find(void);
 /*

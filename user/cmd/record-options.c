@@ -1,138 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
+/* From the recorder's options to a request that makes sense. */
+#include <pwd.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "capture/control.h"
+#include "capture/rotation.h"
 #include "capture/syntax.h"
+#include "capture/synth.h"
 #include "capture/tracepoints.h"
 #include "cmd/message.h"
 #include "cmd/options.h"
-#include "cmd/record-values.h"
-#include "cmd/record.h"
+#include "cmd/record-table.h"
+#include "cmd/settings.h"
 
 #define FREQUENCY_USUAL	 4000
 #define SCHED_RING_BYTES (4 << 20)
-#define DELAY_MS_MAX	 UINT32_MAX
-
-/* A sample field that an option turns on, or whose negation turns it off. */
-struct field_flag {
-	bool on, given;
-};
-
-/* What has to be seen together before it goes into the request. */
-struct record_flags {
-	const char *pids, *tids, *cpus, *frequency;
-	bool all_cpus, sched, version;
-	bool period_given, inherit_given;
-	bool address, cpu, identifier, raw;
-	struct field_flag time, period;
-};
-
-static const struct usage usage = {
-	.synopsis = "perfx-record [OPTION]... [--] [COMMAND [ARGUMENT]...]",
-	.summary = "Record a command with all its descendants, running tasks or the whole system\n"
-		   "into a perf.data file or pipe. The options are those of perf record.",
-	.examples =
-		"  perfx-record -g -- make -j8               where a build spends its time\n"
-		"  perfx-record -a -F 999 -- sleep 10        the whole system, for ten seconds\n"
-		"  perfx-record -p 1234 --call-graph dwarf   a running process, until Ctrl-C\n"
-		"  perfx-record -ag -e cs -c 1 -- ./app      who waited, and where\n"
-		"  perfx-record -a --overwrite               keep the newest; SIGUSR2 saves them\n"
-		"  perfx-record -a -e 'mydrv:*' -o - | perfx-read script -i -\n",
-	.takes_words = true,
-	.stops_at_word = true,
-};
-
-#define OPT_FIELD(letter, name, flag, help) \
-	OPT_BOOL(letter, name, &(flag)->on, help, .given = &(flag)->given)
-
-static const struct opt refused[] = {
-	OPT_REFUSED("exclude-perf r:realtime tail-synthesize no-bpf-event mmap-flush "
-		    "v:verbose s:stat phys-data data-page-size code-page-size n:no-samples "
-		    "G:cgroup kcore u:uid b:branch-any j:branch-filter W:weight transaction "
-		    "per-thread I:intr-regs user-regs running-time S:snapshot aux-sample "
-		    "proc-map-timeout all-cgroups vmlinux "
-		    "timestamp-filename timestamp-boundary switch-output switch-output-event "
-		    "switch-max-files dry-run aio affinity max-size num-thread-synthesize "
-		    "pfm-events control synth debuginfod threads off-cpu setup-filter"),
-	OPT_END(),
-};
-
-static int read_words(struct record_options *options, struct record_flags *flags, int argc,
-		      char **argv)
-{
-	struct capture_request *request = &options->request;
-	const struct opt table[] = {
-		OPT_CALL('e', "event", REQUIRED, record_set_events, request, "EVENTS",
-			 "what to sample: a,b or a group {a,b} (cpu-clock)"),
-		OPT_CALL(0, "filter", REQUIRED, record_set_filter, request, "EXPR",
-			 "keep the hits of the last -e with such fields: 'len > 99'"),
-		OPT_BOOL(0, "sched", &flags->sched,
-			 "record the scheduler, as perf sched record does"),
-		OPT_BOOL(0, "list", &options->list,
-			 "list the events, or those matching the arguments"),
-		OPT_STRING('F', "freq", &flags->frequency, "HZ", "samples a second, or max (4000)"),
-		OPT_U64('c', "count", &request->period, "N", "sample every Nth event instead",
-			.given = &flags->period_given),
-		OPT_BOOL(0, "strict-freq", &request->strict_frequency,
-			 "fail if the frequency is above the kernel's limit"),
-		OPT_BOOL('a', "all-cpus", &flags->all_cpus, "record every task"),
-		OPT_STRING('C', "cpu", &flags->cpus, "LIST", "only on these CPUs, such as 0,2-3"),
-		OPT_STRING('p', "pid", &flags->pids, "LIST", "record these running processes"),
-		OPT_STRING('t', "tid", &flags->tids, "LIST", "record these running threads"),
-		OPT_BOOL('i', "no-inherit", &request->no_inherit,
-			 "leave out new threads and children", .given = &flags->inherit_given),
-		OPT_U64('D', "delay", &request->delay_ms, "MS", "start sampling this much later"),
-		OPT_BOOL(0, "all-user", &request->only_user, "sample user space only"),
-		OPT_BOOL(0, "all-kernel", &request->only_kernel, "sample the kernel only"),
-		OPT_CALL('g', NULL, NONE, record_set_call_graph, request, NULL,
-			 "record call stacks, by frame pointer"),
-		OPT_CALL(0, "call-graph", REQUIRED, record_set_call_graph, request, "MODE",
-			 "fp[,DEPTH] or dwarf[,BYTES]"),
-		OPT_BOOL(0, "user-callchains", &request->only_user_stacks, "only their user part"),
-		OPT_BOOL(0, "kernel-callchains", &request->only_kernel_stacks,
-			 "only their kernel part"),
-		OPT_BOOL('d', "data", &flags->address, "record data addresses and data mappings"),
-		OPT_FIELD('T', "timestamp", &flags->time, "record times (the default)"),
-		OPT_FIELD('P', "period", &flags->period, "record each sample's period"),
-		OPT_BOOL('R', "raw-samples", &flags->raw, "record raw data for every event"),
-		OPT_BOOL(0, "sample-cpu", &flags->cpu, "record the CPU"),
-		OPT_BOOL(0, "sample-identifier", &flags->identifier,
-			 "record the event's id even if there is one event"),
-		OPT_BOOL(0, "switch-events", &request->switch_records,
-			 "record context switches (implied by -e cs)"),
-		OPT_BOOL(0, "namespaces", &request->namespaces, "record the namespaces of tasks"),
-		OPT_CALL('k', "clockid", REQUIRED, record_set_clock, request, "CLOCK",
-			 "monotonic, monotonic_raw, realtime, boottime or tai"),
-		OPT_STRING('o', "output", &request->output, "FILE", "or - for a pipe (perf.data)"),
-		OPT_CALL('z', "compression-level", ATTACHED, record_set_compression, request, "N",
-			 "compress with zstd (level 1)"),
-		OPT_CALL('m', "mmap-pages", REQUIRED, record_set_ring_size, request, "SIZE",
-			 "each CPU's ring, in pages or as 4M (512K)"),
-		OPT_BOOL(0, "overwrite", &request->overwrite,
-			 "keep only the newest records; SIGUSR2 or the end saves them"),
-		OPT_BOOL(0, "no-buffering", &request->no_buffering, "write each sample at once"),
-		OPT_BOOL('B', "no-buildid", &request->no_build_ids,
-			 "record no build ids, and save no JIT maps"),
-		OPT_BOOL(0, "buildid-mmap", &request->build_ids_in_maps,
-			 "put the build id into every mapping's record"),
-		OPT_BOOL(0, "buildid-all", &request->all_build_ids,
-			 "record build ids of binaries without samples too"),
-		OPT_BOOL('N', "no-buildid-cache", &request->no_build_id_cache,
-			 "keep no copies of binaries in ~/.debug"),
-		OPT_CALL(0, "backend", REQUIRED, record_set_backend, request, "NAME",
-			 "module, or kernel for perf_event_open (the module if loaded)"),
-		OPT_CALL(0, "abi", REQUIRED, record_set_abi, request, "VERSION",
-			 "have the module act as Linux 2.6.37, 3.11 or current"),
-		OPT_BOOL('q', "quiet", &options->quiet, "print errors only"),
-		OPT_BOOL(0, "version", &flags->version, "show the version"),
-		OPT_INCLUDE(refused),
-		OPT_END(),
-	};
-
-	return options_parse(argc, argv, table, &usage);
-}
 
 static void refuse_both(bool one, const char *name, bool other, const char *other_name)
 {
@@ -152,13 +37,27 @@ static void check_combinations(const struct capture_request *request,
 	refuse_both(request->no_build_ids, "-B", request->all_build_ids, "--buildid-all");
 	refuse_both(request->no_build_ids, "-B", request->build_ids_in_maps, "--buildid-mmap");
 	refuse_both(request->overwrite, "--overwrite", request->no_buffering, "--no-buffering");
+	refuse_both(request->overwrite, "--overwrite", request->rotation.bytes,
+		    "a size in --switch-output");
+	refuse_both(request->overwrite, "--overwrite", request->most_bytes, "--max-size");
+	if (request->stamps_name && !strcmp(request->output, "-"))
+		usage_error(ONLY_FILES_ROTATE);
+	if (request->control && !starts_with(request->control, "fifo:") &&
+	    !starts_with(request->control, "fd:"))
+		usage_error(CONTROL_FORMS, request->control);
 	refuse_both(request->abi_given, "--abi", request->backend == BACKEND_KERNEL,
 		    "--backend=kernel");
 	refuse_both(request->all_build_ids, "--buildid-all", !strcmp(request->output, "-"), "-o -");
 	if (flags->period_given && (!request->period || request->period > INT64_MAX))
 		usage_error("-c must be from 1 to %lld", (s64)INT64_MAX);
-	if (request->delay_ms > DELAY_MS_MAX)
-		usage_error("--delay must be at most %u", DELAY_MS_MAX);
+	refuse_both(flags->user, "-u", flags->pids || flags->tids || flags->all_cpus,
+		    "-a, -p or -t");
+	refuse_both(request->no_samples, "-n", flags->frequency || flags->period_given, "-F or -c");
+	if (request->delay_ms == DELAY_ENDLESS && !request->control)
+		request->note("with --delay=-1 and no --control, nothing will start the sampling");
+	if (request->rotation.most_files < 0 ||
+	    (request->rotation.most_files && !rotates(&request->rotation)))
+		usage_error("--switch-max-files needs --switch-output, and a number above 0");
 }
 
 static void read_list(struct number_list *list, const char *option, const char *text)
@@ -169,6 +68,19 @@ static void read_list(struct number_list *list, const char *option, const char *
 		usage_error("%s: %s", option, err.text);
 }
 
+static void settle_user(struct capture_scope *scope, const char *name)
+{
+	const struct passwd *user = getpwnam(name);
+	u64 uid = user ? user->pw_uid : 0;
+
+	if (!user && (!number_parse(name, &uid) || uid > UINT32_MAX))
+		usage_error("-u: there is no user '%s'", name);
+	find_processes_of(&scope->pids, uid);
+	if (!scope->pids.n)
+		usage_error("-u: the user '%s' has no processes", name);
+	scope->is_found = true;
+}
+
 static void settle_scope(struct capture_request *request, const struct record_flags *flags)
 {
 	struct capture_scope *scope = &request->scope;
@@ -176,15 +88,23 @@ static void settle_scope(struct capture_request *request, const struct record_fl
 	read_list(&scope->cpus, "-C", flags->cpus);
 	read_list(&scope->pids, "-p", flags->pids);
 	read_list(&scope->pids, "-t", flags->tids);
+	if (flags->user)
+		settle_user(scope, flags->user);
 	request->follow_command = request->command && !scope->pids.n && !flags->all_cpus &&
 				  !flags->cpus && !flags->sched;
-	if (flags->pids)
+	if (flags->pids || flags->user)
 		scope->kind = PERFX_SCOPE_PROCESSES;
 	else if (flags->tids || request->follow_command)
 		scope->kind = PERFX_SCOPE_THREADS;
 	request->needs_arrivals = flags->sched && scope->pids.n;
 	if (flags->tids && !flags->inherit_given)
 		request->no_inherit = true;
+	if (flags->per_thread && scope->kind == PERFX_SCOPE_SYSTEM)
+		request->note("--per-thread has no effect on whole CPUs");
+	request->no_inherit |= flags->per_thread;
+	if (request->thread_counts && (request->no_inherit || scope->kind == PERFX_SCOPE_SYSTEM))
+		request->note(
+			"-s has no effect here, as it counts only the threads that inherit the events");
 }
 
 static void settle_field(struct capture_request *request, struct field_flag flag, u64 field)
@@ -201,6 +121,12 @@ static void settle_fields(struct capture_request *request, const struct record_f
 	settle_field(request, flags->period, PERF_SAMPLE_PERIOD);
 	request->more_fields |= (flags->address ? PERF_SAMPLE_ADDR : 0) |
 				(flags->cpu ? PERF_SAMPLE_CPU : 0) |
+				(flags->weight ? PERF_SAMPLE_WEIGHT : 0) |
+				(flags->transaction ? PERF_SAMPLE_TRANSACTION : 0) |
+				(flags->physical ? PERF_SAMPLE_PHYS_ADDR : 0) |
+				(flags->data_page ? PERF_SAMPLE_DATA_PAGE_SIZE : 0) |
+				(flags->code_page ? PERF_SAMPLE_CODE_PAGE_SIZE : 0) |
+				(request->cgroups ? PERF_SAMPLE_CGROUP : 0) |
 				(flags->identifier ? PERF_SAMPLE_IDENTIFIER : 0) |
 				(flags->raw ? PERF_SAMPLE_RAW | PERF_SAMPLE_CPU : 0);
 }
@@ -270,6 +196,17 @@ static void check_places(const struct capture_request *request, const struct cap
 	refuse_both(request->only_kernel, "--all-kernel", event->spec.exclude_kernel, event->name);
 }
 
+/* Only the hardware has branches. */
+static void guess_event(struct capture_request *request, const struct record_flags *flags)
+{
+	bool counts_cycles =
+		flags->as_perf || request->branch_filter || request->stack.mode == STACK_MODE_LBR;
+	struct error err;
+
+	request->guesses_event = true;
+	syntax_parse_events(&request->events, counts_cycles ? "cycles:P" : "cpu-clock", &err);
+}
+
 static void settle_events(struct capture_request *request, const struct record_flags *flags)
 {
 	bool stacks = request->stack.mode > STACK_MODE_NONE;
@@ -277,9 +214,10 @@ static void settle_events(struct capture_request *request, const struct record_f
 	if (flags->sched)
 		add_sched_events(request);
 	if (!request->events.n)
-		capture_events_add(&request->events, xstrdup("cpu-clock"), PERF_TYPE_SOFTWARE,
-				   PERF_COUNT_SW_CPU_CLOCK);
+		guess_event(request, flags);
 	vec_for_each(event, &request->events) {
+		if (event->cgroup && request->scope.kind != PERFX_SCOPE_SYSTEM)
+			usage_error("-G counts on whole CPUs; add -a or -C");
 		check_places(request, event);
 		stacks |= event->stack.mode > STACK_MODE_NONE;
 		if (request->only_kernel_stacks &&
@@ -327,14 +265,55 @@ static void check_listing(char *const *command_line)
 	}
 }
 
-void record_options_parse(struct record_options *options, int argc, char **argv)
+/* What -g means, and what becomes of build ids, unless the options say. */
+static void take_settings(struct capture_request *request, const struct record_flags *flags)
+{
+	const char *name =
+		setting_text("record.call-graph") ? "record.call-graph" : "call-graph.record-mode";
+	const char *mode = setting_text(name), *size = setting_text("call-graph.dump-size");
+	const char *ids = flags->build_ids_given ? NULL : setting_text("record.build-id");
+	struct error err;
+
+	request->cache = setting_text("buildid.dir");
+	if (mode && request->stack.mode == STACK_MODE_FP && !flags->stack_given &&
+	    syntax_parse_stack(&request->stack, mode, &err))
+		setting_refuse(name, err.text);
+	if (size && request->stack.mode == STACK_MODE_DWARF && !request->stack.dump_size) {
+		char *sized = xasprintf("dwarf,%s", size);
+
+		if (syntax_parse_stack(&request->stack, sized, &err))
+			setting_refuse("call-graph.dump-size", err.text);
+		free(sized);
+	}
+	if (!ids || !strcmp(ids, "cache"))
+		return;
+	request->no_build_id_cache = !strcmp(ids, "no-cache");
+	request->no_build_ids = !strcmp(ids, "skip");
+	request->build_ids_in_maps = !strcmp(ids, "mmap");
+	if (!request->no_build_id_cache && !request->no_build_ids && !request->build_ids_in_maps)
+		setting_refuse("record.build-id", "it is none of cache, no-cache, skip and mmap");
+}
+
+static char **copy_words(char *const *words)
+{
+	size_t count = 0;
+
+	while (words[count])
+		count++;
+	return xmemdup(words, (count + 1) * sizeof(*words));
+}
+
+void record_options_parse(struct record_options *options, const struct record_manner *manner,
+			  int argc, char **argv)
 {
 	struct capture_request *request = &options->request;
-	struct record_flags flags = {};
+	struct record_flags flags = { .sched = manner->sched, .as_perf = manner->as_perf };
+	char **typed = copy_words(argv);
 
 	*options = (struct record_options){ .request.output = "perf.data" };
-	request->command_line = xmemdup(argv, (argc + 1) * sizeof(*argv));
-	if (read_words(options, &flags, argc, argv))
+	request->command_line = copy_words(manner->command_line ?: argv);
+	request->expects_no_module = manner->as_perf;
+	if (record_read_words(options, &flags, argc, argv))
 		request->command = argv;
 	if (flags.version) {
 		signal(SIGPIPE, SIG_IGN);
@@ -342,10 +321,14 @@ void record_options_parse(struct record_options *options, int argc, char **argv)
 		exit(finish_printing());
 	}
 	if (options->list)
-		check_listing(request->command_line);
+		check_listing(typed);
+	free(typed);
 	request->note = options->quiet ? say_nothing : message;
 	if (names_standard_output(request->output))
 		request->output = "-";
+	request->rotation.on_signal |= request->rotation.events.n;
+	request->stamps_name |= rotates(&request->rotation);
+	take_settings(request, &flags);
 	check_combinations(request, &flags);
 	settle_scope(request, &flags);
 	settle_fields(request, &flags);
@@ -357,6 +340,8 @@ void record_options_parse(struct record_options *options, int argc, char **argv)
 void record_options_free(struct record_options *options)
 {
 	capture_events_free(&options->request.events);
+	capture_events_free(&options->request.rotation.events);
+	vec_free(&options->request.toggles_ms);
 	vec_free(&options->request.scope.pids);
 	vec_free(&options->request.scope.cpus);
 	free(options->request.command_line);
