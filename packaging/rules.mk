@@ -10,7 +10,7 @@ DOCDIR ?= $(PREFIX)/share/doc/perfx
 COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
 RST2MAN ?= $(firstword $(shell command -v rst2man; command -v rst2man.py))
 
-INSTALL_TOOLS := perfx-read perfx-record
+INSTALL_TOOLS := perfx perfx-read perfx-record
 INSTALL_HEADERS := uapi/perfx.h uapi/perfx_filter.h uapi/perfx_flight.h kmod/perfx_driver.h
 INSTALL_DOCS := README $(wildcard Documentation/*.rst)
 MAN_PAGES := $(patsubst Documentation/man/%.rst,$(BUILD)/man/%.1, \
@@ -34,6 +34,7 @@ install: user $(if $(RST2MAN),install-man)
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" $(INSTALL_DOCS)
 	install -D -m 644 packaging/completion.bash "$(DESTDIR)$(COMPLETIONDIR)/perfx-read"
 	ln -sf perfx-read "$(DESTDIR)$(COMPLETIONDIR)/perfx-record"
+	ln -sf perfx-read "$(DESTDIR)$(COMPLETIONDIR)/perfx"
 	$(if $(RST2MAN),,@echo "perfx: the man pages were left out: install python3-docutils" >&2)
 
 # remove_from DIR, FILES: the files of those names in that installed folder.

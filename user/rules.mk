@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# The two tools. For a checked build: make user BUILD=build/asan SANITIZE=address,undefined
+# The tools. For a checked build: make user BUILD=build/asan SANITIZE=address,undefined
 
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
@@ -19,15 +19,16 @@ endif
 USER_SOURCES := $(sort $(wildcard user/*/*.c user/*/*/*.c))
 USER_OBJECTS := $(USER_SOURCES:%.c=$(BUILD)/%.o)
 USER_MAINS := $(filter %-main.o,$(USER_OBJECTS))
+USER_FRONT := $(BUILD)/user/cmd/front.o
 USER_TOOLS := $(USER_MAINS:$(BUILD)/user/cmd/%-main.o=$(BUILD)/perfx-%)
 USER_ARCHIVE := $(BUILD)/libperfx.a
 
 .PHONY: user user-libraries user-flags
-user: $(USER_TOOLS)
+user: $(USER_TOOLS) $(BUILD)/perfx
 
 user-libraries:
 	@$(PKG_CONFIG) --exists $(USER_PACKAGES) || { \
-		echo "perfx needs pkg-config and the headers of $(USER_PACKAGES) and libiberty;" \
+		echo "perfx needs pkg-config and the headers of $(USER_PACKAGES), capstone and libiberty;" \
 			"'make test' installs them on Debian" >&2; exit 1; }
 
 user-flags:
@@ -40,12 +41,15 @@ $(BUILD)/user/%.o: user/%.c user/rules.mk | user-libraries
 
 $(BUILD)/user/views/page/flame.o: user/views/page/flame.html user/views/page/flame.js
 
-$(USER_ARCHIVE): $(filter-out $(USER_MAINS),$(USER_OBJECTS))
+$(USER_ARCHIVE): $(filter-out $(USER_MAINS) $(USER_FRONT),$(USER_OBJECTS))
 	@rm -f $@
 	@$(AR) qcsT $@ $^
 
-$(USER_TOOLS): $(BUILD)/perfx-%: $(BUILD)/user/cmd/%-main.o $(USER_ARCHIVE)
+$(USER_TOOLS): $(BUILD)/perfx-%: $(BUILD)/user/cmd/%-main.o
+$(BUILD)/perfx: $(USER_FRONT)
+
+$(USER_TOOLS) $(BUILD)/perfx: $(USER_ARCHIVE)
 	@echo "  LINK    $@"
-	@$(CC) $(USER_CFLAGS) $(CFLAGS) $(LDFLAGS) $^ $(USER_LIBS) -o $@
+	@$(CC) $(USER_CFLAGS) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(USER_ARCHIVE) $(USER_LIBS) -o $@
 
 -include $(USER_OBJECTS:.o=.d)

@@ -23,11 +23,15 @@ def prefix(tmp_path_factory):
     return root / "opt/x"
 
 
-@pytest.mark.parametrize("tool", ["perfx-read", "perfx-record"])
+@pytest.mark.parametrize("tool", ["perfx", "perfx-read", "perfx-record"])
 def test_tool_runs_and_has_a_man_page(prefix, tool):
     version = subprocess.check_output([prefix / "bin" / tool, "--version"], cwd="/", text=True)
     assert version.startswith(f"{tool} ")
     assert ".SH NAME" in (prefix / f"share/man/man1/{tool}.1").read_text()
+
+
+def test_nothing_takes_the_place_of_perf(prefix):
+    assert not list(prefix.rglob("perf"))
 
 
 def test_uapi_header_stands_alone(prefix):
@@ -46,6 +50,11 @@ def test_uapi_header_stands_alone(prefix):
         ("perfx-read report --no-ch", "--no-children"),
         ("perfx-read sched time", "timehist"),
         ("perfx-read script -i x --fie", "--fields"),
+        ("perfx rec", "record"),
+        ("perfx --no-pager sta", "stat"),
+        ("perfx --build", "--buildid-dir"),
+        ("perfx --buildid-dir x record --switch-o", "--switch-output"),
+        ("perfx sched ma", "map"),
         ("perfx-record -a --back", "--backend"),
         ("perfx-record -", "-g"),
         ("perfx-record -- ls --back", None),
