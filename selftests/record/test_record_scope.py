@@ -65,7 +65,9 @@ def test_cpu_that_comes_online(guest):
 
 
 def test_one_cgroup(guest):
-    assert {"job"} <= set(guest.count("comm", "cgroup")) <= {"job", "sh"}
+    # A task that is exiting has no name.
+    names = {name for name in guest.count("comm", "cgroup") if not name.startswith(":")}
+    assert names - {"sh"} == {"job"}
     assert set(guest.count("cgroup", "cgroup")) == {"/web"}
     assert "perf_event_open" in guest.log("cgroup")
 
