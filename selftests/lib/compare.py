@@ -146,6 +146,7 @@ class Lab:
         """Checks how a recorder ended, and saves what it wrote to a pipe."""
         path = self.folder / name
         if result.status and "perf_event_paranoid" in result.err:
+            path.unlink(missing_ok=True)
             pytest.skip("this user may not record: lower kernel.perf_event_paranoid")
         assert result.status == 0, result.err
         if name.endswith(".pipe"):
@@ -176,5 +177,8 @@ class Lab:
         if path.exists():
             return path
         piped = name.endswith(".pipe")
+        # perf asks for the kernel's frames even of such an event, and newer kernels refuse a user.
+        if os.geteuid() and re.search(r":u .*(-g |--call-graph )", args):
+            args = f"--user-callchains {args}"
         result = self.perf(f"record -q -o {'-' if piped else shlex.quote(name)} {args}")
         return self._recorded(name, result)
