@@ -104,7 +104,6 @@ const struct instruction *decoder_fetch(struct decoder *decoder, const struct lo
 
 	if (decoder->known.n == PLACES_KEPT) {
 		interner_free(&decoder->places);
-		decoder->places = (struct interner){};
 		decoder->known.n = 0;
 	}
 	id = intern(&decoder->places, key, sizeof(key));

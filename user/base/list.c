@@ -7,11 +7,6 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-static char *keep(struct list *list, const char *text, size_t len)
-{
-	return memcpy(arena_alloc(&list->arena, len + 1), text, len);
-}
-
 static void add_item(struct list *list, const char *text, size_t len)
 {
 	size_t start = 0, end = len;
@@ -21,8 +16,9 @@ static void add_item(struct list *list, const char *text, size_t len)
 	while (end > start && isspace((unsigned char)text[end - 1]))
 		end--;
 	if (start < end)
-		vec_push(list, ((struct list_item){ keep(list, text + start, end - start),
-						    keep(list, text, len) }));
+		vec_push(list,
+			 ((struct list_item){ arena_copy(&list->arena, text + start, end - start),
+					      arena_copy(&list->arena, text, len) }));
 }
 
 /* Files that were joined have a mark each. */

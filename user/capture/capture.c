@@ -98,13 +98,6 @@ static int take_over_process(struct capture *capture, struct error *err)
 	return capture->signal_fd < 0 ? fail_errno(err, "cannot wait for signals") : 0;
 }
 
-static int set_running(struct capture *capture, bool running, struct error *err)
-{
-	if (capture->channel.backend->run(&capture->channel, PERFX_ALL, running))
-		return fail_errno(err, "cannot %s the events", running ? "start" : "stop");
-	return 0;
-}
-
 /* Side band must flow before /proc is read, or what happens in between is in neither. */
 static int start_events(struct capture *capture, struct error *err)
 {
@@ -112,12 +105,12 @@ static int start_events(struct capture *capture, struct error *err)
 	bool starts_now = !request->follow_command && !request->delay_ms;
 	bool tracking = attrs_track_early(&request->events);
 
-	if (starts_now && !tracking && set_running(capture, true, err))
+	if (starts_now && !tracking && channel_run(&capture->channel, PERFX_ALL, true, err))
 		return -1;
 	output_add_tasks(&capture->output, request->follow_command ? capture->job.pid : 0);
 	if (writer_flush(&capture->output.writer, err))
 		return -1;
-	if (starts_now && tracking && set_running(capture, true, err))
+	if (starts_now && tracking && channel_run(&capture->channel, PERFX_ALL, true, err))
 		return -1;
 	capture->head_bytes = capture->output.writer.written;
 	sampling_begin(&capture->sampling, &capture->channel);
@@ -400,7 +393,8 @@ static int record(struct capture *capture, struct error *err)
 		if (wait_and_drain(capture, err))
 			return -1;
 	}
-	if (save_before_stopping(capture, err) || set_running(capture, false, err) ||
+	if (save_before_stopping(capture, err) ||
+	    channel_run(&capture->channel, PERFX_ALL, false, err) ||
 	    output_finish(&capture->output, err))
 		return -1;
 	if (capture->request->overwrite && destination_sync(&capture->destination, err))

@@ -54,6 +54,13 @@ int channel_refusal(const struct capture_event *event, const char *reason, struc
 	return -1;
 }
 
+int channel_run(struct channel *channel, u32 event, bool running, struct error *err)
+{
+	if (channel->backend->run(channel, event, running))
+		return fail_errno(err, "cannot %s the events", running ? "start" : "stop");
+	return 0;
+}
+
 void channel_close(struct channel *channel)
 {
 	vec_for_each(ring, &channel->rings)

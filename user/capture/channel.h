@@ -125,6 +125,8 @@ void attrs_note_losses(const struct capture_request *request, u32 abilities);
 int channel_open(struct channel *channel, struct capture_request *request, struct error *err);
 /* Notes how each event was opened. */
 void channel_tell_events(const struct channel *channel);
+/* Starts or stops @event, which may be PERFX_ALL. */
+int channel_run(struct channel *channel, u32 event, bool running, struct error *err);
 void channel_close(struct channel *channel);
 
 /* For the back ends. Maps ->fd as a ring, and keeps it even if that fails. */

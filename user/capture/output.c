@@ -33,6 +33,12 @@ static struct synth synth_for(struct output *output)
 	return synth;
 }
 
+/* Whether new tasks' namespaces are wanted, and no event reports them. */
+static bool must_find_namespaces(const struct output *output, const struct synth *synth)
+{
+	return output->request->namespaces && synth->tracker && !synth->tracker->namespaces;
+}
+
 static void read_kernel(struct output *output, const struct capture_request *request)
 {
 	bool sampled = false;
@@ -154,8 +160,7 @@ void output_add_tasks(struct output *output, u32 command_pid)
 		vec_push(&output->summary.new_tasks,
 			 ((struct summary_task){ command_pid, command_pid, 0 }));
 	add_namespaces(output);
-	output->summary.wants_tasks =
-		request->namespaces && synth.tracker && !synth.tracker->namespaces;
+	output->summary.wants_tasks = must_find_namespaces(output, &synth);
 }
 
 /* After the rings have been emptied, so that every sample in hand has its event. */
@@ -489,12 +494,9 @@ void output_inherit(struct output *output, struct bequest *bequest)
 	const struct synth synth = synth_for(output);
 
 	swap(output->summary.children, bequest->children);
-	output->summary.wants_tasks =
-		output->request->namespaces && synth.tracker && !synth.tracker->namespaces;
+	output->summary.wants_tasks = must_find_namespaces(output, &synth);
 	summary_records(&output->summary, bequest->records.v, bequest->records.n);
 	text_put(synth.out, bequest->records.v, bequest->records.n);
-	text_free(&bequest->records);
-	vec_free(&bequest->children);
 }
 
 void output_free(struct output *output)

@@ -62,7 +62,7 @@ struct bequest {
 
 /* Completes the file while the channel runs on, and fills in @bequest, which must be zeroed. */
 int output_hand_on(struct output *output, struct bequest *bequest, struct error *err);
-/* In place of output_add_tasks(), for the next file. It frees @bequest. */
+/* In place of output_add_tasks(), for the next file. The caller frees @bequest. */
 void output_inherit(struct output *output, struct bequest *bequest);
 void output_free(struct output *output);
 

@@ -14,13 +14,6 @@ static bool carries_side_band(const struct capture_event *event)
 	return event->attr.task && is_software_event(&event->attr, PERF_COUNT_SW_DUMMY);
 }
 
-static int run(struct channel *channel, u32 event, bool running, struct error *err)
-{
-	if (channel->backend->run(channel, event, running))
-		return fail_errno(err, "cannot %s the events", running ? "start" : "stop");
-	return 0;
-}
-
 int sampling_set(const struct sampling *sampling, const char *name, bool running, struct error *err)
 {
 	const struct capture_request *request = sampling->channel->request;
@@ -28,12 +21,12 @@ int sampling_set(const struct sampling *sampling, const char *name, bool running
 
 	/* This also tells the module how the driver events that are still to come begin. */
 	if (running && !name)
-		return run(sampling->channel, PERFX_ALL, true, err);
+		return channel_run(sampling->channel, PERFX_ALL, true, err);
 	vec_for_each(event, &request->events) {
 		if (carries_side_band(event) || (name && strcmp(event->name, name) != 0))
 			continue;
 		is_found = true;
-		if (run(sampling->channel, event->leader, running, err))
+		if (channel_run(sampling->channel, event->leader, running, err))
 			return -1;
 	}
 	if (name && !is_found)

@@ -88,11 +88,6 @@ static void ipc_json(struct text *out __maybe_unused, struct cell cell __maybe_u
 {
 }
 
-static union value address_of_hit(struct extractor *with __maybe_unused, struct cell cell)
-{
-	return (union value){ .word = frame_of(cell)->at.ip };
-}
-
 static int address_identify(struct cell a, struct cell b)
 {
 	return compare_names(frame_dso_name(frame_of(b), b.style), frame_dso_name(frame_of(a), a.style)) ?:

@@ -143,11 +143,6 @@ static void map_size_text(struct text *out, struct cell cell, int width)
 		text_pad(out, "unknown", width);
 }
 
-static void word_json(struct text *out, struct cell cell)
-{
-	json_u64(out, cell.field->name, cell.value.word);
-}
-
 struct named_cgroup {
 	u64 id;
 	const char *path;
@@ -240,11 +235,6 @@ static union value address_of_sample(struct extractor *with __maybe_unused,
 				     const struct sample *sample)
 {
 	return (union value){ .word = sample->record->ip };
-}
-
-static union value address_of_hit(struct extractor *with __maybe_unused, struct cell cell)
-{
-	return (union value){ .word = cell.hit->frame.at.ip };
 }
 
 static void address_text(struct text *out, struct cell cell, int width)

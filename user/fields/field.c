@@ -30,6 +30,11 @@ void page_size_text(struct text *out, struct cell cell, int width)
 	text_repeat(out, ' ', width - (int)(out->n - start));
 }
 
+void word_json(struct text *out, struct cell cell)
+{
+	json_u64(out, cell.field->name, cell.value.word);
+}
+
 void address_json(struct text *out, struct cell cell)
 {
 	json_address(out, cell.field->name, cell.value.word);

@@ -196,6 +196,7 @@ int compare_words(struct cell a, struct cell b);
 void text_number_on_left(struct text *out, struct cell cell, int width);
 void page_size_text(struct text *out, struct cell cell, int width);
 /* For ->json. */
+void word_json(struct text *out, struct cell cell);
 void address_json(struct text *out, struct cell cell);
 
 /* NULL comes last. */

@@ -31,6 +31,11 @@ const char *frame_dso_name(const struct frame *frame, const struct field_style *
 	return !dso ? NULL : style->verbose ? dso->name : dso->short_name;
 }
 
+union value address_of_hit(struct extractor *with __maybe_unused, struct cell cell)
+{
+	return (union value){ .word = frame_of(cell)->at.ip };
+}
+
 union value dso_of_hit(struct extractor *with, struct cell cell)
 {
 	return (union value){ .name = extractor_share(with,

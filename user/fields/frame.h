@@ -11,6 +11,8 @@
 
 const struct frame *frame_of(struct cell cell);
 
+union value address_of_hit(struct extractor *with, struct cell cell);
+
 union value dso_of_hit(struct extractor *with, struct cell cell);
 size_t dso_measure(struct cell cell);
 

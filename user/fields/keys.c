@@ -128,11 +128,6 @@ static void time_text(struct text *out, struct cell cell, int width)
 	out->n = min(out->n, start + width);
 }
 
-static void time_json(struct text *out, struct cell cell)
-{
-	json_u64(out, cell.field->name, cell.value.word);
-}
-
 /* An inlined function has the size of the one that it lies in. */
 static union value symbol_size_of_hit(struct extractor *with __maybe_unused, struct cell cell)
 {
@@ -266,7 +261,7 @@ const struct field sample_keys[] = {
 		.order = compare_words,
 		.measure = time_measure,
 		.text = time_text,
-		.json = time_json,
+		.json = word_json,
 	},
 	{},
 };
