@@ -64,6 +64,8 @@ def settled(text: str) -> str:
     text = re.sub(r"(\(tracepoint\), size[ :=]+\d+, config[ :=]+\w+) \(.*?\)", r"\1", text)
     text = re.sub(r"(?m)^( +\w+-\w+ [-r][-w][-x])[ps]", r"\1", text)
     if "# Samples: " in text:
+        # perf never initialises the flag that marks a fractal graph's remainder as inlined.
+        text = re.sub(r"(?m)(?<=--\[\.\.\.\]) \(inlined\)$", "", text)
         text = re.sub(r"(?m)(?:^(?: {11}|\d).*\n+)+", sort_tied_graph, text)
     return sort_equal_rows(text) if re.search(r"(?m)^# +Children", text) else text
 

@@ -8,7 +8,7 @@ import re
 import subprocess
 
 import pytest
-from compare import READ
+from compare import READ, assert_same_text, settled
 
 FLAGS = "-O1 -g -fno-omit-frame-pointer -no-pie -pthread"
 RECORDINGS = {
@@ -127,6 +127,17 @@ def test_two_events(shared_lab, recorded, options):
 )
 def test_call_graph(shared_lab, recorded, options):
     shared_lab.same(f"report --stdio {options}", recorded("stacks.data"))
+
+
+@pytest.mark.parametrize("fill", ["251", "255"])
+def test_remainder_of_a_fractal_graph_is_not_inlined(shared_lab, recorded, fill):
+    """perf marks it or not by what malloc() leaves in memory, which the tunables choose."""
+    args, stacks = "report --stdio --no-children -g fractal,20,caller", recorded("stacks.data")
+    tunables = f"glibc.malloc.tcache_count=0:glibc.malloc.perturb={fill}"
+    theirs = shared_lab.perf(args, stacks, GLIBC_TUNABLES=tunables).out
+    ours = shared_lab.output(args, stacks)
+    assert set(re.findall(r"\[\.\.\.\].*", ours)) == {"[...]"}
+    assert_same_text(settled(theirs), settled(ours))
 
 
 @pytest.mark.parametrize("key", ["address", "srcline"])
