@@ -11,10 +11,21 @@
 #define noinline __attribute__((__noinline__))
 #define PAGE	 4096UL
 
-static noinline void burn(long rounds)
+static long cpu_us(void)
 {
-	for (long i = 0; i < rounds; i++)
-		asm volatile("" ::: "memory");
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+/* By CPU time, so that a fast machine takes as many samples as a slow one. */
+static noinline void burn(long us)
+{
+	for (long end = cpu_us() + us; cpu_us() < end;) {
+		for (long i = 0; i < 500000; i++)
+			asm volatile("" ::: "memory");
+	}
 }
 
 static noinline void fault(size_t pages)
@@ -30,7 +41,7 @@ static noinline void fault(size_t pages)
 
 static noinline void descend(int depth)
 {
-	burn(3000000);
+	burn(3000);
 	if (depth)
 		descend(depth - 1);
 }
@@ -46,7 +57,7 @@ static noinline void ask_time(int count)
 static noinline void *worker(void *name)
 {
 	prctl(PR_SET_NAME, name);
-	burn(20000000);
+	burn(20000);
 	fault(150);
 	return NULL;
 }

@@ -49,7 +49,7 @@ static int slow_order(const void *a, const void *b)
 
 noinline void sort_twice(std::vector<int> numbers)
 {
-	qsort(numbers.data(), 500, sizeof(int), slow_order);
+	qsort(numbers.data(), 2000, sizeof(int), slow_order);
 	std::sort(numbers.begin(), numbers.end(), [](int a, int b) { return a % 1000 < b % 1000; });
 }
 
@@ -64,15 +64,22 @@ noinline void realigned(size_t size)
 	spin(10000000);
 }
 
+/* By CPU time, since a fast machine fits a fixed number of rounds between two samples. */
+template <typename Phase> inlined void for_50_ms(Phase phase)
+{
+	for (clock_t end = clock() + CLOCKS_PER_SEC / 20; clock() < end;)
+		phase();
+}
+
 int main(int argc, char **)
 {
 	std::vector<int> numbers(200000);
 
 	std::generate(numbers.begin(), numbers.end(), rand);
 	signal(SIGUSR1, handler);
-	interrupted();
-	ask_time(500000);
-	sort_twice(numbers);
-	realigned(2048 * argc);
+	for_50_ms(interrupted);
+	for_50_ms([] { ask_time(100000); });
+	for_50_ms([&] { sort_twice(numbers); });
+	for_50_ms([=] { realigned(2048 * argc); });
 	return 0;
 }
