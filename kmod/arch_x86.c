@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* x86-64, with 64-bit and 32-bit tasks. */
+#include <linux/mm.h>
 #include <linux/perf_event.h>
+#include <linux/pgtable.h>
+#include <linux/sizes.h>
 #include <linux/uaccess.h>
 #include <linux/sched/task_stack.h>
 #include <asm/cpu_entry_area.h>
@@ -9,6 +12,8 @@
 
 #include "arch.h"
 #include "uretprobe.h"
+
+#define NEAR_FRAME SZ_64K
 
 /* As in perf: pt_regs has no DS, ES, FS or GS. */
 const u64 perfx_arch_regs_mask =
@@ -66,6 +71,54 @@ unsigned int perfx_arch_walk_kernel(u64 *to, unsigned int room, struct pt_regs *
 	return count;
 }
 
+/*
+ * With interrupts off, which keeps the tables from being freed: that waits for an IPI to the CPUs
+ * in the mask. In the middle of a switch, this one has left it. It may err toward false.
+ */
+static bool has_no_page(unsigned long address)
+{
+	pgd_t pgd;
+	p4d_t p4d;
+	pud_t pud;
+	pmd_t pmd;
+
+	if (!cpumask_test_cpu(smp_processor_id(), mm_cpumask(current->mm)))
+		return false;
+	pgd = READ_ONCE(*pgd_offset(current->mm, address));
+	if (pgd_none(pgd))
+		return true;
+	p4d = READ_ONCE(*p4d_offset(&pgd, address));
+	if (!p4d_present(p4d))
+		return true;
+	pud = READ_ONCE(*pud_offset(&p4d, address));
+	if (!pud_present(pud) || pud_leaf(pud))
+		return !pud_present(pud);
+	pmd = READ_ONCE(*pmd_offset(&pud, address));
+	if (!pmd_present(pmd) || pmd_leaf(pmd))
+		return !pmd_present(pmd);
+	return !pte_present(ptep_get(pte_offset_kernel(&pmd, address)));
+}
+
+/*
+ * Every chain ends at a pointer that leads nowhere, and a fault takes longer than all the rest of a
+ * sample. So the page tables are asked about one that does not lie just above the @last.
+ */
+static bool leads_nowhere(unsigned long fp, unsigned long last)
+{
+	unsigned long flags;
+	bool nowhere;
+
+	if (likely(fp - last < NEAR_FRAME))
+		return false;
+	fp = untagged_addr(fp);
+	if (fp >= TASK_SIZE_MAX || !current->mm)
+		return true;
+	local_irq_save(flags);
+	nowhere = has_no_page(fp);
+	local_irq_restore(flags);
+	return nowhere;
+}
+
 /* A frame is the caller's frame pointer, then the return address, each of @width bytes. */
 static __always_inline bool read_frame(unsigned long *fp, u64 *ip, size_t width)
 {
@@ -97,6 +150,8 @@ unsigned int perfx_arch_walk_user(u64 *to, unsigned int room, struct pt_regs *re
 	u8 probe;
 
 	to[count++] = regs->ip;
+	if (leads_nowhere(fp, regs->sp))
+		return count;
 
 	/*
 	 * In the middle of a switch, the loaded address space is not the current task's. Only this
@@ -106,8 +161,15 @@ unsigned int perfx_arch_walk_user(u64 *to, unsigned int room, struct pt_regs *re
 		return count;
 
 	pagefault_disable();
-	while (count < room && read_frame(&fp, &to[count], width))
+	while (count < room) {
+		unsigned long last = fp;
+
+		if (!read_frame(&fp, &to[count], width))
+			break;
 		count++;
+		if (leads_nowhere(fp, last))
+			break;
+	}
 	pagefault_enable();
 	return count;
 }

@@ -8,18 +8,17 @@
 #include <linux/rculist.h>
 
 #include "compat.h"
+#include "direct.h"
 #include "driver.h"
 #include "filter.h"
 #include "perfx_driver.h"
-#include "ring.h"
 #include "sample.h"
 #include "scratch.h"
 
 void perfx_emit_plan(struct perfx_event *event)
 {
-	if (event->plain && event->attr.sample_type & PERF_SAMPLE_RAW &&
-	    event->attr.sample_period == 1 && !event->wakeup_events &&
-	    event->channel->pid_ns == &init_pid_ns)
+	if (perfx_can_write_directly(event) && event->attr.sample_type & PERF_SAMPLE_RAW &&
+	    event->attr.sample_period == 1)
 		event->direct_size = event->fixed_size + sizeof(u32) + event->source->raw_size;
 }
 
@@ -53,28 +52,15 @@ static __always_inline bool write_directly(const struct perfx_event *event, cons
 	const struct perfx_sample sample = { .misc = PERF_RECORD_MISC_KERNEL,
 					     .ip = ip,
 					     .period = 1 };
-	struct perfx_origin origin;
-	struct perfx_ring *ring;
+	const u64 time = perfx_channel_time(event->channel);
+	const unsigned int cpu = smp_processor_id();
+	struct perfx_ring *ring = READ_ONCE(event->rings[cpu]);
+	u64 *to = perfx_reserve_directly(ring, event->direct_size);
 	u32 *raw;
-	u64 *to;
 
-	origin.time = perfx_channel_time(event->channel);
-	perfx_origin_set_cpu(&origin, event, smp_processor_id());
-	ring = READ_ONCE(event->rings[origin.cpu]);
-	if (unlikely(!ring || atomic_long_read(&ring->unannounced)))
+	if (unlikely(!to))
 		return false;
-
-	perfx_ring_enter(ring);
-	to = perfx_ring_reserve(ring, event->direct_size);
-	if (unlikely(!to)) {
-		perfx_ring_leave(ring);
-		return false;
-	}
-
-	origin.pid = current->tgid;
-	origin.tid = current->pid;
-	perfx_put_task(to, event, event->direct_size);
-	raw = (u32 *)perfx_put_fixed_fields(to, event, &origin, &sample, event->direct_size);
+	raw = (u32 *)perfx_put_directly(to, event, &sample, cpu, time, event->direct_size);
 	*raw = event->source->raw_size;
 	build_raw(raw + 1, event->source, payload);
 	perfx_ring_leave(ring);

@@ -39,6 +39,8 @@ void perfx_encode_plan(struct perfx_event *event)
 		event->fixed_size += sizeof(struct perfx_flight_task);
 	event->trailer_size =
 		event->attr.sample_id_all ? WORD * hweight64(fields & TRAILER_FIELDS) : 0;
+	event->has_rare_slots =
+		fields & (PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID);
 	event->plain = !(fields & STACK_FIELDS);
 }
 
@@ -150,33 +152,6 @@ void perfx_lose_note(const struct perfx_event *event)
 	announce_later(event);
 }
 
-/* With its 32-bit length and its padding. */
-static __always_inline size_t raw_field_size(const struct perfx_sample *sample)
-{
-	return round_up(sizeof(u32) + sample->raw_size, WORD);
-}
-
-static __always_inline u64 *put_raw(u64 *to, const struct perfx_sample *sample)
-{
-	size_t size = raw_field_size(sample);
-	const u8 *from = sample->raw;
-	u64 *end = to + size / WORD;
-
-	if (unlikely(size != sizeof(u32) + sample->raw_size)) {
-		end[-1] = 0;
-		*(u32 *)to = size - sizeof(u32);
-		if (sample->raw_size)
-			memcpy((u32 *)to + 1, from, sample->raw_size);
-		return end;
-	}
-
-	/* Trace data comes padded, and is mostly too short to repay a call to memcpy(). */
-	to = perfx_put_pair(to, sample->raw_size, get_unaligned((const u32 *)from));
-	for (from += sizeof(u32); to < end; from += WORD)
-		to = put_word(to, get_unaligned((const u64 *)from));
-	return end;
-}
-
 static u64 *put_regs(u64 *to, const struct perfx_event *event, const struct perfx_sample *sample)
 {
 	to = put_word(to, sample->regs_abi);
@@ -221,7 +196,7 @@ static __always_inline size_t sample_size(const struct perfx_event *event,
 	if (fields & PERF_SAMPLE_CALLCHAIN)
 		size += WORD * sample->nr_callchain;
 	if (fields & PERF_SAMPLE_RAW)
-		size += raw_field_size(sample);
+		size += perfx_raw_field_size(sample);
 	if (fields & PERF_SAMPLE_REGS_USER && sample->regs_abi != PERF_SAMPLE_REGS_ABI_NONE)
 		size += WORD * hweight64(event->attr.sample_regs_user);
 	return size;
@@ -264,7 +239,7 @@ static __always_inline bool write_sample(const struct perfx_event *event,
 		to = put_words(to, sample->callchain, sample->nr_callchain);
 	}
 	if (fields & PERF_SAMPLE_RAW)
-		to = put_raw(to, sample);
+		to = perfx_put_raw(to, sample);
 	if (fields & PERF_SAMPLE_REGS_USER)
 		to = put_regs(to, event, sample);
 	if (fields & PERF_SAMPLE_STACK_USER)

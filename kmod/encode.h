@@ -8,10 +8,13 @@
 #ifndef PERFX_ENCODE_H
 #define PERFX_ENCODE_H
 
+#include "compat.h"
 #include "event.h"
 #include "perfx_flight.h"
 
 #define PERFX_MAX_RECORD 65528
+/* Where in a word the u32 lies that comes first in memory. */
+#define PERFX_FIRST_HALF (IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) ? 32 : 0)
 
 /* Who wrote a record, and when: the fields that samples and trailers share. */
 struct perfx_origin {
@@ -119,7 +122,7 @@ static __always_inline u64 *perfx_put_header(u64 *to, u32 type, u16 misc, u16 si
 	return to + 1;
 }
 
-/* There is no branch: a field that the event lacks lands on the header, which is stored last. */
+/* To spare branches, a field that the event lacks lands on the header, which is stored last. */
 static __always_inline u64 *perfx_put_fixed_fields(u64 *to, const struct perfx_event *event,
 						   const struct perfx_origin *origin,
 						   const struct perfx_sample *sample, size_t size)
@@ -128,13 +131,49 @@ static __always_inline u64 *perfx_put_fixed_fields(u64 *to, const struct perfx_e
 	to[event->slots[PERFX_SLOT_IP]] = sample->ip;
 	perfx_put_pair(to + event->slots[PERFX_SLOT_TID], origin->pid, origin->tid);
 	to[event->slots[PERFX_SLOT_TIME]] = origin->time;
-	to[event->slots[PERFX_SLOT_ADDR]] = sample->addr;
-	to[event->slots[PERFX_SLOT_ID]] = origin->id;
-	to[event->slots[PERFX_SLOT_STREAM_ID]] = origin->id;
-	perfx_put_pair(to + event->slots[PERFX_SLOT_CPU], origin->cpu, 0);
+	if (unlikely(event->has_rare_slots)) {
+		to[event->slots[PERFX_SLOT_ADDR]] = sample->addr;
+		to[event->slots[PERFX_SLOT_ID]] = origin->id;
+		to[event->slots[PERFX_SLOT_STREAM_ID]] = origin->id;
+	}
+	to[event->slots[PERFX_SLOT_CPU]] = (u64)origin->cpu << PERFX_FIRST_HALF;
 	to[event->slots[PERFX_SLOT_PERIOD]] = sample->period;
 	perfx_put_header(to, PERF_RECORD_SAMPLE, sample->misc, size);
 	return to + event->fixed_words;
+}
+
+/* With its 32-bit length and its padding. */
+static __always_inline size_t perfx_raw_field_size(const struct perfx_sample *sample)
+{
+	return round_up(sizeof(u32) + sample->raw_size, sizeof(u64));
+}
+
+/* Trace data comes padded, and is mostly too short to repay a call to memcpy(). */
+static __always_inline u64 *perfx_put_padded_raw(u64 *to, const u8 *from, size_t size)
+{
+	size_t left = size - sizeof(u32);
+
+	perfx_put_pair(to, size, get_unaligned((const u32 *)from));
+	/* From the end, which takes no comparison. */
+	for (; left; left -= sizeof(u64))
+		*(u64 *)((void *)to + left) =
+			get_unaligned((const u64 *)(from + left - sizeof(u32)));
+	return to + 1 + size / sizeof(u64);
+}
+
+static __always_inline u64 *perfx_put_raw(u64 *to, const struct perfx_sample *sample)
+{
+	const size_t size = perfx_raw_field_size(sample);
+	u64 *end = to + size / sizeof(u64);
+
+	if (likely(size == sizeof(u32) + sample->raw_size))
+		return perfx_put_padded_raw(to, sample->raw, sample->raw_size);
+
+	end[-1] = 0;
+	*(u32 *)to = size - sizeof(u32);
+	if (sample->raw_size)
+		memcpy((u32 *)to + 1, sample->raw, sample->raw_size);
+	return end;
 }
 
 /* Tells a process's program from those that it, or another with its pid, ran before. */

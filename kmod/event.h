@@ -56,6 +56,7 @@ struct perfx_event {
 	u16 fixed_size; /* of a sample, without its variable parts */
 	u16 trailer_size;
 	u16 max_stack;
+	bool has_rare_slots; /* ADDR, ID or STREAM_ID */
 	bool plain; /* samples have no callchain, registers or stack */
 	bool names_task; /* samples end in a struct perfx_flight_task */
 	bool running; /* meaningful in a leader */

@@ -5,21 +5,37 @@
 #include "arch.h"
 #include "attr.h"
 #include "compat.h"
+#include "direct.h"
 #include "filter.h"
 #include "overflow.h"
 #include "sample.h"
 #include "sideband.h"
 
+static __always_inline u16 mode_of(struct pt_regs *regs)
+{
+	return user_mode(regs) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL;
+}
+
+static __always_inline u64 address_of(const struct perf_sample_data *data)
+{
+	return perfx_data_has(data, PERF_SAMPLE_ADDR) ? data->addr : 0;
+}
+
+static __always_inline bool has_raw(const struct perf_sample_data *data)
+{
+	return perfx_data_has(data, PERF_SAMPLE_RAW) && data->raw;
+}
+
 static __always_inline void describe(struct perfx_sample *sample,
 				     const struct perf_sample_data *data, struct pt_regs *regs)
 {
-	sample->misc = user_mode(regs) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL;
+	sample->misc = mode_of(regs);
 	sample->ip = instruction_pointer(regs);
-	sample->addr = perfx_data_has(data, PERF_SAMPLE_ADDR) ? data->addr : 0;
+	sample->addr = address_of(data);
 	sample->period = data->period;
 	sample->callchain = NULL;
 	sample->raw_size = 0;
-	if (perfx_data_has(data, PERF_SAMPLE_RAW) && data->raw) {
+	if (has_raw(data)) {
 		sample->raw = data->raw->frag.data;
 		sample->raw_size = data->raw->frag.size;
 	}
@@ -76,23 +92,98 @@ static __always_inline void watch_throttling(const struct perfx_event *event,
 		track_throttling(event, counter);
 }
 
-/* A software event, a tracepoint or a breakpoint, which fires where its cause is. */
-static void on_hit(struct perf_event *counter, struct perf_sample_data *data, struct pt_regs *regs)
+static noinline void write_hit(const struct perfx_event *event, struct perf_sample_data *data,
+			       struct pt_regs *regs)
 {
-	const struct perfx_event *event = counter->overflow_handler_context;
-	const struct perfx_filter *filter;
+	const struct perfx_filter *filter = perfx_filter_of(event);
 	struct perfx_sample sample;
 
-	if (unlikely(!is_wanted(event)))
-		return;
-	watch_throttling(event, counter);
 	describe(&sample, data, regs);
-	filter = perfx_filter_of(event);
 	/* A counter with a period has handed over to on_counted_hit(). */
 	if (unlikely(filter) && (READ_ONCE(event->counts_matches) ||
 				 !perfx_filter_keeps(filter, sample.raw, sample.raw_size)))
 		return;
 	write(event, &sample, regs, perfx_channel_time(event->channel));
+}
+
+/* A software event, a tracepoint or a breakpoint, which fires where its cause is. */
+static void on_hit(struct perf_event *counter, struct perf_sample_data *data, struct pt_regs *regs)
+{
+	const struct perfx_event *event = counter->overflow_handler_context;
+
+	if (unlikely(!is_wanted(event)))
+		return;
+	watch_throttling(event, counter);
+	write_hit(event, data, regs);
+}
+
+/*
+ * Returns false, having written nothing, for a hit that needs write_hit(). An event @with_raw has
+ * that field, and no ADDR.
+ */
+static __always_inline bool write_directly(const struct perfx_event *event,
+					   const struct perf_sample_data *data,
+					   struct pt_regs *regs, bool with_raw)
+{
+	const u64 time = perfx_channel_time(event->channel);
+	const unsigned int cpu = smp_processor_id();
+	struct perfx_ring *ring = READ_ONCE(event->rings[cpu]);
+	size_t size = event->fixed_size;
+	u64 *to;
+
+	if (with_raw)
+		size += sizeof(u32) + data->raw->frag.size;
+	if (unlikely(size % sizeof(u64)))
+		return false;
+	to = perfx_reserve_directly(ring, size);
+	if (unlikely(!to))
+		return false;
+	to = perfx_put_directly(
+		to, event,
+		&(const struct perfx_sample){ .misc = mode_of(regs),
+					      .ip = instruction_pointer(regs),
+					      .addr = with_raw ? 0 : address_of(data),
+					      .period = data->period },
+		cpu, time, size);
+	if (with_raw)
+		perfx_put_padded_raw(to, data->raw->frag.data, data->raw->frag.size);
+	perfx_ring_leave(ring);
+	return true;
+}
+
+/* The kernel throttles such a counter only if one hit weighs many, and then again and again. */
+static noinline void on_first_throttle(struct perf_event *counter, struct perf_sample_data *data,
+				       struct pt_regs *regs)
+{
+	WRITE_ONCE(counter->overflow_handler, on_hit);
+	on_hit(counter, data, regs);
+}
+
+/* For a counter that fires at every hit. */
+static __always_inline void on_every_hit(struct perf_event *counter, struct perf_sample_data *data,
+					 struct pt_regs *regs, bool with_raw)
+{
+	const struct perfx_event *event = counter->overflow_handler_context;
+
+	if (unlikely(!is_wanted(event)))
+		return;
+	if (unlikely(counter->hw.interrupts == PERFX_THROTTLED))
+		on_first_throttle(counter, data, regs);
+	else if (unlikely(perfx_filter_of(event) || (with_raw && !has_raw(data)) ||
+			  !write_directly(event, data, regs, with_raw)))
+		write_hit(event, data, regs);
+}
+
+static void on_plain_hit(struct perf_event *counter, struct perf_sample_data *data,
+			 struct pt_regs *regs)
+{
+	on_every_hit(counter, data, regs, false);
+}
+
+static void on_raw_hit(struct perf_event *counter, struct perf_sample_data *data,
+		       struct pt_regs *regs)
+{
+	on_every_hit(counter, data, regs, true);
 }
 
 /*
@@ -179,5 +270,12 @@ perf_overflow_handler_t perfx_overflow_handler(const struct perfx_event *event)
 		return on_interrupt;
 	if (perfx_attr_is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES))
 		return on_context_switch;
-	return event->counts_matches ? on_counted_hit : on_hit;
+	if (event->counts_matches)
+		return on_counted_hit;
+	if (attr->freq || attr->sample_period != 1 || attr->type == PERF_TYPE_BREAKPOINT ||
+	    !perfx_can_write_directly(event))
+		return on_hit;
+	if (!(attr->sample_type & PERF_SAMPLE_RAW))
+		return on_plain_hit;
+	return attr->sample_type & PERF_SAMPLE_ADDR ? on_hit : on_raw_hit;
 }

@@ -81,6 +81,13 @@ recorder_tells_of_throttling() {
 	throttling_is_recorded
 }
 
+# Each hit weighs its nanoseconds, and gives as many samples until the kernel throttles it.
+weighted_tracepoint_is_throttled() {
+	record --backend=module -e sched:sched_stat_runtime -c 1 --no-period ./work spin 500
+	said "throttled.*perf_event_max_sample_rate"
+	throttling_is_recorded
+}
+
 cat_tells_of_throttling() {
 	record_with_cat cpu-clock 200000 0 ./work spin 1000
 	said "perfx: cpu-clock is being throttled"
@@ -145,6 +152,7 @@ for backend in module kernel; do
 	with /proc/sys/kernel/perf_event_max_sample_rate 1000 check recorder_tells_of_throttling $backend
 done
 with /proc/sys/kernel/perf_event_max_sample_rate 1000 check cat_tells_of_throttling
+with /proc/sys/kernel/perf_event_max_sample_rate 1000 check weighted_tracepoint_is_throttled
 check unsupported_request_falls_back
 check late_cpu_is_told 0
 check late_cpu_is_told 1 -a

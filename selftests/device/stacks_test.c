@@ -2,6 +2,7 @@
 /* Callchains where the stack is not what it seems: return probes, and the kernel's own workers. */
 #include <elf.h>
 #include <linux/io_uring.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 
 #include "check.h"
@@ -80,6 +81,53 @@ TEST(return_probe_does_not_hide_the_caller)
 		whole += chain_has(record, return_address);
 	EXPECT_LE(CALLS * FAULTS, whole);
 }
+
+#ifdef __x86_64__
+#define FAR_FRAMES 2
+#define FAR_CALLER 0x123450UL
+
+/* Meanwhile its caller seems to have been called from @frame, as a coroutine's may be. */
+static __attribute__((noinline)) void fault_below(const unsigned long *frame)
+{
+	const unsigned long *volatile *link = __builtin_frame_address(0);
+	const unsigned long *real = *link;
+
+	*link = frame;
+	faulting();
+	*link = real;
+}
+
+TEST(frames_are_followed_to_other_stacks_and_no_further)
+{
+	struct perf_event_attr faults = event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS);
+	static unsigned long in_data[2] = { 1, FAR_CALLER };
+	unsigned long *mapped = (unsigned long *)touch_pages(2);
+	const unsigned long untouched = (unsigned long)mapped + getpagesize();
+	const unsigned long ends[] = { 0, 200, untouched, 1UL << 46, 1UL << 55, -8UL };
+	int whole = 0;
+
+	OPEN_CHANNEL(ROOMY_RING, 0);
+	ASSERT_EQ(0, madvise((void *)untouched, getpagesize(), MADV_DONTNEED));
+	in_data[0] = (unsigned long)mapped;
+	mapped[1] = FAR_CALLER + 1;
+	faults.sample_type |= PERF_SAMPLE_CALLCHAIN;
+	ASSERT_EQ(0, channel_watch_self(&channel, &faults));
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
+		mapped[0] = ends[i];
+		fault_below(in_data);
+	}
+	ASSERT_EQ(0, channel_collect(&channel));
+
+	for_each_record(&channel, record) {
+		if (!chain_has(record, FAR_CALLER))
+			continue;
+		whole++;
+		EXPECT_EQ(FAR_CALLER, record->callchain[record->nr_callchain - FAR_FRAMES]);
+		EXPECT_EQ(FAR_CALLER + 1, record->callchain[record->nr_callchain - 1]);
+	}
+	EXPECT_LE((int)ARRAY_SIZE(ends) * FAULTS, whole);
+}
+#endif
 
 /* io_uring's polling thread shares our memory, as vhost's do, but never runs in user mode. */
 TEST(worker_of_a_process_has_no_user_frames)
