@@ -121,7 +121,10 @@ record_with_cat() {
 	recorded=0
 	# The second mark shows that the pass with the first is complete.
 	wait_for PERFILE2 "$work/data" && "$@" && mark first-mark && mark second-mark || recorded=1
-	kill $reader
+	# A fatal signal would end its write() in the middle of a record.
+	kill -STOP $reader
+	wait_for 'State:.T' /proc/$reader/status || recorded=1
+	kill -KILL $reader
 	wait $reader || true
 	dmesg | tail -n +$((logged + 1)) >"$work/said"
 	set_parameters cpu-clock 0 0 128
