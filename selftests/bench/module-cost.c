@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Instructions for each event, through perfx and through perf_event_open(). It runs in a guest
+ * Instructions for each event, through perfx, perf_event_open() and ftrace. It runs in a guest
  * whose nanosecond is one instruction. The least of many loops is one that no interrupt fell in.
  * It exits with 1 if a target is missed.
  */
@@ -23,6 +23,10 @@
 #define PLAIN_TARGET	 0.5 /* of what perf adds above the floor */
 #define CALLCHAIN_TARGET 1.0
 #define DRIVER_TARGET	 300 /* instructions */
+#define CALLCHAIN_LIMIT	 1600 /* instructions for the tracepoint, with the floor */
+
+#define TRACEPOINT    "syscalls/sys_enter_getppid"
+#define FTRACE_SWITCH "/sys/kernel/tracing/events/" TRACEPOINT "/enable"
 
 #define FIELDS                                                                          \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
@@ -167,6 +171,41 @@ static bool compare(const char *name, loop_t loop, struct perf_event_attr attr, 
 	return ratio <= target;
 }
 
+static double measure_ftrace(const struct perf_event_attr *attr)
+{
+	double cost;
+
+	if (!write_text(FTRACE_SWITCH, "1"))
+		die(FTRACE_SWITCH);
+	cost = measure(syscall_loop, attr, NOBODY_LISTENS);
+	write_text(FTRACE_SWITCH, "0");
+	return cost;
+}
+
+/* All that each adds to an untraced call. */
+static bool compare_with_ftrace(struct perf_event_attr attr)
+{
+	const double idle = measure(syscall_loop, &attr, NOBODY_LISTENS);
+	const double ftrace = measure_ftrace(&attr) - idle;
+	double stock, ours;
+	bool met;
+
+	printf("\n%-29s %6s %6s %6s  target\n", "above an untraced getppid", "ftrace", "perf",
+	       "perfx");
+	attr.sample_type = FIELDS | PERF_SAMPLE_RAW;
+	stock = measure(syscall_loop, &attr, STOCK) - idle;
+	ours = measure(syscall_loop, &attr, PERFX_THREAD) - idle;
+	met = ours < ftrace;
+	printf("%-29s %6.0f %6.0f %6.0f  under ftrace: %s\n", "plain", ftrace, stock, ours,
+	       verdict(met));
+	attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+	stock = measure(syscall_loop, &attr, STOCK) - idle;
+	ours = measure(syscall_loop, &attr, PERFX_THREAD) - idle;
+	printf("%-29s %6s %6.0f %6.0f  at most %d: %s\n", "with a callchain", "", stock, ours,
+	       CALLCHAIN_LIMIT, verdict(ours <= CALLCHAIN_LIMIT));
+	return met && ours <= CALLCHAIN_LIMIT;
+}
+
 static bool driver_event(const char *scope, enum listener listener)
 {
 	struct perfx_driver_schema schema;
@@ -202,7 +241,7 @@ static bool flight_event(void)
 int main(void)
 {
 	struct perf_event_attr faults = event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS);
-	struct perf_event_attr calls = tracepoint_attr("syscalls/sys_enter_getppid");
+	struct perf_event_attr calls = tracepoint_attr(TRACEPOINT);
 	bool met = true;
 
 	setvbuf(stdout, NULL, _IOLBF, 0);
@@ -215,5 +254,6 @@ int main(void)
 	met &= driver_event("system", PERFX_SYSTEM);
 	met &= driver_event("one thread", PERFX_THREAD);
 	met &= flight_event();
+	met &= compare_with_ftrace(calls);
 	return met ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -16,7 +16,8 @@ bench-module-cost: $(MODULE_BENCH)
 	+@$(MODULE_BENCH_RUN) SCRIPT=selftests/bench/module-cost.sh ICOUNT=1 WITH_PERF=0
 
 bench-module-loss: $(MODULE_BENCH)
-	+@$(MODULE_BENCH_RUN) SCRIPT=selftests/bench/module-loss.sh PARALLEL=$(or $(PARALLEL),1)
+	+@$(MODULE_BENCH_RUN) SCRIPT=selftests/bench/module-loss.sh ICOUNT=1
+	+@$(MODULE_BENCH_RUN) SCRIPT=selftests/bench/module-loss.sh CPUS=4 PARALLEL=1
 
 # One guest at a time, and the second even if the first misses a target.
 bench-module:

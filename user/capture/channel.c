@@ -9,8 +9,13 @@
 #include "capture/watched.h"
 
 #define RING_BYTES_USUAL (512 << 10)
-/* Samples with stack dumps are a hundred times the size. Only the module's rings skip mlock. */
-#define RING_BYTES_DWARF (4 << 20)
+/*
+ * Only the module's rings skip mlock. Its events are cheaper, so a storm fills a ring sooner; and
+ * samples with stack dumps are a hundred times the size.
+ */
+#define RING_BYTES_MODULE  (2 << 20)
+#define RINGS_SHARE_OF_RAM 128 /* that those may take, all together */
+#define RING_BYTES_DWARF   (4 << 20)
 
 u32 channel_ring_pages(const struct channel *channel, bool overwrite)
 {
@@ -74,6 +79,17 @@ void channel_close(struct channel *channel)
 	channel->backend = NULL;
 }
 
+static u32 module_ring_pages(void)
+{
+	const long each =
+		sysconf(_SC_PHYS_PAGES) / RINGS_SHARE_OF_RAM / sysconf(_SC_NPROCESSORS_ONLN);
+	u32 pages = RING_BYTES_MODULE / getpagesize();
+
+	while (pages > each && pages > (u32)RING_BYTES_USUAL / getpagesize())
+		pages /= 2;
+	return pages;
+}
+
 static u32 choose_ring_pages(const struct capture_request *request,
 			     const struct channel_backend *backend)
 {
@@ -83,8 +99,12 @@ static u32 choose_ring_pages(const struct capture_request *request,
 		return request->ring_pages;
 	vec_for_each(event, &request->events)
 		dumps_stacks |= event->stack.mode == STACK_MODE_DWARF;
-	dumps_stacks &= backend == &module_backend;
-	return (dumps_stacks ? RING_BYTES_DWARF : RING_BYTES_USUAL) / getpagesize();
+	if (backend == &module_backend && dumps_stacks)
+		return RING_BYTES_DWARF / getpagesize();
+	/* The size of an overwrite ring is how much history it keeps. */
+	if (backend == &module_backend && !request->overwrite)
+		return module_ring_pages();
+	return RING_BYTES_USUAL / getpagesize();
 }
 
 static int open_with(struct channel *channel, const struct channel_backend *backend,

@@ -132,7 +132,7 @@ int record_read_words(struct record_options *options, struct record_flags *flags
 		OPT_CALL('z', "compression-level", ATTACHED, record_set_compression, request, "N",
 			 "compress with zstd (level 1)"),
 		OPT_CALL('m', "mmap-pages", REQUIRED, record_set_ring_size, request, "SIZE",
-			 "each CPU's ring, in pages or as 4M (512K)"),
+			 "each CPU's ring, in pages or as 4M (512K; 2M with the module)"),
 		OPT_BOOL(0, "overwrite", &request->overwrite,
 			 "keep only the newest records; SIGUSR2 or the end saves them"),
 		OPT_BOOL(0, "no-buffering", &request->no_buffering, "write each sample at once"),
