@@ -104,6 +104,7 @@ check-threads:
 	@scripts/install-deps build test
 	+@$(SUBMAKE) user unit BUILD=$(BUILD)/tsan SANITIZE=thread
 	PERFX_BUILD=$(BUILD)/tsan /usr/bin/python3 -m pytest -q selftests/unit \
-		$(patsubst %,selftests/reader/test_%.py,threads report script symbols unwind frames off_cpu)
+		$(patsubst %,selftests/reader/test_%.py,threads report script symbols unwind frames off_cpu \
+			dwarf debug_data generated export options)
 
 -include $(wildcard $(KSFT_OBJ)/*/*.d)

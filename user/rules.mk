@@ -6,7 +6,7 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 WERROR ?= -Werror
 
-USER_PACKAGES := libelf libdw libtraceevent libzstd zlib liblzma
+USER_PACKAGES := libelf libdw libtraceevent libzstd zlib libisal liblzma
 USER_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPERFX_VERSION='"$(VERSION)"' -Iuser -I. \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(USER_PACKAGES) 2>/dev/null))
 USER_CFLAGS := -std=gnu11 -pthread -fno-strict-aliasing -Wall -Wextra -Wshadow \

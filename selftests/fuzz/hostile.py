@@ -37,7 +37,7 @@ def fuzz(lab: Lab, target: str, *flags: str) -> subprocess.CompletedProcess[str]
         str(PROGRAMS / f"fuzz-{target}"),
         f"-artifact_prefix=findings/{target}-",
         f"-rss_limit_mb={MEMORY_MB}",
-        f"-max_len={SEED_SIZE_MAX + 1}" if target in ("file", "pipe") else "-max_len=4096",
+        f"-max_len={SEED_SIZE_MAX + 1 if target in ('file', 'pipe', 'dwarf') else 4096}",
         "-timeout=30",
         "-close_fd_mask=3",
         "-print_final_stats=1",

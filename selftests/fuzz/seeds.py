@@ -20,6 +20,20 @@ COMMANDS = re.findall(r'(?m)^\t"(.*)",$', Path(__file__).with_name("commands.h")
 SEED_SIZE_MAX = 48 << 10
 PAYLOAD_SIZE = 68
 TEXT = 0xFFFFFFFF81000000
+INLINING = """
+int call(char *);
+static inline int inner(char *p) { return *p ? call(p) + call(p + 1) : 0; }
+static inline int outer(char *p, int n) { while (n--) p += inner(p); return call(p); }
+int sized(int n) { char room[n]; _Alignas(64) char line[64]; return outer(room, n) + inner(line); }
+int plain(char *p) { if (!p) __builtin_trap(); return outer(p, 9) + 1; }
+"""
+DEBUG_BUILDS = (
+    "gcc -g",
+    "gcc -gdwarf-3 -fno-asynchronous-unwind-tables",
+    "gcc -g -gdwarf64 -gz",
+    "gcc -g -m32",
+    "clang -g -ffunction-sections",
+)
 KALLSYMS = (
     f"{TEXT:x} T _text\n{TEXT + 0x100:x} T schedule\r\n\n0x{TEXT + 0x200:X} t _ZN3foo3barEi\n"
     f"{TEXT + 0x300:x} T _etext\nffffffffc0000000 t probe\t[demo]"
@@ -184,6 +198,15 @@ def with_commands(inputs: list[bytes], step: int = 1) -> list[bytes]:
     ]
 
 
+def with_debug_data(lab: Lab, build: str) -> bytes:
+    """As small a file as has inlined calls."""
+    small = "-O2 -shared -nostdlib -Wl,-z,noseparate-code,-z,norelro,--build-id=none"
+    (lab.folder / "seed.c").write_text(INLINING)
+    result = lab.run(*f"{build} {small} -fPIC seed.c -o seed.so".split())
+    assert result.status == 0, result.err
+    return (lab.folder / "seed.so").read_bytes()
+
+
 def prepare(lab: Lab, folders: list[Path]) -> list[bytes]:
     """Writes seeds/TARGET/ and all that the commands name. Returns the real recordings."""
     real = real_recordings(lab, folders)
@@ -200,6 +223,7 @@ def prepare(lab: Lab, folders: list[Path]) -> list[bytes]:
         "tracing": with_commands([sched_tracing_data() + payloads]),
         "symbols": [text.encode() for text in (KALLSYMS, JIT_MAP, MANGLED)],
         "jitdump": [jitdump(order) for order in "<>"],
+        "dwarf": [with_debug_data(lab, build) for build in DEBUG_BUILDS],
         "go": [go_table(0xFFFFFFF0 + n) for n in (0, 1, 10, 11)],
         "filter": [f"{text}\0{FILTERED}\0".encode() + FILTERED_RAW for text in FILTERS],
         "syntax": [text.encode() for text in EVENT_SYNTAX],

@@ -13,7 +13,7 @@ from perfdata import Attr, Recording, S
 from seeds import COMMANDS, prepare
 
 RUNS = {"file": 1500, "pipe": 1500, "tracing": 300, "symbols": 20000, "syntax": 20000}
-RUNS |= {"filter": 20000, "flight": 3000}
+RUNS |= {"filter": 20000, "flight": 3000, "dwarf": 10000}
 
 
 @pytest.fixture(scope="module")

@@ -11,16 +11,38 @@ import pytest
 from compare import READ, TIME_LIMIT
 from streams import BASE, PID, job, save
 
-BAR = rb"\rReading \[#* *\] +\d+%"
-RUSHING_CLOCK = """
-#include <time.h>
-int clock_gettime(clockid_t clock, struct timespec *now)
+WIPE = rb"\r\x1b\[K"
+BAR = WIPE + rb"Reading \[#* *\] +\d+%, \d s"
+SLOW_CALL = """
+#include <dlfcn.h>
+int usleep(int);
+long CALL(long a, long b, long c, long d)
 {
-	static long seconds;
-	*now = (struct timespec){ ++seconds };
-	return 0;
+	static int calls;
+	if (WHEN && !calls++)
+		usleep(1200000);
+	return ((long (*)(long, long, long, long))dlsym(RTLD_NEXT, "CALL"))(a, b, c, d);
 }
 """
+
+
+def slowed(lab, command, rec, call, when="1", stdout=None):
+    """What a terminal shows when one call takes over a second."""
+    source = SLOW_CALL.replace("CALL", call).replace("WHEN", when)
+    (lab.folder / "slow.c").write_text(source)
+    library = lab.compile(lab.folder / "slow.c", "slow.so", "-D_GNU_SOURCE -shared -fPIC")
+    master, slave = pty.openpty()
+    subprocess.run(
+        [READ, *command.split(), "-i", save(lab, rec.file())],
+        cwd=lab.folder,
+        env=lab.env | {"PAGER": "", "LD_PRELOAD": str(library), "PERFX_THREADS": "1"},
+        stdout=stdout or slave,
+        stderr=slave,
+        timeout=TIME_LIMIT,
+        check=True,
+    )
+    os.close(slave)
+    return drained(master)
 
 
 def drained(master):
@@ -35,24 +57,20 @@ def drained(master):
 @pytest.mark.parametrize("command", ["report", "explain", "check", "archive -o long.tar.gz"])
 @pytest.mark.native("preload")
 def test_progress_bar_shows_and_is_wiped(lab, command, stdout):
-    """With that clock, any read is a long one. The recording has no rounds."""
-    (lab.folder / "clock.c").write_text(RUSHING_CLOCK)
-    clock = lab.compile(lab.folder / "clock.c", "clock.so", "-shared -fPIC")
     rec = job(samples=1)
     rec.records += rec.records[-1:] * 30000
-    master, slave = pty.openpty()
-    subprocess.run(
-        [READ, *command.split(), "-i", save(lab, rec.file())],
-        cwd=lab.folder,
-        env=lab.env | {"PAGER": "", "LD_PRELOAD": str(clock)},
-        stdout=stdout or slave,
-        stderr=slave,
-        timeout=TIME_LIMIT,
-        check=True,
-    )
-    os.close(slave)
-    shown = drained(master)
-    assert re.match(rb"(%s){2,}\r\x1b\[K" % BAR, shown) and shown.count(b"\x1b[K") == 1
+    shown = slowed(lab, command, rec, "pread64", "c > 100000 && d > 300000", stdout)
+    progress = re.match(rb"(%s){2,}(%sNaming.*? s)*%s" % (BAR, WIPE, WIPE), shown)
+    assert progress and b"\x1b[K" not in shown[progress.end() :]
+
+
+@pytest.mark.native("preload")
+def test_progress_goes_on_after_the_reading(lab):
+    rec = job(samples=0)
+    rec.mmap2(PID, BASE, 1 << 20, str(lab.compile("names.c", "names")), time=3)
+    rec.sample(pid=PID, ip=BASE + 0x1000, time=4)
+    shown = slowed(lab, "report", rec, "elf_begin")
+    assert re.match(rb"(%sNaming and sorting, \d s){2,}%s#" % (WIPE, WIPE), shown)
 
 
 @pytest.mark.parametrize("command", ["report", "script", "diff test.data test.data"])

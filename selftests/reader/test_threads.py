@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 
-from binaries import BASE, KERNEL_TEXT, MODULE_TEXT, PID, code_offsets, put, save
+from binaries import BASE, KERNEL_TEXT, MODULE_TEXT, PID, build_id, code_offsets, put, save
 from compare import READ
-from perfdata import KERNEL, Attr, R, Recording, S, walk
+from perfdata import CONTEXT_USER, KERNEL, Attr, R, Recording, S, walk
 from streams import job
 
 BPF_TEXT = 0xFFFFFFFFC0800000
@@ -95,6 +95,86 @@ def test_long_tables(lab, options, rows):
     table = with_any_threads(lab, command, recording)
     assert table.count(" 0x00000") == rows
     assert table == lab.same(command, recording)
+
+
+@pytest.mark.parametrize(
+    "options", ["--comms busy -S main", "--dsos mix2", "--time 10%-60%", "--deltatime"]
+)
+def test_filters_and_fields_with_a_memory(shared_lab, busy, options):
+    command = f"script --kallsyms busy.kallsyms {options}"
+    assert with_any_threads(shared_lab, command, busy).count("\n") > 200
+
+
+def churn(processes):
+    """Each process has its own map and two samples; one in a hundred has a name of its own."""
+    rec = job(samples=0)
+    for pid in range(2000, 2000 + processes):
+        rec.fork(pid, PID, time=10 * pid)
+        rec.sample(pid=pid, ip=BASE, time=10 * pid + 1, period=1)
+        rec.comm(pid, f"job{pid if pid % 100 == 0 else 0}", time=10 * pid + 2)
+        rec.mmap2(pid, BASE, 4096, f"/missing/{pid % 7}", time=10 * pid + 3)
+        rec.sample(pid=pid, ip=BASE, time=10 * pid + 4, period=1)
+        rec.exit(pid, PID, time=10 * pid + 5)
+        if pid % 500 == 0:
+            rec.round()
+    return rec
+
+
+@pytest.mark.parametrize(
+    "command", ["script", "report --stdio -n --sort comm,dso", "report --stdio -n --sort pid,comm"]
+)
+def test_samples_outlast_their_processes(lab, command):
+    recording = save(lab, churn(14000))
+    assert with_any_threads(lab, command, recording) == lab.same(command, recording)
+
+
+def test_pipe_that_changes_under_the_workers(lab):
+    """An event is renamed, and a binary turns out to be another build, between many samples."""
+    program = lab.compile("mix.c", "mix", "-O1 -g -pthread")
+    offsets, rec = code_offsets(lab, program), job(samples=0)
+    rec.mmap2(PID, BASE, 1 << 20, str(program), time=3)
+    for i in range(SAMPLES):
+        rec.sample(pid=PID, ip=BASE + offsets[i % len(offsets)], time=10 + i, period=1)
+        if i % 5000 == 4999:
+            rec.round()
+        if i == 12000:
+            other = bytes(byte ^ 1 for byte in build_id(lab, program))
+            rec.mmap2(PID, BASE, 1 << 20, str(program), time=10 + i, build_id=other)
+        if i == 22000:
+            rec.event_update(2, 1, b"renamed\0")
+    put(lab.folder / "changing.pipe", rec.pipe())
+    lines = with_any_threads(lab, "script", "changing.pipe").splitlines()
+    assert len(lines) == SAMPLES and "renamed:" in lines[-1] and "cpu-clock:" in lines[0]
+    assert [" main+" in "".join(part) for part in (lines[:12000], lines[12001:])] == [True, False]
+
+
+@pytest.mark.parametrize("command", ["script", "report -g graph,0"])
+def test_more_text_than_a_worker_holds(lab, command):
+    """What is left is printed in its turn."""
+    name = "n" * 1000
+    rec = job(Attr(S.IP | S.TID | S.TIME | S.PERIOD | S.CALLCHAIN), samples=0)
+    put(lab.folder / "long.c", f"void {name * 4}(void) {{}}\nint main(void) {{}}\n")
+    program = lab.compile(lab.folder / "long.c", "long")
+    rec.mmap2(PID, BASE, 1 << 20, str(program), time=3)
+    rng, offsets = random.Random(1), code_offsets(lab, program, 1)[-20:]
+    for time in range(4, 800):
+        chain = [BASE + offset for offset in rng.choices(offsets, k=30)]
+        rec.sample(pid=PID, ip=chain[0], callchain=[CONTEXT_USER, *chain], time=time, period=1)
+    assert with_any_threads(lab, command, save(lab, rec)).count(name) > 2000
+
+
+@pytest.mark.parametrize("odd", [False, True])
+def test_file_that_is_read_ahead_and_cut(lab, odd):
+    rec = job(samples=0)
+    for time in range(10, 60010):
+        rec.sample(pid=PID, ip=BASE, time=time, period=1)
+        if odd and time == 30000:
+            rec.add(R.FINISHED_ROUND, b"odd")
+    data = rec.file()
+    _, start, _ = [span for span in walk(data) if span.kind == R.SAMPLE][50000]
+    put(lab.folder / "cut", data[: start + 12])
+    (result,) = {lab.read("report -nq", "cut", PERFX_THREADS=n) for n in "128"}
+    assert result.status == 3 and result.out.split()[1] == "50000"
 
 
 def test_failed_write_ends_a_long_script(shared_lab, busy):

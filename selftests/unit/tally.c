@@ -24,7 +24,7 @@ static bool deal(void *context, const struct sample *samples, size_t count)
 
 static void expect_equal_rows(const struct tally *a, const struct tally *b, size_t index)
 {
-	const struct tally_row *x = &a->rows.v[index], *y = &b->rows.v[index];
+	const struct tally_row *x = a->rows.v[index], *y = b->rows.v[index];
 	struct stack mine = tally_stack(a, x), theirs = tally_stack(b, y);
 	const struct hit hit = { .thread = x->thread };
 
@@ -57,12 +57,14 @@ static void check_decay(struct tally *tally, const struct tally *before)
 	size_t left = 0;
 
 	tally_decay(tally, 1, 2);
-	vec_for_each(row, &before->rows) {
+	vec_for_each(at, &before->rows) {
+		const struct tally_row *row = *at;
+
 		if (row->count < 2)
 			continue;
-		EXPECT(left < tally->rows.n && tally->rows.v[left].number == row->number);
-		EXPECT(tally->rows.v[left].count == row->count / 2);
-		EXPECT(tally->rows.v[left].period == row->period / 2);
+		EXPECT(left < tally->rows.n && tally->rows.v[left]->number == row->number);
+		EXPECT(tally->rows.v[left]->count == row->count / 2);
+		EXPECT(tally->rows.v[left]->period == row->period / 2);
 		left++;
 	}
 	EXPECT(left == tally->rows.n);

@@ -1,10 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "aggregate/call-paths.h"
 
+#include "base/parallel.h"
+#include "base/radix.h"
 #include "symbols/history.h"
 #include "symbols/srcline.h"
 
 #define DEFAULT_PARENT "^sys_|^do_page_fault"
+#define PLACE_BITS     24 /* of a call in its stack */
+#define NAMED_AT_ONCE  256
+
+struct naming {
+	struct call_paths *paths;
+	VEC(struct keyed) locations; /* in the order in which they are met */
+};
+
+struct named_locations {
+	size_t first, count;
+	struct frame frames[NAMED_AT_ONCE];
+};
 
 static const char *graph_srcline(const struct call_paths *paths, const struct frame *frame)
 {
@@ -64,48 +78,100 @@ static void add_frame(struct call_paths *paths, const struct frame *frame,
 	vec_push(&paths->frame_ids, id);
 }
 
-static void add_location(struct call_paths *paths, u32 id)
+/* Frames are met in the order shown, since the first of a function gives its row's address. */
+static u32 shown_location(const struct call_paths *paths, struct stack stack, size_t place)
 {
-	const struct location *at = stacks_location(&paths->tally->stacks, id);
-	const struct view *view = paths->profile->view;
-	unsigned int wanted = 0;
-	struct frame frame;
+	return stack.locations[paths->profile->view->graph.callers_first ? stack.depth - 1 - place :
+									   place];
+}
 
-	if (needs_all(paths->needs, NEEDS_LINE) || view->graph.key != GRAPH_BY_FUNCTION)
-		wanted |= DESCRIBE_LINE;
-	/* As in perf, only the calls from a stack dump show their inlined functions. */
-	if (view->inlines && at->unwound)
-		wanted |= DESCRIBE_INLINES;
-	frame = describe(paths->tally->stream->symbols, at, wanted);
+void call_paths_meet(struct call_paths *paths, struct stack stack, size_t row)
+{
+	for (size_t i = 0; i < stack.depth; i++) {
+		atomic_ullong *met = &paths->met[shown_location(paths, stack, i)];
+		u64 known = atomic_load_explicit(met, memory_order_relaxed);
+		const u64 own = ~((u64)row << PLACE_BITS | i);
+
+		while (unlikely(own > known) && !atomic_compare_exchange_weak(met, &known, own))
+			;
+	}
+}
+
+static void describe_locations(void *context, void *slot, size_t index)
+{
+	const struct naming *job = context;
+	const struct call_paths *paths = job->paths;
+	const struct view *view = paths->profile->view;
+	const bool by_line =
+		needs_all(paths->needs, NEEDS_LINE) || view->graph.key != GRAPH_BY_FUNCTION;
+	struct named_locations *named = slot;
+
+	named->first = index * NAMED_AT_ONCE;
+	named->count = min_t(size_t, job->locations.n - named->first, NAMED_AT_ONCE);
+	for (size_t i = 0; i < named->count; i++) {
+		const struct location *at = stacks_location(
+			&paths->tally->stacks, job->locations.v[named->first + i].index);
+
+		/* As in perf, only the calls from a stack dump show their inlined functions. */
+		named->frames[i] =
+			describe(paths->tally->stream->symbols, at,
+				 (by_line ? DESCRIBE_LINE : 0) |
+					 (view->inlines && at->unwound ? DESCRIBE_INLINES : 0));
+	}
+}
+
+static void add_location(struct call_paths *paths, u32 id, struct frame frame)
+{
+	struct frame_list *list = &paths->lists.v[id];
+
 	if (frame.at.cpumode != PERF_RECORD_MISC_KERNEL)
 		frame.at.cpumode = PERF_RECORD_MISC_USER;
-	if (view->hide_unresolved && !frame.symbol)
+	if (paths->profile->view->hide_unresolved && !frame.symbol)
 		return;
+	list->first = paths->frame_ids.n;
 	do {
 		add_frame(paths, &frame, stacks_mark(&paths->tally->stacks, id));
 	} while (frame_step_out(&frame));
+	list->count = paths->frame_ids.n - list->first;
+	for (u32 i = 0; paths->profile->view->graph.callers_first && i < list->count / 2; i++)
+		swap(paths->frame_ids.v[list->first + i],
+		     paths->frame_ids.v[paths->frame_ids.n - 1 - i]);
 }
 
-static inline const struct frame_list *frames_of(struct call_paths *paths, u32 location)
+static bool add_locations(void *context, void *slot)
 {
-	struct frame_list *list = &paths->lists.v[location];
+	const struct named_locations *named = slot;
+	const struct naming *job = context;
 
-	if (unlikely(!list->known)) {
-		list->first = paths->frame_ids.n;
-		add_location(paths, location);
-		list->count = paths->frame_ids.n - list->first;
-		list->known = true;
+	for (size_t i = 0; i < named->count; i++)
+		add_location(job->paths, job->locations.v[named->first + i].index,
+			     named->frames[i]);
+	return true;
+}
+
+void call_paths_name(struct call_paths *paths)
+{
+	struct naming job = { .paths = paths };
+
+	for (size_t id = 0; id < paths->lists.n; id++) {
+		if (paths->met[id])
+			vec_push(&job.locations, ((struct keyed){ ~paths->met[id], id }));
 	}
-	return list;
+	sort_by_key(job.locations.v, job.locations.n);
+	pipeline_run(paths->tally->stream->pool,
+		     &(struct pipeline){ &job, DIV_ROUND_UP(job.locations.n, NAMED_AT_ONCE),
+					 sizeof(struct named_locations), describe_locations,
+					 .use = add_locations });
+	vec_free(&job.locations);
 }
 
 /* Finds the parent, and drops what comes before the last function whose callees are ignored. */
-static u32 match_frames(const struct call_paths *paths, struct call_path *path)
+static void match_frames(const struct call_paths *paths, struct call_path *path)
 {
 	u32 first = 0;
 
-	for (u32 i = 0; i < paths->scratch.n; i++) {
-		const struct frame *frame = &paths->profile->frames.v[paths->scratch.v[i]].frame;
+	for (u32 i = 0; i < path->length; i++) {
+		const struct frame *frame = &paths->profile->frames.v[path->frames[i]].frame;
 
 		if (!frame->name)
 			continue;
@@ -118,32 +184,30 @@ static u32 match_frames(const struct call_paths *paths, struct call_path *path)
 			first = i;
 		}
 	}
-	return first;
+	path->frames += first;
+	path->length -= first;
 }
 
-struct call_path call_path_of(struct call_paths *paths, struct stack stack)
+struct call_path call_path_of(const struct call_paths *paths, struct stack stack,
+			      struct arena *arena)
 {
-	bool callers_first = paths->profile->view->graph.callers_first;
+	const struct frame_list *lists = paths->lists.v;
+	const u32 *ids = paths->frame_ids.v;
 	struct call_path path = {};
-	u32 first = 0;
+	u32 *to;
 
-	paths->scratch.n = 0;
-	vec_reserve(&paths->scratch, 1);
-	/* Frames are met in the order shown, since the first of a function gives its row's address. */
+	for (size_t i = 0; i < stack.depth; i++)
+		path.length += lists[stack.locations[i]].count;
+	to = arena_alloc(arena, path.length * sizeof(*to));
+	path.frames = to;
 	for (size_t i = 0; i < stack.depth; i++) {
-		const struct frame_list *list =
-			frames_of(paths, stack.locations[callers_first ? stack.depth - 1 - i : i]);
+		const struct frame_list list = lists[shown_location(paths, stack, i)];
 
-		for (u32 k = 0; k < list->count; k++)
-			vec_push(&paths->scratch,
-				 paths->frame_ids.v[list->first +
-						    (callers_first ? list->count - 1 - k : k)]);
+		for (u32 k = 0; k < list.count; k++)
+			*to++ = ids[list.first + k];
 	}
 	if (paths->wants_parent || paths->wants_callees)
-		first = match_frames(paths, &path);
-	path.length = paths->scratch.n - first;
-	path.frames = arena_copy(&paths->profile->arena, paths->scratch.v + first,
-				 path.length * sizeof(u32));
+		match_frames(paths, &path);
 	return path;
 }
 
@@ -169,6 +233,7 @@ int call_paths_init(struct call_paths *paths, struct profile *profile, const str
 		.tally = tally,
 		.needs = view->needs,
 		.first_frame = profile->frames.n,
+		.met = xcalloc(tally->stacks.locations.items.n, sizeof(*paths->met)),
 	};
 	vec_extend(&paths->lists, tally->stacks.locations.items.n);
 	if (needs_all(view->needs, NEEDS_PARENT) &&
@@ -188,5 +253,5 @@ void call_paths_free(struct call_paths *paths)
 	interner_free(&paths->frame_keys);
 	vec_free(&paths->lists);
 	vec_free(&paths->frame_ids);
-	vec_free(&paths->scratch);
+	free(paths->met);
 }

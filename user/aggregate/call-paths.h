@@ -4,6 +4,7 @@
 #define PERFX_AGGREGATE_CALL_PATHS_H
 
 #include <regex.h>
+#include <stdatomic.h>
 
 #include "aggregate/hist.h"
 
@@ -17,7 +18,6 @@ struct call_path {
 /* The frames of one location, in ->frame_ids: several where functions are inlined. */
 struct frame_list {
 	u32 first, count;
-	bool known;
 };
 
 struct call_paths {
@@ -29,14 +29,19 @@ struct call_paths {
 	struct interner frame_keys;
 	u32 first_frame;
 	VEC(struct frame_list) lists; /* by location */
-	VEC(u32) frame_ids, scratch;
+	VEC(u32) frame_ids;
+	atomic_ullong
+		*met; /* by location: by which row, and where in it; inverted, so 0 is never */
 };
 
 /* Free @paths even if this fails. */
 int call_paths_init(struct call_paths *paths, struct profile *profile, const struct tally *tally,
 		    struct error *err);
 void call_paths_free(struct call_paths *paths);
-/* ->top lasts until the next call. */
-struct call_path call_path_of(struct call_paths *paths, struct stack stack);
+/* The three steps. Any thread may take the first and the last. */
+void call_paths_meet(struct call_paths *paths, struct stack stack, size_t row);
+void call_paths_name(struct call_paths *paths);
+struct call_path call_path_of(const struct call_paths *paths, struct stack stack,
+			      struct arena *arena);
 
 #endif

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From the rows of a tally to the rows of histograms. */
 #include "aggregate/call-paths.h"
+#include "base/parallel.h"
+
+#define ROWS_AT_ONCE 512
+#define AHEAD	     8
 
 /* The row that a frame last stood for. */
 struct caller {
@@ -16,7 +20,23 @@ struct filling {
 	u8 places[TALLY_KEYS_MAX]; /* of the view's keys among the tally's */
 	struct interner contexts; /* what a caller's row depends on besides its frame */
 	VEC(struct caller) callers; /* by frame */
-	VEC(const struct described_branch *) branches; /* by the tally's number */
+	struct described_branch *branches; /* by the tally's number */
+	bool has_stacks;
+	struct hist *hists;
+};
+
+/* All that any thread can work out about a row of the tally. */
+struct named_row {
+	struct tally_row row;
+	struct hit hit;
+	struct call_path path;
+	u8 filtered;
+};
+
+struct named_rows {
+	struct arena paths;
+	size_t count;
+	struct named_row v[ROWS_AT_ONCE];
 };
 
 static struct frame describe_for(const struct filling *fill, const struct location *at)
@@ -25,18 +45,13 @@ static struct frame describe_for(const struct filling *fill, const struct locati
 			needs_all(fill->view->needs, NEEDS_LINE) ? DESCRIBE_LINE : 0);
 }
 
-static const struct described_branch *branch_of(struct filling *fill, const struct tally_row *row)
+static void describe_branch(size_t id, void *context)
 {
-	const struct described_branch **known = &fill->branches.v[row->key.branch];
-	const struct branch *taken = tally_branch(fill->tally, row);
+	const struct filling *fill = context;
+	const struct branch *taken = fill->tally->branches.items.v[id].key;
 
-	if (!*known) {
-		const struct described_branch branch = { taken, describe_for(fill, &taken->from),
-							 describe_for(fill, &taken->to) };
-
-		*known = arena_copy(&fill->profile->arena, &branch, sizeof(branch));
-	}
-	return *known;
+	fill->branches[id] = (struct described_branch){ taken, describe_for(fill, &taken->from),
+							describe_for(fill, &taken->to) };
 }
 
 static u8 filtered_by_view(const struct view *view, const struct hit *hit)
@@ -107,7 +122,7 @@ static void charge_callers(struct filling *fill, struct hist *hist, const struct
 }
 
 /* Returns false for a row that is to be left out altogether. */
-static bool describe_row(struct filling *fill, const struct tally_row *row, struct hit *hit)
+static bool describe_row(const struct filling *fill, const struct tally_row *row, struct hit *hit)
 {
 	struct location at = tally_location(row);
 	bool any = !fill->view->hide_unresolved;
@@ -117,7 +132,7 @@ static bool describe_row(struct filling *fill, const struct tally_row *row, stru
 		return false;
 	if (!(fill->tally->options.needs & NEEDS_BRANCH))
 		return true;
-	hit->branch = branch_of(fill, row);
+	hit->branch = &fill->branches[row->key.branch];
 	move_to_caller(hit, &hit->branch->to);
 	hit->frame.at.cpumode = at.cpumode;
 	return any || (hit->branch->from.symbol && hit->branch->to.symbol);
@@ -139,46 +154,138 @@ static void add_amounts(struct amounts *to, const struct tally *tally, const str
 	to->weights[2] += weights.retirement * row->count;
 }
 
-static void add_row(struct filling *fill, struct hist *hist, const struct tally_row *row)
+/* Rows and their stacks lie all over memory, so this also fetches some that are further on. */
+static const struct tally_row *row_at(const struct filling *fill, size_t index)
 {
-	const struct view *view = fill->view;
-	bool has_stacks = (view->needs & (NEEDS_STACK | NEEDS_BRANCH)) == NEEDS_STACK;
-	struct profile *profile = fill->profile;
-	struct call_path path = {};
-	struct entry *entry;
-	struct hit hit;
-	u8 filtered;
+	const struct tally *tally = fill->tally;
+	const size_t last = tally->rows.n - 1;
 
-	if (!describe_row(fill, row, &hit))
-		return;
-	filtered = tally_filtered(fill->tally, row);
+	__builtin_prefetch(tally->rows.v[min(index + 3 * AHEAD, last)]);
+	__builtin_prefetch(&tally->rows.v[min(index + 3 * AHEAD, last)]->offset);
+	if (fill->has_stacks) {
+		const struct tally_row *far = tally->rows.v[min(index + 2 * AHEAD, last)];
+		const struct stack near =
+			tally_stack(tally, tally->rows.v[min(index + AHEAD, last)]);
+
+		if (tally_has_stack(tally, far))
+			__builtin_prefetch(stacks_item(&tally->stacks, far->key.stack));
+		for (size_t i = 0; i < near.depth; i += CACHE_LINE / sizeof(u32))
+			__builtin_prefetch(near.locations + i);
+	}
+	return tally->rows.v[index];
+}
+
+static bool is_rowless(const struct view *view, u8 filtered)
+{
+	return view->filters_exactly && (filtered & view->filters);
+}
+
+static void meet_stacks(size_t part, void *context)
+{
+	struct filling *fill = context;
+	const size_t end = min((part + 1) * ROWS_AT_ONCE, fill->tally->rows.n);
+
+	for (size_t i = part * ROWS_AT_ONCE; i < end; i++) {
+		const struct tally_row *row = row_at(fill, i);
+		struct hit hit;
+
+		if ((!fill->view->hide_unresolved || describe_row(fill, row, &hit)) &&
+		    !(fill->view->filters_exactly &&
+		      is_rowless(fill->view, tally_filtered(fill->tally, row))))
+			call_paths_meet(&fill->paths, tally_stack(fill->tally, row), i);
+	}
+}
+
+static void name_rows(void *context, void *slot, size_t part)
+{
+	const struct filling *fill = context;
+	const size_t end = min((part + 1) * ROWS_AT_ONCE, fill->tally->rows.n);
+	struct named_rows *rows = slot;
+
+	rows->count = 0;
+	for (size_t i = part * ROWS_AT_ONCE; i < end; i++) {
+		struct named_row *named = &rows->v[rows->count];
+
+		named->row = *row_at(fill, i);
+		if (!describe_row(fill, &named->row, &named->hit))
+			continue;
+		named->filtered = tally_filtered(fill->tally, &named->row);
+		if (fill->has_stacks && !is_rowless(fill->view, named->filtered))
+			named->path = call_path_of(
+				&fill->paths, tally_stack(fill->tally, &named->row), &rows->paths);
+		rows->count++;
+	}
+}
+
+static void add_row(struct filling *fill, struct named_row *named)
+{
+	const struct tally_row *row = &named->row;
+	const struct call_path *path = &named->path;
+	struct hist *hist = &fill->hists[row->key.event];
+	struct profile *profile = fill->profile;
+	const struct view *view = fill->view;
+	struct hit *hit = &named->hit;
+	u8 filtered = named->filtered;
+	struct entry *entry;
+
 	profile->samples += row->count;
 	hist->all.count += row->count;
-	if (view->filters_exactly && (filtered & view->filters)) {
+	if (is_rowless(view, filtered)) {
 		hist->rowless_period += row->period;
 		return;
 	}
-	if (has_stacks)
-		path = call_path_of(&fill->paths, tally_stack(fill->tally, row));
-	hit.parent = path.parent;
-	if (path.top) {
-		move_to_caller(&hit, path.top);
+	hit->parent = path->parent;
+	if (path->top) {
+		move_to_caller(hit, path->top);
 		filtered = 0;
 	}
-	entry = entry_for(fill, hist, row, &hit, filtered);
+	entry = entry_for(fill, hist, row, hit, filtered);
 	add_amounts(&entry->amounts, fill->tally, row);
-	profile->unnamed_samples += hit.frame.symbol ? 0 : row->count;
+	profile->unnamed_samples += hit->frame.symbol ? 0 : row->count;
 	if (!(entry->filtered & view->filters) != !(filtered & view->filters))
 		profile->misfiltered_samples += row->count;
 	hist->unfiltered.count += entry->filtered ? 0 : row->count;
-	if (has_stacks) {
-		const struct walk walk = { path.frames, path.length, row->period, row->count };
+	if (fill->has_stacks) {
+		const struct walk walk = { path->frames, path->length, row->period, row->count };
 
 		add_part(entry, &walk, (struct walk_part){ profile->walks.n, 0 });
 		vec_push(&profile->walks, walk);
 		if (view->children)
-			charge_callers(fill, hist, row, hit, filtered);
+			charge_callers(fill, hist, row, *hit, filtered);
 	}
+}
+
+static bool add_rows(void *fill, void *slot)
+{
+	struct named_rows *rows = slot;
+
+	for (size_t i = 0; i < rows->count; i++)
+		add_row(fill, &rows->v[i]);
+	return true;
+}
+
+static void keep_paths(void *fill, void *slot)
+{
+	arena_absorb(&((struct filling *)fill)->profile->arena,
+		     &((struct named_rows *)slot)->paths);
+}
+
+static void fill_rows(struct filling *fill)
+{
+	const size_t parts = DIV_ROUND_UP(fill->tally->rows.n, ROWS_AT_ONCE);
+	const size_t branches = fill->tally->branches.items.n;
+	struct profile *profile = fill->profile;
+
+	fill->has_stacks = (fill->view->needs & (NEEDS_STACK | NEEDS_BRANCH)) == NEEDS_STACK;
+	fill->branches = arena_alloc(&profile->arena, branches * sizeof(*fill->branches));
+	pool_for(profile->pool, branches, describe_branch, fill);
+	if (fill->has_stacks) {
+		pool_for(profile->pool, parts, meet_stacks, fill);
+		call_paths_name(&fill->paths);
+		vec_reserve(&profile->walks, profile->walks.n + fill->tally->rows.n);
+	}
+	pipeline_run(profile->pool, &(struct pipeline){ fill, parts, sizeof(struct named_rows),
+							name_rows, add_rows, keep_paths });
 }
 
 static int find_keys(struct filling *fill, struct error *err)
@@ -213,12 +320,11 @@ int profile_add(struct profile *profile, const struct tally *tally, struct hists
 		hists->v[i].root = arena_alloc(&profile->arena, sizeof(struct entry));
 	}
 	vec_push(&profile->recordings, *hists);
-	vec_extend(&fill.branches, tally->branches.items.n);
-	for (size_t i = 0; !ret && i < tally->rows.n; i++)
-		add_row(&fill, &hists->v[tally->rows.v[i].key.event], &tally->rows.v[i]);
+	fill.hists = hists->v;
+	if (!ret)
+		fill_rows(&fill);
 	call_paths_free(&fill.paths);
 	interner_free(&fill.contexts);
 	vec_free(&fill.callers);
-	vec_free(&fill.branches);
 	return ret;
 }

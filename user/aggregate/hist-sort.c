@@ -3,10 +3,11 @@
 #include "aggregate/hist.h"
 
 #include "aggregate/tree-sort.h"
+#include "base/parallel.h"
 #include "base/radix.h"
 
 #define RANK_BITS 21
-#define RANKS	  3
+#define NAMES	  3
 #define FEW_ROWS  64
 
 static int compare_keys_fully(const struct view *view, const struct entry *a, const struct entry *b)
@@ -25,15 +26,16 @@ static int order_by_keys(const void *a, const void *b, void *view)
 				  *(const struct entry *const *)b);
 }
 
-void rows_sort_by_keys(struct entry *parent, const struct view *view)
+void rows_sort_by_keys(struct entry *parent, const struct profile *profile)
 {
-	sort_stable(parent->children.v, parent->children.n, sizeof(*parent->children.v),
-		    order_by_keys, (void *)view);
+	sort_in_parallel(profile->pool, (void **)parent->children.v, parent->children.n,
+			 order_by_keys, (void *)profile->view);
 }
 
 struct sorting {
 	const struct view *view;
 	u32 members;
+	bool ignores_paths; /* so that the order is transitive */
 };
 
 static int order_member(const struct field *field, const struct entry *a, const struct entry *b,
@@ -88,7 +90,8 @@ static int order_column(const struct sorting *by, const struct column *column,
 			const struct entry *a, const struct entry *b)
 {
 	const struct view *view = by->view;
-	bool on_one_path = shows_totals_with_graphs(view) && a->hit.thread == b->hit.thread;
+	bool on_one_path = !by->ignores_paths && shows_totals_with_graphs(view) &&
+			   a->hit.thread == b->hit.thread;
 
 	if (field_is_key(column->field))
 		return cell_compare(entry_cell(a, column), entry_cell(b, column));
@@ -119,7 +122,7 @@ static int order_rows(const void *left, const void *right, void *context)
  */
 struct digest {
 	u64 words[3]; /* by enum digest_word */
-	const char *names[RANKS];
+	const char *names[NAMES];
 };
 
 enum digest_word {
@@ -181,7 +184,7 @@ static void digest_rows(struct digest *digests, const struct entry *parent,
 	if (!order->n || field_is_key(order->v->field) || by->view->group_sort_index ||
 	    (is_total && !by->view->children))
 		return;
-	while (by->members == 1 && !is_total && names + 1 < order->n && names < RANKS &&
+	while (by->members == 1 && !is_total && names + 1 < order->n && names < NAMES &&
 	       sorts_as_name(order->v[names + 1].field))
 		names++;
 	for (size_t i = 0; i < count; i++) {
@@ -233,16 +236,69 @@ static void sort_by_digest(struct entry *parent, struct sorting *by)
 	free(old);
 }
 
-void rows_sort(struct entry *parent, const struct view *view, u32 members)
+/* All that order_rows() needs of a row when the totals come first. */
+struct placed_row {
+	u64 total;
+	const struct thread *thread;
+	s64 place;
+	struct entry *row;
+};
+
+/* They lie in the order that holds apart from their places on a path. */
+static int order_placed(const void *left, const void *right, void *context __maybe_unused)
 {
-	struct sorting by = { view, members };
+	const struct placed_row *a = *(const struct placed_row *const *)left,
+				*b = *(const struct placed_row *const *)right;
+
+	if (a->total == b->total && a->thread == b->thread && a->place != b->place)
+		return compare(a->place, b->place);
+	return compare(a, b);
+}
+
+static int order_placed_by_keys(const void *a, const void *b, void *view)
+{
+	return compare_keys_fully(view, (*(const struct placed_row *const *)a)->row,
+				  (*(const struct placed_row *const *)b)->row);
+}
+
+/* Only one thread can grow the tree, so all the others first make its comparisons cheap. */
+static void sort_by_totals(struct entry *parent, const struct profile *profile, struct sorting *by)
+{
+	const size_t count = parent->children.n;
+	struct placed_row *placed = xcalloc(count, sizeof(*placed));
+	void **order = xcalloc(count, sizeof(*order));
+
+	by->ignores_paths = true;
+	sort_in_parallel(profile->pool, (void **)parent->children.v, count, order_rows, by);
+	for (size_t i = 0; i < count; i++) {
+		struct entry *row = parent->children.v[i];
+
+		placed[i] = (struct placed_row){ row->amounts.with_children, row->hit.thread,
+						 place_on_path(by->view, row), row };
+		order[i] = &placed[i];
+	}
+	sort_in_parallel(profile->pool, order, count, order_placed_by_keys, (void *)by->view);
+	sort_by_tree(order, count, order_placed, NULL);
+	for (size_t i = 0; i < count; i++)
+		parent->children.v[i] = ((struct placed_row *)order[i])->row;
+	free(order);
+	free(placed);
+}
+
+void rows_sort(struct entry *parent, const struct profile *profile, u32 members)
+{
+	const struct view *view = profile->view;
+	struct sorting by = { .view = view, .members = members };
 
 	if (!parent->children.n)
 		return;
 	for (size_t i = 0; view->hierarchy && i < parent->children.n; i++)
-		rows_sort(parent->children.v[i], view, members);
-	if (shows_totals_with_graphs(view)) {
-		rows_sort_by_keys(parent, view);
+		rows_sort(parent->children.v[i], profile, members);
+	if (shows_totals_with_graphs(view) && view->order.n &&
+	    view->order.v->field == &amount_fields[AMOUNT_CHILDREN]) {
+		sort_by_totals(parent, profile, &by);
+	} else if (shows_totals_with_graphs(view)) {
+		rows_sort_by_keys(parent, profile);
 		sort_by_tree((void **)parent->children.v, parent->children.n, order_rows, &by);
 	} else if (parent->children.n <= FEW_ROWS) {
 		qsort_r(parent->children.v, parent->children.n, sizeof(*parent->children.v),

@@ -93,7 +93,7 @@ static struct entry *uproot(struct profile *profile, struct hist *hist)
 {
 	struct entry *old = hist->root;
 
-	rows_sort_by_keys(old, profile->view);
+	rows_sort_by_keys(old, profile);
 	hist->root = arena_alloc(&profile->arena, sizeof(*hist->root));
 	return old;
 }
@@ -264,7 +264,7 @@ void profile_arrange(struct profile *profile, const struct hists *hists)
 	}
 	vec_for_each(hist, hists) {
 		if (hist->members.n)
-			rows_sort(hist->root, view, hist->members.n);
+			rows_sort(hist->root, profile, hist->members.n);
 	}
 }
 

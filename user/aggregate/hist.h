@@ -97,9 +97,9 @@ void profile_free(struct profile *profile);
 /* Finds or adds the row of @parent that agrees with @values in the keys of @columns. */
 struct entry *entry_of(struct profile *profile, struct entry *parent, const struct hit *hit,
 		       const union value *values, const struct columns *columns, u8 filtered);
-void rows_sort_by_keys(struct entry *parent, const struct view *view);
+void rows_sort_by_keys(struct entry *parent, const struct profile *profile);
 /* Into the order that they are shown in, with @members histograms side by side. */
-void rows_sort(struct entry *parent, const struct view *view, u32 members);
+void rows_sort(struct entry *parent, const struct profile *profile, u32 members);
 /* Replaces the rows by ones for the symbols' names alone. */
 void hist_merge_by_name(struct profile *profile, struct hist *hist);
 /* Pairs the rows of @member with those of @leader, as member number @index. Those must rise. */

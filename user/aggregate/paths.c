@@ -14,7 +14,7 @@ static int choose_event(struct paths *paths, struct error *err)
 	int best = 0;
 
 	vec_for_each(row, &paths->tally.rows)
-		has_samples[row->key.event] = true;
+		has_samples[(*row)->key.event] = true;
 	vec_for_each(event, &rec->events.list) {
 		int rank = has_samples[(*event)->index];
 
@@ -38,7 +38,8 @@ int paths_read(struct paths *paths, struct stream *stream, const struct path_opt
 	       struct error *err)
 {
 	struct tally_options counting = { .needs = NEEDS_STACK | NEEDS_OFFSET,
-					  .max_stack = options->max_stack };
+					  .max_stack = options->max_stack,
+					  .inlines = !options->no_inline };
 	struct path first = {};
 
 	/* paths_next() expects the name first, and the state last. */
@@ -96,7 +97,7 @@ bool paths_next(struct paths *paths, struct path *path)
 	const struct tally *tally = &paths->tally;
 
 	while (path->next_row < tally->rows.n) {
-		const struct tally_row *row = &tally->rows.v[path->next_row++];
+		const struct tally_row *row = tally->rows.v[path->next_row++];
 		const struct hit hit = { .thread = row->thread };
 
 		if (row->key.event != paths->event->index || tally_filtered(tally, row))

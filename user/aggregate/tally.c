@@ -1,78 +1,47 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "aggregate/tally.h"
 
+#include "aggregate/functions.h"
+#include "base/radix.h"
 #include "fields/table.h"
 #include "symbols/history.h"
 
-#define BATCH_SAMPLES 4096
-
-_Static_assert(sizeof(struct tally_key) == 5 * sizeof(u64), "keys are hashed as five words");
+#define BRANCHES_MAX (UINT16_MAX / sizeof(struct perf_branch_entry)) /* in one record */
 
 /*
- * Samples wait in a batch, which another thread counts while the next one fills. That thread owns
- * the rows, their index, the functions and the table of whole stacks; the adding thread, the rest.
+ * One thread's part. Few rows have no stack, and they are hit again and again, so it counts those
+ * by itself until the tally settles. Rows with stacks are many, and go to the shards at once.
  */
-struct tally_batch {
-	struct task task;
+struct tally_lane {
 	struct tally *tally;
-	VEC(u32)
-	stacks; /* each is its depth, then its locations; a row's key.stack is its place here */
+	struct stack_walker walker;
+	struct function_cache functions;
+	struct row_table table;
+	struct row_queue queue;
 	size_t count;
-	struct tally_row rows[BATCH_SAMPLES];
+	struct tally_row batch[LOOKUP_BATCH]; /* for that table */
 };
 
-static inline u32 hash_key(const struct tally_key *key)
+static void *open_lane(void *context)
 {
-	const u8 *bytes = (const u8 *)key;
+	struct tally_lane *lane = xcalloc(1, sizeof(*lane));
 
-	return hash_mix(hash_mix(load_u64(bytes), load_u64(bytes + 8)) + load_u64(bytes + 24),
-			hash_mix(load_u64(bytes + 16), load_u64(bytes + 32)));
+	lane->tally = context;
+	lane->walker.stacks = &lane->tally->stacks;
+	function_cache_init(&lane->functions, lane->tally->stream->symbols);
+	vec_push(&lane->tally->lanes, lane);
+	return lane;
 }
 
-/* Adds the amounts of @part to the row with its key, which starts as @part if it is new. */
-static inline struct tally_row *count_row(struct tally *tally, u32 hash,
-					  const struct tally_row *part)
+static void lane_free(struct tally_lane *lane)
 {
-	struct index_slot *slot;
-
-	index_make_room(&tally->index, tally->rows.n);
-	for (slot = index_first(&tally->index, hash); slot->id_plus_one;
-	     slot = index_next(&tally->index, slot)) {
-		struct tally_row *row = &tally->rows.v[slot->id_plus_one - 1];
-
-		if (slot->hash == hash &&
-		    !memcmp((const u8 *)&row->key, (const u8 *)&part->key, sizeof(row->key))) {
-			row->period += part->period;
-			row->count += part->count;
-			return row;
-		}
-	}
-	vec_push(&tally->rows, *part);
-	*slot = (struct index_slot){ hash, tally->rows.n };
-	return &tally->rows.v[tally->rows.n - 1];
+	stack_walker_free(&lane->walker);
+	function_cache_free(&lane->functions);
+	row_table_free(&lane->table);
+	row_queue_free(&lane->queue);
+	free(lane);
 }
 
-static void number_stacks(struct tally_batch *batch, struct tally_row *rows, size_t count)
-{
-	struct interned stacks[LOOKUP_BATCH];
-	u32 ids[LOOKUP_BATCH];
-	size_t n = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		if (rows[i].key.stack != NO_STACK) {
-			const u32 *stack = batch->stacks.v + rows[i].key.stack;
-
-			stacks[n++] = (struct interned){ stack + 1, *stack * sizeof(u32) };
-		}
-	}
-	intern_batch(&batch->tally->stacks.stacks, stacks, n, ids);
-	for (size_t i = count; i-- && n;) {
-		if (rows[i].key.stack != NO_STACK)
-			rows[i].key.stack = ids[--n];
-	}
-}
-
-/* A stack or a branch tells the addresses apart anyway. */
 static void join_functions(struct function_cache *cache, struct tally_row *rows, size_t count)
 {
 	struct function_set *sets[LOOKUP_BATCH];
@@ -84,60 +53,33 @@ static void join_functions(struct function_cache *cache, struct tally_row *rows,
 	for (size_t i = 0; i < count; i++) {
 		struct tally_key *key = &rows[i].key;
 
-		if (likely(key->dso) && key->stack == NO_STACK)
+		if (likely(key->dso))
 			key->offset = function_offset(cache, sets[i], key->dso, key->offset);
 	}
 }
 
-/* A row is two cache misses away, so fetch those of several samples at once. */
-static void count_rows(struct tally *tally, const struct tally_row *rows, size_t count)
+static void count_batch(struct tally_lane *lane)
 {
-	u32 hashes[LOOKUP_BATCH];
-
-	index_make_room(&tally->index, tally->rows.n);
-	for (size_t i = 0; i < count; i++) {
-		hashes[i] = hash_key(&rows[i].key);
-		__builtin_prefetch(index_first(&tally->index, hashes[i]));
-	}
-	for (size_t i = 0; i < count; i++) {
-		u32 id = index_guess(&tally->index, hashes[i]);
-
-		if (id != NOT_INTERNED) {
-			__builtin_prefetch(&tally->rows.v[id].key);
-			__builtin_prefetch(&tally->rows.v[id].count);
-		}
-	}
-	for (size_t i = 0; i < count; i++)
-		count_row(tally, hashes[i], &rows[i]);
+	/* A branch tells the addresses apart anyway. */
+	if (!(lane->tally->options.needs & (NEEDS_OFFSET | NEEDS_BRANCH)))
+		join_functions(&lane->functions, lane->batch, lane->count);
+	row_table_count(&lane->table, lane->batch, lane->count);
+	lane->count = 0;
 }
 
-static void count_batch(struct task *task)
+/* The place for the next row without a stack. */
+static inline struct tally_row *next_row(struct tally_lane *lane)
 {
-	struct tally_batch *batch = container_of(task, struct tally_batch, task);
-	struct tally *tally = batch->tally;
-
-	for (size_t at = 0; at < batch->count; at += LOOKUP_BATCH) {
-		size_t count = min_t(size_t, batch->count - at, LOOKUP_BATCH);
-
-		if (!(tally->options.needs & NEEDS_OFFSET))
-			join_functions(&tally->functions, batch->rows + at, count);
-		if (batch->stacks.n)
-			number_stacks(batch, batch->rows + at, count);
-		count_rows(tally, batch->rows + at, count);
-	}
-	batch->count = 0;
-	batch->stacks.n = 0;
+	if (unlikely(lane->count == LOOKUP_BATCH))
+		count_batch(lane);
+	return &lane->batch[lane->count++];
 }
 
-/* The place for the next row. */
-static inline struct tally_row *next_row(struct tally *tally)
+static void queue_row(struct tally_lane *lane, const struct tally_row *row,
+		      const struct stack *stack)
 {
-	if (unlikely(tally->filling->count == BATCH_SAMPLES)) {
-		pool_wait(tally->stream->pool, &tally->counting->task);
-		swap(tally->filling, tally->counting);
-		pool_submit(tally->stream->pool, &tally->counting->task, count_batch);
-	}
-	return &tally->filling->rows[tally->filling->count++];
+	if (row_queue_add(&lane->queue, row, stack))
+		row_queue_flush(&lane->queue, &lane->tally->shards, &lane->tally->stacks);
 }
 
 static inline u64 extract(struct tally *tally, size_t index, const struct sample *sample)
@@ -153,7 +95,7 @@ static u32 number_words(struct tally *tally, const struct sample *sample)
 
 	for (size_t i = 1; i < tally->sampled_count; i++)
 		words[i - 1] = extract(tally, i, sample);
-	return intern(&tally->words, words, (tally->sampled_count - 1) * sizeof(*words));
+	return intern_shared(&tally->words, words, (tally->sampled_count - 1) * sizeof(*words))->id;
 }
 
 /* All but the stack. */
@@ -176,48 +118,51 @@ static __always_inline void fill_row(struct tally *tally, const struct sample *s
 	row->thread = sample->thread;
 	row->ip = at.ip;
 	row->offset = at.offset;
+	if (unlikely(tally->options.needs & NEEDS_MEMORY))
+		row->period = weights_of(sample->record).total ?: 1;
 	row->key.word = tally->sampled_count ? extract(tally, 0, sample) : 0;
 	row->key.words = tally->sampled_count > 1 ? number_words(tally, sample) : 0;
 }
 
-static void add_stack(struct tally *tally, struct stack stack, struct tally_row *row)
+static bool borrow_stack(struct tally_lane *lane, const struct sample *sample, struct stack *stack)
 {
-	struct tally_batch *batch = tally->filling;
-
-	row->key.stack = batch->stacks.n;
-	row->key.chain_end = tally->stacks.chain.end;
-	vec_reserve(&batch->stacks, batch->stacks.n + 1 + stack.depth);
-	batch->stacks.v[batch->stacks.n++] = stack.depth;
-	if (stack.depth)
-		memcpy(batch->stacks.v + batch->stacks.n, stack.locations,
-		       stack.depth * sizeof(u32));
-	batch->stacks.n += stack.depth;
-}
-
-static void add_or_borrow_stack(struct tally *tally, const struct sample *sample,
-				struct tally_row *row)
-{
-	struct text *last = table_get(&tally->last_stacks, (u32)sample->thread->tid);
+	struct table *last_stacks = &lane->tally->last_stacks;
+	struct text *last = table_get(last_stacks, (u32)sample->thread->tid);
 
 	if (sample->record->tail.chain) {
-		struct stack own = stacks_walk(&tally->stacks, sample);
+		struct stack own = stacks_walk(&lane->walker, sample);
 
 		last = last ?: xcalloc(1, sizeof(*last));
-		table_put(&tally->last_stacks, (u32)sample->thread->tid, last);
+		table_put(last_stacks, (u32)sample->thread->tid, last);
 		last->n = 0;
 		text_put(last, own.locations, own.depth * sizeof(u32));
 	}
 	if (last)
-		add_stack(tally, (struct stack){ (const void *)last->v, last->n / sizeof(u32) },
-			  row);
+		*stack = (struct stack){ (const void *)last->v, last->n / sizeof(u32) };
+	return last;
 }
 
-static void add_branches(struct tally *tally, const struct sample *sample)
+static bool find_stack(struct tally_lane *lane, const struct sample *sample, struct stack *stack)
+{
+	const struct tally_options *options = &lane->tally->options;
+
+	if (unlikely(options->branch_history))
+		*stack = stacks_walk_history(&lane->walker, sample);
+	else if (unlikely(options->borrows_stacks))
+		return borrow_stack(lane, sample, stack);
+	else if (sample->record->tail.chain)
+		*stack = stacks_walk(&lane->walker, sample);
+	else
+		return false;
+	return true;
+}
+
+static void add_branches(struct tally_lane *lane, const struct sample *sample)
 {
 	const struct sample_tail *tail = &sample->record->tail;
 	struct tally_row row;
 
-	fill_row(tally, sample, &row);
+	fill_row(lane->tally, sample, &row);
 	row.period = 1;
 	for (u64 i = 0; i < tail->branch_count; i++) {
 		const struct perf_branch_entry *entry = &tail->branches[i];
@@ -233,41 +178,83 @@ static void add_branches(struct tally *tally, const struct sample *sample)
 			.aborted = entry->abort,
 		};
 
-		row.key.branch = intern(&tally->branches, &branch, sizeof(branch));
-		*next_row(tally) = row;
+		row.key.branch = intern_shared(&lane->tally->branches, &branch, sizeof(branch))->id;
+		row.number = sample->number * BRANCHES_MAX + i;
+		*next_row(lane) = row;
 	}
+}
+
+static size_t add_samples(void *context, const struct sample *samples, size_t count,
+			  struct text *out __maybe_unused)
+{
+	struct tally_lane *lane = context;
+	struct tally *tally = lane->tally;
+	const unsigned int needs = tally->options.needs;
+
+	for (const struct sample *sample = samples; sample < samples + count; sample++) {
+		struct tally_row row;
+		struct stack stack;
+
+		if (unlikely(needs & NEEDS_BRANCH)) {
+			add_branches(lane, sample);
+		} else if ((needs & NEEDS_STACK) && find_stack(lane, sample, &stack)) {
+			fill_row(tally, sample, &row);
+			row.key.chain_end = lane->walker.chain.end;
+			queue_row(lane, &row, &stack);
+		} else {
+			fill_row(tally, sample, next_row(lane));
+		}
+	}
+	return count;
 }
 
 void tally_add(struct tally *tally, const struct sample *samples, size_t count)
 {
-	const unsigned int needs = tally->options.needs;
+	add_samples(tally->own, samples, count, NULL);
+}
 
-	for (const struct sample *sample = samples; sample < samples + count; sample++) {
-		struct tally_row *row;
+static void empty_lane(size_t index, void *context)
+{
+	struct tally *tally = context;
+	struct tally_lane *lane = tally->lanes.v[index];
 
-		if (unlikely(needs & NEEDS_BRANCH)) {
-			add_branches(tally, sample);
-			continue;
-		}
-		row = next_row(tally);
-		fill_row(tally, sample, row);
-		if (unlikely(needs & NEEDS_MEMORY))
-			row->period = weights_of(sample->record).total ?: 1;
-		if (!(needs & NEEDS_STACK))
-			continue;
-		if (unlikely(tally->options.branch_history))
-			add_stack(tally, stacks_walk_history(&tally->stacks, sample), row);
-		else if (unlikely(tally->options.borrows_stacks))
-			add_or_borrow_stack(tally, sample, row);
-		else if (sample->record->tail.chain)
-			add_stack(tally, stacks_walk(&tally->stacks, sample), row);
+	count_batch(lane);
+	vec_for_each(row, &lane->table.rows)
+		queue_row(lane, row, NULL);
+	row_queue_flush(&lane->queue, &tally->shards, &tally->stacks);
+	row_table_free(&lane->table);
+}
+
+static void list_rows(struct tally *tally)
+{
+	struct keyed *order;
+	size_t count = 0;
+
+	for (size_t i = 0; i < STACK_SHARDS; i++)
+		count += tally->shards.of[i].table.rows.n;
+	order = xreallocarray(NULL, count, sizeof(*order));
+	count = 0;
+	for (size_t i = 0; i < STACK_SHARDS; i++) {
+		const struct row_table *table = &tally->shards.of[i].table;
+
+		for (size_t k = 0; k < table->rows.n; k++)
+			order[count++] = (struct keyed){ table->rows.v[k].number, stack_id(i, k) };
 	}
+	sort_by_key(order, count);
+	vec_reserve(&tally->rows, count);
+	tally->rows.n = count;
+	for (size_t i = 0; i < count; i++)
+		tally->rows.v[i] = &tally->shards.of[order[i].index % STACK_SHARDS]
+					    .table.rows.v[order[i].index / STACK_SHARDS];
+	free(order);
 }
 
 void tally_settle(struct tally *tally)
 {
-	pool_wait(tally->stream->pool, &tally->counting->task);
-	count_batch(&tally->filling->task);
+	pool_for(tally->stream->pool, tally->lanes.n, empty_lane, tally);
+	while (tally->lanes.n > 1)
+		lane_free(tally->lanes.v[--tally->lanes.n]);
+	list_rows(tally);
 }
 
 static bool take_samples(void *context, const struct sample *samples, size_t count)
@@ -286,70 +273,103 @@ static bool take_record(void *context, const struct record *record)
 	return !watcher || !watcher->before || watcher->before(watcher->context, record);
 }
 
+static size_t list_threads(const struct row_table *table, struct table *threads)
+{
+	vec_for_each(row, &table->rows)
+		table_put(threads, (uintptr_t)row->thread, row);
+	return table->rows.n;
+}
+
+/* A thread that has gone is needed only if it had the first sample of a row. */
+static bool sweep_threads(void *context, const struct record *record __maybe_unused)
+{
+	struct tally *tally = context;
+	struct machine *machine = &tally->stream->machine;
+	struct table wanted = {};
+	size_t rows = 0;
+
+	if (likely(machine->replaced.n < tally->next_sweep + LINGERING_THREADS) ||
+	    machine->exited != EXITED_SET_ASIDE)
+		return true;
+	stream_settle(tally->stream);
+	vec_for_each(lane, &tally->lanes) {
+		count_batch(*lane);
+		row_queue_flush(&(*lane)->queue, &tally->shards, &tally->stacks);
+		rows += list_threads(&(*lane)->table, &wanted);
+	}
+	for (size_t i = 0; i < STACK_SHARDS; i++)
+		rows += list_threads(&tally->shards.of[i].table, &wanted);
+	machine_sweep(machine, &wanted);
+	table_free(&wanted);
+	/* So that the sweeps take no longer than the exits between them. */
+	tally->next_sweep = machine->replaced.n + rows / 4;
+	return true;
+}
+
+static bool fits_lanes(void *context)
+{
+	const struct tally *tally = context;
+	const struct consumer *watcher = tally->options.watcher;
+
+	for (size_t i = 0; i < tally->sampled_count; i++) {
+		if (!tally->sampled[i]->fits_lanes)
+			return false;
+	}
+	return !tally->options.borrows_stacks && !(watcher && watcher->samples);
+}
+
 void tally_read(struct tally *tally)
 {
+	static const struct lane_ops lanes = { fits_lanes, open_lane, .samples = add_samples };
+	const struct tally_options *options = &tally->options;
+	unsigned int parts = PART_SYMBOLS;
+
+	if (options->needs & NEEDS_STACK)
+		parts = callchain_parts(&tally->stream->rec, options->inlines);
+	symbols_expect(tally->stream->symbols,
+		       parts | (needs_all(options->needs, NEEDS_LINE) ? PART_LINES : 0));
 	stream_run(tally->stream, &(struct consumer){ .context = tally,
 						      .samples = take_samples,
 						      .before = take_record,
+						      .after = sweep_threads,
+						      .lanes = &lanes,
 						      .drops = FILTERED_UNSEEN });
 	tally_settle(tally);
 }
 
-/* The branches of one sample share its number, and keep their order. */
-static int order_rows(const void *a, const void *b, void *context __maybe_unused)
+static u32 copy_interned(struct shared_interner *to, const struct shared_interner *from, u32 id)
 {
-	return compare(((const struct tally_row *)a)->number,
-		       ((const struct tally_row *)b)->number);
+	return intern_shared(to, from->items.v[id].key, from->items.v[id].len)->id;
 }
 
-/* For when the rows have moved. Those without samples are left out. */
-static void index_again(struct tally *tally)
-{
-	typeof(tally->rows) old = tally->rows;
-
-	memset(&tally->rows, 0, sizeof(tally->rows));
-	free(tally->index.slots);
-	tally->index = (struct index){};
-	vec_for_each(row, &old) {
-		if (row->count)
-			count_row(tally, hash_key(&row->key), row);
-	}
-	vec_free(&old);
-}
-
-static u32 copy_interned(struct interner *to, const struct interner *from, u32 id)
-{
-	return intern(to, from->items.v[id].key, from->items.v[id].len);
-}
-
-static u32 copy_stack(struct stacks *to, const struct stacks *from, u32 id)
+static struct stack copy_stack(struct stack_walker *to, const struct stacks *from, u32 id)
 {
 	struct stack stack = stacks_get(from, id);
 
 	vec_reserve(&to->scratch, stack.depth);
 	for (size_t i = 0; i < stack.depth; i++)
 		to->scratch.v[i] =
-			copy_interned(&to->locations, &from->locations, stack.locations[i]);
-	return stacks_number(to, (struct stack){ to->scratch.v, stack.depth });
+			copy_interned(&to->stacks->locations, &from->locations, stack.locations[i]);
+	return (struct stack){ to->scratch.v, stack.depth };
 }
 
 void tally_merge(struct tally *tally, const struct tally *other)
 {
 	vec_for_each(theirs, &other->rows) {
-		struct tally_row row = *theirs;
+		const bool has_stack = tally_has_stack(other, *theirs);
+		struct tally_row row = **theirs;
+		struct stack stack;
 
 		if (tally->sampled_count > 1)
 			row.key.words = copy_interned(&tally->words, &other->words, row.key.words);
 		if (tally->options.needs & NEEDS_BRANCH)
 			row.key.branch =
 				copy_interned(&tally->branches, &other->branches, row.key.branch);
-		else if (row.key.stack != NO_STACK)
-			row.key.stack = copy_stack(&tally->stacks, &other->stacks, row.key.stack);
-		vec_push(&tally->rows, row);
+		if (has_stack)
+			stack = copy_stack(&tally->own->walker, &other->stacks, row.key.stack);
+		queue_row(tally->own, &row, has_stack ? &stack : NULL);
 	}
-	/* Of two rows with one key, the earlier then takes in the later. */
-	sort_stable(tally->rows.v, tally->rows.n, sizeof(*tally->rows.v), order_rows, NULL);
-	index_again(tally);
+	tally_settle(tally);
 }
 
 static u64 scale(u64 amount, u32 kept, u32 whole)
@@ -359,11 +379,19 @@ static u64 scale(u64 amount, u32 kept, u32 whole)
 
 void tally_decay(struct tally *tally, u32 kept, u32 whole)
 {
-	vec_for_each(row, &tally->rows) {
-		row->period = scale(row->period, kept, whole);
-		row->count = scale(row->count, kept, whole);
+	for (size_t i = 0; i < STACK_SHARDS; i++) {
+		struct row_table *table = &tally->shards.of[i].table, old = *table;
+
+		*table = (struct row_table){};
+		vec_for_each(row, &old.rows) {
+			row->period = scale(row->period, kept, whole);
+			row->count = scale(row->count, kept, whole);
+			if (row->count)
+				row_table_count(table, row, 1);
+		}
+		row_table_free(&old);
 	}
-	index_again(tally);
+	list_rows(tally);
 }
 
 static u64 sampled_word(const struct tally *tally, const struct tally_row *row, size_t place)
@@ -406,7 +434,6 @@ void tally_init(struct tally *tally, struct stream *stream, struct extractor *ex
 		.extractor = extractor,
 		.options = *options,
 		.stacks = { stream->symbols, options->max_stack, options->keep_outer },
-		.batches = xcalloc(2, sizeof(*tally->batches)),
 	};
 	extractor->stream = stream;
 	for (size_t i = 0; i < options->key_count; i++) {
@@ -417,22 +444,16 @@ void tally_init(struct tally *tally, struct stream *stream, struct extractor *ex
 	}
 	if (tally->options.needs & NEEDS_WEIGHTS)
 		tally->sampled[tally->sampled_count++] = &weights_key;
-	function_cache_init(&tally->functions, stream->symbols);
-	tally->filling = &tally->batches[0];
-	tally->counting = &tally->batches[1];
-	tally->filling->tally = tally;
-	tally->counting->tally = tally;
+	tally->own = open_lane(tally);
 }
 
 void tally_free(struct tally *tally)
 {
-	if (!tally->batches)
-		return;
-	pool_cancel(tally->stream->pool, &tally->counting->task);
-	vec_free(&tally->filling->stacks);
-	vec_free(&tally->counting->stacks);
-	free(tally->batches);
-	function_cache_free(&tally->functions);
+	vec_for_each(lane, &tally->lanes)
+		lane_free(*lane);
+	vec_free(&tally->lanes);
+	for (size_t i = 0; i < STACK_SHARDS; i++)
+		row_table_free(&tally->shards.of[i].table);
 	vec_free(&tally->rows);
 	stacks_free(&tally->stacks);
 	table_for_each(slot, &tally->last_stacks) {
@@ -440,7 +461,6 @@ void tally_free(struct tally *tally)
 		free(slot->value);
 	}
 	table_free(&tally->last_stacks);
-	interner_free(&tally->words);
-	interner_free(&tally->branches);
-	free(tally->index.slots);
+	shared_interner_free(&tally->words);
+	shared_interner_free(&tally->branches);
 }

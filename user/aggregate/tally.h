@@ -2,17 +2,15 @@
 /*
  * Counts samples by a key of small integers, and names nothing: symbols, lines and call trees are
  * worked out afterwards, once for each row. Doing that leaves the tally as it is, so it can be done
- * again, and in between more can be counted. The stream must keep the threads that exit.
+ * again, and in between more can be counted. The stream must not forget the threads that exit.
  */
 #ifndef PERFX_AGGREGATE_TALLY_H
 #define PERFX_AGGREGATE_TALLY_H
 
-#include "aggregate/functions.h"
+#include "aggregate/rows.h"
 #include "fields/field.h"
-#include "symbols/stacks.h"
 
 #define TALLY_KEYS_MAX 64
-#define NO_STACK       UINT32_MAX
 
 struct tally_options {
 	/* What tells samples apart, besides their event, mode, function and the filters' verdict. */
@@ -20,6 +18,7 @@ struct tally_options {
 	size_t key_count;
 	unsigned int needs; /* besides what the keys need */
 	u32 max_stack;
+	bool inlines; /* will be asked for, so debug data is read ahead */
 	bool keep_outer; /* see callchain_of() */
 	bool borrows_stacks; /* a sample of an event without any gets its thread's last */
 	bool branch_history; /* see history.h */
@@ -27,45 +26,24 @@ struct tally_options {
 	const struct consumer *watcher;
 };
 
-struct tally_key {
-	u64 offset; /* as in struct location; unless NEEDS_OFFSET, any in its function */
-	const struct dso *dso;
-	u64 word; /* the value of the first key that takes one from each sample */
-	u32 words; /* the number of the list of the others' values */
-	union {
-		u32 stack;
-		u32 branch; /* with NEEDS_BRANCH */
-	};
-	u32 event;
-	u8 cpumode, verdict;
-	u16 chain_end;
-};
-
-struct tally_row {
-	struct tally_key key;
-	u64 period, count;
-	/* Of its first sample. */
-	u64 number;
-	const struct thread *thread;
-	u64 ip, offset;
-};
-
 struct tally {
 	struct stream *stream;
 	struct extractor *extractor;
 	struct tally_options options;
-	VEC(struct tally_row) rows; /* by number; they are all there after tally_settle() */
+	/* By number. They are there from tally_settle() until more are added. */
+	VEC(const struct tally_row *) rows;
 	struct stacks stacks;
 
 	/* The keys with an ->of_sample, and then with NEEDS_WEIGHTS the weights. */
 	const struct field *sampled[TALLY_KEYS_MAX + 1];
 	size_t sampled_count;
 	u8 place[TALLY_KEYS_MAX]; /* of each key among those */
-	struct interner words, branches;
+	struct shared_interner words, branches;
 	struct table last_stacks; /* by tid, to be borrowed */
-	struct index index;
-	struct function_cache functions;
-	struct tally_batch *batches, *filling, *counting;
+	size_t next_sweep; /* when the machine has set aside so many threads */
+	struct row_shards shards;
+	VEC(struct tally_lane *) lanes;
+	struct tally_lane *own; /* that of tally_add() */
 };
 
 /* @tally must not move. Tallies that are to be merged share all three arguments. */
@@ -73,7 +51,6 @@ void tally_init(struct tally *tally, struct stream *stream, struct extractor *ex
 		const struct tally_options *options);
 void tally_free(struct tally *tally);
 
-/* The counting may go on, on another thread, until tally_settle(). */
 void tally_add(struct tally *tally, const struct sample *samples, size_t count);
 void tally_settle(struct tally *tally);
 /* Counts the rest of the stream, without the samples that --time and -C exclude, and settles. */

@@ -282,6 +282,7 @@ bool view_level(const struct view *view, const struct event *event, u32 depth,
 void view_choose_keys(const struct view *view, struct tally_options *options)
 {
 	options->needs = view->needs;
+	options->inlines = view->inlines;
 	options->keep_outer = view->graph.callers_first;
 	options->borrows_stacks = view->borrows_stacks;
 	options->branch_history =

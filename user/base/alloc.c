@@ -53,6 +53,16 @@ static void *prefer_huge_pages(void *memory, size_t size)
 	return memory;
 }
 
+/* In steps, since no thread can map memory meanwhile. */
+void memory_populate(void *memory, size_t size)
+{
+	const size_t skew = (uintptr_t)memory % (size_t)getpagesize();
+
+	for (size_t at = 0; at < size + skew; at += HEAP_STEP)
+		madvise((char *)memory - skew + at, min_t(size_t, HEAP_STEP, size + skew - at),
+			MADV_POPULATE_WRITE);
+}
+
 /* Memory that is used again need not be faulted in again. This needs glibc. */
 void heap_keep_freed_memory(void)
 {
@@ -140,6 +150,18 @@ void *arena_copy(struct arena *arena, const void *data, size_t size)
 char *arena_strdup(struct arena *arena, const char *string)
 {
 	return arena_copy(arena, string, strlen(string));
+}
+
+void arena_absorb(struct arena *arena, struct arena *other)
+{
+	while (other->blocks) {
+		struct arena_block *block = other->blocks;
+
+		other->blocks = block->next;
+		block->next = arena->blocks;
+		arena->blocks = block;
+	}
+	*other = (struct arena){};
 }
 
 void arena_free(struct arena *arena)

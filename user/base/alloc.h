@@ -27,6 +27,9 @@ void on_out_of_memory(void (*handler)(void));
 /* For a program that will build large tables. Call it once, before there are threads. */
 void heap_keep_freed_memory(void);
 
+/* Has the kernel provide these pages now, so that another thread need not wait for each. */
+void memory_populate(void *memory, size_t size);
+
 /* Many small objects that die together. A zeroed arena is ready for use. */
 struct arena {
 	struct arena_block *blocks;
@@ -40,6 +43,8 @@ __allocates void *arena_alloc(struct arena *arena, size_t size);
 /* Copies @size bytes and adds a NUL. */
 __allocates void *arena_copy(struct arena *arena, const void *data, size_t size);
 __allocates char *arena_strdup(struct arena *arena, const char *string);
+/* Takes over the objects of @other, and leaves that empty. */
+void arena_absorb(struct arena *arena, struct arena *other);
 void arena_free(struct arena *arena);
 
 #endif

@@ -96,6 +96,8 @@ static inline u64 cursor_varint(struct cursor *c)
 {
 	u64 value = 0;
 
+	if (likely(cursor_left(c) && c->data[c->at] < 0x80))
+		return c->data[c->at++];
 	for (unsigned int shift = 0; shift < 64; shift += 7) {
 		u8 byte = cursor_u8(c);
 
@@ -105,6 +107,31 @@ static inline u64 cursor_varint(struct cursor *c)
 	}
 	c->failed = true;
 	return 0;
+}
+
+/* Signed LEB128. */
+static inline s64 cursor_signed_varint(struct cursor *c)
+{
+	size_t start = c->at;
+	u64 value = cursor_varint(c);
+	unsigned int unused = 64 - min_t(size_t, 7 * (c->at - start), 64);
+
+	return c->failed ? 0 : (s64)(value << unused) >> unused;
+}
+
+/* Steps over @size bytes, and returns a cursor over those alone. */
+static inline struct cursor cursor_part(struct cursor *c, u64 size)
+{
+	const u8 *data = cursor_bytes(c, size);
+
+	return (struct cursor){ data, data ? size : 0, 0, c->swapped, !data };
+}
+
+/* A copy of @c that has stepped over @offset more bytes. */
+static inline struct cursor cursor_ahead(struct cursor c, u64 offset)
+{
+	cursor_bytes(&c, offset);
+	return c;
 }
 
 /* A string that ends in NUL. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Decoding gzip, xz and zstd, each by its library. */
+/* Decoding gzip, xz, zstd and zlib, each by its library. */
 #ifndef PERFX_BASE_DECOMPRESS_H
 #define PERFX_BASE_DECOMPRESS_H
 
@@ -12,6 +12,7 @@ enum codec {
 	CODEC_GZIP,
 	CODEC_XZ,
 	CODEC_ZSTD,
+	CODEC_ZLIB, /* as in ELF sections; it has no magic */
 };
 
 /* A step moves both pointers on, and lowers both counts. */

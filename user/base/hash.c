@@ -136,15 +136,12 @@ u32 intern(struct interner *set, const void *key, size_t len)
 	return intern_hashed(set, hash_bytes(key, len), key, len);
 }
 
-void intern_batch(struct interner *set, const struct interned *keys, size_t count, u32 *ids)
+void intern_batch(struct interner *set, const struct interned *keys, const u32 *hashes,
+		  size_t count, u32 *ids)
 {
-	u32 hashes[LOOKUP_BATCH];
-
 	index_make_room(&set->index, set->items.n);
-	for (size_t i = 0; i < count; i++) {
-		hashes[i] = hash_bytes(keys[i].key, keys[i].len);
+	for (size_t i = 0; i < count; i++)
 		__builtin_prefetch(index_first(&set->index, hashes[i]));
-	}
 	for (size_t i = 0; i < count; i++) {
 		ids[i] = index_guess(&set->index, hashes[i]);
 		if (ids[i] != NOT_INTERNED)

@@ -108,8 +108,9 @@ struct interner {
 
 /* The key is new if the result equals what ->items.n was before the call. */
 u32 intern(struct interner *set, const void *key, size_t len);
-/* As intern() on each in turn, but the cache misses of up to LOOKUP_BATCH keys overlap. */
-void intern_batch(struct interner *set, const struct interned *keys, size_t count, u32 *ids);
+/* As intern() on up to LOOKUP_BATCH keys, given their hash_bytes(). The cache misses overlap. */
+void intern_batch(struct interner *set, const struct interned *keys, const u32 *hashes,
+		  size_t count, u32 *ids);
 u32 intern_find(const struct interner *set, const void *key, size_t len);
 /* Returns the set's copy, so that equal strings have equal addresses. */
 const char *intern_string(struct interner *set, const char *string);

@@ -7,36 +7,48 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/cpus.h"
+#include "base/lock.h"
 
-#define POLL_NS 300000
+#define POLL_NS	   300000
+#define SMALL_POOL 4
+
+struct queue {
+	struct task *head, **tail;
+};
 
 struct pool {
 	pthread_mutex_t lock; /* guards the rest, and the state of every task */
-	pthread_cond_t queued, finished;
-	struct task *head, **tail;
+	pthread_cond_t queued; /* for idle workers */
+	pthread_cond_t changed; /* for those who wait for a task */
+	struct queue queues[RANKS];
 	pthread_t workers[POOL_MAX_THREADS];
 	cpu_set_t cpus; /* those that we may use; empty if unknown */
 	unsigned int threads, started;
-	bool closing;
+	int spare; /* workers without a task, less the tasks in the queues */
+	bool is_small, polls, closing;
 	atomic_uint changes; /* counts the signals to both conditions; read without the lock */
 };
 
-/* How many tasks this thread is inside. */
-static __thread unsigned int task_depth;
+/* The lowest of the tasks that this thread is inside. */
+static __thread enum task_rank own_rank = RANKS;
 
 /*
  * Waits for @condition, or any other change. Most waits are shorter than a CPU takes to go idle and
- * be woken, above all a virtual one, so it polls first.
+ * be woken, above all a virtual one, so a small pool polls first.
  */
 static void await(struct pool *pool, pthread_cond_t *condition)
 {
 	const unsigned int seen = pool->changes;
-	const u64 deadline = clock_ns(CLOCK_MONOTONIC) + POLL_NS;
 
-	pthread_mutex_unlock(&pool->lock);
-	while (pool->changes == seen && clock_ns(CLOCK_MONOTONIC) < deadline)
-		sched_yield();
-	pthread_mutex_lock(&pool->lock);
+	if (pool->polls) {
+		const u64 deadline = clock_ns(CLOCK_MONOTONIC) + POLL_NS;
+
+		pthread_mutex_unlock(&pool->lock);
+		while (pool->changes == seen && clock_ns(CLOCK_MONOTONIC) < deadline)
+			sched_yield();
+		lock_briefly(&pool->lock);
+	}
 	if (pool->changes == seen)
 		pthread_cond_wait(condition, &pool->lock);
 }
@@ -47,35 +59,53 @@ static void unqueue(struct pool *pool, struct task *task)
 	if (task->next)
 		task->next->link = task->link;
 	else
-		pool->tail = task->link;
+		pool->queues[task->rank].tail = task->link;
 	task->state = TASK_IDLE;
+	pool->spare++;
+}
+
+/* Lower ranks come first, since the higher ones may be waiting for them. */
+static struct task *next_task(const struct pool *pool)
+{
+	for (enum task_rank rank = 0; rank < own_rank; rank++) {
+		if (pool->queues[rank].head)
+			return pool->queues[rank].head;
+	}
+	return NULL;
 }
 
 /* Called with the lock held, which it drops meanwhile. */
 static void run_queued(struct pool *pool, struct task *task)
 {
+	const enum task_rank outer = own_rank;
+
 	unqueue(pool, task);
 	task->state = TASK_RUNNING;
 	pthread_mutex_unlock(&pool->lock);
-	task_depth++;
+	own_rank = min(outer, task->rank);
 	task->run(task);
-	task_depth--;
-	pthread_mutex_lock(&pool->lock);
+	own_rank = outer;
+	lock_briefly(&pool->lock);
 	task->state = TASK_IDLE;
 	pool->changes++;
-	pthread_cond_broadcast(&pool->finished);
+	pthread_cond_broadcast(&pool->changed);
 }
 
 static void *work(void *context)
 {
 	struct pool *pool = context;
 
-	pthread_mutex_lock(&pool->lock);
+	lock_briefly(&pool->lock);
 	while (!pool->closing) {
-		if (pool->head)
-			run_queued(pool, pool->head);
-		else
+		struct task *task = next_task(pool);
+
+		if (!task) {
 			await(pool, &pool->queued);
+			continue;
+		}
+		pool->spare--;
+		run_queued(pool, task);
+		pool->spare++;
 	}
 	pthread_mutex_unlock(&pool->lock);
 	return NULL;
@@ -87,13 +117,14 @@ struct pool *pool_new(unsigned int threads)
 
 	if (sched_getaffinity(0, sizeof(pool->cpus), &pool->cpus))
 		CPU_ZERO(&pool->cpus);
-	if (!threads)
-		threads = CPU_COUNT(&pool->cpus) ?: 1;
-	pool->threads = min_t(unsigned int, threads, POOL_MAX_THREADS);
-	pool->tail = &pool->head;
+	pool->threads = min_t(unsigned int, threads ?: usable_cpus(), POOL_MAX_THREADS);
+	pool->is_small = pool->threads <= SMALL_POOL;
+	pool->polls = pool->is_small && (int)pool->threads <= CPU_COUNT(&pool->cpus);
+	for (enum task_rank rank = 0; rank < RANKS; rank++)
+		pool->queues[rank].tail = &pool->queues[rank].head;
 	pthread_mutex_init(&pool->lock, NULL);
 	pthread_cond_init(&pool->queued, NULL);
-	pthread_cond_init(&pool->finished, NULL);
+	pthread_cond_init(&pool->changed, NULL);
 	return pool;
 }
 
@@ -101,7 +132,7 @@ void pool_free(struct pool *pool)
 {
 	if (!pool)
 		return;
-	pthread_mutex_lock(&pool->lock);
+	lock_briefly(&pool->lock);
 	pool->closing = true;
 	pool->changes++;
 	pthread_cond_broadcast(&pool->queued);
@@ -116,10 +147,7 @@ unsigned int pool_threads(const struct pool *pool)
 	return pool->threads;
 }
 
-/*
- * The scheduler may leave a new thread on its creator's CPU for much of a short run, so move it
- * off. If no thread can be had, the waiter does the work.
- */
+/* The scheduler may leave a new thread on its creator's CPU for much of a short run, so move it. */
 static void start_worker(struct pool *pool)
 {
 	pthread_t *worker = &pool->workers[pool->started];
@@ -128,53 +156,84 @@ static void start_worker(struct pool *pool)
 	if (pthread_create(worker, NULL, work, pool))
 		return;
 	pool->started++;
+	pool->spare++;
 	CPU_CLR(sched_getcpu(), &others);
 	if (!pthread_setaffinity_np(*worker, sizeof(others), &others))
 		pthread_setaffinity_np(*worker, sizeof(pool->cpus), &pool->cpus);
 }
 
-static void enqueue(struct pool *pool, struct task *task, void (*run)(struct task *task))
+/* If no worker can be had, the creator does the work in any pool. */
+static bool may_run_tasks(const struct pool *pool)
 {
-	*task = (struct task){ .run = run, .link = pool->tail, .state = TASK_QUEUED };
-	*pool->tail = task;
-	pool->tail = &task->next;
+	return own_rank < RANKS || pool->is_small || !pool->started;
+}
+
+static void enqueue(struct pool *pool, struct task *task, enum task_rank rank,
+		    void (*run)(struct task *task))
+{
+	struct queue *queue = &pool->queues[rank];
+
+	*task = (struct task){
+		.run = run, .link = queue->tail, .rank = rank, .state = TASK_QUEUED
+	};
+	*queue->tail = task;
+	queue->tail = &task->next;
+	pool->spare--;
 }
 
 static void call_worker(struct pool *pool)
 {
-	if (pool->started + 1 < pool->threads)
+	if (pool->spare < 0 && pool->started + pool->is_small < pool->threads)
 		start_worker(pool);
 	pool->changes++;
 	pthread_cond_signal(&pool->queued);
+	if (pool->spare < 0 && pool->is_small)
+		pthread_cond_broadcast(&pool->changed);
 }
 
-void pool_submit(struct pool *pool, struct task *task, void (*run)(struct task *task))
+void pool_submit(struct pool *pool, struct task *task, enum task_rank rank,
+		 void (*run)(struct task *task))
 {
-	pthread_mutex_lock(&pool->lock);
-	enqueue(pool, task, run);
+	lock_briefly(&pool->lock);
+	enqueue(pool, task, rank, run);
 	call_worker(pool);
 	pthread_mutex_unlock(&pool->lock);
 }
 
+bool pool_is_done(struct pool *pool, const struct task *task)
+{
+	bool done;
+
+	lock_briefly(&pool->lock);
+	done = task->state == TASK_IDLE;
+	pthread_mutex_unlock(&pool->lock);
+	return done;
+}
+
+static void wait_locked(struct pool *pool, struct task *task)
+{
+	while (task->state != TASK_IDLE) {
+		struct task *next = task->state == TASK_QUEUED ? task : next_task(pool);
+
+		if (next && may_run_tasks(pool))
+			run_queued(pool, next);
+		else
+			await(pool, &pool->changed);
+	}
+}
+
 void pool_wait(struct pool *pool, struct task *task)
 {
-	pthread_mutex_lock(&pool->lock);
-	while (task->state != TASK_IDLE) {
-		if (task->state == TASK_QUEUED)
-			run_queued(pool, task);
-		else if (pool->head && !task_depth)
-			run_queued(pool, pool->head);
-		else
-			await(pool, &pool->finished);
-	}
+	lock_briefly(&pool->lock);
+	wait_locked(pool, task);
 	pthread_mutex_unlock(&pool->lock);
 }
 
 void pool_start_once(struct pool *pool, struct task *task, void (*run)(struct task *task))
 {
-	pthread_mutex_lock(&pool->lock);
+	lock_briefly(&pool->lock);
 	if (!task->run) {
-		enqueue(pool, task, run);
+		enqueue(pool, task, RANK_ONCE, run);
 		call_worker(pool);
 	}
 	pthread_mutex_unlock(&pool->lock);
@@ -184,9 +243,9 @@ bool pool_try_once(struct pool *pool, struct task *task, void (*run)(struct task
 {
 	bool done;
 
-	pthread_mutex_lock(&pool->lock);
+	lock_briefly(&pool->lock);
 	if (!task->run)
-		enqueue(pool, task, run);
+		enqueue(pool, task, RANK_ONCE, run);
 	if (task->state == TASK_QUEUED)
 		run_queued(pool, task);
 	done = task->state == TASK_IDLE;
@@ -202,11 +261,11 @@ void pool_finish_once(struct pool *pool, struct task *task, void (*run)(struct t
 
 void pool_cancel(struct pool *pool, struct task *task)
 {
-	pthread_mutex_lock(&pool->lock);
+	lock_briefly(&pool->lock);
 	if (task->state == TASK_QUEUED)
 		unqueue(pool, task);
 	while (task->state != TASK_IDLE)
-		await(pool, &pool->finished);
+		await(pool, &pool->changed);
 	pthread_mutex_unlock(&pool->lock);
 }
 
@@ -238,15 +297,24 @@ static void run_share(struct task *task)
 void pool_for(struct pool *pool, size_t count, void (*run)(size_t index, void *context),
 	      void *context)
 {
+	const enum task_rank rank = own_rank == RANKS ? RANK_BATCH : RANK_LEAF;
 	struct loop loop = { .run = run, .context = context, .count = count };
 	size_t threads = min_t(size_t, pool->threads, count);
-	struct loop_share shares[POOL_MAX_THREADS];
+	struct loop_share *shares;
 
-	for (size_t i = 1; i < threads; i++) {
-		shares[i].loop = &loop;
-		pool_submit(pool, &shares[i].task, run_share);
+	if (threads <= 1) {
+		run_loop(&loop);
+		return;
 	}
-	run_loop(&loop);
-	for (size_t i = 1; i < threads; i++)
-		pool_cancel(pool, &shares[i].task);
+	shares = xcalloc(threads, sizeof(*shares));
+	lock_briefly(&pool->lock);
+	for (size_t i = 0; i < threads; i++) {
+		shares[i].loop = &loop;
+		enqueue(pool, &shares[i].task, rank, run_share);
+		call_worker(pool);
+	}
+	for (size_t i = 0; i < threads; i++)
+		wait_locked(pool, &shares[i].task);
+	pthread_mutex_unlock(&pool->lock);
+	free(shares);
 }

@@ -89,17 +89,14 @@ static void render(struct sink *sink)
 	sink->text = shown;
 }
 
-void sink_begin(struct sink *sink)
-{
-	if (sink->before_output)
-		sink->before_output();
-	sink->before_output = NULL;
-}
-
 bool sink_flush(struct sink *sink)
 {
+	if (sink->holds)
+		return sink->text.n < sink->holds;
 	if (sink->text.n && !sink->errnum) {
-		sink_begin(sink);
+		if (sink->before_output)
+			sink->before_output();
+		sink->before_output = NULL;
 		if (sink->terminal || sink->colour)
 			render(sink);
 		if (write_all(sink->fd, sink->text.v, sink->text.n))

@@ -13,6 +13,7 @@ struct sink {
 	int errnum; /* why writing failed (EPIPE: the reader left); later output is dropped */
 	bool terminal; /* control characters other than newline and tab are escaped */
 	bool colour;
+	size_t holds; /* if set, nothing is written, and the sink takes no more than this */
 	void (*before_output)(void); /* if set, called once */
 };
 
@@ -24,8 +25,6 @@ enum colour {
 	COLOUR_ON_RED,
 };
 
-/* For a caller that writes through a copy of the sink. */
-void sink_begin(struct sink *sink);
 /* Both return false once there is no point in producing more. */
 bool sink_flush(struct sink *sink);
 

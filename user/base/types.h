@@ -30,6 +30,7 @@ typedef __s64 s64;
 #define ARRAY_SIZE(array)		(sizeof(array) / sizeof(*(array)))
 #define BIT_ULL(n)			(1ULL << (n))
 #define ALIGN(x, to)			(((x) + ((to)-1)) & ~((typeof(x))(to)-1))
+#define DIV_ROUND_UP(x, by)		(((x) + (by)-1) / (by))
 #define container_of(ptr, type, member) ((type *)((char *)(ptr)-offsetof(type, member)))
 
 #define CACHE_LINE 64
@@ -60,6 +61,18 @@ typedef __s64 s64;
 	} while (0)
 /* -1, 0 or 1, for comparison functions. */
 #define compare(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* A function that may be NULL, with its argument. */
+struct hook {
+	void (*call)(void *context);
+	void *context;
+};
+
+static inline void hook_call(struct hook hook)
+{
+	if (hook.call)
+		hook.call(hook.context);
+}
 
 static inline u16 load_u16(const void *at)
 {

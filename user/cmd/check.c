@@ -6,6 +6,7 @@
 #include "cmd/commands.h"
 #include "cmd/input.h"
 #include "cmd/message.h"
+#include "cmd/progress.h"
 #include "diagnose/check.h"
 
 static int report(struct recording *rec, bool strict)

@@ -12,7 +12,7 @@
 #include "cmd/message.h"
 #include "cmd/signals.h"
 
-#define STACK_RESERVE (1 << 20) /* libdw reads a table of lines on the stack */
+#define STACK_RESERVE (1 << 20) /* demangling and deep call trees recurse */
 
 const struct command reader_commands[] = {
 	{ "report", cmd_report, "where the samples fell" },

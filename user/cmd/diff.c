@@ -163,7 +163,7 @@ static int read_side(struct diff_command *cmd, struct side *side, size_t index,
 
 	side->input = cmd->common;
 	side->input.options.path = cmd->options.paths[index];
-	side->input.options.exited = EXITED_KEPT;
+	side->input.options.exited = EXITED_SET_ASIDE;
 	side->input.quiet = cmd->view.quiet;
 	side->input.no_pager = index;
 	status = input_open(&side->input);

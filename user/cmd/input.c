@@ -7,6 +7,7 @@
 
 #include "cmd/faults.h"
 #include "cmd/message.h"
+#include "cmd/progress.h"
 #include "cmd/settings.h"
 #include "format/features.h"
 #include "format/origin.h"
@@ -110,6 +111,8 @@ int input_open(struct input *input)
 
 	if (input->off_cpu && input->options.filters.fields.n)
 		usage_error("--filter cannot be used with --off-cpu, whose waits have no fields");
+	if (input->off_cpu && input->options.exited == EXITED_SET_ASIDE)
+		input->options.exited = EXITED_KEPT;
 	input->options.path = input_path(input);
 	input->options.threads = thread_count();
 	input->options.symbols.cache = setting_text("buildid.dir");
@@ -118,8 +121,7 @@ int input_open(struct input *input)
 		stream_close(stream);
 		return EXIT_UNUSABLE;
 	}
-	stream->rec.before_wait = flush_output;
-	stream->rec.wait_context = &input->out;
+	stream->rec.before_wait = (struct hook){ flush_output, &input->out };
 	input->out.fd = STDOUT_FILENO;
 	input->out.terminal = isatty(STDOUT_FILENO);
 	input->out.colour = input->colour == COLOUR_AUTO ? terminal_has_colour() :

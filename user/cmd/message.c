@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "base/sink.h"
 #include "cmd/options.h"
-#include "cmd/terminal.h"
+#include "cmd/progress.h"
 
 #define UNNAMED_PERCENT_NOTICED 5
 
@@ -31,9 +31,10 @@ static __printf(2, 0) void print_line(const char *mark, const char *format, va_l
 	if (len < 0)
 		return;
 	text_escape_controls(&line, raw, len);
-	progress_clear();
+	progress_pause();
 	fprintf(own_file ?: stderr, "%s: %s%s\n", program_invocation_short_name, mark,
 		text_string(&line));
+	progress_resume();
 	text_free(&line);
 	free(raw);
 }

@@ -2,6 +2,7 @@
 #include "cmd/path-input.h"
 
 #include "cmd/message.h"
+#include "cmd/progress.h"
 
 /* A record has room for fewer calls than this. */
 #define WHOLE_STACK 8192
@@ -39,12 +40,12 @@ static void notice_unnamed(const struct paths *paths)
 	u64 samples = 0, unnamed = 0;
 
 	vec_for_each(row, &paths->tally.rows) {
-		struct location at = tally_location(row);
+		struct location at = tally_location(*row);
 
-		if (row->key.event != paths->event->index)
+		if ((*row)->key.event != paths->event->index)
 			continue;
-		samples += row->count;
-		unnamed += describe(symbols, &at, 0).symbol ? 0 : row->count;
+		samples += (*row)->count;
+		unnamed += describe(symbols, &at, 0).symbol ? 0 : (*row)->count;
 	}
 	message_unnamed(unnamed, samples);
 }
@@ -58,7 +59,7 @@ int path_input_open(struct path_input *in)
 	in->options.off_cpu = in->input.off_cpu;
 	if (in->options.off_cpu && in->options.event)
 		usage_error("--off-cpu finds its events itself; leave out -e");
-	in->input.options.exited = EXITED_KEPT;
+	in->input.options.exited = EXITED_SET_ASIDE;
 	in->input.no_pager = true;
 	status = input_open(&in->input);
 	if (status)

@@ -7,6 +7,7 @@
 #include "cmd/faults.h"
 #include "cmd/input.h"
 #include "cmd/message.h"
+#include "cmd/progress.h"
 #include "cmd/result-file.h"
 #include "diagnose/repair.h"
 
@@ -18,6 +19,7 @@ static int run(struct recording *rec, const char *path, struct result_file *file
 	if (!recording_open(rec, path, &err) && !result_open(file, &err)) {
 		progress_start(rec);
 		repair_recording(rec, file->sink.fd, file->name, &result, &err);
+		progress_stop();
 	}
 	if (error_is_set(&err))
 		message_error(NULL, &err);

@@ -237,12 +237,20 @@ static void report(struct report_command *cmd, struct error *err)
 		report_histogram(cmd, err);
 }
 
+/* Only a plain table needs no threads but those of its rows. */
+static enum exited exited_for(const struct report_command *cmd)
+{
+	if (cmd->mmaps)
+		return EXITED_KEPT_WITH_MAPS;
+	return cmd->tasks || cmd->threads || cmd->dump ? EXITED_KEPT : EXITED_SET_ASIDE;
+}
+
 int report_run(struct report_command *cmd)
 {
 	struct error err = {};
 	int status;
 
-	cmd->input.options.exited = cmd->mmaps ? EXITED_KEPT_WITH_MAPS : EXITED_KEPT;
+	cmd->input.options.exited = exited_for(cmd);
 	status = input_open(&cmd->input);
 	if (status)
 		return status;

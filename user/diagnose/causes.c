@@ -182,7 +182,7 @@ const char *describe_gap(const struct debug_gap *gap, struct text *cause)
 		return "put the .dwo files back or beside the program, or pack them into PROGRAM.dwp";
 	if (gap->kind == GAP_SHARED_MISSING)
 		return "install the debug package that has it, or set DEBUGINFOD_URLS";
-	return "install or copy that file again; if it is whole, build with -gdwarf-4, or use a newer libdw";
+	return "install or copy that file again; if it is whole, build with -gdwarf-5";
 }
 
 const char *describe_cause(struct symbols *symbols, const struct dso *dso, struct text *cause)

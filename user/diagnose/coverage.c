@@ -206,7 +206,7 @@ int coverage_read(struct coverage *coverage, struct error *err)
 	stream_run(coverage->stream, &consumer);
 	tally_settle(&job.tally);
 	vec_for_each(row, &job.tally.rows)
-		judge_row(coverage, &job.tally, row);
+		judge_row(coverage, &job.tally, *row);
 	tally_free(&job.tally);
 	return require_event(&coverage->stream->rec, coverage->event, err);
 }

@@ -297,7 +297,9 @@ static void place_json(struct text *out, struct cell cell)
 #define EACH_KEY(what, width) WEIGHT_KEY(what, width), .text = text_number_on_left
 #define SUM_KEY(what, width)  WEIGHT_KEY(what, width), .text = sum_text, .json = sum_json
 
-const struct field weights_key = { .kind = FIELD_NUMBER, .of_sample = weights_of_sample };
+const struct field weights_key = { .kind = FIELD_NUMBER,
+				   .of_sample = weights_of_sample,
+				   .fits_lanes = true };
 
 const struct field detail_keys[] = {
 	{

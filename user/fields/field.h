@@ -108,6 +108,7 @@ struct field {
 	size_t (*measure)(struct cell cell);
 	void (*text)(struct text *out, struct cell cell, int width);
 	void (*json)(struct text *out, struct cell cell);
+	bool fits_lanes; /* ->of_sample changes nothing, and keeps the rules of struct lane_ops */
 	int least_width;
 	const char *absent; /* the text for a NULL name */
 	bool descending, title_on_right;

@@ -45,7 +45,7 @@ static union value comm_of_sample(struct extractor *with __maybe_unused,
 				  const struct field *field __maybe_unused,
 				  const struct sample *sample)
 {
-	if (likely(sample->thread->named))
+	if (likely(sample->comm != sample->thread->placeholder))
 		return (union value){ .name = sample->comm };
 	return (union value){ .word = (uintptr_t)sample->thread | UNNAMED_THREAD };
 }
@@ -175,6 +175,7 @@ const struct field sample_keys[] = {
 		.kind = FIELD_NUMBER,
 		.filter = FILTERED_THREAD,
 		.of_sample = tid_of_sample,
+		.fits_lanes = true,
 		.measure = pid_measure,
 		.text = pid_text,
 		.json = pid_json,
@@ -185,6 +186,7 @@ const struct field sample_keys[] = {
 		.help = "the name of the thread",
 		.filter = FILTERED_THREAD,
 		.of_sample = comm_of_sample,
+		.fits_lanes = true,
 		.of_hit = comm_of_hit,
 		.measure = comm_measure,
 	},
@@ -216,6 +218,7 @@ const struct field sample_keys[] = {
 		.help = "the CPU that took the sample",
 		.kind = FIELD_NUMBER,
 		.of_sample = cpu_of_sample,
+		.fits_lanes = true,
 		.text = cpu_text,
 	},
 	{
@@ -258,6 +261,7 @@ const struct field sample_keys[] = {
 		.kind = FIELD_NUMBER,
 		.needs = NEEDS_ONE_RECORDING,
 		.of_sample = time_of_sample,
+		.fits_lanes = true,
 		.order = compare_words,
 		.measure = time_measure,
 		.text = time_text,

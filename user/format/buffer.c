@@ -53,6 +53,8 @@ static void move_to_new_chunk(struct buffer *buffer)
 
 bool buffer_refill(struct buffer *buffer, size_t size)
 {
+	if (buffer->move_on && buffer->move_on(buffer) && buffer_ready(buffer) >= size)
+		return true;
 	if (!buffer->chunk || size > (size_t)(buffer->chunk->data + CHUNK_SIZE - buffer->at))
 		move_to_new_chunk(buffer);
 	while (buffer_ready(buffer) < size) {

@@ -39,6 +39,8 @@ static inline struct chunk *chunk_get(struct chunk *chunk)
 struct buffer {
 	/* Supplies up to @size bytes: 0 when it has none, -1 with errno set when it fails. */
 	ssize_t (*fill)(struct buffer *buffer, void *to, size_t size);
+	/* If set, it is tried first. It may move what is ready to a chunk that has more after it. */
+	bool (*move_on)(struct buffer *buffer);
 	struct chunks *chunks;
 	struct chunk *chunk;
 	u8 *at, *end;

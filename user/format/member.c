@@ -2,13 +2,28 @@
 #include "format/member.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "format/read-ahead.h"
 #include "format/recording.h"
 #include "format/unpack.h"
 #include "format/unwrap.h"
+
+#define READ_AHEAD_FROM (4 * CHUNK_SIZE)
+
+static void count_read(struct member *member, size_t size)
+{
+	struct recording *rec = member->rec;
+
+	member->position += size;
+	rec->bytes_read += size;
+	rec->expansion.stored += member->is_copy ? 0 : size;
+	if (rec->after_read)
+		rec->after_read(rec);
+}
 
 static ssize_t read_member(struct member *member, void *to, size_t size)
 {
@@ -19,18 +34,45 @@ static ssize_t read_member(struct member *member, void *to, size_t size)
 	if (member->seekable) {
 		got = pread(member->fd, to, size, (off_t)member->position);
 	} else {
-		if (rec->before_wait)
-			rec->before_wait(rec->wait_context);
+		struct pollfd input = { .fd = member->fd, .events = POLLIN };
+
+		if (poll(&input, 1, 0) != 1)
+			hook_call(rec->before_wait);
 		got = read(member->fd, to, size);
 	}
-	if (got > 0) {
-		member->position += got;
-		rec->bytes_read += got;
-		rec->expansion.stored += member->is_copy ? 0 : got;
-		if (rec->after_read)
-			rec->after_read(rec);
-	}
+	if (got > 0)
+		count_read(member, got);
 	return got;
+}
+
+static void stop_reading_ahead(struct member *member)
+{
+	read_ahead_free(member->ahead);
+	member->ahead = NULL;
+	member->buffer.move_on = NULL;
+}
+
+static bool take_ahead(struct buffer *buffer)
+{
+	struct member *member = container_of(buffer, struct member, buffer);
+	size_t got =
+		member->unpacker ? 0 : read_ahead_take(member->ahead, buffer, member->position);
+
+	if (got)
+		count_read(member, got);
+	else
+		stop_reading_ahead(member);
+	return got;
+}
+
+void member_read_ahead(struct member *member, struct pool *pool)
+{
+	if (!member->seekable || member->unwrapper || member->ahead ||
+	    member->position + READ_AHEAD_FROM > min(member->end, member->size))
+		return;
+	member->ahead = read_ahead_new(pool, member->buffer.chunks, member->fd, member->position,
+				       min(member->end, member->size));
+	member->buffer.move_on = take_ahead;
 }
 
 static ssize_t fill_plain(struct buffer *buffer, void *to, size_t size)
@@ -102,6 +144,7 @@ bool member_check_source(struct member *member)
 
 static void close_source(struct member *member)
 {
+	stop_reading_ahead(member);
 	unwrapper_free(member->unwrapper);
 	member->unwrapper = NULL;
 	buffer_close(&member->packed);
@@ -164,6 +207,7 @@ int member_make_seekable(struct member *member, struct error *err)
 
 void member_seek(struct member *member, u64 offset, u64 end)
 {
+	stop_reading_ahead(member);
 	buffer_close(&member->buffer);
 	member->buffer.offset = offset;
 	member->buffer.errnum = 0;

@@ -11,6 +11,7 @@
 /* As a member's ->end: wherever the input ends. */
 #define MEMBER_OPEN_END INT64_MAX
 
+struct pool;
 struct recording;
 
 struct member {
@@ -21,6 +22,7 @@ struct member {
 	bool seekable, is_copy;
 	u64 size; /* when it was opened; 0 if it is not seekable */
 	u64 position, end; /* the part of the file still to be read */
+	struct read_ahead *ahead;
 	struct unwrapper *unwrapper; /* fills ->buffer from ->packed */
 	struct buffer packed;
 	struct unpacker *unpacker; /* from the first COMPRESSED record on */
@@ -40,6 +42,8 @@ void member_unwrap(struct member *member);
 int member_make_seekable(struct member *member, struct error *err);
 /* Goes on with the temporary file @fd, of @size bytes, which it takes over. */
 void member_replace(struct member *member, int fd, u64 size);
+/* Has @pool do the reading from here on, where that is possible and pays. */
+void member_read_ahead(struct member *member, struct pool *pool);
 /* Restarts the buffer of a seekable member. */
 void member_seek(struct member *member, u64 offset, u64 end);
 /* Replaces the contents of @into. Returns false if the section is not wholly in the file. */

@@ -220,8 +220,12 @@ static bool take_other(struct member *member, struct stored_record *record)
 {
 	struct recording *rec = member->rec;
 	u32 type = record->header->type;
-	enum dialect dialect = type >= RECORD_TOOL_START ? dialect_take(rec, record) : DIALECT_NONE;
+	enum dialect dialect;
 
+	if (type >= RECORD_TOOL_START && type != RECORD_FINISHED_ROUND &&
+	    !record_type_compressed(type))
+		hook_call(rec->before_change);
+	dialect = type >= RECORD_TOOL_START ? dialect_take(rec, record) : DIALECT_NONE;
 	if (dialect == DIALECT_TRACING_DATA)
 		announce_tracing_data(rec, record);
 	if (dialect != DIALECT_NONE)
@@ -291,6 +295,9 @@ void recording_fail_errno(struct recording *rec, const char *what)
 /* Gives back memory that naming the samples can use. */
 static bool end_reading(struct recording *rec)
 {
+	rec->has_ended = true;
+	if (rec->after_read)
+		rec->after_read(rec);
 	vec_for_each(member, &rec->members) {
 		if ((*member)->unpacker)
 			unpacker_stop_ahead((*member)->unpacker);

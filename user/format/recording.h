@@ -57,14 +57,16 @@ struct recording {
 	u64 unknown_records;
 	u32 first_unknown_type;
 	u64 bytes_read;
+	bool has_ended;
 	struct faults faults; /* what is intact is still read */
 	struct error failure; /* why the records cannot be decoded at all; reading has ended */
 	u64 skipped_records; /* damaged ones */
 
 	/* Called before each read that may wait, so that output need not. */
-	void (*before_wait)(void *context);
-	void *wait_context;
-	/* If set, called whenever ->bytes_read has grown. */
+	struct hook before_wait;
+	/* Called before a record may change the events or the features, and when chunks run short. */
+	struct hook before_change;
+	/* If set, called whenever ->bytes_read has grown, and once ->has_ended. */
 	void (*after_read)(const struct recording *rec);
 	/* If set, compressed records are unpacked there. It must outlast the recording. */
 	struct pool *pool;

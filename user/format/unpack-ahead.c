@@ -80,7 +80,7 @@ void unpacker_look_ahead(struct unpacker *unpacker, struct pool *pool, int fd, u
 	ahead->packed_size = 0;
 	ahead->payloads.n = 0;
 	ahead->next = 0;
-	pool_submit(pool, &ahead->task, unpack_payloads);
+	pool_submit(pool, &ahead->task, RANK_LEAF, unpack_payloads);
 }
 
 const struct unpacked *unpacker_take_ahead(struct unpacker *unpacker)

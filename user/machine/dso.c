@@ -72,6 +72,7 @@ struct dso *dso_edit(struct dsos *dsos, struct dso *dso)
 
 	if (!old->is_mapped)
 		return old;
+	hook_call(dsos->before_revision);
 	/* Another thread may be setting ->binary, which comes before what is copied. */
 	new = arena_alloc(&dsos->arena, sizeof(*new));
 	memcpy(&new->kind, &old->kind, sizeof(*new) - offsetof(struct dso, kind));

@@ -92,6 +92,7 @@ struct dsos {
 	struct table listed;
 	struct table modules; /* from an interned short name's address */
 	VEC(struct dso *) unsealed; /* revisions that the current record has made */
+	struct hook before_revision; /* that changes what map_dso() gives */
 	struct arena arena;
 };
 

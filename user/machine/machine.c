@@ -13,6 +13,12 @@ void process_put(struct process *process)
 	free(process);
 }
 
+void thread_put(struct thread *thread)
+{
+	if (!--thread->users)
+		free(thread);
+}
+
 static void enter_process(struct thread *thread, struct process *process)
 {
 	thread->process = process;
@@ -37,7 +43,7 @@ static void vacate(struct machine *machine, s32 tid)
 	machine->recent = NULL;
 	leave_process(thread);
 	if (machine->exited == EXITED_FORGOTTEN)
-		free(thread);
+		thread_put(thread);
 	else
 		vec_push(&machine->replaced, thread);
 }
@@ -47,6 +53,7 @@ static struct thread *add_thread(struct machine *machine, s32 pid, s32 tid, stru
 {
 	struct thread *thread = xcalloc(1, sizeof(*thread));
 
+	thread->users = 1;
 	thread->pid = pid;
 	thread->tid = tid;
 	thread->ppid = -1;
@@ -149,6 +156,34 @@ static void linger(struct machine *machine, struct process *process)
 	*slot = process;
 }
 
+/* A process is found through its first thread, so that stays while any other lives. */
+static void note_exit(struct machine *machine, struct thread *thread)
+{
+	const u32 place = machine->exit_count++ % LINGERING_THREADS;
+	const struct thread *oldest;
+
+	vec_extend(&machine->exits, place + 1);
+	oldest = machine_find_thread(machine, machine->exits.v[place]);
+	if (oldest && oldest != thread && oldest->exited && oldest->exit_place == place &&
+	    (oldest->tid != oldest->pid || !oldest->process->living))
+		vacate(machine, oldest->tid);
+	thread->exit_place = place;
+	machine->exits.v[place] = thread->tid;
+}
+
+void machine_sweep(struct machine *machine, const struct table *wanted)
+{
+	size_t kept = 0;
+
+	vec_for_each(thread, &machine->replaced) {
+		if (table_get(wanted, (uintptr_t)*thread))
+			machine->replaced.v[kept++] = *thread;
+		else
+			thread_put(*thread);
+	}
+	machine->replaced.n = kept;
+}
+
 static void end_task(struct machine *machine, s32 tid)
 {
 	struct thread *thread = table_get(&machine->threads, (u32)tid);
@@ -157,8 +192,10 @@ static void end_task(struct machine *machine, s32 tid)
 		vacate(machine, tid);
 	} else if (thread && !thread->exited) {
 		thread->exited = true;
-		if (!--thread->process->living && machine->exited == EXITED_KEPT)
+		if (!--thread->process->living && machine->exited != EXITED_KEPT_WITH_MAPS)
 			linger(machine, thread->process);
+		if (machine->exited == EXITED_SET_ASIDE)
+			note_exit(machine, thread);
 	}
 }
 
@@ -280,6 +317,7 @@ void machine_free(struct machine *machine)
 	table_free(&machine->threads);
 	table_free(&machine->cgroups);
 	vec_free(&machine->replaced);
+	vec_free(&machine->exits);
 	kernel_free(&machine->kernel);
 	dsos_free(&machine->dsos);
 	interner_free(&machine->comms);

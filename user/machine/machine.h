@@ -7,6 +7,7 @@
 
 /* A task is still sampled for a moment after its EXIT record, so this many keep their maps. */
 #define LINGERING_PROCESSES 1024
+#define LINGERING_THREADS   4096 /* and this many their tids, if they are set aside */
 
 /* What the threads of one process share. */
 struct process {
@@ -24,7 +25,9 @@ void process_put(struct process *process);
 
 struct thread {
 	s32 pid, tid, ppid; /* -1 while unknown */
+	u32 users; /* the machine, and samples that are on their way */
 	bool named, exited;
+	u32 exit_place; /* in the machine's ->exits */
 	/*
 	 * Once a thread is named, this is interned: equal names have equal addresses, and last as
 	 * long as the machine. Until then it is ":TID".
@@ -37,9 +40,12 @@ struct thread {
 	char placeholder[16];
 };
 
+void thread_put(struct thread *thread);
+
 /* What becomes of a thread when it exits. */
 enum exited {
 	EXITED_FORGOTTEN,
+	EXITED_SET_ASIDE, /* as the next, but after a while only until machine_sweep() */
 	EXITED_KEPT, /* no struct thread is freed before the machine is, but maps are */
 	EXITED_KEPT_WITH_MAPS,
 };
@@ -48,7 +54,9 @@ struct machine {
 	const struct recording *rec;
 	enum exited exited;
 	struct table threads; /* by tid, as a u32 */
-	VEC(struct thread *) replaced;
+	VEC(struct thread *) replaced; /* that no tid leads to */
+	VEC(s32) exits; /* the tids of the lingering ones */
+	u64 exit_count;
 	struct thread *recent;
 	struct process *lingering[LINGERING_PROCESSES];
 	u64 ended_processes;
@@ -64,6 +72,9 @@ void machine_init(struct machine *machine, const struct recording *rec, enum exi
 void machine_free(struct machine *machine);
 /* Takes in a record other than a sample. Types that change nothing are fine, as are a guest's maps. */
 void machine_apply(struct machine *machine, const struct record *record);
+
+/* Frees the threads that were set aside, but for those whose addresses are keys in @wanted. */
+void machine_sweep(struct machine *machine, const struct table *wanted);
 
 /* NULL if there is none. */
 static inline const struct thread *machine_find_thread(const struct machine *machine, s32 tid)

@@ -244,6 +244,9 @@ static void read_ahead(struct timeline *timeline)
 		enqueue(timeline, record, event, time);
 		if (type == PERF_RECORD_SAMPLE && !timeline->on_read && time >= timeline->last_time)
 			extend_run(timeline, record);
+		/* The order must not depend on how many chunks other threads still hold. */
+		if (unlikely(is_overfull(timeline)))
+			hook_call(timeline->rec->before_change);
 		if (unlikely(is_overfull(timeline))) {
 			release(timeline, UINT64_MAX);
 			return;

@@ -2,20 +2,17 @@
 #include "stream/stream.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 
-/* The map that the last sample of a mode fell in. Most fall in the same. */
-struct recent_map {
-	u64 version; /* of its space */
-	u64 start, size, shift;
-	const struct dso *dso; /* as the map has it */
-};
+#include "machine/mapping.h"
+#include "stream/place.h"
 
 struct run_state {
 	struct stream *stream;
 	const struct consumer *consumer;
 	bool started, filters;
 	bool defers; /* records pass through the stream's ->deferred */
-	struct recent_map recent[PERF_RECORD_MISC_CPUMODE_MASK + 1];
+	struct recent_maps maps;
 	size_t count;
 	struct sample batch[TIMELINE_BATCH];
 };
@@ -42,6 +39,21 @@ static bool find_kernel_symbol(void *stream, u64 address, struct kernel_symbol *
 	return true;
 }
 
+void stream_settle(struct stream *stream)
+{
+	parcels_settle(&stream->parcels);
+}
+
+void stream_leave_lanes(struct stream *stream)
+{
+	parcels_end(&stream->parcels);
+}
+
+static void settle(void *stream)
+{
+	stream_settle(stream);
+}
+
 int stream_open(struct stream *stream, const struct stream_options *options, struct error *err)
 {
 	*stream = (struct stream){ .options = *options };
@@ -57,6 +69,8 @@ int stream_open(struct stream *stream, const struct stream_options *options, str
 	if (options->order == ORDER_OF_TIME)
 		stream->timeline.file_order = false;
 	machine_init(&stream->machine, &stream->rec, options->exited);
+	stream->rec.before_change = (struct hook){ settle, stream };
+	stream->machine.dsos.before_revision = stream->rec.before_change;
 	stream->symbols = symbols_new(&stream->rec, stream->pool, &options->symbols, err);
 	if (!stream->symbols)
 		return -1;
@@ -94,32 +108,6 @@ static unsigned int judge(const struct run_state *run, const struct sample *samp
 	return filter_judge_place(stream->filter, stream->symbols, &at, verdict);
 }
 
-static __always_inline void place_sample(struct recent_map *recent, struct sample *sample)
-{
-	const struct space *space = sample_space(sample, sample->record->cpumode);
-	u64 ip = sample->record->ip;
-
-	if (unlikely((recent->version != space->version) | (ip - recent->start >= recent->size))) {
-		const struct map *map = space_find(space, ip);
-
-		if (unlikely(!map)) {
-			sample->dso = NULL;
-			sample->offset = ip;
-			return;
-		}
-		recent->version = space->version;
-		recent->start = map->start;
-		/* The code of a jitdump may lie over any part of another map. */
-		recent->size = space->generated && map->dso->kind != DSO_JITDUMP ?
-				       0 :
-				       map->end - map->start;
-		recent->shift = map_offset(map, 0);
-		recent->dso = map->dso;
-	}
-	sample->dso = recent->dso->latest;
-	sample->offset = ip + recent->shift;
-}
-
 static void init_guest_sample(struct stream *stream, struct sample *sample,
 			      const struct record *record)
 {
@@ -144,11 +132,56 @@ static __always_inline void add_sample(struct run_state *run, const struct recor
 	else
 		sample_init(sample, machine, machine_thread(machine, record->pid, record->tid),
 			    record);
-	place_sample(&run->recent[record->cpumode], sample);
+	place_sample(&run->maps, sample);
 	sample->number = stream->samples++;
 	if (unlikely(run->filters))
 		sample->verdict = judge(run, sample);
 	run->count += !(sample->verdict & run->consumer->drops);
+}
+
+static __always_inline bool send_sample(struct run_state *run, const struct record *record)
+{
+	struct stream *stream = run->stream;
+	struct machine *machine = &stream->machine;
+	struct thread *thread = machine_thread(machine, record->pid, record->tid);
+	unsigned int verdict = mode_is_guest(record->cpumode) ? FILTERED_GUEST : 0;
+
+	if (unlikely(run->filters)) {
+		sample_init(run->batch, machine, thread, record);
+		verdict |= filter_judge_sample(stream->filter, run->batch);
+	}
+	if (likely(!(verdict & run->consumer->drops)))
+		parcels_add(&stream->parcels, machine, thread, record, stream->samples, verdict);
+	stream->samples++;
+	return !stream->parcels.stopped;
+}
+
+/* Each of these steps makes or changes records, or has more machines, which a parcel cannot hold. */
+static bool has_plain_samples(const struct run_state *run)
+{
+	const struct stream *stream = run->stream;
+
+	return !run->defers && !stream->stage && !stream->tap && !stream->options.stitches &&
+	       !guests_are_wanted(stream->guests.options);
+}
+
+static void choose_lanes(struct run_state *run)
+{
+	const struct consumer *consumer = run->consumer;
+	struct stream *stream = run->stream;
+
+	if (!consumer->lanes || pool_threads(stream->pool) == 1 || !has_plain_samples(run) ||
+	    !consumer->lanes->fit(consumer->context))
+		return;
+	stream->parcels = (struct parcels){
+		.consumer = consumer,
+		.events = &stream->rec.events,
+		.filter =
+			run->filters && (consumer->drops & FILTERED_PLACE) ? stream->filter : NULL,
+		.symbols = stream->symbols,
+		.pool = stream->pool,
+	};
+	parcels_start(&stream->parcels);
 }
 
 /* Learning a thread's pid moves it to another process, so those in the batch go first. */
@@ -175,6 +208,12 @@ static __always_inline bool take_sample(struct run_state *run, struct record *re
 		run->started = true;
 		if (!fit_filter(stream) || (consumer->start && !consumer->start(consumer->context)))
 			return false;
+		choose_lanes(run);
+	}
+	if (stream->parcels.filling) {
+		if (likely(!record->tail.read.words))
+			return send_sample(run, record);
+		stream_settle(stream);
 	}
 	if (unlikely(consumer->sees_sample_records) &&
 	    (!flush_batch(run) || !consumer->before(consumer->context, record)))
@@ -224,11 +263,24 @@ static bool joins_callchains(const struct stream *stream, const struct consumer 
 	return !consumer->sees_sample_records && stream->rec.events.defer_callchains;
 }
 
+/* If the header lists a binary, that is likely to have samples. */
+static void guess_binary(struct stream *stream, const struct perf_event_header *header)
+{
+	const struct mapping mapping = mapping_of(header);
+	const struct thread *thread = machine_find_thread(&stream->machine, (s32)mapping.tid);
+	const struct map *map = space_find(&thread->process->space, mapping.map.start);
+
+	if (map && (map->prot & PROT_EXEC) && map_dso(map)->build_id_in_header)
+		symbols_guess(stream->symbols, map_dso(map));
+}
+
 static void apply_side_band(struct stream *stream, const struct record *record)
 {
 	bool is_map = record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2;
 
 	machine_apply(&stream->machine, record);
+	if (is_map && record->cpumode == PERF_RECORD_MISC_USER && !filter_is_active(stream->filter))
+		guess_binary(stream, record->stored.header);
 	if (is_map && record->cpumode == PERF_RECORD_MISC_GUEST_KERNEL &&
 	    guests_are_wanted(stream->guests.options))
 		guests_add_map(&stream->guests, record);
@@ -331,6 +383,8 @@ void stream_run(struct stream *stream, const struct consumer *consumer)
 	struct record *record;
 	bool going = true;
 
+	if (stream->rec.pool && stream->rec.members.n == 1)
+		member_read_ahead(stream->rec.current, stream->pool);
 	stream->deferred.keeps_order = consumer->needs_time_order || stream->stage;
 	while (going && (record = timeline_next(timeline))) {
 		going = unlikely(run.defers) ? take_deferring(&run, record) :
@@ -338,6 +392,8 @@ void stream_run(struct stream *stream, const struct consumer *consumer)
 		if (timeline_batch_ends(timeline) && going)
 			going = flush_batch(&run);
 	}
+	stream_leave_lanes(stream);
+	chunks_free(&stream->rec.chunks);
 	if (going && run.defers)
 		going = take_deferring(&run, NULL);
 	if (going && stream->stage)

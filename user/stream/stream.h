@@ -13,6 +13,7 @@
 #include "stream/generated.h"
 #include "stream/guests.h"
 #include "stream/kernel-names.h"
+#include "stream/parcels.h"
 #include "stream/stitch.h"
 #include "trace/tracepoints.h"
 
@@ -30,30 +31,6 @@ struct stream_options {
 	bool stitches;
 	struct symbol_options symbols;
 	struct filter_options filters;
-};
-
-#define ALL_RECORD_TYPES UINT64_MAX
-
-/* Every function may be NULL, and stops the stream by returning false. */
-struct consumer {
-	void *context;
-	/* Once, before the first sample is filtered. By then a pipe has described its events. */
-	bool (*start)(void *context);
-	/* No side band lies between them. */
-	bool (*samples)(void *context, const struct sample *samples, size_t count);
-	/* Around the applying of each record that is no sample. */
-	bool (*before)(void *context, const struct record *record);
-	bool (*after)(void *context, const struct record *record);
-
-	bool sees_sample_records; /* in ->before, ahead of the samples that each stands for */
-	bool needs_time_order; /* also of samples whose callchains were deferred */
-	unsigned int drops; /* the enum filtered bits of samples that are not to be passed on */
-	u64 ignores; /* a bit for each of the kernel's record types that is not to be applied */
-	enum {
-		KERNEL_FITTED, /* and its symbols are read ahead */
-		KERNEL_FITTED_ON_DEMAND,
-		KERNEL_AS_RECORDED, /* for a consumer that names nothing */
-	} kernel;
 };
 
 /* Makes samples of its own from the records, in place of the recording's. */
@@ -87,6 +64,7 @@ struct stream {
 	struct guests guests;
 	struct deferred deferred;
 	struct stitcher stitcher;
+	struct parcels parcels;
 	u64 samples;
 };
 
@@ -94,6 +72,10 @@ struct stream {
 int stream_open(struct stream *stream, const struct stream_options *options, struct error *err);
 /* Runs until the recording ends or the consumer stops it. Then ->rec.failure may be set. */
 void stream_run(struct stream *stream, const struct consumer *consumer);
+/* Waits until the lanes have finished, and committed, every sample so far. */
+void stream_settle(struct stream *stream);
+/* The same, and from then on all samples go to the consumer's own ->samples. */
+void stream_leave_lanes(struct stream *stream);
 /* Sets ->rec.failure if a limit of this machine has cost any names. Returns whether that is set. */
 bool stream_has_failed(struct stream *stream);
 void stream_close(struct stream *stream);

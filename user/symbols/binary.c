@@ -2,12 +2,16 @@
 #include "symbols/binary.h"
 
 #include "format/file-notes.h"
+#include "symbols/debuginfod.h"
 #include "symbols/elf/symtab.h"
 #include "symbols/go/program.h"
 #include "symbols/jit/jitdump.h"
 #include "symbols/jit/perf-map.h"
 #include "symbols/kernel/kernel.h"
 #include "symbols/unwind/cfi.h"
+
+/* The header may list every binary that was mapped. */
+#define GUESSES_MAX 32
 
 static void read_go(struct binary *binary, const struct image *code)
 {
@@ -105,6 +109,14 @@ void binary_note_shortage(struct binary *binary)
 		binary->symbols->shortage = errnum;
 }
 
+static void start_expected(struct binary *binary)
+{
+	if (binary->symbols->expected & PART_LINES)
+		source_start(binary);
+	if (binary->symbols->expected & PART_FRAMES)
+		cfi_start(binary);
+}
+
 static void load(struct task *task)
 {
 	struct binary *binary = container_of(task, struct binary, load);
@@ -144,6 +156,8 @@ static void load(struct task *task)
 		binary->provenance.origin = ORIGIN_NONE;
 	}
 	binary_note_shortage(binary);
+	if (binary->dso->kind == DSO_USER)
+		start_expected(binary);
 }
 
 static struct binary *binary_new(struct symbols *symbols, const struct dso *dso)
@@ -159,8 +173,6 @@ static struct binary *binary_new(struct symbols *symbols, const struct dso *dso)
 		dso_is_kernel_space(dso) ? options->demangle_kernel : !options->no_demangle;
 	if (dso->kind == DSO_KERNEL)
 		binary->kernel = kernel_symbols_new(binary);
-	pthread_mutex_init(&binary->lock, NULL);
-	pthread_mutex_init(&binary->cfi_lock, NULL);
 	vec_push(&symbols->binaries, binary);
 	return binary;
 }
@@ -224,6 +236,22 @@ void symbols_start_reading(struct symbols *symbols, const struct dso *dso)
 	pool_start_once(symbols->pool, &binary_of(symbols, dso)->load, load);
 }
 
+void symbols_expect(struct symbols *symbols, unsigned int parts)
+{
+	/* A download is not worth a guess, and one thread gains nothing by any. */
+	if (!remote_is_wanted() && pool_threads(symbols->pool) > 1)
+		symbols->expected = parts;
+}
+
+void symbols_guess(struct symbols *symbols, const struct dso *dso)
+{
+	if (symbols->expected && !__atomic_load_n(&dso->binary, __ATOMIC_RELAXED) &&
+	    symbols->guesses < GUESSES_MAX) {
+		symbols->guesses++;
+		symbols_start_reading(symbols, dso);
+	}
+}
+
 bool symbols_at_hand(struct symbols *symbols, const struct dso *dso)
 {
 	struct binary *binary = binary_of(symbols, dso);
@@ -242,5 +270,4 @@ void binary_free(struct binary *binary)
 	text_free(&binary->later_listing);
 	image_close(binary->debugdata);
 	provenance_free(&binary->provenance);
-	arena_free(&binary->arena);
 }

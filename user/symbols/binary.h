@@ -3,7 +3,7 @@
  * The insides of struct symbols, for the files of this folder and those below it.
  *
  * Each part of a binary is read by a task that runs once, on the pool or on whichever thread needs
- * it first. What it leaves is constant, apart from caches, which the locks guard. A task waits only
+ * it first. What it leaves is constant, apart from memos. A task waits only
  * for parts that it is made from, so none waits for itself.
  */
 #ifndef PERFX_SYMBOLS_BINARY_H
@@ -12,6 +12,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "base/memo.h"
 #include "format/origin.h"
 #include "symbols/go/pclntab.h"
 #include "symbols/search.h"
@@ -41,18 +42,17 @@ struct binary {
 	u64 shift; /* a kernel's addresses less those in its vmlinux */
 
 	struct task open_lines;
-	atomic_bool lines_started, lines_open;
+	atomic_bool lines_open;
 	struct image *separate_debug; /* found for its lines alone */
 	struct debug_gap gap; /* why there is none */
 	struct lines *lines; /* NULL without debug data */
 
-	pthread_mutex_t lock; /* guards the use of ->lines, and the next three */
-	struct table source_lines; /* by offset */
-	struct table demangled; /* from the address of a name in DWARF */
-	struct arena arena;
+	struct memo source_lines, inlined_lines; /* by offset */
+	struct memo
+		demangled; /* from the address of a name in DWARF; it holds symbols' names too */
 
-	pthread_mutex_t cfi_lock;
-	struct cfi *cfi;
+	struct task open_frames;
+	struct cfi *_Atomic cfi;
 };
 
 struct symbols {
@@ -64,12 +64,14 @@ struct symbols {
 	struct task find_sample_times; /* only if the header lacks them, and a file needs them */
 	struct sample_times sample_times, found_sample_times;
 	const struct dso *_Atomic kernel; /* the image, whose kallsyms also serves modules */
+	atomic_uint expected; /* enum binary_parts */
 	atomic_int shortage;
 	atomic_bool cannot_unwind; /* it met stack dumps of an architecture that it does not know */
 
 	/* For the stream's thread alone. */
 	VEC(struct dump_file *) dumps;
 	struct table dumps_by_pid;
+	unsigned int guesses;
 
 	pthread_mutex_t lock; /* guards the rest */
 	VEC(struct binary *) binaries;
@@ -98,7 +100,8 @@ void binary_note_shortage(struct binary *binary);
 /* Begins to open the debug data of a loaded binary on the pool. */
 void source_start(struct binary *binary);
 /* The innermost function at @offset, which lies in @symbol if that is not NULL; or NULL. */
-const struct source_line *source_at(struct binary *binary, u64 offset, const struct symbol *symbol);
+const struct source_line *source_at(struct binary *binary, u64 offset, const struct symbol *symbol,
+				    bool inlines);
 /* From an offset to the address that the linker and DWARF know. */
 u64 source_link_address(const struct binary *binary, u64 offset);
 /* The first gap that has cost lines so far, or NULL. */

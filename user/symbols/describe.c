@@ -11,20 +11,17 @@ static const char *demangle_symbol(struct binary *binary, struct symbol *symbol)
 {
 	bool as_stored = symbol->is_plt && binary->symbols->options.no_demangle;
 	char *plain = as_stored ? NULL : demangle(symbol->raw_name), *stub = NULL;
-	const char *name;
+	const char *name, *known = NULL;
 
 	if (symbol->is_plt) {
 		stub = xasprintf("%s@plt", plain ?: symbol->raw_name);
 		stub[strnlen(stub, PLT_NAME_MAX)] = '\0';
 	}
-	pthread_mutex_lock(&binary->lock);
-	name = symbol->shown_name;
-	if (!name) {
-		name = stub || plain ? arena_strdup(&binary->arena, stub ?: plain) :
-				       symbol->raw_name;
-		__atomic_store_n(&symbol->shown_name, name, __ATOMIC_RELEASE);
-	}
-	pthread_mutex_unlock(&binary->lock);
+	name = stub ?: plain;
+	name = name ? memo_copy(&binary->demangled, name, strlen(name)) : symbol->raw_name;
+	if (!__atomic_compare_exchange_n(&symbol->shown_name, &known, name, false, __ATOMIC_ACQ_REL,
+					 __ATOMIC_ACQUIRE))
+		name = known;
 	free(plain);
 	free(stub);
 	return name;
@@ -60,7 +57,7 @@ static struct symbol *symbol_at(const struct binary *binary, const struct locati
 /* The outermost function is the symbol's, by whatever name the debug data knows it. */
 static void name_function(struct frame *frame)
 {
-	const char *outermost = frame->symbol->shown_name;
+	const char *outermost = __atomic_load_n(&frame->symbol->shown_name, __ATOMIC_RELAXED);
 
 	frame->has_outer = frame->source->caller;
 	frame->inlined = frame->has_outer && strcmp(frame->source->function, outermost) != 0;
@@ -95,7 +92,7 @@ struct frame describe(struct symbols *symbols, const struct location *at, unsign
 	if (!symbol)
 		wanted &= ~DESCRIBE_INLINES;
 	if (wanted)
-		frame.source = source_at(binary, at->offset, symbol);
+		frame.source = source_at(binary, at->offset, symbol, wanted & DESCRIBE_INLINES);
 	if ((wanted & DESCRIBE_INLINES) && symbol && frame.source)
 		name_function(&frame);
 	return frame;

@@ -56,26 +56,28 @@ static void fold_loops(struct history *history)
 	}
 }
 
-static void add_end(struct stacks *stacks, const struct sample *sample, u64 ip,
+static void add_end(struct stack_walker *walker, const struct sample *sample, u64 ip,
 		    struct branch_mark mark)
 {
 	const struct marked_location end = { locate_anywhere(sample, ip), mark };
 
-	symbols_prefetch(stacks->symbols, end.at.dso);
-	vec_push(&stacks->scratch, intern(&stacks->locations, &end, sizeof(end)));
+	symbols_prefetch(walker->stacks->symbols, end.at.dso);
+	vec_push(&walker->scratch,
+		 intern_shared(&walker->stacks->locations, &end, sizeof(end))->id);
 }
 
-static void add_step(struct stacks *stacks, const struct sample *sample, const struct step *step)
+static void add_step(struct stack_walker *walker, const struct sample *sample,
+		     const struct step *step)
 {
 	const struct perf_branch_entry *branch = step->branch;
 
-	add_end(stacks, sample, branch->to,
+	add_end(walker, sample, branch->to,
 		(struct branch_mark){ .source = branch->from,
 				      .type = branch->type,
 				      .new_type = branch->new_type,
 				      .predicted = branch->predicted,
 				      .aborted = branch->abort });
-	add_end(stacks, sample, branch->from,
+	add_end(walker, sample, branch->from,
 		(struct branch_mark){ .loop_cycles = step->loop_cycles,
 				      .loops = step->loops,
 				      .cycles = branch->cycles });
@@ -105,48 +107,50 @@ static size_t count_calls(const struct sample_tail *tail, size_t words)
 }
 
 /* As in perf, each branch takes the place of one word at the far end of the callchain. */
-static void add_calls(struct stacks *stacks, const struct sample *sample, size_t overlap,
+static void add_calls(struct stack_walker *walker, const struct sample *sample, size_t overlap,
 		      size_t branches)
 {
 	const struct sample_tail *tail = &sample->record->tail;
 	const size_t taken = min_t(size_t, branches, tail->chain_len);
-	size_t first = count_calls(tail, stacks->keep_outer ? taken : overlap);
-	size_t end =
-		count_calls(tail, stacks->keep_outer ? tail->chain_len : tail->chain_len - taken);
+	size_t first = count_calls(tail, walker->stacks->keep_outer ? taken : overlap);
+	size_t end = count_calls(tail, walker->stacks->keep_outer ? tail->chain_len :
+								    tail->chain_len - taken);
 
-	callchain_of(stacks->symbols, sample, UINT32_MAX, false, &stacks->chain);
-	end = min(end, stacks->chain.n);
-	for (size_t i = 0; first + i < end && i < stacks->max_stack; i++) {
+	callchain_of(walker->stacks->symbols, sample, UINT32_MAX, false, &walker->chain);
+	end = min(end, walker->chain.n);
+	for (size_t i = 0; first + i < end && i < walker->stacks->max_stack; i++) {
 		struct location at = locate_call(
-			sample, &stacks->chain.v[stacks->keep_outer ? end - 1 - i : first + i]);
+			sample,
+			&walker->chain.v[walker->stacks->keep_outer ? end - 1 - i : first + i]);
 
-		vec_push(&stacks->scratch, stacks_number_location(stacks, &at));
+		vec_push(&walker->scratch, stacks_number_location(walker->stacks, &at));
 	}
 }
 
-struct stack stacks_walk_history(struct stacks *stacks, const struct sample *sample)
+struct stack stacks_walk_history(struct stack_walker *walker, const struct sample *sample)
 {
 	const struct sample_tail *tail = &sample->record->tail;
 	struct history history = { .n = min_t(u64, tail->branch_count, HISTORY_MAX) };
 	size_t overlap, depth;
 
 	if (!tail->branch_count || has_lbr_stack(sample->record->event))
-		return stacks_walk(stacks, sample);
-	history.n = min_t(size_t, history.n, stacks->max_stack);
+		return stacks_walk(walker, sample);
+	history.n = min_t(size_t, history.n, walker->stacks->max_stack);
 	for (size_t i = 0; i < history.n; i++)
 		history.v[i].branch =
-			&tail->branches[stacks->keep_outer ? tail->branch_count - 1 - i : i];
+			&tail->branches[walker->stacks->keep_outer ? tail->branch_count - 1 - i :
+								     i];
 	overlap = count_overlap(tail, &history);
 	fold_loops(&history);
 
-	stacks->scratch.n = 0;
+	walker->scratch.n = 0;
 	for (size_t i = 0; i < history.n; i++)
-		add_step(stacks, sample, &history.v[i]);
-	add_calls(stacks, sample, overlap, history.n);
-	depth = stacks->scratch.n;
-	for (size_t i = 0; stacks->keep_outer && i < depth / 2; i++)
-		swap(stacks->scratch.v[i], stacks->scratch.v[depth - 1 - i]);
-	return (struct stack){ stacks->scratch.v, depth };
+		add_step(walker, sample, &history.v[i]);
+	add_calls(walker, sample, overlap, history.n);
+	depth = walker->scratch.n;
+	for (size_t i = 0; walker->stacks->keep_outer && i < depth / 2; i++)
+		swap(walker->scratch.v[i], walker->scratch.v[depth - 1 - i]);
+	return (struct stack){ walker->scratch.v, depth };
 }
 
 const struct branch_mark *stacks_mark(const struct stacks *stacks, u32 id)

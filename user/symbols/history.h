@@ -16,7 +16,7 @@ struct branch_mark {
 };
 
 /* As stacks_walk(). The branches come first in the order that ->keep_outer implies for the graph. */
-struct stack stacks_walk_history(struct stacks *stacks, const struct sample *sample);
+struct stack stacks_walk_history(struct stack_walker *walker, const struct sample *sample);
 /* NULL for a call. */
 const struct branch_mark *stacks_mark(const struct stacks *stacks, u32 id);
 

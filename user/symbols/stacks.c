@@ -15,7 +15,7 @@ struct location_memo {
 static inline u32 context_of(const struct sample *sample, const struct location *call)
 {
 	u64 version = sample_space(sample, call->cpumode)->version;
-	u64 context = (version + 1) << 4 | call->cpumode << 1 | call->unwound;
+	u64 context = (version + 1) << 3 | call->cpumode;
 
 	return context <= UINT32_MAX ? context : 0;
 }
@@ -29,26 +29,27 @@ static u32 number_call(struct stacks *stacks, const struct sample *sample,
 	return stacks_number_location(stacks, &location);
 }
 
-struct stack stacks_walk(struct stacks *stacks, const struct sample *sample)
+struct stack stacks_walk(struct stack_walker *walker, const struct sample *sample)
 {
+	struct stacks *stacks = walker->stacks;
 	const struct location *calls;
 	struct location_memo *memos;
 	u32 *ids, context = 0;
 	size_t depth;
 
-	if (unlikely(!stacks->memo || stacks->revisions != sample->revisions)) {
-		free(stacks->memo);
-		stacks->memo = xcalloc(MEMO_SIZE + MEMO_WAYS, sizeof(*stacks->memo));
-		stacks->revisions = sample->revisions;
+	if (unlikely(!walker->memo || walker->revisions != sample->revisions)) {
+		free(walker->memo);
+		walker->memo = xcalloc(MEMO_SIZE + MEMO_WAYS, sizeof(*walker->memo));
+		walker->revisions = sample->revisions;
 	}
 	callchain_of(stacks->symbols, sample, stacks->max_stack, stacks->keep_outer,
-		     &stacks->chain);
+		     &walker->chain);
 	/* In locals, since each store would make the compiler load them again. */
-	calls = stacks->chain.v;
-	depth = stacks->chain.n;
-	memos = stacks->memo;
-	vec_reserve(&stacks->scratch, depth);
-	ids = stacks->scratch.v;
+	calls = walker->chain.v;
+	depth = walker->chain.n;
+	memos = walker->memo;
+	vec_reserve(&walker->scratch, depth);
+	ids = walker->scratch.v;
 	for (size_t i = 0; i < depth; i++) {
 		ids[i] = hash_mix(0, calls[i].ip) % MEMO_SIZE;
 		__builtin_prefetch(&memos[ids[i]]);
@@ -57,6 +58,10 @@ struct stack stacks_walk(struct stacks *stacks, const struct sample *sample)
 		const struct location *call = &calls[i];
 		struct location_memo *memo = &memos[ids[i]];
 
+		if (call->unwound) {
+			ids[i] = stacks_number_location(stacks, call);
+			continue;
+		}
 		if (!i || !is_same_mode(call, call - 1))
 			context = context_of(sample, call);
 		for (int way = 1; way < MEMO_WAYS && memo->ip != call->ip && memo->context; way++)
@@ -69,11 +74,16 @@ struct stack stacks_walk(struct stacks *stacks, const struct sample *sample)
 	return (struct stack){ ids, depth };
 }
 
+void stack_walker_free(struct stack_walker *walker)
+{
+	free(walker->memo);
+	vec_free(&walker->chain);
+	vec_free(&walker->scratch);
+}
+
 void stacks_free(struct stacks *stacks)
 {
-	interner_free(&stacks->locations);
-	interner_free(&stacks->stacks);
-	free(stacks->memo);
-	vec_free(&stacks->chain);
-	vec_free(&stacks->scratch);
+	shared_interner_free(&stacks->locations);
+	for (size_t i = 0; i < STACK_SHARDS; i++)
+		interner_free(&stacks->shards[i]);
 }

@@ -78,6 +78,7 @@ static void stop_tasks(struct symbols *symbols, bool of_kernel)
 			continue;
 		pool_cancel(symbols->pool, &binary->load);
 		pool_cancel(symbols->pool, &binary->open_lines);
+		pool_cancel(symbols->pool, &binary->open_frames);
 	}
 }
 

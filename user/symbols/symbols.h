@@ -91,6 +91,17 @@ static inline void symbols_prefetch(struct symbols *symbols, const struct dso *d
 		symbols_start_reading(symbols, dso);
 }
 
+enum binary_parts {
+	PART_SYMBOLS = 1 << 0,
+	PART_FRAMES = 1 << 1, /* for unwinding */
+	PART_LINES = 1 << 2,
+};
+
+/* What will be needed of most binaries that are met, so that it can be read side by side. */
+void symbols_expect(struct symbols *symbols, unsigned int parts);
+/* As symbols_prefetch(), for a binary that may not be needed after all. For the stream's thread. */
+void symbols_guess(struct symbols *symbols, const struct dso *dso);
+
 /* The files that a binary's symbols came from, or why there are none. */
 const struct provenance *symbols_provenance(struct symbols *symbols, const struct dso *dso);
 /* The letter by which "perf report -v" says so. */

@@ -21,28 +21,59 @@ struct symbol *symbol_table_add(struct symbol_table *table, u64 start, u64 size,
 	return symbol;
 }
 
+/* In place, along the cycles: fresh memory for a copy would cost more. */
+static void permute(struct symbol *symbols, struct keyed *order, size_t count)
+{
+	for (size_t first = 0; first < count; first++) {
+		const struct symbol held = symbols[first];
+		size_t at = first;
+
+		while (order[at].index != first) {
+			size_t from = order[at].index;
+
+			symbols[at] = symbols[from];
+			order[at].index = at;
+			at = from;
+		}
+		symbols[at] = held;
+		order[at].index = at;
+	}
+}
+
+static void merge_tail(struct symbol *all, size_t ordered, size_t added)
+{
+	struct symbol *tail = xmemdup(all + ordered, added * sizeof(*all));
+
+	while (added) {
+		struct symbol *to = &all[ordered + added - 1];
+
+		*to = ordered && all[ordered - 1].start > tail[added - 1].start ? all[--ordered] :
+										  tail[--added];
+	}
+	free(tail);
+}
+
 /* Stable, since the order of aliases decides between equally good ones. */
 static void sort_symbols(struct symbol_table *table)
 {
-	struct symbol *old = table->symbols.v, *sorted;
-	size_t count = table->symbols.n, ordered = 1;
+	size_t count = table->symbols.n, ordered = 1, added;
+	struct symbol *all = table->symbols.v;
 	struct keyed *keys;
 
-	while (ordered < count && old[ordered - 1].start <= old[ordered].start)
+	while (ordered < count && all[ordered - 1].start <= all[ordered].start)
 		ordered++;
 	if (ordered >= count)
 		return;
-	keys = xreallocarray(NULL, count, sizeof(*keys));
-	for (size_t i = 0; i < count; i++)
-		keys[i] = (struct keyed){ old[i].start, i };
-	sort_by_key(keys, count);
-	sorted = xreallocarray(NULL, count, sizeof(*sorted));
-	for (size_t i = 0; i < count; i++)
-		sorted[i] = old[keys[i].index];
+	ordered = ordered > count / 2 ? ordered : 0;
+	added = count - ordered;
+	keys = xreallocarray(NULL, added, sizeof(*keys));
+	for (size_t i = 0; i < added; i++)
+		keys[i] = (struct keyed){ all[ordered + i].start, i };
+	sort_by_key(keys, added);
+	permute(all + ordered, keys, added);
 	free(keys);
-	free(old);
-	table->symbols.v = sorted;
-	table->symbols.cap = count;
+	if (ordered)
+		merge_tail(all, ordered, added);
 }
 
 static void give_end(struct symbol *symbol, const struct symbol *next)
@@ -76,6 +107,21 @@ static bool name_is_better(const char *name, const char *rival)
 	return order ? order > 0 : starts_with(rival, "SyS") || starts_with(rival, "compat_SyS");
 }
 
+/*
+ * Most aliases in C++ are the forms C1 and C2 of a constructor, or D1 and D2 of a destructor. Their
+ * names are of one length, mangled or not, so neither is better.
+ */
+static bool are_variants(const char *name, const char *rival)
+{
+	size_t at = 0;
+
+	while (name[at] && name[at] == rival[at])
+		at++;
+	return starts_with(name, "_Z") && at && (name[at - 1] == 'C' || name[at - 1] == 'D') &&
+	       (name[at] == '1' || name[at] == '2') && (rival[at] == '1' || rival[at] == '2') &&
+	       !strcmp(name + at + 1, rival + at + 1);
+}
+
 static bool is_better(const struct symbol_table *table, const struct symbol *symbol,
 		      const struct symbol *rival)
 {
@@ -84,7 +130,8 @@ static bool is_better(const struct symbol_table *table, const struct symbol *sym
 
 	if (rank(symbol) != rank(rival))
 		return rank(symbol) > rank(rival);
-	if (!strcmp(symbol->raw_name, rival->raw_name))
+	if (!strcmp(symbol->raw_name, rival->raw_name) ||
+	    (table->demangles && are_variants(symbol->raw_name, rival->raw_name)))
 		return false;
 	name = table->demangles ? demangle(symbol->raw_name) : NULL;
 	rival_name = table->demangles ? demangle(rival->raw_name) : NULL;

@@ -7,7 +7,7 @@
 #include "symbols/jit/jitdump.h"
 
 /* Stands in the table for an offset of which nothing is known. */
-static struct source_line no_line;
+static const struct source_line no_line;
 
 static const struct image *find_separate_debug(struct binary *binary)
 {
@@ -42,7 +42,7 @@ static void open_lines(struct task *task)
 		char *program = files->root ? xasprintf("%s%s", files->root, binary->dso->name) :
 					      places_path(places, binary->dso->name);
 
-		binary->lines = lines_open(places, debug, program);
+		binary->lines = lines_open(places, binary->symbols->pool, debug, program);
 		free(program);
 	}
 	binary_note_shortage(binary);
@@ -50,9 +50,7 @@ static void open_lines(struct task *task)
 
 void source_start(struct binary *binary)
 {
-	if (!binary->lines_started)
-		pool_start_once(binary->symbols->pool, &binary->open_lines, open_lines);
-	binary->lines_started = true;
+	pool_start_once(binary->symbols->pool, &binary->open_lines, open_lines);
 }
 
 static struct lines *lines_of(struct binary *binary)
@@ -85,23 +83,18 @@ const struct debug_gap *symbols_debug_gap(struct symbols *symbols, const struct 
 
 	if (!binary || !lines_of(binary))
 		return binary && binary->gap.kind ? &binary->gap : NULL;
-	pthread_mutex_lock(&binary->lock);
 	gap = lines_gap_at(binary->lines, source_link_address(binary, at->offset));
-	pthread_mutex_unlock(&binary->lock);
 	binary_note_shortage(binary);
 	return gap;
 }
 
 const struct debug_gap *source_gap_met(struct binary *binary)
 {
-	const struct debug_gap *gap = binary->lines_open && binary->gap.kind ? &binary->gap : NULL;
-
-	if (!binary->lines_open || !binary->lines)
-		return gap;
-	pthread_mutex_lock(&binary->lock);
-	gap = lines_gap_met(binary->lines);
-	pthread_mutex_unlock(&binary->lock);
-	return gap;
+	if (!binary->lines_open)
+		return NULL;
+	if (binary->lines)
+		return lines_gap_met(binary->lines);
+	return binary->gap.kind ? &binary->gap : NULL;
 }
 
 void text_debug_gap(struct text *out, const struct debug_gap *gap)
@@ -119,8 +112,8 @@ void text_debug_gap(struct text *out, const struct debug_gap *gap)
 	else
 		text_printf(
 			out,
-			"unreadable DWARF: %s is cut, corrupt, beyond a limit, or in a form that libdw %s cannot read",
-			gap->path, dwfl_version(NULL));
+			"unreadable DWARF: %s is cut, corrupt, beyond a limit, or newer than DWARF 5",
+			gap->path);
 }
 
 void source_free(struct binary *binary)
@@ -128,8 +121,9 @@ void source_free(struct binary *binary)
 	lines_free(binary->lines);
 	image_close(binary->separate_debug);
 	free(binary->gap.path);
-	table_free(&binary->source_lines);
-	table_free(&binary->demangled);
+	memo_free(&binary->source_lines, NULL);
+	memo_free(&binary->inlined_lines, NULL);
+	memo_free(&binary->demangled, NULL);
 }
 
 u64 source_link_address(const struct binary *binary, u64 offset)
@@ -148,16 +142,18 @@ u64 source_link_address(const struct binary *binary, u64 offset)
 /* Names in DWARF are many times repeated, and slow to demangle. */
 static const char *function_name(struct binary *binary, const char *linkage_name)
 {
-	char *name, *plain;
+	const u64 key = (uintptr_t)linkage_name;
+	const char *name;
+	char *plain;
 
 	if (!binary->table.demangles || !may_be_mangled(linkage_name))
 		return linkage_name;
-	name = table_get(&binary->demangled, (uintptr_t)linkage_name);
+	name = memo_get(&binary->demangled, key);
 	if (name)
 		return name;
 	plain = demangle(linkage_name);
-	name = arena_strdup(&binary->arena, plain ?: linkage_name);
-	table_put(&binary->demangled, (uintptr_t)linkage_name, name);
+	name = plain ? memo_offer_copy(&binary->demangled, key, plain, strlen(plain)) :
+		       memo_offer(&binary->demangled, key, linkage_name);
 	free(plain);
 	return name;
 }
@@ -182,24 +178,26 @@ static void find_own_line(const struct binary *binary, u64 offset, struct source
 		vec_push(found, source);
 }
 
-static struct source_line *find_lines(struct binary *binary, u64 offset,
-				      const struct symbol *symbol)
+static const struct source_line *find_lines(struct binary *binary, struct memo *memo, u64 offset,
+					    const struct symbol *symbol)
 {
 	const struct image *debug = binary->provenance.debug;
-	struct source_line *kept = &no_line;
 	struct source_lines found = {};
+	struct source_line *kept;
 
 	if (binary->lines)
-		lines_at(binary->lines, source_link_address(binary, offset), &found);
+		lines_at(binary->lines, source_link_address(binary, offset),
+			 memo == &binary->inlined_lines, &found);
 	if (!found.n && has_own_lines(binary))
 		find_own_line(binary, offset, &found);
 	binary_note_shortage(binary);
 	/* Code that was built without -g, in a binary that otherwise has lines. */
-	if (!found.n && binary->lines && lines_data(binary->lines)->dwarf && symbol &&
+	if (!found.n && binary->lines && lines_data(binary->lines)->is_usable && symbol &&
 	    !symbol->is_plt && strcmp(symbol->raw_name, ".plt") != 0)
 		vec_add(&found)->file = debug ? symtab_source_file(debug, symbol) : NULL;
-	if (found.n)
-		kept = arena_copy(&binary->arena, found.v, found.n * sizeof(*found.v));
+	if (!found.n)
+		return &no_line;
+	kept = memo_copy(memo, found.v, found.n * sizeof(*found.v));
 	for (size_t i = 0; i + 1 < found.n; i++) {
 		kept[i].function = function_name(binary, kept[i].linkage_name);
 		kept[i].caller = &kept[i + 1];
@@ -208,18 +206,15 @@ static struct source_line *find_lines(struct binary *binary, u64 offset,
 	return kept;
 }
 
-const struct source_line *source_at(struct binary *binary, u64 offset, const struct symbol *symbol)
+const struct source_line *source_at(struct binary *binary, u64 offset, const struct symbol *symbol,
+				    bool inlines)
 {
-	struct source_line *source;
+	struct memo *memo = inlines ? &binary->inlined_lines : &binary->source_lines;
+	const struct source_line *source;
 
 	if (!lines_of(binary) && !has_own_lines(binary))
 		return NULL;
-	pthread_mutex_lock(&binary->lock);
-	source = table_get(&binary->source_lines, offset);
-	if (!source) {
-		source = find_lines(binary, offset, symbol);
-		table_put(&binary->source_lines, offset, source);
-	}
-	pthread_mutex_unlock(&binary->lock);
+	source = memo_get(memo, offset) ?:
+			 memo_offer(memo, offset, find_lines(binary, memo, offset, symbol));
 	return source == &no_line ? NULL : source;
 }

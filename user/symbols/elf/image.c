@@ -12,12 +12,6 @@
 #define NOTE_ALIGNMENT 4
 /* Object code shrinks to a tenth at best; what grows beyond this is a bomb. */
 #define UNPACKED_MAX(size) ((256 << 10) + 200 * (size))
-/* Debug data is more regular. This is the most that zlib can do. */
-#define SECTION_UNPACKED_MAX(size) ((256 << 10) + 1032 * (u64)(size))
-/* A sparse file can claim any size. */
-#define SECTION_MAX (8ULL << 30)
-
-#define COMPRESS_ZSTD 2 /* newer than the oldest <elf.h> that we build with */
 
 void image_setup(void)
 {
@@ -108,6 +102,8 @@ static void read_segments(struct image *image)
 	for (int i = 0; gelf_getphdr(image->elf, i, &segment); i++) {
 		if (segment.p_type == PT_LOAD)
 			vec_push(&image->segments, segment);
+		else if (segment.p_type == PT_GNU_EH_FRAME)
+			image->frame_index = segment;
 		else if (segment.p_type == PT_NOTE && !image->sections.n)
 			read_notes(image, elf_getdata_rawchunk(image->elf, (s64)segment.p_offset,
 							       segment.p_filesz, ELF_T_NHDR));
@@ -273,9 +269,6 @@ void image_close(struct image *image)
 	if (image->fd >= 0)
 		close(image->fd);
 	text_free(&image->memory);
-	vec_for_each(contents, &image->unpacked)
-		free(*contents);
-	vec_free(&image->unpacked);
 	vec_free(&image->sections);
 	vec_free(&image->segments);
 	free(image->path);
@@ -311,55 +304,6 @@ Elf_Data *section_data(const struct section *section)
 		shortage_note();
 
 	return data && data->d_buf && data->d_size ? data : NULL;
-}
-
-/*
- * libelf has zstd only from 0.189 on, and if it was built so. Newer versions of libdw ask for a
- * section's raw data, so that is replaced too.
- */
-static bool unpack_zstd(struct image *image, Elf_Scn *scn, Elf_Data *data, u64 size)
-{
-	Elf_Data *raw = elf_rawdata(scn, NULL);
-	size_t skip = gelf_fsize(image->elf, ELF_T_CHDR, 1, EV_CURRENT);
-	struct text contents = {};
-
-	if (size > min(SECTION_MAX, SECTION_UNPACKED_MAX(data->d_size)) ||
-	    decompress(data->d_buf + skip, data->d_size - skip, size, &contents) ||
-	    contents.n != size) {
-		text_free(&contents);
-		return false;
-	}
-	vec_push(&image->unpacked, contents.v);
-	data->d_buf = contents.v;
-	data->d_size = size;
-	data->d_type = ELF_T_BYTE;
-	if (raw)
-		*raw = *data;
-	return true;
-}
-
-Elf_Data *section_unpacked(struct image *image, const struct section *section)
-{
-	Elf_Data *data = section_data(section);
-	GElf_Shdr *header;
-	GElf_Chdr packing;
-
-	if (!data || !(section->header.sh_flags & SHF_COMPRESSED))
-		return data;
-	if (!gelf_getchdr(section->scn, &packing))
-		return NULL;
-	header = &image->sections.v[section - image->sections.v].header;
-	errno = 0;
-	if (packing.ch_type == COMPRESS_ZSTD ?
-		    !unpack_zstd(image, section->scn, data, packing.ch_size) :
-		    elf_compress(section->scn, 0, 0) < 0) {
-		shortage_note();
-		return NULL;
-	}
-	header->sh_flags &= ~(u64)SHF_COMPRESSED;
-	header->sh_size = packing.ch_size;
-	gelf_update_shdr(section->scn, header);
-	return section_data(section);
 }
 
 bool image_has_code(const struct image *image)

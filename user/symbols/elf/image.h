@@ -15,6 +15,9 @@
 
 #include "format/recording.h"
 
+/* A sparse file can claim any size. */
+#define SECTION_MAX (8ULL << 30)
+
 struct section {
 	const char *name;
 	GElf_Shdr header;
@@ -32,8 +35,8 @@ struct image {
 	struct build_id build_id;
 	VEC(struct section) sections; /* by ELF index */
 	VEC(GElf_Phdr) segments; /* the loadable ones */
+	GElf_Phdr frame_index; /* .eh_frame_hdr, also without section headers; or zeros */
 	bool is_cut; /* its section headers are not all there */
-	VEC(void *) unpacked; /* the contents of sections that libelf could not unpack itself */
 };
 
 /* Call once, before any thread opens an image. */
@@ -60,8 +63,6 @@ const struct section *image_section(const struct image *image, const char *name)
 const struct section *image_section_at(const struct image *image, size_t index);
 /* Once the image is detached, only for a section that was read before. */
 Elf_Data *section_data(const struct section *section);
-/* The same, unpacked if it is compressed. From then on the section counts as not compressed. */
-Elf_Data *section_unpacked(struct image *image, const struct section *section);
 
 static inline struct cursor image_cursor(const struct image *image, const Elf_Data *data)
 {

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The stubs through which a program calls other binaries have no symbols; relocations name them. */
-#include <limits.h>
 #include <stdio.h>
 
 #include "symbols/elf/symtab.h"
 
 #define X86_STUB_SIZE	    16
 #define X86_SHORT_STUB_SIZE 8
+#define RELOCATIONS_AT_ONCE 2048
 
 struct relocations {
 	VEC(GElf_Rela) list;
@@ -29,25 +29,53 @@ static int by_target(const void *a, const void *b)
 	return compare(((const GElf_Rela *)a)->r_offset, ((const GElf_Rela *)b)->r_offset);
 }
 
+static GElf_Rela take_relocation(struct cursor *c, u8 word, bool has_addend)
+{
+	GElf_Rela relocation = { .r_offset = cursor_word(c, word) };
+
+	relocation.r_info = cursor_word(c, word);
+	if (has_addend)
+		relocation.r_addend = (s64)cursor_word(c, word);
+	if (word == sizeof(u32))
+		relocation.r_info = GELF_R_INFO((u64)ELF32_R_SYM(relocation.r_info),
+						ELF32_R_TYPE(relocation.r_info));
+	return relocation;
+}
+
+/* Most of a large program's relocations are of these kinds, and none has a stub. */
+static bool is_for_data(const struct image *code, const GElf_Rela *relocation)
+{
+	const u32 type = GELF_R_TYPE(relocation->r_info);
+
+	return code->header.e_machine == EM_X86_64 &&
+	       (type == R_X86_64_RELATIVE || type == R_X86_64_64);
+}
+
+/* In pieces, since they can be megabytes. */
 static void read_relocations(struct relocations *out, const struct image *code,
 			     const struct section *section)
 {
-	Elf_Data *data = section_data(section);
-	GElf_Rela full;
-	GElf_Rel plain;
+	const u8 word = image_word_size(code);
+	u8 piece[RELOCATIONS_AT_ONCE * sizeof(Elf64_Rela)];
+	struct cursor c = cursor_over(piece, 0, image_cursor(code, NULL).swapped);
 
-	if (!data ||
+	if (!section ||
+	    (section->header.sh_type != SHT_REL && section->header.sh_type != SHT_RELA) ||
+	    section->header.sh_size > SECTION_MAX ||
 	    !symtab_open(&out->symtab, code, image_section_at(code, section->header.sh_link)))
 		return;
-	for (int i = 0; i < INT_MAX; i++) {
-		if (section->header.sh_type == SHT_REL && gelf_getrel(data, i, &plain))
-			full = (GElf_Rela){ plain.r_offset, plain.r_info, 0 };
-		else if (!gelf_getrela(data, i, &full))
-			break;
-		/* Most of a large program's relocations are of this kind, and none has a stub. */
-		if (code->header.e_machine != EM_X86_64 ||
-		    GELF_R_TYPE(full.r_info) != R_X86_64_RELATIVE)
-			vec_push(&out->list, full);
+	for (u64 at = 0; at < section->header.sh_size; at += sizeof(piece)) {
+		c = cursor_over(piece, min_t(u64, section->header.sh_size - at, sizeof(piece)),
+				c.swapped);
+		if (!image_read(code, section->header.sh_offset + at, piece, c.size))
+			return;
+		while (cursor_left(&c)) {
+			GElf_Rela relocation =
+				take_relocation(&c, word, section->header.sh_type == SHT_RELA);
+
+			if (!c.failed && !is_for_data(code, &relocation))
+				vec_push(&out->list, relocation);
+		}
 	}
 }
 

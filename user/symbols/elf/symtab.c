@@ -100,6 +100,9 @@ static void read_section(const struct reading *reading, const char *section_name
 
 	if (!symtab_open(&symtab, image, image_section(image, section_name)))
 		return;
+	/* With room for the stubs, of which there are about as many as undefined symbols. */
+	vec_reserve(&reading->table->symbols,
+		    reading->table->symbols.n + symtab.entries->d_size / sizeof(Elf32_Sym));
 	for (size_t i = 1; (name = symtab_entry(&symtab, i, &entry)); i++) {
 		u8 type = GELF_ST_TYPE(entry.st_info);
 		struct symbol *symbol;

@@ -15,7 +15,10 @@ enum chain_end {
 	CHAIN_STILL_DEFERRED, /* the record with the user's calls never came */
 };
 
-/* Innermost first. Most are met again and again, so they get a binary only from locate_call(). */
+/*
+ * Innermost first. Most are met again and again, so they get a binary only from locate_call(),
+ * unless they were unwound.
+ */
 struct callchain {
 	struct location *v;
 	size_t n, cap;
@@ -31,10 +34,15 @@ void callchain_of(struct symbols *symbols, const struct sample *sample, u32 max_
 
 static inline struct location locate_call(const struct sample *sample, const struct location *call)
 {
-	struct location location = locate_in(sample, call->cpumode, call->ip);
+	return call->unwound ? *call : locate_in(sample, call->cpumode, call->ip);
+}
 
-	location.unwound = call->unwound;
-	return location;
+/* The enum binary_parts that naming the calls of a recording takes. */
+static inline unsigned int callchain_parts(const struct recording *rec, bool inlines)
+{
+	if (!events_have(&rec->events, PERF_SAMPLE_STACK_USER))
+		return PART_SYMBOLS;
+	return PART_SYMBOLS | PART_FRAMES | (inlines ? PART_LINES : 0);
 }
 
 /* Whether the unwind data shows that the function has a stack frame here, but no frame pointer. */

@@ -1,272 +1,294 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/unwind/cfi.h"
 
-#include <dwarf.h>
-
-#include "base/hash.h"
 #include "symbols/binary.h"
-#include "symbols/dwarf/data.h"
-#include "symbols/elf/assemble.h"
+#include "symbols/elf/unpack.h"
 #include "symbols/jit/jitdump.h"
+#include "symbols/unwind/frame-table.h"
 
 #define X86_64_FP 6
 #define X86_64_SP 7
 #define X86_64_PC 16
+#define I386_PC	  8
+#define ARM64_SP  31
 
 struct cfi {
-	const struct binary *binary;
+	struct binary *binary;
 	const struct provenance *files;
-	u8 reg_count;
-	struct image *code_image;
-	Dwarf_CFI *eh_frame;
+	u16 machine;
+	struct text eh_contents, header_contents;
+	struct frame_table eh_frame;
 	/* Go, and C built without unwind tables, have .debug_frame instead. Opened when needed. */
-	bool tried_debug_frame;
-	struct image *debug_image;
-	Dwarf *dwarf;
-	struct table code_matches; /* by file offset */
-	struct table rows; /* by file offset */
-	struct arena arena;
+	struct task open_debug_frame;
+	struct text debug_contents;
+	struct frame_table debug_frame;
+	struct memo code_matches, rows; /* by file offset */
+	struct shared_interner distinct_rows; /* a binary has few */
+};
+
+/* With room for any number of rules. */
+union whole_row {
+	struct cfi_row row;
+	u8 room[sizeof(struct cfi_row) + CFI_REGISTERS * sizeof(struct cfi_rule)];
 };
 
 /* Stands in the table for an instruction without a row. */
-static struct cfi_row no_row;
+static const struct cfi_row no_row;
 
-struct cfi *cfi_new(const struct binary *binary, u8 reg_count)
+/* The last of the registers that a walk follows. On x86 it holds the return address. */
+static u8 last_register(u16 machine)
 {
+	return machine == EM_386 ? I386_PC : machine == EM_X86_64 ? X86_64_PC : ARM64_SP;
+}
+
+static struct frame_table empty_table(const struct cfi *cfi)
+{
+	return (struct frame_table){ .word_size =
+					     cfi->machine == EM_386 ? sizeof(u32) : sizeof(u64),
+				     .reg_count = last_register(cfi->machine) + 1 };
+}
+
+/* Without section headers, it may reach as far as its segment does. */
+static void find_eh_frame(struct cfi *cfi, const struct image *code, struct cursor header)
+{
+	u64 address;
+
+	if (!frame_header_target(header, code->frame_index.p_vaddr, cfi->eh_frame.word_size,
+				 &address))
+		return;
+	vec_for_each(segment, &code->segments) {
+		u64 skip = address - segment->p_vaddr;
+
+		if (skip < segment->p_filesz && !cfi->eh_contents.n)
+			image_append(code, segment->p_offset + skip, segment->p_filesz - skip,
+				     &cfi->eh_contents);
+	}
+	cfi->eh_frame.address = address;
+}
+
+static void read_eh_frame(struct cfi *cfi, struct image *code)
+{
+	const struct section *section = image_section(code, ".eh_frame");
+	struct cursor header;
+
+	image_append(code, code->frame_index.p_offset, code->frame_index.p_filesz,
+		     &cfi->header_contents);
+	header = image_text_cursor(code, &cfi->header_contents);
+	if (section) {
+		section_append(code, section, NULL, &cfi->eh_contents);
+		cfi->eh_frame.address = section->header.sh_addr;
+	} else {
+		find_eh_frame(cfi, code, header);
+	}
+	cfi->eh_frame.frames = image_text_cursor(code, &cfi->eh_contents);
+	if (image_detach(code))
+		frame_table_index(&cfi->eh_frame, header, code->frame_index.p_vaddr);
+}
+
+static void open_frames(struct task *task)
+{
+	struct binary *binary = container_of(task, struct binary, open_frames);
+	const struct provenance *files = &binary->provenance;
+	struct image *code = files->code ? image_reopen(files->code) : NULL;
 	struct cfi *cfi = xcalloc(1, sizeof(*cfi));
 
 	cfi->binary = binary;
-	cfi->files = &binary->provenance;
-	cfi->reg_count = reg_count;
-	cfi->code_image = cfi->files->code ? image_reopen(cfi->files->code) : NULL;
-	if (!cfi->code_image)
-		return cfi;
-	section_data(image_section(cfi->code_image, ".eh_frame"));
-	cfi->eh_frame = dwarf_getcfi_elf(cfi->code_image->elf);
-	if (!image_detach(cfi->code_image) && cfi->eh_frame) {
-		dwarf_cfi_end(cfi->eh_frame);
-		cfi->eh_frame = NULL;
-	}
-	return cfi;
+	cfi->files = files;
+	cfi->machine =
+		files->code ? files->code->header.e_machine : binary->dso->dump->header.machine;
+	cfi->eh_frame = empty_table(cfi);
+	if (code)
+		read_eh_frame(cfi, code);
+	image_close(code);
+	binary_note_shortage(binary);
+	binary->cfi = cfi;
+}
+
+void cfi_start(struct binary *binary)
+{
+	if (binary->provenance.code)
+		pool_start_once(binary->symbols->pool, &binary->open_frames, open_frames);
+}
+
+struct cfi *cfi_open(struct binary *binary)
+{
+	if (unlikely(!binary->cfi))
+		pool_finish_once(binary->symbols->pool, &binary->open_frames, open_frames);
+	return binary->cfi;
 }
 
 void cfi_free(struct cfi *cfi)
 {
 	if (!cfi)
 		return;
-	if (cfi->eh_frame)
-		dwarf_cfi_end(cfi->eh_frame);
-	dwarf_end(cfi->dwarf);
-	image_close(cfi->debug_image);
-	image_close(cfi->code_image);
-	table_free(&cfi->code_matches);
-	table_free(&cfi->rows);
-	arena_free(&cfi->arena);
+	frame_table_free(&cfi->eh_frame);
+	frame_table_free(&cfi->debug_frame);
+	text_free(&cfi->eh_contents);
+	text_free(&cfi->header_contents);
+	text_free(&cfi->debug_contents);
+	memo_free(&cfi->code_matches, NULL);
+	memo_free(&cfi->rows, NULL);
+	shared_interner_free(&cfi->distinct_rows);
 	free(cfi);
 }
 
-static void open_debug_frame(struct cfi *cfi)
+static const struct section *debug_frame_in(const struct image *image)
 {
+	return image_section(image, ".debug_frame") ?: image_section(image, ".zdebug_frame");
+}
+
+static void open_debug_frame(struct task *task)
+{
+	struct cfi *cfi = container_of(task, struct cfi, open_debug_frame);
 	const struct image *debug = cfi->files->debug ?: cfi->files->code;
+	struct image *copy = debug_frame_in(debug) ? image_reopen(debug) : NULL;
 
-	cfi->tried_debug_frame = true;
-	if (image_section(debug, ".debug_frame") || image_section(debug, ".zdebug_frame"))
-		cfi->debug_image = image_reopen(debug);
-	if (!cfi->debug_image)
-		return;
-	cfi->dwarf = dwarf_of_image(cfi->debug_image);
-	if (!image_detach(cfi->debug_image)) {
-		dwarf_end(cfi->dwarf);
-		cfi->dwarf = NULL;
+	if (copy && debug_frame_in(copy) &&
+	    section_append(copy, debug_frame_in(copy), NULL, &cfi->debug_contents) &&
+	    image_detach(copy)) {
+		cfi->debug_frame = empty_table(cfi);
+		cfi->debug_frame.frames = image_text_cursor(copy, &cfi->debug_contents);
+		cfi->debug_frame.is_debug = true;
+		frame_table_index(&cfi->debug_frame, (struct cursor){}, 0);
 	}
-}
-
-static Dwarf_CFI *debug_frame(struct cfi *cfi)
-{
-	if (!cfi->tried_debug_frame)
-		open_debug_frame(cfi);
-	return cfi->dwarf ? dwarf_getcfi(cfi->dwarf) : NULL;
-}
-
-static struct cfi_rule make_rule(struct cfi *cfi, u8 reg, const Dwarf_Op *ops, size_t count)
-{
-	struct cfi_rule rule = { .reg = reg, .count = count };
-
-	if (count == 1 && ops->atom == DW_OP_bregx && ops->number < CFI_REGISTERS &&
-	    reg == CFI_REGISTERS) {
-		rule.kind = RULE_REGISTER_PLUS;
-		rule.base = ops->number;
-		rule.offset = ops->number2;
-	} else if (count == 2 && ops[0].atom == DW_OP_call_frame_cfa &&
-		   ops[1].atom == DW_OP_plus_uconst && reg != CFI_REGISTERS) {
-		rule.kind = RULE_SAVED_IN_FRAME;
-		rule.offset = ops[1].number;
-	} else {
-		rule.ops = arena_copy(&cfi->arena, ops, count * sizeof(*ops));
-	}
-	return rule;
-}
-
-static struct cfi_row *keep_row(struct cfi *cfi, const struct cfi_row *head,
-				const struct cfi_rule *rules)
-{
-	struct cfi_row *row =
-		arena_alloc(&cfi->arena, sizeof(*row) + head->rule_count * sizeof(*rules));
-
-	*row = *head;
-	memcpy(row->rules, rules, head->rule_count * sizeof(*rules));
-	return row;
-}
-
-static struct cfi_row *make_row(struct cfi *cfi, Dwarf_Frame *frame)
-{
-	struct cfi_rule rules[CFI_REGISTERS];
-	struct cfi_row head = {};
-	int return_reg = dwarf_frame_info(frame, NULL, NULL, &head.is_signal_frame);
-	Dwarf_Op spare[3], *ops;
-	size_t count;
-
-	if (return_reg < 0 || return_reg >= cfi->reg_count ||
-	    dwarf_frame_cfa(frame, &ops, &count) || !count)
-		return &no_row;
-	head.frame = make_rule(cfi, CFI_REGISTERS, ops, count);
-	head.return_reg = return_reg;
-	for (u8 reg = 0; reg < cfi->reg_count; reg++) {
-		if (dwarf_frame_register(frame, reg, spare, &ops, &count))
-			continue;
-		/* libdw also calls a register undefined if nothing mentions it, so let those be. */
-		if (count)
-			rules[head.rule_count++] = make_rule(cfi, reg, ops, count);
-		else if (ops && reg == return_reg)
-			head.is_outermost = true;
-	}
-	return keep_row(cfi, &head, rules);
-}
-
-/* NULL if @table, which may be NULL, has nothing for @address. */
-static struct cfi_row *row_in(struct cfi *cfi, Dwarf_CFI *table, u64 address)
-{
-	Dwarf_Frame *frame;
-	struct cfi_row *row;
-
-	if (dwarf_cfi_addrframe(table, address, &frame))
-		return NULL;
-	row = make_row(cfi, frame);
-	free(frame);
-	return row;
+	image_close(copy);
+	binary_note_shortage(cfi->binary);
 }
 
 /* Go keeps a frame pointer, but its small functions have no frame, and would hide their caller. */
-static struct cfi_row *go_row(struct cfi *cfi, u64 address)
+static bool go_row(const struct cfi *cfi, u64 address, struct cfi_row *row)
 {
 	static const struct cfi_rule rules[] = {
 		{ .reg = X86_64_PC, .kind = RULE_SAVED_IN_FRAME, .offset = -sizeof(u64) },
 		{ .reg = X86_64_FP, .kind = RULE_SAVED_IN_FRAME, .offset = -2 * sizeof(u64) },
 	};
-	struct cfi_row head = { .return_reg = X86_64_PC };
 	const struct go_table *go = &cfi->binary->go;
 	struct go_function function;
 	u32 size;
 
-	if (!go->release || cfi->files->code->header.e_machine != EM_X86_64 ||
-	    !go_function_at(go, address, &function) ||
+	if (!go->release || cfi->machine != EM_X86_64 || !go_function_at(go, address, &function) ||
 	    (function.switches_stack && !function.is_outermost) ||
 	    !go_frame_size_at(go, &function, address, &size))
-		return NULL;
-	head.frame = (struct cfi_rule){ .reg = CFI_REGISTERS,
-					.kind = RULE_REGISTER_PLUS,
-					.base = X86_64_SP,
-					.offset = size + sizeof(u64) };
-	head.is_outermost = function.is_outermost;
-	head.rule_count = size ? 2 : 1;
-	return keep_row(cfi, &head, rules);
+		return false;
+	*row = (struct cfi_row){
+		.frame = { .kind = RULE_REGISTER_PLUS,
+			   .base = X86_64_SP,
+			   .offset = size + sizeof(u64) },
+		.rule_count = size ? 2 : 1,
+		.return_reg = X86_64_PC,
+		.is_outermost = function.is_outermost,
+	};
+	memcpy(row->rules, rules, sizeof(rules));
+	return true;
 }
 
 /* Each function has a table of its own. */
-static struct cfi_row *generated_row(struct cfi *cfi, const struct jitdump *dump, u64 offset)
+static bool generated_row(const struct cfi *cfi, const struct jitdump *dump, u64 offset,
+			  struct cfi_row *row)
 {
-	struct jit_frames frames = jitdump_frames_at(dump, offset);
-	bool is_big = dump->header.swapped != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-	GElf_Ehdr like = { .e_machine = dump->header.machine };
-	struct cfi_row *row = NULL;
-	struct image *image;
-	Dwarf_CFI *table;
+	const struct jit_frames frames = jitdump_frames_at(dump, offset);
+	struct frame_table table = empty_table(cfi);
+	bool found;
 
-	if (!frames.size)
-		return NULL;
-	like.e_ident[EI_CLASS] = like.e_machine == EM_386 ? ELFCLASS32 : ELFCLASS64;
-	like.e_ident[EI_DATA] = is_big ? ELFDATA2MSB : ELFDATA2LSB;
-	image = image_assemble(
-		&like, &(struct piece){ ".eh_frame", frames.data, frames.size, frames.offset }, 1);
-	table = image ? dwarf_getcfi_elf(image->elf) : NULL;
-	if (table) {
-		row = row_in(cfi, table, offset);
-		dwarf_cfi_end(table);
-	}
-	image_close(image);
-	return row;
+	table.frames = cursor_over(frames.data, frames.size, dump->header.swapped);
+	table.address = frames.offset;
+	frame_table_index(&table, (struct cursor){}, 0);
+	found = frame_table_row(&table, offset, row);
+	frame_table_free(&table);
+	return found;
 }
 
-static struct cfi_row *find_row(struct cfi *cfi, u64 offset)
+static bool find_row(struct cfi *cfi, u64 offset, struct cfi_row *row)
 {
 	u64 address;
 
 	if (cfi->binary->dso->dump)
-		return generated_row(cfi, cfi->binary->dso->dump, offset);
+		return generated_row(cfi, cfi->binary->dso->dump, offset, row);
 	if (!image_address_of(cfi->files->code, offset, &address))
-		return NULL;
-	return row_in(cfi, cfi->eh_frame, address)	      ?:
-		       row_in(cfi, debug_frame(cfi), address) ?:
-								go_row(cfi, address);
+		return false;
+	if (frame_table_row(&cfi->eh_frame, address, row))
+		return true;
+	pool_finish_once(cfi->binary->symbols->pool, &cfi->open_debug_frame, open_debug_frame);
+	return frame_table_row(&cfi->debug_frame, address, row) || go_row(cfi, address, row);
+}
+
+static const struct cfi_row *make_row(struct cfi *cfi, u64 offset)
+{
+	union whole_row whole;
+	struct cfi_row *row = &whole.row;
+	bool returns = false;
+
+	if (!find_row(cfi, offset, row))
+		return &no_row;
+	row->is_plain = true;
+	for (u32 i = 0; i < row->rule_count; i++) {
+		returns |= row->rules[i].reg == row->return_reg;
+		row->is_plain &= row->rules[i].kind == RULE_SAVED_IN_FRAME;
+	}
+	/* A function cannot return to the very instruction that it is at. */
+	row->is_outermost |= !returns && row->return_reg == last_register(cfi->machine);
+	return (const void *)intern_shared(&cfi->distinct_rows, row,
+					   sizeof(*row) + row->rule_count * sizeof(*row->rules))
+		->key;
 }
 
 const struct cfi_row *cfi_row_at(struct cfi *cfi, u64 offset)
 {
-	struct cfi_row *row = table_get(&cfi->rows, offset);
+	const struct cfi_row *row = memo_get(&cfi->rows, offset);
 
-	if (unlikely(!row)) {
-		row = find_row(cfi, offset) ?: &no_row;
-		table_put(&cfi->rows, offset, row);
-	}
+	if (unlikely(!row))
+		row = memo_offer(&cfi->rows, offset, make_row(cfi, offset));
 	return row == &no_row ? NULL : row;
 }
 
 bool cfi_code_is(struct cfi *cfi, u64 offset, const void *code, u8 size)
 {
-	static bool answers[] = { false, true };
-	bool *answer = table_get(&cfi->code_matches, offset);
+	static const bool answers[] = { false, true };
+	const bool *answer = memo_get(&cfi->code_matches, offset);
 	u8 found[UINT8_MAX];
 
 	if (!answer) {
-		answer = &answers[image_read(cfi->files->code, offset, found, size) &&
-				  !memcmp(found, code, size)];
-		table_put(&cfi->code_matches, offset, answer);
+		answer = memo_offer(&cfi->code_matches, offset,
+				    &answers[image_read(cfi->files->code, offset, found, size) &&
+					     !memcmp(found, code, size)]);
+		binary_note_shortage(cfi->binary);
 	}
 	return *answer;
 }
 
-bool cpu_state_read(struct cpu_state *state, u64 address, u64 *value)
-{
-	struct cursor word =
-		cursor_over(state->stack.data, state->stack.size, state->stack.swapped);
-
-	cursor_bytes(&word, address - state->stack_start);
-	*value = cursor_word(&word, state->word_size);
-	state->ran_out |= word.failed && address >= state->stack_start;
-	return !word.failed;
-}
-
-static bool follow_rule(const struct cfi_rule *rule, struct cpu_state *state, const u64 *frame,
-			u64 *value)
+static __always_inline bool follow_rule(const struct cfi_rule *rule, struct cpu_state *state,
+					const u64 *frame, u64 *value)
 {
 	if (rule->kind == RULE_SAVED_IN_FRAME && frame)
 		return cpu_state_read(state, *frame + rule->offset, value);
-	if (rule->kind == RULE_EXPRESSION)
-		return expression_evaluate(rule->ops, rule->count, state, frame, value);
-	if (!cpu_state_get(state, rule->base, value))
+	if (unlikely(rule->kind >= RULE_EXPRESSION))
+		return expression_evaluate(rule, state, frame, value);
+	if (rule->kind == RULE_FRAME_PLUS && frame)
+		*value = *frame;
+	else if (!cpu_state_get(state, rule->base, value))
 		return false;
 	*value += rule->offset;
 	return true;
+}
+
+/* For nearly every frame of a 64-bit program. No rule refers to a register, so none need wait. */
+static void apply_plainly(const struct cfi_row *row, struct cpu_state *state, u64 frame)
+{
+	const u64 depth = frame - state->stack_start, last = state->stack.size - sizeof(u64);
+	const u8 *stack = state->stack.data;
+	u64 known = state->known;
+
+	for (const struct cfi_rule *rule = row->rules, *end = rule + row->rule_count; rule < end;
+	     rule++) {
+		if (likely(depth + rule->offset <= last)) {
+			state->regs[rule->reg] = load_u64(stack + (depth + rule->offset));
+			known |= BIT_ULL(rule->reg);
+		} else {
+			state->ran_out |= frame + rule->offset >= state->stack_start;
+			known &= ~BIT_ULL(rule->reg);
+		}
+	}
+	state->known = known;
 }
 
 bool cfi_apply(const struct cfi_row *row, struct cpu_state *state, u8 sp_reg)
@@ -275,6 +297,12 @@ bool cfi_apply(const struct cfi_row *row, struct cpu_state *state, u8 sp_reg)
 
 	if (!follow_rule(&row->frame, state, NULL, &frame))
 		return false;
+	if (likely(row->is_plain && state->word_size == sizeof(u64) && !state->stack.swapped &&
+		   state->stack.size >= sizeof(u64))) {
+		cpu_state_set(state, sp_reg, frame);
+		apply_plainly(row, state, frame);
+		return true;
+	}
 	/* Every rule refers to the callee's registers, so none may change until all are known. */
 	for (u8 i = 0; i < row->rule_count; i++) {
 		if (follow_rule(&row->rules[i], state, &frame, &values[i]))

@@ -3,8 +3,6 @@
 #ifndef PERFX_SYMBOLS_UNWIND_CFI_H
 #define PERFX_SYMBOLS_UNWIND_CFI_H
 
-#include <elfutils/libdw.h>
-
 #include "symbols/provenance.h"
 
 struct binary;
@@ -22,40 +20,46 @@ struct cpu_state {
 	bool ran_out; /* a read went beyond the stack */
 };
 
-/*
- * A DWARF expression; the commonest forms are reduced to a register or the frame, plus an offset.
- */
+/* Where a register's value in the caller is. The frame is the stack pointer's value there. */
+enum rule_kind {
+	RULE_UNDEFINED,
+	RULE_REGISTER_PLUS,
+	RULE_FRAME_PLUS,
+	RULE_SAVED_IN_FRAME,
+	RULE_EXPRESSION,
+	RULE_SAVED_AT_EXPRESSION,
+};
+
+/* Neither this nor a row has padding, so that rows can be hashed. */
 struct cfi_rule {
 	u8 reg; /* the one that it recovers */
-	enum {
-		RULE_EXPRESSION,
-		RULE_REGISTER_PLUS,
-		RULE_SAVED_IN_FRAME
-	} kind;
 	u8 base;
-	u64 offset;
-	const Dwarf_Op *ops;
-	size_t count;
+	u16 kind;
+	u32 size; /* of the expression */
+	union {
+		u64 offset;
+		const u8 *expression;
+	};
 };
 
 /* What holds at one instruction. A register without a rule keeps its value. */
 struct cfi_row {
 	struct cfi_rule frame;
+	u32 rule_count;
 	u8 return_reg;
+	bool is_plain; /* every rule is RULE_SAVED_IN_FRAME */
 	bool is_outermost;
 	bool is_signal_frame;
-	u8 rule_count;
 	struct cfi_rule rules[];
 };
 
-/* One thread uses it at a time; the rows are constant. */
+/* Any thread may use it; the rows are constant. */
 struct cfi;
 
-/*
- * @binary must be loaded, have code or a jitdump, and outlast the result. Registers from @reg_count
- * on are ignored.
- */
-struct cfi *cfi_new(const struct binary *binary, u8 reg_count);
+/* Begins to read the tables of a loaded binary on the pool. */
+void cfi_start(struct binary *binary);
+/* @binary must be loaded, and have code or a jitdump. */
+struct cfi *cfi_open(struct binary *binary);
 void cfi_free(struct cfi *cfi);
 /* The row for the instruction at this file offset, worked out once; NULL if there is none. */
 const struct cfi_row *cfi_row_at(struct cfi *cfi, u64 offset);
@@ -65,7 +69,14 @@ bool cfi_code_is(struct cfi *cfi, u64 offset, const void *code, u8 size);
 /* Turns @state into the caller's. Fails if the frame cannot be found. */
 bool cfi_apply(const struct cfi_row *row, struct cpu_state *state, u8 sp_reg);
 
-bool cpu_state_read(struct cpu_state *state, u64 address, u64 *value);
+static inline bool cpu_state_read(struct cpu_state *state, u64 address, u64 *value)
+{
+	struct cursor word = cursor_ahead(state->stack, address - state->stack_start);
+
+	*value = cursor_word(&word, state->word_size);
+	state->ran_out |= word.failed && address >= state->stack_start;
+	return !word.failed;
+}
 
 static inline bool cpu_state_get(const struct cpu_state *state, u64 reg, u64 *value)
 {
@@ -81,8 +92,8 @@ static inline void cpu_state_set(struct cpu_state *state, u8 reg, u64 value)
 	state->known |= BIT_ULL(reg);
 }
 
-/* Gives the value of the register that @ops describe; with @frame NULL, the frame's address. */
-bool expression_evaluate(const Dwarf_Op *ops, size_t count, struct cpu_state *state,
-			 const u64 *frame, u64 *value);
+/* The expression starts with @frame on its stack, unless that is NULL. */
+bool expression_evaluate(const struct cfi_rule *rule, struct cpu_state *state, const u64 *frame,
+			 u64 *value);
 
 #endif

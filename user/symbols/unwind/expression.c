@@ -11,10 +11,9 @@
 
 struct evaluation {
 	struct cpu_state *state;
-	const u64 *frame;
+	struct cursor code;
 	u64 values[DEPTH];
 	size_t depth;
-	bool is_value; /* as opposed to the address at which the value is saved */
 };
 
 static bool push(struct evaluation *e, u64 value)
@@ -78,15 +77,15 @@ static bool combine(u8 atom, u64 *left, u64 right)
 	}
 }
 
-static bool run_on_stack(struct evaluation *e, const Dwarf_Op *op)
+static bool run_on_stack(struct evaluation *e, u8 atom)
 {
 	u64 *top = &e->values[e->depth - 1];
 
-	switch (op->atom) {
+	switch (atom) {
 	case DW_OP_deref:
 		return cpu_state_read(e->state, *top, top);
 	case DW_OP_plus_uconst:
-		*top += op->number;
+		*top += cursor_varint(&e->code);
 		return true;
 	case DW_OP_neg:
 		*top = -*top;
@@ -106,51 +105,70 @@ static bool run_on_stack(struct evaluation *e, const Dwarf_Op *op)
 		e->depth--;
 		return true;
 	default:
-		return --e->depth && combine(op->atom, top - 1, *top);
+		return --e->depth && combine(atom, top - 1, *top);
 	}
 }
 
-static bool run(struct evaluation *e, const Dwarf_Op *op)
+static u64 take_constant(struct cursor *c, u8 atom)
 {
-	switch (op->atom) {
+	switch (atom) {
+	case DW_OP_const1u:
+		return cursor_u8(c);
+	case DW_OP_const1s:
+		return (s8)cursor_u8(c);
+	case DW_OP_const2u:
+		return cursor_u16(c);
+	case DW_OP_const2s:
+		return (s16)cursor_u16(c);
+	case DW_OP_const4u:
+		return cursor_u32(c);
+	case DW_OP_const4s:
+		return (s32)cursor_u32(c);
+	case DW_OP_constu:
+		return cursor_varint(c);
+	case DW_OP_consts:
+		return cursor_signed_varint(c);
+	default:
+		return cursor_u64(c);
+	}
+}
+
+static bool run(struct evaluation *e, u8 atom)
+{
+	u64 reg;
+
+	switch (atom) {
 	case DW_OP_lit0 ... DW_OP_lit31:
-		return push(e, op->atom - DW_OP_lit0);
+		return push(e, atom - DW_OP_lit0);
 	case DW_OP_const1u ... DW_OP_consts:
-		return push(e, op->number);
+		return push(e, take_constant(&e->code, atom));
 	case DW_OP_breg0 ... DW_OP_breg31:
-		return push_register(e, op->atom - DW_OP_breg0, op->number);
 	case DW_OP_bregx:
-		return push_register(e, op->number, op->number2);
-	case DW_OP_regx:
-		e->is_value = true;
-		return push_register(e, op->number, 0);
-	case DW_OP_call_frame_cfa:
-		return e->frame && push(e, *e->frame);
-	case DW_OP_stack_value:
-		e->is_value = true;
-		return true;
+		reg = atom == DW_OP_bregx ? cursor_varint(&e->code) : (u64)atom - DW_OP_breg0;
+		return push_register(e, reg, cursor_signed_varint(&e->code));
 	case DW_OP_nop:
 		return true;
 	default:
-		return e->depth && run_on_stack(e, op);
+		return e->depth && run_on_stack(e, atom);
 	}
 }
 
-bool expression_evaluate(const Dwarf_Op *ops, size_t count, struct cpu_state *state,
-			 const u64 *frame, u64 *value)
+bool expression_evaluate(const struct cfi_rule *rule, struct cpu_state *state, const u64 *frame,
+			 u64 *value)
 {
 	struct evaluation e;
 
 	e.state = state;
-	e.frame = frame;
+	e.code = cursor_over(rule->expression, rule->size, state->stack.swapped);
 	e.depth = 0;
-	e.is_value = !frame;
-	for (size_t i = 0; i < count; i++) {
-		if (!run(&e, &ops[i]))
+	if (frame)
+		push(&e, *frame);
+	while (cursor_left(&e.code)) {
+		if (!run(&e, cursor_u8(&e.code)))
 			return false;
 	}
-	if (!e.depth)
+	if (!e.depth || e.code.failed)
 		return false;
 	*value = e.values[e.depth - 1];
-	return e.is_value || cpu_state_read(state, *value, value);
+	return rule->kind == RULE_EXPRESSION || cpu_state_read(state, *value, value);
 }

@@ -8,9 +8,10 @@
 #include "symbols/jit/jitdump.h"
 #include "symbols/unwind/cfi.h"
 
-#define SKIP	 0xff
-#define ARM64_LR 30
-#define ARM64_PC 32
+#define SKIP	   0xff
+#define PREFETCHED 1024
+#define ARM64_LR   30
+#define ARM64_PC   32
 /* Above these bits, arm64 keeps a return address's signature. */
 #define ARM64_ADDRESS (BIT_ULL(48) - 1)
 /* A frame pointer further than this from the stack pointer is taken to be something else. */
@@ -34,7 +35,7 @@ struct sigreturn {
 /* Registers go by DWARF number. */
 struct architecture {
 	u16 machine;
-	u8 word_size, reg_count;
+	u8 word_size;
 	u8 pc, sp, fp;
 	u8 sampled_count;
 	const u8 *sampled; /* for each bit of a sample's mask; NULL if it is the number itself */
@@ -49,7 +50,6 @@ static const u8 i386_sampled[] = { 0, 3, 1, 2, 6, 7, 5, 4, 8 };
 static const struct architecture arch_x86_64 = {
 	.machine = EM_X86_64,
 	.word_size = 8,
-	.reg_count = 17,
 	.pc = 16,
 	.sp = 7,
 	.fp = 6,
@@ -63,7 +63,6 @@ static const struct architecture arch_x86_64 = {
 static const struct architecture arch_i386 = {
 	.machine = EM_386,
 	.word_size = 4,
-	.reg_count = 9,
 	.pc = 8,
 	.sp = 4,
 	.fp = 5,
@@ -74,7 +73,6 @@ static const struct architecture arch_i386 = {
 static const struct architecture arch_arm64 = {
 	.machine = EM_AARCH64,
 	.word_size = 8,
-	.reg_count = 32,
 	.pc = ARM64_PC,
 	.sp = 31,
 	.fp = 29,
@@ -92,6 +90,9 @@ struct walk {
 	bool interrupted; /* ->pc is where the thread stopped, not a return address */
 	/* Of the instruction that ->pc stands for. */
 	struct binary *binary; /* NULL without its code */
+	struct cfi *cfi; /* likewise */
+	const struct map *map;
+	const struct dso *dso;
 	u64 offset;
 	const struct dso *generated; /* if it is such code */
 	bool sp_is_unknown; /* on arm64, a frame pointer does not tell where the frame ends */
@@ -157,35 +158,29 @@ static bool has_code_for(const struct binary *binary, const struct architecture 
 	return code && code->header.e_machine == arch->machine;
 }
 
-static const struct cfi_row *row_at(struct binary *binary, const struct architecture *arch,
-				    u64 offset)
+static void enter_map(struct walk *walk, const struct map *map)
 {
-	const struct cfi_row *row;
+	const struct dso *dso = map ? map_dso(map) : NULL;
+	struct binary *binary = dso ? binary_loaded(walk->symbols, dso) : NULL;
 
-	pthread_mutex_lock(&binary->cfi_lock);
-	if (unlikely(!binary->cfi))
-		binary->cfi = cfi_new(binary, arch->reg_count);
-	row = cfi_row_at(binary->cfi, offset);
-	pthread_mutex_unlock(&binary->cfi_lock);
-	if (unlikely(!row))
-		binary_note_shortage(binary);
-	return row;
+	walk->map = map;
+	walk->dso = dso;
+	walk->binary = binary && has_code_for(binary, walk->arch) ? binary : NULL;
+	walk->cfi = walk->binary ? cfi_open(binary) : NULL;
+	walk->generated = dso && dso_is_generated(dso) ? dso : NULL;
 }
 
 static const struct cfi_row *current_row(struct walk *walk)
 {
-	struct location at = locate(walk->sample->user, current_address(walk));
-	struct binary *binary = at.dso ? binary_loaded(walk->symbols, at.dso) : NULL;
+	const struct space *space = walk->sample->user;
+	const u64 address = current_address(walk);
 
-	walk->binary = binary && has_code_for(binary, walk->arch) ? binary : NULL;
-	walk->generated = at.dso && dso_is_generated(at.dso) ? at.dso : NULL;
-	walk->offset = at.offset;
-	if (!walk->binary)
-		return NULL;
-	/* Inlined frames are likely to be asked for next. */
-	if (unlikely(!binary->lines_started) && walk->state.stack.size)
-		source_start(binary);
-	return row_at(binary, walk->arch, at.offset);
+	/* Most callers are in the same binary. Generated code may lie over any part of it. */
+	if (!walk->map || address - walk->map->start >= walk->map->end - walk->map->start ||
+	    space->generated)
+		enter_map(walk, space_find(space, address));
+	walk->offset = walk->map ? map_offset(walk->map, address) : address;
+	return walk->cfi ? cfi_row_at(walk->cfi, walk->offset) : NULL;
 }
 
 static enum step return_to(struct walk *walk, u8 reg, bool interrupted)
@@ -202,17 +197,10 @@ static enum step return_to(struct walk *walk, u8 reg, bool interrupted)
 static bool at_sigreturn(const struct walk *walk)
 {
 	const struct sigreturn *sigreturn = &walk->arch->sigreturn;
-	struct binary *binary = walk->binary;
-	bool found;
 
-	if (!sigreturn->code || walk->generated)
-		return false;
-	pthread_mutex_lock(&binary->cfi_lock);
-	found = cfi_code_is(binary->cfi, walk->offset + !walk->interrupted, sigreturn->code,
-			    sigreturn->code_size);
-	pthread_mutex_unlock(&binary->cfi_lock);
-	binary_note_shortage(binary);
-	return found;
+	return sigreturn->code && !walk->generated &&
+	       cfi_code_is(walk->cfi, walk->offset + !walk->interrupted, sigreturn->code,
+			   sigreturn->code_size);
 }
 
 /* Loads consecutive words from @address into registers. */
@@ -395,13 +383,17 @@ void unwind_stack(struct symbols *symbols, const struct sample *sample, u32 max_
 	cpu_state_get(&walk.state, walk.arch->sp, &walk.state.stack_start);
 	/* perf does not read the last word of the dump. */
 	walk.state.stack = cursor_over(tail->stack, tail->stack_size - 1, symbols->rec->swapped);
+	/* The dump has waited for a round, and left the cache. */
+	for (size_t at = 0; at < min_t(u64, tail->stack_size, PREFETCHED); at += CACHE_LINE)
+		__builtin_prefetch(tail->stack + at);
 	/* Each call takes a word of the stack at least, whatever wrong unwind data may say. */
 	max_stack = min_t(u64, max_stack, tail->stack_size / walk.arch->word_size + 2);
 	for (u32 depth = 0; depth < max_stack && result == STEP_DONE; depth++) {
-		vec_push(chain, ((struct location){ .ip = current_address(&walk),
-						    .cpumode = PERF_RECORD_MISC_USER,
-						    .unwound = true }));
+		const u64 ip = current_address(&walk);
+
 		result = step(&walk);
+		vec_push(chain, ((struct location){ walk.dso, walk.offset, ip,
+						    PERF_RECORD_MISC_USER, .unwound = true }));
 	}
 	if (result == STEP_FAILED)
 		chain->end = walk.state.ran_out ? CHAIN_DUMP_TOO_SMALL : CHAIN_NO_UNWIND_DATA;
@@ -451,8 +443,9 @@ bool omits_frame_pointer(struct symbols *symbols, const struct location *at)
 	if (binary->provenance.code && image_is_go(binary->provenance.code))
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(all); i++) {
-		const struct cfi_row *row =
-			has_code_for(binary, all[i]) ? row_at(binary, all[i], at->offset) : NULL;
+		const struct cfi_row *row = has_code_for(binary, all[i]) ?
+						    cfi_row_at(cfi_open(binary), at->offset) :
+						    NULL;
 
 		if (row)
 			return row_omits_frame_pointer(row, all[i]);

@@ -88,12 +88,12 @@ static void put_branch_statistics(struct text *text, const struct tally *tally)
 	u64 counts[BRANCH_KINDS] = {}, total = 0;
 
 	vec_for_each(row, &tally->rows) {
-		const struct branch *branch = tally_branch(tally, row);
+		const struct branch *branch = tally_branch(tally, *row);
 		u64 kinds = branch_kinds(branch->from.ip, branch->to.ip, branch->type,
 					 branch->new_type);
 
 		for (; kinds; kinds &= kinds - 1)
-			counts[__builtin_ctzll(kinds)] += row->count;
+			counts[__builtin_ctzll(kinds)] += (*row)->count;
 	}
 	for (u32 kind = BY_TYPE; kind < BY_NEW_TYPE; kind++)
 		total += counts[kind];

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "views/report/table.h"
 
+#include "base/parallel.h"
 #include "views/report/callgraph.h"
 
 #define INDENT		3
 #define TITLE_MAX	1023 /* perf pads a title no further */
 #define NESTED_RULE_MAX 207 /* perf's rule of dots ends here */
-#define SLICE_ROWS	1024
-#define SLICE_BYTES	(512 << 10) /* a slice leaves the rows beyond this to the writer */
-#define SLICES		16 /* held at once */
+#define SLICE_ROWS	512
+#define WALKS_FOR_A_ROW 4 /* take about as long to draw as it takes to print */
+#define SLICE_BYTES	(1 << 20) /* a slice leaves the rows beyond this to the writer */
 
 struct printer {
 	struct sink *out;
@@ -279,92 +280,107 @@ static void note_hidden_children(const struct printer *p, const struct entry *en
 	text_printf(p->text, "%*sno entry >= %.2f%%\n", indent, "", p->view->percent_limit);
 }
 
+static void put_row(struct printer *p, const struct entry *entry, u32 depth)
+{
+	if (entry_is_shown(entry, p->hist, p->view)) {
+		if (p->view->hierarchy)
+			put_nested_cells(p, entry, depth);
+		else
+			put_cells(p, entry);
+		text_putc(p->text, '\n');
+		print_callgraph(p->out, &p->tree, p->hist, entry);
+		if (entry->children.n)
+			note_hidden_children(p, entry, depth);
+	}
+	for (size_t i = 0; i < entry->children.n && sink_drain(p->out); i++)
+		put_row(p, entry_child(entry, i), depth + 1);
+}
+
+/* Rows do not depend on each other, so all threads format them. */
+struct slicing {
+	struct printer *writer;
+	struct printer model; /* the writer's as it was, for the others */
+	struct sink style;
+	VEC(size_t) starts; /* of each slice, and then the end */
+};
+
 struct slice {
 	size_t next, end; /* the rows that are still to print */
 	struct text text;
+	struct calltree tree;
 };
 
-struct slices {
-	const struct printer *printer;
-	struct slice v[SLICES];
-};
-
-static void put_plain_row(const struct printer *p, size_t index)
+static void fill_slice(void *context, void *slot, size_t index)
 {
-	const struct entry *entry = entry_child(p->hist->root, index);
+	const struct slicing *job = context;
+	struct printer p = job->model;
+	struct slice *slice = slot;
+	struct sink out = job->style;
 
-	if (entry_is_shown(entry, p->hist, p->view)) {
-		put_cells(p, entry);
-		text_putc(p->text, '\n');
-	}
-}
-
-static void fill_slice(size_t index, void *context)
-{
-	struct slices *slices = context;
-	/* Copies share no cache line with another thread. The sink is never flushed. */
-	struct slice slice = slices->v[index];
-	struct printer p = *slices->printer;
-	struct sink out = { .text = slice.text,
-			    .terminal = p.out->terminal,
-			    .colour = p.out->colour };
-
+	out.text = slice->text;
 	p.out = &out;
 	p.text = &out.text;
-	while (slice.next < slice.end && out.text.n < SLICE_BYTES)
-		put_plain_row(&p, slice.next++);
-	slice.text = out.text;
-	slices->v[index] = slice;
+	slice->tree.profile = p.tree.profile;
+	p.tree = slice->tree;
+	slice->end = job->starts.v[index + 1];
+	for (slice->next = job->starts.v[index]; slice->next < slice->end; slice->next++) {
+		const size_t before = out.text.n;
+
+		put_row(&p, entry_child(p.hist->root, slice->next), 0);
+		if (!sink_drain(&out)) {
+			out.text.n = before;
+			break;
+		}
+	}
+	slice->text = out.text;
+	slice->tree = p.tree;
 }
 
-static void write_slice(const struct printer *p, struct slice *slice)
+static bool write_slice(void *context, void *slot)
 {
-	if (slice->text.n)
-		text_put(p->text, slice->text.v, slice->text.n);
+	struct printer *p = ((struct slicing *)context)->writer;
+	struct slice *slice = slot;
+
+	text_put(p->text, slice->text.v, slice->text.n);
 	slice->text.n = 0;
 	while (sink_drain(p->out) && slice->next < slice->end)
-		put_plain_row(p, slice->next++);
+		put_row(p, entry_child(p->hist->root, slice->next++), 0);
+	return !p->out->errnum;
 }
 
-/* Rows with nothing under them do not depend on each other, so all threads format them. */
-static void put_plain_rows(const struct printer *p, struct pool *pool)
+static void release_slice(void *context __maybe_unused, void *slot)
 {
-	size_t rows = p->hist->root->children.n, row = 0;
-	struct slices slices = { .printer = p };
+	struct slice *slice = slot;
 
-	while (row < rows && !p->out->errnum) {
-		size_t count;
-
-		for (count = 0; count < SLICES && row < rows; count++) {
-			slices.v[count].next = row;
-			row = min(row + SLICE_ROWS, rows);
-			slices.v[count].end = row;
-		}
-		pool_for(pool, count, fill_slice, &slices);
-		for (size_t i = 0; i < count; i++)
-			write_slice(p, &slices.v[i]);
-	}
-	for (size_t i = 0; i < SLICES; i++)
-		text_free(&slices.v[i].text);
+	text_free(&slice->text);
+	calltree_free(&slice->tree);
 }
 
-static void put_rows(struct printer *p, const struct entry *parent, u32 depth)
+static void put_rows(struct printer *p, const struct profile *profile)
 {
-	for (size_t i = 0; i < parent->children.n && sink_drain(p->out); i++) {
-		const struct entry *entry = entry_child(parent, i);
+	const bool is_plain =
+		!p->view->hierarchy && (!profile->walks.n || p->view->graph.mode == GRAPH_NONE);
+	const struct entry *root = p->hist->root;
+	struct slicing job = { p, *p,
+			       .style = { .terminal = p->out->terminal,
+					  .colour = p->out->colour,
+					  .holds = SLICE_BYTES } };
 
-		if (entry_is_shown(entry, p->hist, p->view)) {
-			if (p->view->hierarchy)
-				put_nested_cells(p, entry, depth);
-			else
-				put_cells(p, entry);
-			text_putc(p->text, '\n');
-			print_callgraph(p->out, &p->tree, p->hist, entry);
-			if (entry->children.n)
-				note_hidden_children(p, entry, depth);
+	for (size_t i = 0, work = SLICE_ROWS; i < root->children.n; i++, work++) {
+		const struct entry *row = is_plain ? NULL : entry_child(root, i);
+
+		if (work >= SLICE_ROWS) {
+			vec_push(&job.starts, i);
+			work = 0;
 		}
-		put_rows(p, entry, depth + 1);
+		if (row)
+			work += row->children.n + row->parts.n / WALKS_FOR_A_ROW;
 	}
+	vec_push(&job.starts, root->children.n);
+	pipeline_run(profile->pool,
+		     &(struct pipeline){ &job, job.starts.n - 1, sizeof(struct slice), fill_slice,
+					 write_slice, release_slice });
+	vec_free(&job.starts);
 }
 
 void print_table(struct sink *out, const struct profile *profile, const struct hist *hist,
@@ -402,9 +418,6 @@ void print_table(struct sink *out, const struct profile *profile, const struct h
 		put_nested_headings(&p);
 	else if (!view->quiet)
 		put_flat_headings(&p);
-	if (view->hierarchy || (profile->walks.n && view->graph.mode != GRAPH_NONE))
-		put_rows(&p, hist->root, 0);
-	else
-		put_plain_rows(&p, profile->pool);
+	put_rows(&p, profile);
 	calltree_free(&p.tree);
 }

@@ -118,13 +118,14 @@ static inline struct frame_text *entry_at(const struct frame_cache *cache, u32 p
 	return (struct frame_text *)(cache->entries.v + place);
 }
 
-static inline u32 *find_slot(const struct frame_cache *cache, u64 ip, u64 context)
+static inline u32 *find_slot(const struct frame_cache *cache, u64 ip, u64 context, u64 offset)
 {
 	for (u32 at = hash_mix(ip, context);; at++) {
 		u32 *slot = &cache->slots[at & cache->mask];
 		const struct frame_text *entry = entry_at(cache, *slot);
 
-		if (!*slot || (entry->ip == ip && entry->context == context))
+		if (!*slot ||
+		    (entry->ip == ip && entry->context == context && entry->offset == offset))
 			return slot;
 	}
 }
@@ -150,7 +151,7 @@ static void grow_slots(struct frame_cache *cache)
 		const struct frame_text *entry = entry_at(cache, old[i]);
 
 		if (old[i])
-			*find_slot(cache, entry->ip, entry->context) = old[i];
+			*find_slot(cache, entry->ip, entry->context, entry->offset) = old[i];
 	}
 	free(old);
 }
@@ -168,7 +169,7 @@ static const struct frame_text *remember(struct frame_cache *cache, const struct
 	entry = (struct frame_text *)text_room(&cache->entries, size + COPY_SLACK);
 	*entry = *head;
 	memcpy(entry->text, text, head->size);
-	*find_slot(cache, head->ip, head->context) = cache->entries.n;
+	*find_slot(cache, head->ip, head->context, head->offset) = cache->entries.n;
 	cache->entries.n += size;
 	return entry;
 }
@@ -177,7 +178,7 @@ static const struct frame_text *make_frame(struct script *script, const struct l
 					   const struct location *call, enum frame_style style,
 					   u64 context)
 {
-	struct frame_text head = { .ip = call->ip, .context = context };
+	struct frame_text head = { .ip = call->ip, .context = context, .offset = call->offset };
 	struct frame frame = { .at = locate_call(line->sample, call) };
 	unsigned int wanted = line->fields & SHOW_SRCLINE ? DESCRIBE_LINE : 0;
 
@@ -195,17 +196,22 @@ static const struct frame_text *make_frame(struct script *script, const struct l
 	return remember(&script->frames, &head, script->scratch.v);
 }
 
-static inline u64 context_of(const struct line *line, u8 cpumode, enum frame_style style)
+/* An unwound call is located already, so its text outlasts changes to the space. */
+static inline u64 context_of(const struct line *line, const struct location *call,
+			     enum frame_style style)
 {
-	return sample_space(line->sample, cpumode)->version << 8 | line->plan->class << 5 |
-	       style << 3 | cpumode;
+	u64 source = call->dso ? call->dso->index + 1 : 0;
+
+	if (style != STYLE_UNWOUND)
+		source = sample_space(line->sample, call->cpumode)->version;
+	return source << 8 | line->plan->class << 5 | style << 3 | call->cpumode;
 }
 
 static inline const struct frame_text *frame_of(struct script *script, const struct line *line,
 						const struct location *call, enum frame_style style,
 						u64 context)
 {
-	u32 place = *find_slot(&script->frames, call->ip, context);
+	u32 place = *find_slot(&script->frames, call->ip, context, call->offset);
 
 	if (likely(place))
 		return entry_at(&script->frames, place);
@@ -226,7 +232,7 @@ void text_place_slowly(struct script *script, const struct line *line)
 	if (script->options.json)
 		json_key(script->out, NULL);
 	put_frame(script->out, frame_of(script, line, &sampled, STYLE_SAMPLE,
-					context_of(line, sampled.cpumode, STYLE_SAMPLE)));
+					context_of(line, &sampled, STYLE_SAMPLE)));
 }
 
 static inline enum frame_style style_of(const struct location *call)
@@ -248,8 +254,8 @@ static void prefetch_frames(struct script *script, const struct line *line)
 	for (size_t i = 0; i < depth; i++) {
 		const struct location *call = &calls[i];
 
-		if (!i || !is_same_mode(call, call - 1))
-			context = context_of(line, call->cpumode, style_of(call));
+		if (!i || call->unwound || !is_same_mode(call, call - 1))
+			context = context_of(line, call, style_of(call));
 		lookups[i].context = context;
 		lookups[i].slot = &cache.slots[hash_mix(call->ip, context) & cache.mask];
 		__builtin_prefetch(lookups[i].slot);

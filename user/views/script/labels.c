@@ -3,8 +3,8 @@
  * The text of a sampled address. Such addresses hardly repeat, unlike the return addresses in
  * stacks, but they fall in few functions: so all but the numbers is made once for each function.
  *
- * Finding that text takes two loads from memory, which cost more than all the rest of a line. So a
- * line is first written without it, and such places are filled in batches, in which those loads overlap.
+ * Finding that text takes two loads from memory, which cost more than all the rest of a line. So
+ * they are begun for a whole batch of samples at once.
  */
 #include "base/json.h"
 #include "views/script/parts.h"
@@ -18,6 +18,11 @@
 struct label_key {
 	const struct dso *dso;
 	u64 first, length; /* less one */
+	u64 fields;
+};
+
+struct place {
+	struct location location;
 	u64 fields;
 };
 
@@ -57,7 +62,7 @@ static void write_label(struct script *script, const struct frame *frame, struct
 	label->tail_size = out->n - label->head_size;
 }
 
-static u32 find_label(struct script *script, const struct pending_place *place)
+static u32 find_label(struct script *script, const struct place *place)
 {
 	u64 fields = place->fields & LABEL_FIELDS;
 	struct label_cache *cache = &script->labels;
@@ -93,14 +98,14 @@ static inline const struct label *label_at(const struct label_cache *cache, u32 
 	return (const void *)(cache->entries.v + at);
 }
 
-static inline bool label_fits(const struct label *label, const struct pending_place *place)
+static inline bool label_fits(const struct label *label, const struct place *place)
 {
 	return (label->key.dso == place->location.dso) &
 	       (label->key.fields == (place->fields & LABEL_FIELDS)) &
 	       (place->location.offset - label->key.first <= label->key.length);
 }
 
-static inline const struct label *label_of(struct script *script, const struct pending_place *place,
+static inline const struct label *label_of(struct script *script, const struct place *place,
 					   u32 *recent)
 {
 	const struct label_cache *cache = &script->labels;
@@ -115,7 +120,7 @@ static inline const struct label *label_of(struct script *script, const struct p
 	return label_at(cache, recent[0]);
 }
 
-static char *put_json_place(char *at, const struct label *label, const struct pending_place *place)
+static char *put_json_place(char *at, const struct label *label, const struct place *place)
 {
 	at = put_hex(put_literal(at, ",\"ip\":\"0x"), place->location.ip, 0);
 	at = put_known(at, label->text, label->head_size);
@@ -129,7 +134,7 @@ static char *put_json_place(char *at, const struct label *label, const struct pe
 	return at;
 }
 
-static char *put_place(char *at, const struct label *label, const struct pending_place *place)
+static char *put_place(char *at, const struct label *label, const struct place *place)
 {
 	/* The digits end in the same column, and are overwritten beyond it. */
 	memset(at, ' ', 1 + ADDRESS_WIDTH);
@@ -150,75 +155,46 @@ static void labels_init(struct label_cache *cache)
 	text_room(&cache->entries, COPY_SLACK);
 }
 
-static void prefetch_labels(const struct label_cache *cache, const struct pending_place *places,
-			    size_t count, u32 **sets)
+static inline u32 *set_of(const struct label_cache *cache, const struct sample *sample)
 {
-	for (size_t i = 0; i < count; i++) {
-		u64 hash = (places[i].location.offset >> GRANULE_SHIFT) +
-			   hash_mix(0, (uintptr_t)places[i].location.dso);
+	u64 hash = (sample->offset >> GRANULE_SHIFT) + hash_mix(0, (uintptr_t)sample->dso);
 
-		sets[i] = cache->recent + hash % RECENT_SETS * RECENT_WAYS;
-		__builtin_prefetch(sets[i]);
-	}
-	for (size_t i = 0; i < count; i++) {
-		for (int way = 0; way < RECENT_WAYS; way++) {
-			const char *label = cache->entries.v + sets[i][way];
-
-			__builtin_prefetch(label);
-			__builtin_prefetch(label + COPY_SLACK);
-		}
-	}
+	return cache->recent + hash % RECENT_SETS * RECENT_WAYS;
 }
 
-void fill_places(struct script *script, struct text *text, const struct pending_places *places,
-		 struct sink *out)
+void labels_prefetch(struct label_cache *cache, const struct sample *samples, size_t count)
 {
-	u32 *sets[LOOKUP_BATCH];
-	size_t done = 0;
+	if (!cache->recent)
+		return;
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(set_of(cache, &samples[i]));
+	for (size_t i = 0; i < count; i++) {
+		const u32 *set = set_of(cache, &samples[i]);
 
-	if (!script->labels.recent)
-		labels_init(&script->labels);
-	text_room(text, COPY_SLACK);
-	for (size_t i = 0; i < places->n; i++) {
-		const struct pending_place *place = &places->v[i];
-		size_t before = place->at - done;
-		const struct label *label;
-		char *at;
-
-		if (i % LOOKUP_BATCH == 0) {
-			prefetch_labels(&script->labels, place,
-					min_t(size_t, places->n - i, LOOKUP_BATCH), sets);
-			sink_drain(out);
+		for (int way = 0; way < RECENT_WAYS; way++) {
+			__builtin_prefetch(cache->entries.v + set[way]);
+			__builtin_prefetch(cache->entries.v + set[way] + COPY_SLACK);
 		}
-		label = label_of(script, place, sets[i % LOOKUP_BATCH]);
-		at = text_room(&out->text,
-			       before + label->head_size + label->tail_size + LINE_ROOM);
-		at = put_known(at, text->v + done, before);
-		text_end(&out->text, script->options.json ? put_json_place(at, label, place) :
-							    put_place(at, label, place));
-		done = place->at;
 	}
-	text_put(&out->text, text->v + done, text->n - done);
 }
 
 void text_sampled_place(struct script *script, const struct line *line)
 {
-	struct pending_place *place;
+	const struct place place = { locate_sample(line->sample), line->fields };
+	const struct label *label;
+	char *at;
 
-	/* Gaps are filled only in the shared output. */
-	if (unlikely(script->options.file_of ||
-		     (line->fields &
-		      (script->options.json ? SHOW_SRCLINE : SHOW_SRCLINE | SHOW_DSOFF)))) {
+	if (unlikely(line->fields &
+		     (script->options.json ? SHOW_SRCLINE : SHOW_SRCLINE | SHOW_DSOFF))) {
 		text_place_slowly(script, line);
 		return;
 	}
-	vec_reserve(&script->pending, script->pending.n + 1);
-	place = &script->pending.v[script->pending.n++];
-	place->at = script->out->n;
-	place->fields = line->fields;
-	place->location = locate_sample(line->sample);
-	if (likely(line->fields & SHOW_SYM))
-		symbols_prefetch(script->stream->symbols, place->location.dso);
+	if (unlikely(!script->labels.recent))
+		labels_init(&script->labels);
+	label = label_of(script, &place, set_of(&script->labels, line->sample));
+	at = text_room(script->out, label->head_size + label->tail_size + LINE_ROOM);
+	text_end(script->out, script->options.json ? put_json_place(at, label, &place) :
+						     put_place(at, label, &place));
 }
 
 void labels_free(struct label_cache *cache)

@@ -17,7 +17,8 @@
 /* The text for one address of a stack. */
 struct frame_text {
 	u64 ip;
-	u64 context; /* the space's version, and all else that the text depends on */
+	u64 context; /* the space's version or the binary, and all else that the text depends on */
+	u64 offset; /* as the call has it */
 	u32 size;
 	bool ends_stack;
 	char text[];
@@ -29,26 +30,6 @@ struct frame_cache {
 	u32 mask, count;
 	u32 revisions; /* of the machine, for which the entries hold */
 	struct text entries;
-};
-
-/* A place in the output that awaits the text of a sampled address. */
-struct pending_place {
-	size_t at;
-	struct location location;
-	u64 fields;
-};
-
-struct pending_places {
-	struct pending_place *v;
-	size_t n, cap;
-};
-
-/* The block of output that was last sent to another thread. */
-struct block_writer {
-	struct task task;
-	struct text text;
-	struct pending_places pending;
-	struct sink sink;
 };
 
 struct label_cache {
@@ -86,6 +67,7 @@ struct event_plan {
 	struct event_file *file; /* NULL unless each event has one */
 };
 
+/* Each lane is one too, with caches of its own. */
 struct script {
 	struct stream *stream;
 	struct sink *sink;
@@ -95,7 +77,7 @@ struct script {
 	struct interner stop_at, wanted_events;
 	VEC(struct event_plan) plans;
 	struct frame_cache frames;
-	struct pending_places pending; /* in ->out */
+	struct label_cache labels;
 	struct opening openings[OPENINGS];
 	struct known_number millisecond;
 	struct count_table counts;
@@ -115,9 +97,7 @@ struct script {
 	struct source_files *sources;
 	struct dumper dumper;
 	struct text scratch;
-	/* The other thread writes these, so they share no cache line with the rest. */
-	struct block_writer writer __aligned(CACHE_LINE);
-	struct label_cache labels;
+	VEC(struct script_lane *) lanes;
 };
 
 /* One sample, or the trailer of another record, on its way out. */
@@ -177,18 +157,20 @@ void text_stack(struct script *script, const struct line *line);
 void frames_forget(struct frame_cache *cache);
 
 /* labels.c */
-/* This may leave the text for the writer to fill in. */
+/* Ahead of text_sampled_place() for each of them. */
+void labels_prefetch(struct label_cache *cache, const struct sample *samples, size_t count);
 void text_sampled_place(struct script *script, const struct line *line);
-void fill_places(struct script *script, struct text *text, const struct pending_places *pending,
-		 struct sink *out);
 void labels_free(struct label_cache *cache);
 
-/* writer.c: the only way out for the text of "script". */
-void block_writer_send(struct script *script);
+/* script.c */
+/* Appends to ->out until that holds @limit bytes. Returns how many samples it has taken. */
+size_t script_put_samples(struct script *script, const struct sample *samples, size_t count,
+			  size_t limit);
+void script_free_caches(struct script *script);
 
-/* Sends, and waits until all is written. */
-void block_writer_flush(struct script *script);
-void block_writer_free(struct block_writer *writer);
+/* lanes.c */
+extern const struct lane_ops script_lanes;
+void script_free_lanes(struct script *script);
 
 /* text.c */
 void text_line_start(struct script *script, const struct line *line);

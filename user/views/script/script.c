@@ -7,8 +7,6 @@
 #include "views/dump/parts.h"
 #include "views/script/parts.h"
 
-#define PLACES_PER_BLOCK 4096
-
 static bool is_software(const struct event *event, u64 config)
 {
 	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == config;
@@ -74,6 +72,22 @@ static int meet_events(struct script *script, struct error *err)
 	return 0;
 }
 
+static unsigned int parts_needed(const struct script *script)
+{
+	const struct script_options *options = &script->options;
+	const struct recording *rec = &script->stream->rec;
+	unsigned int parts = 0;
+	u64 fields = 0;
+
+	vec_for_each(event, &rec->events.list)
+		fields |= options->fields.of[event_class(*event)].shown;
+	if (!(fields & SHOW_SYM))
+		return 0;
+	if (!options->hide_stacks)
+		parts = callchain_parts(rec, options->inlines);
+	return parts | PART_SYMBOLS | (fields & SHOW_SRCLINE ? PART_LINES : 0);
+}
+
 /* A pipe has described itself by the time of its first sample. */
 static int start(struct script *script, struct error *err)
 {
@@ -92,7 +106,10 @@ static int start(struct script *script, struct error *err)
 	if (switch_check(&script->options.switching, &stream->rec, err) ||
 	    filter_check_events(stream->filter, events, err))
 		return -1;
-	return fields_check(&script->options.fields, &stream->rec, err);
+	if (fields_check(&script->options.fields, &stream->rec, err))
+		return -1;
+	symbols_expect(stream->symbols, parts_needed(script));
+	return 0;
 }
 
 static bool is_chosen(struct script *script, const struct line *line)
@@ -186,6 +203,7 @@ static void print_record(struct script *script, const struct record *record)
 	char *symbol = NULL;
 	char unnamed[16];
 
+	stream_settle(script->stream);
 	take_own_ids(&about);
 	if (record->type != RECORD_FINISHED_ROUND) {
 		if (filter_skips_cpu(script->stream->filter, line.record->cpu))
@@ -219,16 +237,17 @@ static void dump(struct script *script, const struct record *record)
 		script->out->n -= strlen(DUMP_UNHANDLED);
 }
 
-static void flush(void *script)
+static void flush(void *context)
 {
-	block_writer_flush(script);
+	struct script *script = context;
+
+	stream_settle(script->stream);
+	sink_flush(script->sink);
 }
 
 static inline bool drain(struct script *script)
 {
-	if (unlikely(script->out->n >= SINK_BATCH || script->pending.n >= PLACES_PER_BLOCK))
-		block_writer_send(script);
-	return !script->sink->errnum;
+	return sink_drain(script->sink);
 }
 
 static bool take_first_sample(void *context)
@@ -238,16 +257,28 @@ static bool take_first_sample(void *context)
 	return script->started || !start(script, script->err);
 }
 
-static bool take_samples(void *context, const struct sample *samples, size_t count)
+size_t script_put_samples(struct script *script, const struct sample *samples, size_t count,
+			  size_t limit)
 {
-	struct script *script = context;
+	size_t taken = 0;
 
 	if (unlikely(samples->revisions != script->frames.revisions)) {
 		frames_forget(&script->frames);
 		script->frames.revisions = samples->revisions;
 	}
-	for (size_t i = 0; i < count && drain(script); i++)
-		print_sample(script, &samples[i]);
+	if (!samples->record->tail.chain)
+		labels_prefetch(&script->labels, samples, count);
+	while (taken < count && script->out->n < limit)
+		print_sample(script, &samples[taken++]);
+	return taken;
+}
+
+static bool take_samples(void *context, const struct sample *samples, size_t count)
+{
+	struct script *script = context;
+
+	for (size_t taken = 0; taken < count && drain(script);)
+		taken += script_put_samples(script, samples + taken, count - taken, SINK_BATCH);
 	return !script->sink->errnum && !error_is_set(script->err);
 }
 
@@ -263,6 +294,15 @@ static bool before_record(void *context, const struct record *record)
 	return drain(script);
 }
 
+static bool may_name_events(const struct record *record)
+{
+	const struct event_update_record *update = (const void *)record->stored.header;
+
+	return record->type == RECORD_ATTR || record->type == RECORD_FEATURE ||
+	       record->type == RECORD_TRACING_DATA ||
+	       (record->type == RECORD_EVENT_UPDATE && update->type == EVENT_UPDATE_NAME);
+}
+
 static bool after_record(void *context, const struct record *record)
 {
 	struct script *script = context;
@@ -271,30 +311,34 @@ static bool after_record(void *context, const struct record *record)
 		print_record(script, record);
 	if (!script->options.json && !script->options.dump)
 		counts_take(&script->counts, &script->stream->rec.events, script->out, record);
-	/* These may name events. */
-	if (record->type == RECORD_EVENT_UPDATE || record->type == RECORD_FEATURE ||
-	    record->type == RECORD_TRACING_DATA)
+	if (may_name_events(record)) {
+		stream_leave_lanes(script->stream);
 		script->generation++;
+	}
 	return (record->type != RECORD_ATTR || !meet_events(script, script->err)) && drain(script);
 }
 
-static void script_free(struct script *script)
+void script_free_caches(struct script *script)
 {
 	vec_for_each(plan, &script->plans)
 		text_free(&plan->name);
 	vec_free(&script->plans);
 	vec_free(&script->event_switch.roles);
 	vec_free(&script->chain);
-	counts_free(&script->counts);
 	vec_free(&script->lookups);
 	for (size_t i = 0; i < OPENINGS; i++)
 		text_free(&script->openings[i].text);
 	labels_free(&script->labels);
-	block_writer_free(&script->writer);
-	vec_free(&script->pending);
 	free(script->frames.slots);
 	text_free(&script->frames.entries);
 	text_free(&script->scratch);
+}
+
+static void script_free(struct script *script)
+{
+	script_free_lanes(script);
+	script_free_caches(script);
+	counts_free(&script->counts);
 	interner_free(&script->stop_at);
 	interner_free(&script->wanted_events);
 	source_files_free(script->sources);
@@ -329,13 +373,13 @@ void print_script(struct stream *stream, struct sink *out, const struct script_o
 		.samples = take_samples,
 		.before = before_record,
 		.after = after_record,
+		.lanes = &script_lanes,
 		.sees_sample_records = options->dump,
 		.drops = options->dump ? FILTERED_UNSEEN : FILTERED_ANYHOW,
 		.kernel = KERNEL_FITTED_ON_DEMAND,
 	};
 
-	stream->rec.before_wait = flush;
-	stream->rec.wait_context = &script;
+	stream->rec.before_wait = (struct hook){ flush, &script };
 	if (options->dump)
 		dumper_init(&script.dumper, stream, out);
 	if (!prepare_decoder(&script, err) &&
@@ -343,7 +387,7 @@ void print_script(struct stream *stream, struct sink *out, const struct script_o
 	    !names_parse(&script.wanted_events, options->events, err) &&
 	    !meet_events(&script, err) && (stream->rec.is_pipe || !start(&script, err)))
 		stream_run(stream, &consumer);
-	block_writer_flush(&script);
-	stream->rec.before_wait = NULL;
+	sink_flush(out);
+	stream->rec.before_wait = (struct hook){};
 	script_free(&script);
 }

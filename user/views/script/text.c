@@ -195,8 +195,6 @@ static inline void text_place(struct script *script, const struct line *line)
 	if (line_has_stack(script, line)) {
 		text_putc(script->out, '\n');
 		text_stack(script, line);
-	} else if (unlikely(line->plan->file)) {
-		text_place_slowly(script, line);
 	} else {
 		text_sampled_place(script, line);
 	}
