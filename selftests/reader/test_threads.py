@@ -128,6 +128,16 @@ def test_samples_outlast_their_processes(lab, command):
     assert with_any_threads(lab, command, recording) == lab.same(command, recording)
 
 
+def test_samples_without_a_time_long_after_their_exit(lab):
+    rec = job(Attr(S.IP | S.TID | S.PERIOD), samples=0)
+    rec.comm(PID, "job")
+    for tid in range(2000, 8000):
+        rec.fork(tid, PID)
+        rec.exit(tid, PID)
+    rec.sample(pid=2000, ip=BASE, period=1)
+    assert "100.00%  job" in lab.read("report --stdio --sort comm", save(lab, rec)).out
+
+
 def test_pipe_that_changes_under_the_workers(lab):
     """An event is renamed, and a binary turns out to be another build, between many samples."""
     program = lab.compile("mix.c", "mix", "-O1 -g -pthread")
@@ -175,6 +185,46 @@ def test_file_that_is_read_ahead_and_cut(lab, odd):
     put(lab.folder / "cut", data[: start + 12])
     (result,) = {lab.read("report -nq", "cut", PERFX_THREADS=n) for n in "128"}
     assert result.status == 3 and result.out.split()[1] == "50000"
+
+
+def disorderly(seed, damaged):
+    """Rings that take turns, with ties, and with payloads that look like records."""
+    rng, fields = random.Random(seed), S.IDENTIFIER | S.IP | S.TID | S.TIME | S.PERIOD
+    tails = [0, S.CALLCHAIN, S.STACK_USER]
+    rec = job(*(Attr(fields | tail, ids=[i + 1]) for i, tail in enumerate(tails)), samples=0)
+    rec.sample(pid=PID + 9, ip=BASE, time=5, period=1)
+    decoys = rec.records.pop() * 150
+    for start in range(10**6, 7 * 10**6, 10**6):
+        for ring in range(4):
+            time, pid = start, PID + ring
+            for _ in range(rng.choice([10, 3000])):
+                time += rng.choice([0, 0, 1, 300])
+                event, chance = rng.choices(range(3), [60, 30, 1])[0], rng.random()
+                chain = [CONTEXT_USER, *rng.choices(range(BASE, BASE + 9), k=3)]
+                given = {"ip": BASE + rng.randrange(99), "callchain": chain, "stack_user": decoys}
+                if chance < 0.002:
+                    rec.comm(pid, f"job{time}", time=time)
+                elif chance < 0.004:
+                    given["misc"] = rng.randrange(6)
+                elif chance < 0.0041:
+                    rec.thread_map({PID: "job"})
+                late = rng.choice([0, 7]) if damaged and chance > 0.999 else time
+                rec.sample(event, pid=pid, time=late, period=1, **given)
+                if damaged and 0.998 < chance < 0.999:
+                    whole = rec.records.pop()
+                    rec.add(R.SAMPLE, rng.choice([whole[8:-8], b"\x63" + whole[9:]]), 2)
+        rec.round()
+    return rec
+
+
+@pytest.mark.parametrize("seed, damaged", [(1, False), (2, True), (3, True)])
+@pytest.mark.parametrize(
+    "command", ["script -F comm,tid,time,ip --ns", "report -n --sort comm,sym"]
+)
+def test_what_workers_note_while_they_read(lab, seed, damaged, command):
+    recording = save(lab, disorderly(seed, damaged))
+    (result,) = {lab.read(command, recording, PERFX_THREADS=n) for n in "128"}
+    assert result.status == 3 * damaged and result.out.count("job") > 20
 
 
 def test_failed_write_ends_a_long_script(shared_lab, busy):

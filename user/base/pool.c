@@ -24,8 +24,10 @@ struct pool {
 	struct queue queues[RANKS];
 	pthread_t workers[POOL_MAX_THREADS];
 	cpu_set_t cpus; /* those that we may use; empty if unknown */
-	unsigned int threads, started;
+	unsigned int threads, started, queued_tasks;
 	int spare; /* workers without a task, less the tasks in the queues */
+	unsigned int sleepers; /* on ->queued */
+	bool has_called; /* one of those, which has not woken yet */
 	bool is_small, polls, closing;
 	atomic_uint changes; /* counts the signals to both conditions; read without the lock */
 };
@@ -61,6 +63,7 @@ static void unqueue(struct pool *pool, struct task *task)
 	else
 		pool->queues[task->rank].tail = task->link;
 	task->state = TASK_IDLE;
+	pool->queued_tasks--;
 	pool->spare++;
 }
 
@@ -91,6 +94,15 @@ static void run_queued(struct pool *pool, struct task *task)
 	pthread_cond_broadcast(&pool->changed);
 }
 
+/* Waking costs the caller much, so it wakes one worker at a time, and that one the next. */
+static void wake_worker(struct pool *pool)
+{
+	if (pool->has_called || !pool->sleepers)
+		return;
+	pool->has_called = true;
+	pthread_cond_signal(&pool->queued);
+}
+
 static void *work(void *context)
 {
 	struct pool *pool = context;
@@ -100,9 +112,14 @@ static void *work(void *context)
 		struct task *task = next_task(pool);
 
 		if (!task) {
+			pool->sleepers++;
 			await(pool, &pool->queued);
+			pool->sleepers--;
+			pool->has_called = false;
 			continue;
 		}
+		if (pool->queued_tasks > 1)
+			wake_worker(pool);
 		pool->spare--;
 		run_queued(pool, task);
 		pool->spare++;
@@ -178,6 +195,7 @@ static void enqueue(struct pool *pool, struct task *task, enum task_rank rank,
 	};
 	*queue->tail = task;
 	queue->tail = &task->next;
+	pool->queued_tasks++;
 	pool->spare--;
 }
 
@@ -186,7 +204,7 @@ static void call_worker(struct pool *pool)
 	if (pool->spare < 0 && pool->started + pool->is_small < pool->threads)
 		start_worker(pool);
 	pool->changes++;
-	pthread_cond_signal(&pool->queued);
+	wake_worker(pool);
 	if (pool->spare < 0 && pool->is_small)
 		pthread_cond_broadcast(&pool->changed);
 }
@@ -215,7 +233,8 @@ static void wait_locked(struct pool *pool, struct task *task)
 	while (task->state != TASK_IDLE) {
 		struct task *next = task->state == TASK_QUEUED ? task : next_task(pool);
 
-		if (next && may_run_tasks(pool))
+		/* One of a higher rank is likely to take much longer than the wait. */
+		if (next && next->rank <= task->rank && may_run_tasks(pool))
 			run_queued(pool, next);
 		else
 			await(pool, &pool->changed);

@@ -9,10 +9,13 @@ struct chunk *chunk_new(struct chunks *chunks)
 {
 	struct chunk *chunk = chunks->spare;
 
-	if (chunk)
+	if (chunk) {
 		chunks->spare = chunk->next;
-	else
+	} else {
 		chunk = xmalloc(sizeof(*chunk));
+		chunk->glances = (struct glances){};
+	}
+	chunk->glances.list.n = 0;
 	chunks->in_use++;
 	chunk->owner = chunks;
 	chunk->users = 1;
@@ -34,6 +37,7 @@ void chunks_free(struct chunks *chunks)
 		struct chunk *chunk = chunks->spare;
 
 		chunks->spare = chunk->next;
+		vec_free(&chunk->glances.list);
 		free(chunk);
 	}
 }

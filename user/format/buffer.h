@@ -9,7 +9,7 @@
 
 #include <sys/types.h>
 
-#include "base/types.h"
+#include "format/glance.h"
 
 #define CHUNK_SIZE (256 << 10)
 
@@ -22,6 +22,7 @@ struct chunk {
 	struct chunks *owner;
 	struct chunk *next;
 	size_t users;
+	struct glances glances;
 	u8 data[CHUNK_SIZE];
 };
 
@@ -34,6 +35,17 @@ static inline struct chunk *chunk_get(struct chunk *chunk)
 {
 	chunk->users++;
 	return chunk;
+}
+
+/* In words, as a glance has it. */
+static inline size_t chunk_place(const struct chunk *chunk, const void *record)
+{
+	return (size_t)((const u8 *)record - chunk->data) / sizeof(u64);
+}
+
+static inline const void *chunk_at(const struct chunk *chunk, size_t place)
+{
+	return chunk->data + place * sizeof(u64);
 }
 
 struct buffer {

@@ -73,6 +73,7 @@ struct events {
 	/* Stands in where there is none yet; it has no fields. */
 	struct event nothing;
 	struct event *first;
+	u64 revision; /* grows before each record that may change them */
 	/*
 	 * The events disagree on where the id is, or have none: their samples cannot be told apart.
 	 */

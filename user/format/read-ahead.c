@@ -7,12 +7,13 @@
 
 /* For the part of a record that lies in the chunk before, and the header after it. */
 #define HEADROOM    ((64 << 10) + CACHE_LINE)
-#define FETCHES_MAX 8
+#define FETCHES_MAX 16
 
 struct fetch {
 	struct task task;
 	int fd;
 	struct chunk *chunk;
+	const struct events *events;
 	u64 offset;
 	size_t size; /* to read; then what was read */
 };
@@ -21,6 +22,7 @@ struct read_ahead {
 	struct pool *pool;
 	struct chunks *chunks;
 	u64 offset, end; /* what no fetch has yet */
+	const struct events *events; /* if glances are wanted */
 	size_t count, next;
 	struct fetch fetches[FETCHES_MAX];
 };
@@ -29,15 +31,17 @@ struct read_ahead {
 static void read_chunk(struct task *task)
 {
 	struct fetch *fetch = container_of(task, struct fetch, task);
+	u8 *data = fetch->chunk->data + HEADROOM;
 
-	fetch->size = max_t(
-		ssize_t, 0,
-		pread(fetch->fd, fetch->chunk->data + HEADROOM, fetch->size, (off_t)fetch->offset));
+	fetch->size = max_t(ssize_t, 0, pread(fetch->fd, data, fetch->size, (off_t)fetch->offset));
+	if (fetch->events)
+		glances_take(fetch->chunk, fetch->events, data, data + fetch->size);
 }
 
 static void start_fetch(struct read_ahead *ahead, struct fetch *fetch)
 {
 	fetch->chunk = chunk_new(ahead->chunks);
+	fetch->events = ahead->events;
 	fetch->offset = ahead->offset;
 	fetch->size = min_t(u64, ahead->end - ahead->offset, CHUNK_SIZE - HEADROOM);
 	ahead->offset += fetch->size;
@@ -51,12 +55,24 @@ struct read_ahead *read_ahead_new(struct pool *pool, struct chunks *chunks, int 
 	struct read_ahead *ahead = xcalloc(1, sizeof(*ahead));
 
 	*ahead = (struct read_ahead){ pool, chunks, offset, end,
-				      .count = min_t(size_t, pool_threads(pool), FETCHES_MAX) };
+				      .count = min_t(size_t, 2 * pool_threads(pool), FETCHES_MAX) };
 	for (size_t i = 0; i < ahead->count; i++) {
 		ahead->fetches[i].fd = fd;
 		start_fetch(ahead, &ahead->fetches[i]);
 	}
 	return ahead;
+}
+
+void read_ahead_glance(struct read_ahead *ahead, const struct events *events)
+{
+	if (ahead)
+		ahead->events = events;
+}
+
+void read_ahead_settle(struct read_ahead *ahead)
+{
+	for (size_t i = 0; ahead && ahead->events && i < ahead->count; i++)
+		pool_wait(ahead->pool, &ahead->fetches[i].task);
 }
 
 void read_ahead_free(struct read_ahead *ahead)

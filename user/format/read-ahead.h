@@ -10,6 +10,10 @@ struct read_ahead;
 
 struct read_ahead *read_ahead_new(struct pool *pool, struct chunks *chunks, int fd, u64 offset,
 				  u64 end);
+/* From now on, the chunks come with glances. */
+void read_ahead_glance(struct read_ahead *ahead, const struct events *events);
+/* After this, and until the next take, those events may be changed. */
+void read_ahead_settle(struct read_ahead *ahead);
 void read_ahead_free(struct read_ahead *ahead);
 /*
  * Has @buffer go on in the next chunk, if that starts at @offset in the file. Returns how many

@@ -4,6 +4,7 @@
 
 #include "format/dialect.h"
 #include "format/features.h"
+#include "format/read-ahead.h"
 #include "format/salvage.h"
 #include "format/swap.h"
 #include "format/unpack.h"
@@ -223,8 +224,11 @@ static bool take_other(struct member *member, struct stored_record *record)
 	enum dialect dialect;
 
 	if (type >= RECORD_TOOL_START && type != RECORD_FINISHED_ROUND &&
-	    !record_type_compressed(type))
+	    !record_type_compressed(type)) {
 		hook_call(rec->before_change);
+		read_ahead_settle(member->ahead);
+		rec->events.revision++;
+	}
 	dialect = type >= RECORD_TOOL_START ? dialect_take(rec, record) : DIALECT_NONE;
 	if (dialect == DIALECT_TRACING_DATA)
 		announce_tracing_data(rec, record);
@@ -350,6 +354,12 @@ void recording_pass_samples(struct recording *rec, const struct stored_record *l
 	buffer_advance(buffer_of(rec->current, last), size);
 	rec->counts[0] += count;
 	rec->counts[PERF_RECORD_SAMPLE] += count;
+}
+
+void recording_glance_ahead(struct recording *rec)
+{
+	if (!rec->swapped && !rec->events.ambiguous)
+		read_ahead_glance(rec->current->ahead, &rec->events);
 }
 
 void recording_look_ahead(struct recording *rec)

@@ -95,6 +95,8 @@ void recording_close(struct recording *rec);
  */
 bool recording_next(struct recording *rec, struct stored_record *record);
 
+/* Asks for glances, where the pool reads the file. There must be events. */
+void recording_glance_ahead(struct recording *rec);
 /* Says that the next call will be a while, so that the pool can prepare for it. */
 void recording_look_ahead(struct recording *rec);
 

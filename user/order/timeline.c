@@ -3,7 +3,7 @@
 
 #include "base/heap.h"
 
-#define READ_AHEAD 1024
+#define READ_AHEAD 2048
 #define MANY_RUNS  4
 
 static bool earlier(const struct run *a, const struct run *b)
@@ -57,11 +57,28 @@ static void enqueue(struct timeline *timeline, const struct stored_record *recor
 		note_late(timeline, record, time);
 	if (!continues_run(timeline, record, time)) {
 		close_run(timeline);
-		timeline->open = (struct run){ time, timeline->serial++, *record, event, NULL };
+		timeline->open =
+			(struct run){ time, timeline->serial++, *record, event,
+				      .glance = glances_from(record->chunk, record->header) };
 		chunk_get(record->chunk);
 	}
 	timeline->open.end = (const u8 *)record->header + record->header->size;
 	timeline->open_time = time;
+}
+
+/* Each size says where the next record is, so one that is not in the cache holds up all the rest. */
+static __always_inline void fetch_ahead(const struct perf_event_header *header)
+{
+	const u8 *ahead = (const u8 *)header + READ_AHEAD;
+
+	__builtin_prefetch(ahead);
+	/* Those with stack dumps are few, and all of one size. */
+	if (header->size >= READ_AHEAD) {
+		__builtin_prefetch((const u8 *)header + 2 * (size_t)header->size);
+		return;
+	}
+	for (size_t at = CACHE_LINE; at < header->size; at += CACHE_LINE)
+		__builtin_prefetch(ahead + at);
 }
 
 /* Adds to the open run, which @last ends, the samples that follow in order. Most records are such. */
@@ -70,8 +87,22 @@ static void extend_run(struct timeline *timeline, const struct stored_record *la
 	const u8 *start = timeline->open.end, *at = start;
 	const u8 *end = recording_window(timeline->rec, last);
 	const struct events *events = &timeline->rec->events;
+	const struct glance *glance = glances_from(last->chunk, start);
 	u64 latest = timeline->open_time, count = 0;
 
+	if (glance && last->chunk->glances.revision == events->revision) {
+		const size_t limit = chunk_place(last->chunk, end);
+		size_t place = chunk_place(last->chunk, start);
+
+		for (;
+		     glance->at == place && place + glance->size < limit && glance->time >= latest;
+		     glance++, count++) {
+			latest = glance->time;
+			place += glance->size;
+		}
+		last->chunk->glances.passed += count;
+		at = chunk_at(last->chunk, place);
+	}
 	for (; window_has_sample(at, end); count++) {
 		const struct perf_event_header *header = (const void *)at;
 		const struct event *event = events_by_record(events, header);
@@ -79,6 +110,7 @@ static void extend_run(struct timeline *timeline, const struct stored_record *la
 
 		if (time < latest || time == UINT64_MAX)
 			break;
+		fetch_ahead(header);
 		latest = time;
 		at += header->size;
 	}
@@ -132,8 +164,7 @@ static bool take_from_run(struct timeline *timeline, struct run *run)
 		decode(timeline, event);
 		if (unlikely(next == run->end))
 			return false;
-		/* A record has waited for a round, and left the cache. */
-		__builtin_prefetch(next + READ_AHEAD);
+		fetch_ahead(record.header);
 		record.offset += record.was_compressed ? 0 : record.header->size;
 		record.header = (const void *)next;
 		/* An attr that arrived meanwhile may have made the id unknown. */
@@ -152,6 +183,16 @@ static bool has_released(const struct timeline *timeline)
 	return timeline->releasing && timeline->heap.n && timeline->heap.v->time <= timeline->limit;
 }
 
+static void end_earliest_run(struct timeline *timeline)
+{
+	struct run *run = timeline->heap.v;
+
+	chunk_put(timeline->delivered);
+	timeline->delivered = run->first.chunk;
+	*run = timeline->heap.v[--timeline->heap.n];
+	sift_down(timeline);
+}
+
 /* A batch ends with the first run that ends, whose chunk must last until the next batch. */
 static void take_released(struct timeline *timeline)
 {
@@ -162,10 +203,65 @@ static void take_released(struct timeline *timeline)
 		if (timeline->decoded == TIMELINE_BATCH || !has_released(timeline))
 			return;
 	}
-	chunk_put(timeline->delivered);
-	timeline->delivered = run->first.chunk;
-	*run = timeline->heap.v[--timeline->heap.n];
+	end_earliest_run(timeline);
+}
+
+/* Has the earliest run go on at @place, where @next may be. */
+static void move_earliest_run(struct timeline *timeline, size_t place, const struct glance *next)
+{
+	const struct events *events = &timeline->rec->events;
+	struct run *run = timeline->heap.v;
+	const struct perf_event_header *header = chunk_at(run->first.chunk, place);
+
+	run->first.offset += (uintptr_t)header - (uintptr_t)run->first.header;
+	run->first.header = header;
+	run->glance = next;
+	if (likely(next->at == place)) {
+		run->event = events->list.v[next->event];
+		run->time = next->time;
+	} else {
+		run->event = events_by_record(events, header);
+		run->time =
+			run->event ? event_record_time(run->event, header) : timeline->last_time;
+	}
 	sift_down(timeline);
+}
+
+bool timeline_take_glanced(struct timeline *timeline, const struct glance_bounds *bounds,
+			   struct glanced *taken)
+{
+	struct run *run = timeline->heap.v;
+	const struct glance *glance;
+	const struct glances *all;
+	bool kernel_is_out;
+	size_t place, end;
+	u64 last;
+
+	if (!has_released(timeline) || !run->glance)
+		return false;
+	all = &run->first.chunk->glances;
+	if (all->revision != timeline->rec->events.revision)
+		return false;
+	kernel_is_out =
+		all->kernel_first < bounds->kernel_first || all->kernel_last > bounds->kernel_last;
+	last = min(end_of_lead(timeline), bounds->last_time);
+	place = chunk_place(run->first.chunk, run->first.header);
+	end = chunk_place(run->first.chunk, run->end);
+	while (run->glance->at < place)
+		run->glance++;
+	for (glance = run->glance; place < end && glance->at == place && glance->time <= last &&
+				   !(glance->may_be_in_kernel & kernel_is_out);
+	     glance++)
+		place += glance->size;
+	if (glance == run->glance)
+		return false;
+	*taken = (struct glanced){ run->first.chunk, run->glance, glance };
+	timeline->last_time = glance[-1].time;
+	if (place == end)
+		end_earliest_run(timeline);
+	else
+		move_earliest_run(timeline, place, glance);
+	return true;
 }
 
 /* Whether a few of the earliest runs are released, which is likely to be much. */

@@ -18,6 +18,8 @@ struct run {
 	struct stored_record first;
 	struct event *event; /* of its first record */
 	const u8 *end;
+	const struct glance
+		*glance; /* of its chunk; none that is still to come is earlier. Or NULL. */
 };
 
 struct timeline {
@@ -45,6 +47,21 @@ struct timeline {
 void timeline_init(struct timeline *timeline, struct recording *rec, bool file_order);
 void timeline_free(struct timeline *timeline);
 bool timeline_refill(struct timeline *timeline);
+
+/* Samples that follow each other. They last until the next call for any record. */
+struct glanced {
+	struct chunk *chunk;
+	const struct glance *first, *end;
+};
+
+struct glance_bounds {
+	u64 last_time;
+	u64 kernel_first, kernel_last; /* no sample may have a kernel address outside */
+};
+
+/* Where a batch ends: takes what comes next, undecoded, if that has glances and is in @bounds. */
+bool timeline_take_glanced(struct timeline *timeline, const struct glance_bounds *bounds,
+			   struct glanced *taken);
 
 /*
  * The next record of a known type, decoded; NULL at the end. Tool records and records without a

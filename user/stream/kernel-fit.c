@@ -210,6 +210,19 @@ void kernel_fit_guest(struct kernel *kernel, struct dsos *dsos, struct symbols *
 		kernel_set_layer(kernel, LAYER_IMAGE, layer);
 }
 
+void kernel_fit_bounds(const struct kernel_fit *fit, const struct machine *machine, u64 *first,
+		       u64 *last)
+{
+	const struct map *image = &machine->kernel.image;
+
+	*first = fit->state == FIT_DONE ? 0 : UINT64_MAX;
+	*last = fit->state == FIT_DONE ? UINT64_MAX : 0;
+	if (fit->state == FIT_DEFERRED && image->end > image->start) {
+		*first = image->start;
+		*last = image->end - 1;
+	}
+}
+
 void kernel_fit_slowly(struct kernel_fit *fit, struct machine *machine, struct symbols *symbols,
 		       const struct record *record)
 {

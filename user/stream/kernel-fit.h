@@ -34,6 +34,10 @@ void kernel_fit_now(struct kernel_fit *fit, struct machine *machine, struct symb
 /* A guest's kernel, which has been mapped, is fitted at once. */
 void kernel_fit_guest(struct kernel *kernel, struct dsos *dsos, struct symbols *symbols);
 
+/* The kernel's addresses for which kernel_fit_step() has nothing to do. There may be none. */
+void kernel_fit_bounds(const struct kernel_fit *fit, const struct machine *machine, u64 *first,
+		       u64 *last);
+
 /* Before a sample or a TEXT_POKE record is passed on. */
 static inline void kernel_fit_step(struct kernel_fit *fit, struct machine *machine,
 				   struct symbols *symbols, const struct record *record)

@@ -90,8 +90,16 @@ static __always_inline u16 parcels_scene(struct parcels *parcels, const struct m
 	return parcels_new_scene(parcels, machine, thread);
 }
 
+/* A sample's record, and what tells how much work it is. */
+struct parcel_sample {
+	struct chunk *chunk;
+	const struct perf_event_header *header;
+	u32 event;
+	size_t size, calls;
+};
+
 static __always_inline void parcels_add(struct parcels *parcels, const struct machine *machine,
-					struct thread *thread, const struct record *record,
+					struct thread *thread, struct parcel_sample sample,
 					u64 number, u16 verdict)
 {
 	struct parcel *parcel = parcels->filling;
@@ -104,14 +112,16 @@ static __always_inline void parcels_add(struct parcels *parcels, const struct ma
 		parcel->first_number = number;
 		parcel->revisions = machine->revisions;
 	}
-	if (unlikely(record->stored.chunk != parcels->chunk))
-		parcels_hold(parcels, record->stored.chunk);
+	if (unlikely(sample.chunk != parcels->chunk))
+		parcels_hold(parcels, sample.chunk);
+	/* A worker has last had these. */
+	__builtin_prefetch(&parcel->items[(parcel->count + 16) % PARCEL_WEIGHT], 1);
 	parcel->items[parcel->count++] =
-		(struct parcel_item){ record->stored.header, record->event->index,
+		(struct parcel_item){ sample.header, sample.event,
 				      parcels_scene(parcels, machine, thread), verdict,
 				      number - parcel->first_number };
 	/* A call, or some hundred bytes of a stack dump, give about as much work as a sample. */
-	parcel->weight += 1 + record->tail.chain_len / 2 + record->stored.header->size / 256;
+	parcel->weight += 1 + sample.calls / 2 + sample.size / 256;
 	if (unlikely(parcel->weight >= PARCEL_WEIGHT))
 		parcels_send(parcels);
 }

@@ -144,6 +144,9 @@ static __always_inline bool send_sample(struct run_state *run, const struct reco
 	struct stream *stream = run->stream;
 	struct machine *machine = &stream->machine;
 	struct thread *thread = machine_thread(machine, record->pid, record->tid);
+	const struct parcel_sample sample = { record->stored.chunk, record->stored.header,
+					      record->event->index, record->stored.header->size,
+					      record->tail.chain_len };
 	unsigned int verdict = mode_is_guest(record->cpumode) ? FILTERED_GUEST : 0;
 
 	if (unlikely(run->filters)) {
@@ -151,8 +154,33 @@ static __always_inline bool send_sample(struct run_state *run, const struct reco
 		verdict |= filter_judge_sample(stream->filter, run->batch);
 	}
 	if (likely(!(verdict & run->consumer->drops)))
-		parcels_add(&stream->parcels, machine, thread, record, stream->samples, verdict);
+		parcels_add(&stream->parcels, machine, thread, sample, stream->samples, verdict);
 	stream->samples++;
+	return !stream->parcels.stopped;
+}
+
+/* Sends the next samples for as long as no step but this has anything to do for them. */
+static bool send_glanced(struct stream *stream)
+{
+	struct glance_bounds bounds = { .last_time = min(stream->generated.quiet_until,
+							 stream->names.quiet_until) };
+	struct machine *machine = &stream->machine;
+	struct glanced taken;
+
+	kernel_fit_bounds(&stream->fit, machine, &bounds.kernel_first, &bounds.kernel_last);
+	while (!stream->parcels.stopped &&
+	       timeline_take_glanced(&stream->timeline, &bounds, &taken)) {
+		for (const struct glance *at = taken.first; at < taken.end; at++) {
+			const struct parcel_sample sample = { taken.chunk,
+							      chunk_at(taken.chunk, at->at),
+							      at->event, at->size * sizeof(u64),
+							      at->calls };
+
+			parcels_add(&stream->parcels, machine,
+				    machine_thread(machine, at->pid, at->tid), sample,
+				    stream->samples++, 0);
+		}
+	}
 	return !stream->parcels.stopped;
 }
 
@@ -182,6 +210,8 @@ static void choose_lanes(struct run_state *run)
 		.pool = stream->pool,
 	};
 	parcels_start(&stream->parcels);
+	if (!run->filters)
+		recording_glance_ahead(&stream->rec);
 }
 
 /* Learning a thread's pid moves it to another process, so those in the batch go first. */
@@ -263,6 +293,19 @@ static bool joins_callchains(const struct stream *stream, const struct consumer 
 	return !consumer->sees_sample_records && stream->rec.events.defer_callchains;
 }
 
+/* Out of order, a thread's samples may come any time after its exit. */
+static void keep_threads_unless_ordered(struct stream *stream)
+{
+	bool is_ordered = !stream->timeline.file_order;
+
+	if (stream->machine.exited != EXITED_SET_ASIDE || stream->machine.exit_count)
+		return;
+	vec_for_each(event, &stream->rec.events.list)
+		is_ordered &= event_has(*event, PERF_SAMPLE_TIME);
+	if (!is_ordered)
+		stream->machine.exited = EXITED_KEPT;
+}
+
 /* If the header lists a binary, that is likely to have samples. */
 static void guess_binary(struct stream *stream, const struct perf_event_header *header)
 {
@@ -300,6 +343,8 @@ static bool take_side_band(struct run_state *run, const struct record *record)
 		return false;
 	if (record->type == RECORD_ATTR && !run->started)
 		run->defers = joins_callchains(stream, consumer);
+	if (record->type == PERF_RECORD_EXIT)
+		keep_threads_unless_ordered(stream);
 	if (record->type == PERF_RECORD_TEXT_POKE)
 		kernel_fit_step(&stream->fit, &stream->machine, stream->symbols, record);
 	if (consumer->before && !consumer->before(consumer->context, record))
@@ -390,7 +435,8 @@ void stream_run(struct stream *stream, const struct consumer *consumer)
 		going = unlikely(run.defers) ? take_deferring(&run, record) :
 					       take_record(&run, record);
 		if (timeline_batch_ends(timeline) && going)
-			going = flush_batch(&run);
+			going = flush_batch(&run) &&
+				(!stream->parcels.filling || send_glanced(stream));
 	}
 	stream_leave_lanes(stream);
 	chunks_free(&stream->rec.chunks);
