@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From the rows of a tally to the rows of histograms. */
 #include "aggregate/call-paths.h"
+#include "aggregate/charges.h"
 #include "base/parallel.h"
 
 #define ROWS_AT_ONCE 512
@@ -8,8 +9,8 @@
 
 /* The row that a frame last stood for. */
 struct caller {
-	struct entry *entry;
-	u32 context;
+	u32 row;
+	u32 context; /* plus one */
 };
 
 struct filling {
@@ -20,6 +21,7 @@ struct filling {
 	u8 places[TALLY_KEYS_MAX]; /* of the view's keys among the tally's */
 	struct interner contexts; /* what a caller's row depends on besides its frame */
 	VEC(struct caller) callers; /* by frame */
+	struct charges charges;
 	struct described_branch *branches; /* by the tally's number */
 	bool has_stacks;
 	struct hist *hists;
@@ -75,14 +77,10 @@ static struct entry *entry_for(struct filling *fill, struct hist *hist, const st
 			filtered | filtered_by_view(fill->view, hit));
 }
 
-static void add_part(struct entry *entry, const struct walk *walk, struct walk_part part)
+static void add_part(struct entry *entry, const struct walk *walk, u32 id)
 {
-	/* A function that recurses is charged once, from where it first appears. */
-	if (entry->parts.n && entry->last_walk == part.walk)
-		return;
-	vec_push(&entry->parts, part);
-	entry->last_walk = part.walk;
-	entry->longest_part = max(entry->longest_part, walk->length - part.from);
+	vec_push(&entry->parts, ((struct walk_part){ id, 0 }));
+	entry->longest_part = max(entry->longest_part, walk->length);
 	entry->amounts.with_children += walk->period;
 }
 
@@ -93,31 +91,38 @@ static void move_to_caller(struct hit *hit, const struct frame *caller)
 	hit->address = caller->at.ip;
 }
 
-static void charge_callers(struct filling *fill, struct hist *hist, const struct tally_row *row,
-			   struct hit hit, u8 filtered)
+static void charge_callers(struct filling *fill, const struct named_row *named, u8 filtered)
 {
+	const struct tally_row *row = &named->row;
 	const u64 words[] = { row->key.event, row->key.word, row->key.words,
-			      (uintptr_t)hit.parent };
-	u32 context = intern(&fill->contexts, words, sizeof(words)), cpumode = hit.frame.at.cpumode;
-	struct profile *profile = fill->profile;
-	u32 id = profile->walks.n - 1;
-	const struct walk *walk = &profile->walks.v[id];
+			      (uintptr_t)named->hit.parent };
+	const u32 context = intern(&fill->contexts, words, sizeof(words)) + 1;
+	const struct call_path path = named->path;
+	u32 cpumode = named->hit.frame.at.cpumode, *rows;
 
-	vec_extend(&fill->callers, profile->frames.n);
-	for (u32 i = 0; i < walk->length; i++) {
-		const struct frame *frame = &profile->frames.v[walk->frames[i]].frame;
-		struct caller *caller = &fill->callers.v[walk->frames[i]];
+	vec_reserve(&fill->charges.rows, fill->charges.rows.n + path.length);
+	rows = fill->charges.rows.v + fill->charges.rows.n;
+	fill->charges.rows.n += path.length;
+	for (u32 i = 0, seen = 0; i < path.length; i++) {
+		struct caller *caller = &fill->callers.v[path.frames[i]];
 
-		/* An address in no map shows the mode of the one before it. */
-		if (frame->at.dso)
-			cpumode = frame->at.cpumode;
-		if (!caller->entry || caller->context != context) {
-			move_to_caller(&hit, frame);
+		if (unlikely(caller->context != context)) {
+			const struct graph_frame *frames = fill->profile->frames.v;
+			struct hist *hist = &fill->hists[row->key.event];
+			struct hit hit = named->hit;
+
+			/* An address in no map shows the mode of the one before it. */
+			for (; seen <= i; seen++) {
+				const struct location *at = &frames[path.frames[seen]].frame.at;
+
+				cpumode = at->dso ? at->cpumode : cpumode;
+			}
+			move_to_caller(&hit, &frames[path.frames[i]].frame);
 			hit.frame.at.cpumode = cpumode;
-			*caller = (struct caller){ entry_for(fill, hist, row, &hit, filtered),
-						   context };
+			caller->row = entry_for(fill, hist, row, &hit, filtered)->number;
+			caller->context = context;
 		}
-		add_part(caller->entry, walk, (struct walk_part){ id, i });
+		rows[i] = caller->row;
 	}
 }
 
@@ -248,10 +253,13 @@ static void add_row(struct filling *fill, struct named_row *named)
 	if (fill->has_stacks) {
 		const struct walk walk = { path->frames, path->length, row->period, row->count };
 
-		add_part(entry, &walk, (struct walk_part){ profile->walks.n, 0 });
+		if (view->children) {
+			vec_push(&fill->charges.rows, entry->number);
+			charge_callers(fill, named, filtered);
+		} else {
+			add_part(entry, &walk, profile->walks.n);
+		}
 		vec_push(&profile->walks, walk);
-		if (view->children)
-			charge_callers(fill, hist, row, *hit, filtered);
 	}
 }
 
@@ -283,9 +291,14 @@ static void fill_rows(struct filling *fill)
 		pool_for(profile->pool, parts, meet_stacks, fill);
 		call_paths_name(&fill->paths);
 		vec_reserve(&profile->walks, profile->walks.n + fill->tally->rows.n);
+		vec_extend(&fill->callers, fill->view->children ? profile->frames.n : 0);
+		fill->charges =
+			(struct charges){ profile->walks.n, .first_entry = profile->entries.n };
 	}
 	pipeline_run(profile->pool, &(struct pipeline){ fill, parts, sizeof(struct named_rows),
 							name_rows, add_rows, keep_paths });
+	if (fill->charges.rows.n)
+		charges_settle(&fill->charges, profile);
 }
 
 static int find_keys(struct filling *fill, struct error *err)
@@ -326,5 +339,6 @@ int profile_add(struct profile *profile, const struct tally *tally, struct hists
 	call_paths_free(&fill.paths);
 	interner_free(&fill.contexts);
 	vec_free(&fill.callers);
+	vec_free(&fill.charges.rows);
 	return ret;
 }

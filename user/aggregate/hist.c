@@ -62,6 +62,7 @@ struct entry *entry_of(struct profile *profile, struct entry *parent, const stru
 	memcpy(entry->values, values, size);
 	entry->filtered = filtered;
 	entry->parent = parent;
+	entry->number = profile->entries.n;
 	vec_push(&parent->children, entry);
 	vec_push(&profile->entries, entry);
 	*slot = (struct index_slot){ hash, profile->entries.n };

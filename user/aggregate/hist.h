@@ -37,7 +37,8 @@ struct paired_amounts {
 struct entry {
 	struct amounts amounts;
 	VEC(struct walk_part) parts;
-	u32 longest_part, last_walk;
+	u32 longest_part;
+	u32 number; /* among the profile's entries */
 	u8 filtered;
 	bool stand_in; /* an empty row, there because another member has these keys */
 	bool by_name; /* of a root: functions match by name, as between two builds */

@@ -32,10 +32,10 @@ static inline void count_row(struct row_table *table, u32 hash, const struct tal
 {
 	struct index_slot *slot;
 
-	index_make_room(&table->index, table->rows.n);
+	index_make_room(&table->index, table->count);
 	for (slot = index_first(&table->index, hash); slot->id_plus_one;
 	     slot = index_next(&table->index, slot)) {
-		struct tally_row *row = &table->rows.v[slot->id_plus_one - 1];
+		struct tally_row *row = row_table_at(table, slot->id_plus_one - 1);
 
 		if (slot->hash == hash &&
 		    !memcmp((const u8 *)&row->key, (const u8 *)&part->key, sizeof(row->key))) {
@@ -43,8 +43,10 @@ static inline void count_row(struct row_table *table, u32 hash, const struct tal
 			return;
 		}
 	}
-	vec_push(&table->rows, *part);
-	*slot = (struct index_slot){ hash, table->rows.n };
+	if (table->count % ROWS_IN_A_BLOCK == 0)
+		vec_push(&table->blocks, xmalloc(ROWS_IN_A_BLOCK * sizeof(*part)));
+	*row_table_at(table, table->count++) = *part;
+	*slot = (struct index_slot){ hash, table->count };
 }
 
 /* A row is two cache misses away, so fetch those of several samples at once. */
@@ -52,7 +54,7 @@ void row_table_count(struct row_table *table, const struct tally_row *parts, siz
 {
 	u32 hashes[LOOKUP_BATCH];
 
-	index_make_room(&table->index, table->rows.n);
+	index_make_room(&table->index, table->count);
 	for (size_t i = 0; i < count; i++) {
 		hashes[i] = hash_key(&parts[i].key);
 		__builtin_prefetch(index_first(&table->index, hashes[i]));
@@ -61,8 +63,8 @@ void row_table_count(struct row_table *table, const struct tally_row *parts, siz
 		u32 id = index_guess(&table->index, hashes[i]);
 
 		if (id != NOT_INTERNED) {
-			__builtin_prefetch(&table->rows.v[id].key);
-			__builtin_prefetch(&table->rows.v[id].number);
+			__builtin_prefetch(&row_table_at(table, id)->key);
+			__builtin_prefetch(&row_table_at(table, id)->number);
 		}
 	}
 	for (size_t i = 0; i < count; i++)
@@ -71,9 +73,11 @@ void row_table_count(struct row_table *table, const struct tally_row *parts, siz
 
 void row_table_free(struct row_table *table)
 {
-	vec_free(&table->rows);
+	vec_for_each(block, &table->blocks)
+		free(*block);
+	vec_free(&table->blocks);
 	free(table->index.slots);
-	table->index = (struct index){};
+	*table = (struct row_table){};
 }
 
 bool row_queue_add(struct row_queue *queue, const struct tally_row *row, const struct stack *stack)

@@ -30,11 +30,19 @@ struct tally_row {
 	u64 ip, offset;
 };
 
-/* A zeroed one is empty. */
+#define ROWS_IN_A_BLOCK 256
+
+/* A zeroed one is empty. Its rows never move, so growing copies none and wastes no memory. */
 struct row_table {
-	VEC(struct tally_row) rows;
+	VEC(struct tally_row *) blocks;
+	size_t count;
 	struct index index;
 };
+
+static inline struct tally_row *row_table_at(const struct row_table *table, size_t id)
+{
+	return &table->blocks.v[id / ROWS_IN_A_BLOCK][id % ROWS_IN_A_BLOCK];
+}
 
 /* Adds each of up to LOOKUP_BATCH @parts to the row with its key, or makes it that row. */
 void row_table_count(struct row_table *table, const struct tally_row *parts, size_t count);

@@ -28,7 +28,6 @@ static void *open_lane(void *context)
 
 	lane->tally = context;
 	lane->walker.stacks = &lane->tally->stacks;
-	function_cache_init(&lane->functions, lane->tally->stream->symbols);
 	vec_push(&lane->tally->lanes, lane);
 	return lane;
 }
@@ -61,8 +60,11 @@ static void join_functions(struct function_cache *cache, struct tally_row *rows,
 static void count_batch(struct tally_lane *lane)
 {
 	/* A branch tells the addresses apart anyway. */
-	if (!(lane->tally->options.needs & (NEEDS_OFFSET | NEEDS_BRANCH)))
+	if (lane->count && !(lane->tally->options.needs & (NEEDS_OFFSET | NEEDS_BRANCH))) {
+		if (unlikely(!lane->functions.sets))
+			function_cache_init(&lane->functions, lane->tally->stream->symbols);
 		join_functions(&lane->functions, lane->batch, lane->count);
+	}
 	row_table_count(&lane->table, lane->batch, lane->count);
 	lane->count = 0;
 }
@@ -219,8 +221,8 @@ static void empty_lane(size_t index, void *context)
 	struct tally_lane *lane = tally->lanes.v[index];
 
 	count_batch(lane);
-	vec_for_each(row, &lane->table.rows)
-		queue_row(lane, row, NULL);
+	for (size_t i = 0; i < lane->table.count; i++)
+		queue_row(lane, row_table_at(&lane->table, i), NULL);
 	row_queue_flush(&lane->queue, &tally->shards, &tally->stacks);
 	row_table_free(&lane->table);
 }
@@ -231,21 +233,23 @@ static void list_rows(struct tally *tally)
 	size_t count = 0;
 
 	for (size_t i = 0; i < STACK_SHARDS; i++)
-		count += tally->shards.of[i].table.rows.n;
+		count += tally->shards.of[i].table.count;
 	order = xreallocarray(NULL, count, sizeof(*order));
 	count = 0;
 	for (size_t i = 0; i < STACK_SHARDS; i++) {
 		const struct row_table *table = &tally->shards.of[i].table;
 
-		for (size_t k = 0; k < table->rows.n; k++)
-			order[count++] = (struct keyed){ table->rows.v[k].number, stack_id(i, k) };
+		for (size_t k = 0; k < table->count; k++)
+			order[count++] =
+				(struct keyed){ row_table_at(table, k)->number, stack_id(i, k) };
 	}
 	sort_by_key(order, count);
 	vec_reserve(&tally->rows, count);
 	tally->rows.n = count;
 	for (size_t i = 0; i < count; i++)
-		tally->rows.v[i] = &tally->shards.of[order[i].index % STACK_SHARDS]
-					    .table.rows.v[order[i].index / STACK_SHARDS];
+		tally->rows.v[i] =
+			row_table_at(&tally->shards.of[order[i].index % STACK_SHARDS].table,
+				     order[i].index / STACK_SHARDS);
 	free(order);
 }
 
@@ -275,9 +279,12 @@ static bool take_record(void *context, const struct record *record)
 
 static size_t list_threads(const struct row_table *table, struct table *threads)
 {
-	vec_for_each(row, &table->rows)
+	for (size_t i = 0; i < table->count; i++) {
+		struct tally_row *row = row_table_at(table, i);
+
 		table_put(threads, (uintptr_t)row->thread, row);
-	return table->rows.n;
+	}
+	return table->count;
 }
 
 /* A thread that has gone is needed only if it had the first sample of a row. */
@@ -383,7 +390,9 @@ void tally_decay(struct tally *tally, u32 kept, u32 whole)
 		struct row_table *table = &tally->shards.of[i].table, old = *table;
 
 		*table = (struct row_table){};
-		vec_for_each(row, &old.rows) {
+		for (size_t k = 0; k < old.count; k++) {
+			struct tally_row *row = row_table_at(&old, k);
+
 			row->period = scale(row->period, kept, whole);
 			row->count = scale(row->count, kept, whole);
 			if (row->count)
