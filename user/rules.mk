@@ -6,7 +6,7 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 WERROR ?= -Werror
 
-USER_PACKAGES := libelf libdw libtraceevent libzstd zlib libisal liblzma
+USER_PACKAGES := libelf libdw libtraceevent libzstd zlib libdeflate liblzma
 USER_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPERFX_VERSION='"$(VERSION)"' -Iuser -I. \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(USER_PACKAGES) 2>/dev/null))
 USER_CFLAGS := -std=gnu11 -pthread -fno-strict-aliasing -Wall -Wextra -Wshadow \
@@ -14,6 +14,8 @@ USER_CFLAGS := -std=gnu11 -pthread -fno-strict-aliasing -Wall -Wextra -Wshadow \
 USER_LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(USER_PACKAGES)) -liberty -lm -ldl
 ifdef SANITIZE
 USER_CFLAGS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer
+# The only fence pairs with the kernel, which ThreadSanitizer does not see anyway.
+USER_CFLAGS += $(if $(filter thread,$(SANITIZE)),-Wno-tsan)
 endif
 
 USER_SOURCES := $(sort $(wildcard user/*/*.c user/*/*/*.c))

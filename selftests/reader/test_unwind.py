@@ -41,6 +41,30 @@ def test_real_stacks(shared_lab, linker):
     assert passes("^realigned", "main", "_start")
 
 
+MANY_FRAMES = r"""
+asm(".rept 120000; .cfi_startproc; ret; .cfi_endproc; .endr");
+/* Its entry is longer than the usual ones. */
+asm(".globl lengthy; .type lengthy, @function; lengthy: .cfi_startproc;"
+    ".rept 201; push %rax; .cfi_adjust_cfa_offset 8; .endr;"
+    "call spin; add $1608, %rsp; .cfi_adjust_cfa_offset -1608; ret;"
+    ".cfi_endproc; .size lengthy, . - lengthy");
+void lengthy(void);
+long clock(void);
+void spin(void) { while (clock() < 200000) for (volatile int i = 0; i < 99999; i++); }
+int main(void) { lengthy(); }
+"""
+
+
+def test_large_table_is_read_by_entry(lab):
+    put(lab.folder / "many.c", MANY_FRAMES)
+    program = lab.compile(lab.folder / "many.c", "many", "-O0")
+    recording = lab.record("many.data", f"-e cpu-clock:u -F 1000 --call-graph dwarf {program}")
+    found = stacks(lab.output(f"{NAMES} --no-inline", recording))
+    in_spin = [" ".join(stack) for stack in found if "spin" in stack[0]]
+    assert len(in_spin) > 20
+    assert all(re.search("spin.*lengthy.*main.*_start", stack) for stack in in_spin)
+
+
 def same_frames(lab, command, recording):
     """perf has the right number of frames at each address, but misnames some. Returns ours."""
     ours, theirs = lab.output(command, recording), lab.perf(command, recording).out

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/decompress.h"
 
-#include <isa-l/igzip_lib.h>
+#include <libdeflate.h>
 #include <limits.h>
 #include <lzma.h>
 #define ZLIB_CONST
@@ -20,7 +20,6 @@ struct decompressor {
 	z_stream gzip;
 	lzma_stream xz;
 	ZSTD_DStream *zstd;
-	struct inflate_state *zlib;
 };
 
 enum codec codec_of(const void *data, size_t size)
@@ -115,34 +114,11 @@ static struct codec_step step_zstd(ZSTD_DStream *zstd, struct codec_buffers *buf
 	return (struct codec_step){ .problem = ZSTD_getErrorName(ret) };
 }
 
-/* Debug data is most of what is ever inflated, and ISA-L does that twice as fast as zlib. */
-static struct codec_step step_zlib(struct inflate_state *z, bool starts,
-				   struct codec_buffers *buffers)
-{
-	int ret;
-
-	if (starts) {
-		isal_inflate_init(z);
-		z->crc_flag = ISAL_ZLIB;
-	}
-	z->next_in = (u8 *)buffers->in;
-	z->avail_in = min_t(size_t, buffers->in_left, INT_MAX);
-	z->next_out = buffers->out;
-	z->avail_out = min_t(size_t, buffers->out_left, INT_MAX);
-	ret = isal_inflate(z);
-	advance(buffers, z->next_in - buffers->in, z->next_out - buffers->out);
-	if (ret != ISAL_DECOMP_OK)
-		return (struct codec_step){ .problem = "it is corrupt" };
-	return (struct codec_step){ .ended = z->block_state == ISAL_BLOCK_FINISH };
-}
-
 struct decompressor *decompressor_new(enum codec codec)
 {
 	struct decompressor *decompressor = xcalloc(1, sizeof(*decompressor));
 
 	decompressor->codec = codec;
-	if (codec == CODEC_ZLIB)
-		decompressor->zlib = xmalloc(sizeof(*decompressor->zlib));
 	if (codec == CODEC_ZSTD) {
 		decompressor->zstd = ZSTD_createDStream();
 		if (!decompressor->zstd)
@@ -161,8 +137,6 @@ struct codec_step decompressor_step(struct decompressor *decompressor,
 		step = step_gzip(&decompressor->gzip, starts, buffers);
 	else if (decompressor->codec == CODEC_XZ)
 		step = step_xz(&decompressor->xz, starts, buffers);
-	else if (decompressor->codec == CODEC_ZLIB)
-		step = step_zlib(decompressor->zlib, starts, buffers);
 	else
 		step = step_zstd(decompressor->zstd, buffers);
 	decompressor->inside_part = !step.ended;
@@ -176,7 +150,6 @@ void decompressor_free(struct decompressor *decompressor)
 	inflateEnd(&decompressor->gzip);
 	lzma_end(&decompressor->xz);
 	ZSTD_freeDStream(decompressor->zstd);
-	free(decompressor->zlib);
 	free(decompressor);
 }
 
@@ -200,4 +173,21 @@ int decompress(const void *data, size_t size, size_t limit, struct text *into)
 			       buffers.in_left || !buffers.out_left));
 	decompressor_free(decompressor);
 	return step.ended && into->n <= limit ? 0 : -1;
+}
+
+bool decompress_exactly(enum codec codec, struct codec_buffers buffers)
+{
+	struct libdeflate_decompressor *zlib;
+	bool done;
+
+	if (codec == CODEC_ZSTD)
+		return ZSTD_decompress(buffers.out, buffers.out_left, buffers.in,
+				       buffers.in_left) == buffers.out_left;
+	zlib = libdeflate_alloc_decompressor();
+	if (!zlib)
+		out_of_memory();
+	done = libdeflate_zlib_decompress(zlib, buffers.in, buffers.in_left, buffers.out,
+					  buffers.out_left, NULL) == LIBDEFLATE_SUCCESS;
+	libdeflate_free_decompressor(zlib);
+	return done;
 }

@@ -12,7 +12,7 @@ enum codec {
 	CODEC_GZIP,
 	CODEC_XZ,
 	CODEC_ZSTD,
-	CODEC_ZLIB, /* as in ELF sections; it has no magic */
+	CODEC_ZLIB, /* as in ELF sections, and only for decompress_exactly(); it has no magic */
 };
 
 /* A step moves both pointers on, and lowers both counts. */
@@ -41,5 +41,7 @@ void decompressor_free(struct decompressor *decompressor);
 
 /* Appends what @data holds. Fails if that is not compressed, is damaged, or outgrows @limit. */
 int decompress(const void *data, size_t size, size_t limit, struct text *into);
+/* Fills the output with all the input, of zlib or zstd, in one step. That is twice as fast. */
+bool decompress_exactly(enum codec codec, struct codec_buffers buffers);
 
 #endif

@@ -2,12 +2,13 @@
 #include "symbols/elf/unpack.h"
 
 #include <endian.h>
+#include <stdatomic.h>
 
 #include "base/decompress.h"
 
 /* The most that zlib can do. */
 #define UNPACKED_MAX(size) ((256 << 10) + 1032 * (u64)(size))
-#define READ_STEP	   (128 << 10)
+#define PIECE_SIZE	   (4ULL << 20)
 #define COMPRESS_ZSTD	   2 /* newer than the oldest <elf.h> that we build with */
 #define GNU_MAGIC	   "ZLIB" /* of a .zdebug section, before its size */
 
@@ -18,6 +19,13 @@ struct populating {
 	struct task task;
 	void *memory;
 	size_t size;
+};
+
+struct fetching {
+	const struct image *image;
+	u64 offset, size;
+	u8 *bytes;
+	atomic_bool failed;
 };
 
 struct packing {
@@ -76,40 +84,40 @@ static void populate(struct task *task)
 	memory_populate(job->memory, job->size);
 }
 
-/* The packed bytes pass through a small buffer: they can be as many as half of the result. */
-static bool append_packed(const struct image *image, u64 offset, u64 left,
+static void read_piece(size_t index, void *context)
+{
+	struct fetching *job = context;
+	const u64 at = index * PIECE_SIZE;
+
+	if (!image_read(job->image, job->offset + at, job->bytes + at,
+			min_t(u64, job->size - at, PIECE_SIZE)))
+		job->failed = true;
+}
+
+/* Only one thread can unpack, so the others do the reading, and fault the pages in ahead of it. */
+static bool append_packed(const struct image *image, u64 offset, u64 size,
 			  const struct packing *packing, struct pool *pool, struct text *into)
 {
-	/* With a byte to spare, a stream that is too long shows. */
-	struct codec_buffers buffers = { .out = (u8 *)text_room(into, packing->size + 1),
-					 .out_left = packing->size + 1 };
-	struct decompressor *decompressor = decompressor_new(packing->codec);
-	u8 *packed = xmalloc(min_t(u64, left, READ_STEP));
-	struct populating helper = { .memory = buffers.out, .size = packing->size };
-	struct codec_step step = {};
+	struct fetching packed = { image, offset, size, .bytes = xmalloc(size) };
+	struct populating helper = { .memory = text_room(into, packing->size + 1),
+				     .size = packing->size };
+	bool done;
 
+	if (pool)
+		pool_for(pool, DIV_ROUND_UP(size, PIECE_SIZE), read_piece, &packed);
+	else
+		packed.failed = !image_read(image, offset, packed.bytes, size);
 	if (pool && packing->size >= POPULATE_FROM)
 		pool_submit(pool, &helper.task, RANK_LEAF, populate);
-	/* Linkers write zstd in many frames. */
-	while (!step.problem && buffers.out_left > step.ended && (left || buffers.in_left)) {
-		if (!buffers.in_left) {
-			buffers.in = packed;
-			buffers.in_left = min_t(u64, left, READ_STEP);
-			if (!image_read(image, offset, packed, buffers.in_left))
-				break;
-			offset += buffers.in_left;
-			left -= buffers.in_left;
-		}
-		step = decompressor_step(decompressor, &buffers);
-	}
+	done = !packed.failed &&
+	       decompress_exactly(
+		       packing->codec,
+		       (struct codec_buffers){ packed.bytes, helper.memory, size, packing->size });
 	if (pool)
 		pool_cancel(pool, &helper.task);
-	free(packed);
-	decompressor_free(decompressor);
-	if (!step.ended || buffers.out_left != 1)
-		return false;
-	into->n += packing->size;
-	return true;
+	free(packed.bytes);
+	into->n += done ? packing->size : 0;
+	return done;
 }
 
 bool section_append(const struct image *image, const struct section *section, struct pool *pool,

@@ -12,12 +12,20 @@
 #define I386_PC	  8
 #define ARM64_SP  31
 
+/* Few of the functions of a large program ever run, so their entries are read one by one. */
+#define FETCHED_FROM (2 << 20)
+#define USUAL_ENTRY  256
+#define ENTRY_MAX    (256 << 10)
+
 struct cfi {
 	struct binary *binary;
 	const struct provenance *files;
 	u16 machine;
 	struct text eh_contents, header_contents;
 	struct frame_table eh_frame;
+	struct image *fetched; /* stays open, if its .eh_frame is not read whole */
+	const GElf_Shdr *eh_section; /* of that */
+	struct memo entries; /* by offset there */
 	/* Go, and C built without unwind tables, have .debug_frame instead. Opened when needed. */
 	struct task open_debug_frame;
 	struct text debug_contents;
@@ -66,6 +74,67 @@ static void find_eh_frame(struct cfi *cfi, const struct image *code, struct curs
 	cfi->eh_frame.address = address;
 }
 
+static bool read_entry_bytes(const struct cfi *cfi, u64 offset, void *to, size_t size)
+{
+	offset += cfi->eh_section->sh_offset;
+	/* If the file has changed, the second finds out whether that matters. */
+	return image_read(cfi->fetched, offset, to, size) ||
+	       image_read(cfi->files->code, offset, to, size);
+}
+
+/* Returns 0 for an entry that does not fit. */
+static u64 entry_size(const struct cfi *cfi, u64 offset, const void *start)
+{
+	struct cursor c = cursor_over(start, sizeof(u32), cfi->eh_frame.frames.swapped);
+	const u64 size = sizeof(u32) + (u64)cursor_u32(&c);
+
+	return size <= cfi->eh_section->sh_size - offset ? size : 0;
+}
+
+static const void *read_entry(struct cfi *cfi, u64 offset)
+{
+	const u64 left = cfi->eh_section->sh_size - offset;
+	const void *entry = NULL;
+	u8 usual[USUAL_ENTRY], *whole;
+	u64 size;
+
+	if (offset > cfi->eh_section->sh_size - sizeof(u32) ||
+	    !read_entry_bytes(cfi, offset, usual, min_t(u64, left, sizeof(usual))))
+		return NULL;
+	size = entry_size(cfi, offset, usual);
+	if (size <= sizeof(usual))
+		return size ? memo_offer_copy(&cfi->entries, offset, usual, size) : NULL;
+	whole = size <= ENTRY_MAX ? xmalloc(size) : NULL;
+	if (whole && read_entry_bytes(cfi, offset, whole, size) &&
+	    entry_size(cfi, offset, whole) == size)
+		entry = memo_offer_copy(&cfi->entries, offset, whole, size);
+	free(whole);
+	return entry;
+}
+
+static struct cursor fetch_entry(const struct frame_table *table, u64 offset)
+{
+	struct cfi *cfi = container_of(table, struct cfi, eh_frame);
+	const void *entry = memo_get(&cfi->entries, offset) ?: read_entry(cfi, offset);
+
+	return cursor_over(entry, entry ? entry_size(cfi, offset, entry) : 0,
+			   table->frames.swapped);
+}
+
+static bool start_fetching(struct cfi *cfi, struct image *code, const GElf_Shdr *section,
+			   struct cursor header)
+{
+	if (section->sh_size < FETCHED_FROM || section->sh_size > image_size(code) ||
+	    section->sh_type == SHT_NOBITS || (section->sh_flags & SHF_COMPRESSED) ||
+	    !frame_table_use_header(&cfi->eh_frame, header, code->frame_index.p_vaddr))
+		return false;
+	cfi->fetched = code;
+	cfi->eh_section = section;
+	cfi->eh_frame.frames = image_cursor(code, NULL);
+	cfi->eh_frame.fetch = fetch_entry;
+	return true;
+}
+
 static void read_eh_frame(struct cfi *cfi, struct image *code)
 {
 	const struct section *section = image_section(code, ".eh_frame");
@@ -75,8 +144,10 @@ static void read_eh_frame(struct cfi *cfi, struct image *code)
 		     &cfi->header_contents);
 	header = image_text_cursor(code, &cfi->header_contents);
 	if (section) {
-		section_append(code, section, NULL, &cfi->eh_contents);
 		cfi->eh_frame.address = section->header.sh_addr;
+		if (start_fetching(cfi, code, &section->header, header))
+			return;
+		section_append(code, section, NULL, &cfi->eh_contents);
 	} else {
 		find_eh_frame(cfi, code, header);
 	}
@@ -99,7 +170,8 @@ static void open_frames(struct task *task)
 	cfi->eh_frame = empty_table(cfi);
 	if (code)
 		read_eh_frame(cfi, code);
-	image_close(code);
+	if (!cfi->fetched)
+		image_close(code);
 	binary_note_shortage(binary);
 	binary->cfi = cfi;
 }
@@ -123,6 +195,8 @@ void cfi_free(struct cfi *cfi)
 		return;
 	frame_table_free(&cfi->eh_frame);
 	frame_table_free(&cfi->debug_frame);
+	image_close(cfi->fetched);
+	memo_free(&cfi->entries, NULL);
 	text_free(&cfi->eh_contents);
 	text_free(&cfi->header_contents);
 	text_free(&cfi->debug_contents);

@@ -11,12 +11,14 @@
 
 /* A common entry, or the description of one function. */
 struct frame_entry {
-	struct cursor body; /* over the whole table, up to the entry's end */
+	struct cursor body; /* up to the entry's end */
+	u64 origin; /* the offset in the table of that cursor's start */
 	bool is_common;
 	u64 common; /* the offset of a description's */
 };
 
-static bool take_entry(const struct frame_table *table, struct cursor *c, struct frame_entry *entry)
+static bool take_entry(const struct frame_table *table, struct cursor *c, u64 origin,
+		       struct frame_entry *entry)
 {
 	u8 size;
 	const size_t length = take_table(c, &size).size, start = c->at - length;
@@ -26,8 +28,17 @@ static bool take_entry(const struct frame_table *table, struct cursor *c, struct
 	size = table->is_debug ? size : sizeof(u32);
 	id = cursor_word(&entry->body, size);
 	entry->is_common = id == (table->is_debug ? UINT64_MAX >> (64 - 8 * size) : 0);
-	entry->common = table->is_debug ? id : start - id;
+	entry->common = table->is_debug ? id : origin + start - id;
+	entry->origin = origin;
 	return !entry->body.failed;
+}
+
+static bool entry_at(const struct frame_table *table, u64 offset, struct frame_entry *entry)
+{
+	struct cursor c =
+		table->fetch ? table->fetch(table, offset) : cursor_ahead(table->frames, offset);
+
+	return take_entry(table, &c, table->fetch ? offset : 0, entry);
 }
 
 static void read_augmentation(struct frame_program *program, const char *letters,
@@ -48,15 +59,14 @@ static void read_augmentation(struct frame_program *program, const char *letters
 static bool read_common(const struct frame_table *table, u64 offset, struct frame_program *program,
 			bool *has_data)
 {
-	struct cursor place = cursor_ahead(table->frames, offset), *c;
 	struct frame_entry entry;
+	struct cursor *c = &entry.body;
 	const char *letters;
 	u8 version;
 
-	if (!take_entry(table, &place, &entry) || !entry.is_common)
+	if (!entry_at(table, offset, &entry) || !entry.is_common)
 		return false;
-	c = &entry.body;
-	*program = (struct frame_program){ .base = table->address, .word_size = table->word_size };
+	*program = (struct frame_program){ .word_size = table->word_size };
 	version = cursor_u8(c);
 	letters = cursor_string(c) ?: "";
 	if (version >= 4) {
@@ -81,7 +91,8 @@ static bool read_description(const struct frame_table *table, struct frame_entry
 
 	if (entry->is_common || !read_common(table, entry->common, program, &has_data))
 		return false;
-	program->start = take_encoded(c, program->encoding, table->address, program->word_size);
+	program->base = table->address + entry->origin;
+	program->start = take_encoded(c, program->encoding, program->base, program->word_size);
 	*size = take_encoded(c, program->encoding & ENCODING_FORM, 0, program->word_size);
 	if (has_data)
 		cursor_bytes(c, cursor_varint(c));
@@ -103,7 +114,7 @@ bool frame_header_target(struct cursor header, u64 address, u8 word_size, u64 *f
 	return take_target(&header, address, word_size, frames);
 }
 
-static bool use_header(struct frame_table *table, struct cursor header, u64 address)
+bool frame_table_use_header(struct frame_table *table, struct cursor header, u64 address)
 {
 	u64 frames, count;
 
@@ -122,12 +133,12 @@ void frame_table_index(struct frame_table *table, struct cursor header, u64 addr
 	struct frame_entry entry;
 	u64 size;
 
-	if (use_header(table, header, address))
+	if (frame_table_use_header(table, header, address))
 		return;
 	for (struct cursor c = table->frames; cursor_left(&c);) {
 		u64 offset = c.at;
 
-		if (take_entry(table, &c, &entry) &&
+		if (take_entry(table, &c, 0, &entry) &&
 		    read_description(table, &entry, &program, &size))
 			pc_ranges_add(&table->ranges, program.start, program.start + size, offset);
 	}
@@ -163,12 +174,11 @@ static u64 search(const struct frame_table *table, u64 address)
 
 bool frame_table_row(const struct frame_table *table, u64 address, struct cfi_row *row)
 {
-	struct cursor c = cursor_ahead(table->frames, search(table, address));
 	struct frame_program program;
 	struct frame_entry entry;
 	u64 size;
 
-	return take_entry(table, &c, &entry) && read_description(table, &entry, &program, &size) &&
-	       address - program.start < size &&
+	return entry_at(table, search(table, address), &entry) &&
+	       read_description(table, &entry, &program, &size) && address - program.start < size &&
 	       frame_program_run(&program, address, table->reg_count, row);
 }

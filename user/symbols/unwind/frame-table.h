@@ -14,6 +14,9 @@ struct frame_table {
 	u8 word_size;
 	u8 reg_count; /* the rules of higher registers are left out */
 
+	/* If set, it stands in for ->frames, and gives bytes that start with a whole entry, or none. */
+	struct cursor (*fetch)(const struct frame_table *table, u64 offset);
+
 	struct cursor search; /* the sorted pairs of .eh_frame_hdr */
 	u64 search_base;
 	struct pc_ranges ranges; /* in place of those; owned by offsets in ->frames */
@@ -21,6 +24,8 @@ struct frame_table {
 
 /* Gives the address of .eh_frame, which .eh_frame_hdr at @address starts with. */
 bool frame_header_target(struct cursor header, u64 address, u8 word_size, u64 *frames);
+/* In place of the next, and without any use of ->frames. Fails unless @header has the index. */
+bool frame_table_use_header(struct frame_table *table, struct cursor header, u64 address);
 /* @header, which may be empty, is .eh_frame_hdr at @address. */
 void frame_table_index(struct frame_table *table, struct cursor header, u64 address);
 void frame_table_free(struct frame_table *table);

@@ -9,7 +9,7 @@
 
 struct frame_program {
 	struct cursor initial, own; /* the first is common to many functions */
-	u64 base; /* the address of the table that they are cursors over */
+	u64 base; /* the address of the start of the cursor ->own */
 	u64 start; /* of the function */
 	u64 code_factor, return_reg;
 	s64 data_factor;
