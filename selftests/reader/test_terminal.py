@@ -64,6 +64,25 @@ def test_progress_bar_shows_and_is_wiped(lab, command, stdout):
     assert progress and b"\x1b[K" not in shown[progress.end() :]
 
 
+def test_no_progress_beside_a_pager_in_a_pipe(lab):
+    rec = job(samples=1)
+    rec.records += rec.records[-1:] * 30000
+    master, slave = pty.openpty()
+    pipeline = '"$0" script -i "$1" | { head -c1; echo started >&2; sleep 1.2; wc -l; }'
+    done = subprocess.run(
+        ["sh", "-c", pipeline, READ, save(lab, rec.file())],
+        cwd=lab.folder,
+        env=lab.env,
+        stdout=subprocess.PIPE,
+        stderr=slave,
+        timeout=TIME_LIMIT,
+        check=True,
+    )
+    os.close(slave)
+    assert done.stdout.split() == [b"30001"]
+    assert b"\x1b[K" not in drained(master).split(b"started")[1]
+
+
 @pytest.mark.native("preload")
 def test_progress_goes_on_after_the_reading(lab):
     rec = job(samples=0)

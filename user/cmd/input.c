@@ -129,8 +129,8 @@ int input_open(struct input *input)
 	if (input->out.terminal && !input->no_pager && setting_is_on("pager", true) &&
 	    !stream->rec.is_live)
 		input->pager = pager_start(&input->out.fd);
-	/* Once text is on its way to the terminal, a bar would only garble it. */
-	if (input->out.terminal)
+	/* Once text may be on its way to the terminal, a bar would only garble it. */
+	if (input->out.terminal || lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0)
 		input->out.before_output = progress_stop;
 	if (input->dumps)
 		start_dump(input);
