@@ -7,6 +7,7 @@
 
 #define FIRST_SLOTS	(1 << 10)
 #define ENTRY_BYTES_MAX (8 << 20)
+#define FEW_ENTRY_BYTES (64 << 10)
 #define UNKNOWN		"[unknown]"
 
 enum frame_style {
@@ -166,6 +167,9 @@ static const struct frame_text *remember(struct frame_cache *cache, const struct
 		frames_forget(cache);
 	if (++cache->count > cache->mask / 4)
 		grow_slots(cache);
+	/* Pages cost nothing until they are used, but each copy that growing makes does. */
+	if (cache->entries.n > FEW_ENTRY_BYTES)
+		vec_reserve(&cache->entries, ENTRY_BYTES_MAX + FEW_ENTRY_BYTES);
 	entry = (struct frame_text *)text_room(&cache->entries, size + COPY_SLACK);
 	*entry = *head;
 	memcpy(entry->text, text, head->size);
