@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# record.sh DIR: make the reader benchmark's recordings with stock perf, in about a minute.
+# record.sh DIR: make the reader benchmark's missing recordings with stock perf, in 2 minutes.
 set -euo pipefail
 
 here=$(dirname "$(readlink -f "$0")")
@@ -13,6 +13,7 @@ HOME=$(readlink -f ../home)
 export HOME PERF_CONFIG=/dev/null DEBUGINFOD_URLS=
 
 record() {
+	[[ ! -s ../$1.data ]] || return 0
 	echo "recording $1.data" >&2
 	timeout 300 "$perf" record -q -o "../$1.data" "${@:2}" >/dev/null
 }
@@ -22,9 +23,15 @@ record() {
 job=(bash -c 'while ((SECONDS < $1)); do gcc -O2 -c "$2" -o /dev/null; done' -)
 source=$top/selftests/workloads/mix.c
 
-/usr/bin/python3 "$here/maze.py" >maze.c
-gcc -O1 -fno-omit-frame-pointer -fno-optimize-sibling-calls maze.c -o maze
-g++ -O2 -g "$here/ledger.cpp" -o ledger
+[[ -e maze ]] || /usr/bin/python3 "$here/maze.py" |
+	gcc -O1 -fno-omit-frame-pointer -fno-optimize-sibling-calls -x c - -o maze
+[[ -e ledger ]] || g++ -O2 -g "$here/ledger.cpp" -o ledger
+
+dumps=(-m 2048 -e cpu-clock:u -F 2000 --call-graph 'dwarf,16384')
+record clang "${dumps[@]}" -- clang++ -O2 -c "$here/ledger.cpp" -o /dev/null
+record python "${dumps[@]}" -- /usr/bin/python3 "$here/audit.py" 5
+record jvm "${dumps[@]}" -- java -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions \
+	-XX:+DumpPerfMapAtExit "$here/Routes.java" 2000
 
 faults=(-e page-faults/period=1/)
 record flat -m 2048 -e cpu-clock/freq=75000/ "${faults[@]}" -- "${job[@]}" 30 "$source"

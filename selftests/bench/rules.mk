@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# RECORDINGS names the folder of large recordings, which are made if it has none.
+# RECORDINGS names the folder of large recordings, in which those that it lacks are made.
 # CASES is a regular expression that picks some of the reader's cases.
 # BASELINE is a commit, whose reader is then built and takes the place of perf.
 
@@ -14,9 +14,9 @@ bench:
 	+@$(MAKE) -k -j1 --no-print-directory bench-reader bench-module
 
 bench-reader: $(BASELINE_READER)
-	@scripts/install-deps build test bench
+	@scripts/install-deps build test bench bench-$$(cut -d. -f1 /etc/debian_version)
 	+@$(SUBMAKE) user
-	@test -e $(BENCH_RECORDINGS)/tiny.data || selftests/bench/record.sh $(BENCH_RECORDINGS)
+	@selftests/bench/record.sh $(BENCH_RECORDINGS)
 	@PERFX_BUILD=$(BUILD) PYTHONPATH=selftests/lib /usr/bin/python3 selftests/bench/reader.py \
 		$(BENCH_RECORDINGS) '$(CASES)' $(BASELINE_READER)
 
