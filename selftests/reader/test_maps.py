@@ -3,12 +3,13 @@
 
 import random
 import re
+import subprocess
 
 import pytest
 
 from binaries import BASE, KERNEL_TEXT, MODULE_TEXT, PID, put, save
 from compare import READ
-from perfdata import KERNEL, Attr, Recording
+from perfdata import KERNEL, Attr, Recording, S
 from streams import WITH_ID
 
 PAGE = 0x1000
@@ -143,3 +144,28 @@ def test_group_of_many_events(lab):
         for row in range(event % 5, 20):
             rec.sample(event, pid=PID, ip=PAGE + row, time=2, period=1 + row + event)
     assert lab.same("report --stdio -q --group", save(lab, rec)).count("[.]") == 20
+
+
+@pytest.mark.parametrize("threads", "128")
+@pytest.mark.parametrize("command", ["report", "script"])
+def test_waiting_samples_keep_few_maps_of_exited_processes(lab, command, threads):
+    """With one sample for many maps, a batch for the workers would be long in filling."""
+    rec, peaks = Recording(Attr(S.IP | S.TID)), []
+    start = rec.pipe()
+    rec.fork(7, 1)
+    for n in range(100):
+        rec.mmap2(7, BASE + n * PAGE, PAGE, f"/missing/{n}")
+    rec.sample(pid=7, ip=BASE)
+    rec.exit(7)
+    lap = b"".join(rec.records)
+    with subprocess.Popen(
+        [READ, command, "-i", "-"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        env=lab.env | {"PERFX_THREADS": threads},
+    ) as reader:
+        for data in (start + lap * 1000, lap * 9000):
+            reader.stdin.write(data)
+            with open(f"/proc/{reader.pid}/status") as status:
+                peaks += [int(line.split()[1]) for line in status if line.startswith("VmHWM")]
+    assert reader.returncode == 0 and peaks[1] < 2 * peaks[0]

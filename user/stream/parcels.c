@@ -173,6 +173,14 @@ void parcels_send(struct parcels *parcels)
 	parcels_start(parcels);
 }
 
+void parcels_note_map(struct parcels *parcels)
+{
+	struct parcel *parcel = parcels->filling;
+
+	if (parcel && parcel->count && ++parcel->weight >= PARCEL_WEIGHT)
+		parcels_send(parcels);
+}
+
 u16 parcels_new_scene(struct parcels *parcels, const struct machine *machine, struct thread *thread)
 {
 	struct parcel *parcel = parcels->filling;

@@ -69,6 +69,9 @@ void parcels_settle(struct parcels *parcels);
 /* The same, and ends their use. */
 void parcels_end(struct parcels *parcels);
 
+/* Call it for each new map. Scenes keep their maps alive, so a parcel must not wait through many. */
+void parcels_note_map(struct parcels *parcels);
+
 void parcels_send(struct parcels *parcels);
 u16 parcels_new_scene(struct parcels *parcels, const struct machine *machine,
 		      struct thread *thread);

@@ -321,6 +321,8 @@ static void apply_side_band(struct stream *stream, const struct record *record)
 {
 	bool is_map = record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2;
 
+	if (is_map)
+		parcels_note_map(&stream->parcels);
 	machine_apply(&stream->machine, record);
 	if (is_map && record->cpumode == PERF_RECORD_MISC_USER && !filter_is_active(stream->filter))
 		guess_binary(stream, record->stored.header);
