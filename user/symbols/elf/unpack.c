@@ -98,7 +98,8 @@ static void read_piece(size_t index, void *context)
 static bool append_packed(const struct image *image, u64 offset, u64 size,
 			  const struct packing *packing, struct pool *pool, struct text *into)
 {
-	struct fetching packed = { image, offset, size, .bytes = xmalloc(size) };
+	/* As an array, which gets huge pages if it is large. */
+	struct fetching packed = { image, offset, size, .bytes = xreallocarray(NULL, size, 1) };
 	struct populating helper = { .memory = text_room(into, packing->size + 1),
 				     .size = packing->size };
 	bool done;
