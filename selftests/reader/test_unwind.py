@@ -2,12 +2,13 @@
 """Stacks: unwound dumps, inlined frames, source lines and LBR call stacks."""
 
 import re
+import shutil
 import struct
 
 import pytest
 
 from binaries import BASE, PID, addresses, mapped, put, save, tool
-from compare import WORKLOADS, assert_same_text
+from compare import READ, WORKLOADS, assert_same_text
 from dumps import CHAIN, DUMP, STACK, X86_BP, X86_IP, X86_SP, stacks, stopped_everywhere
 from perfdata import CONTEXT_KERNEL, CONTEXT_USER, Attr, S
 
@@ -45,6 +46,7 @@ MANY_FRAMES = r"""
 asm(".rept 120000; .cfi_startproc; ret; .cfi_endproc; .endr");
 /* Its entry is longer than the usual ones. */
 asm(".globl lengthy; .type lengthy, @function; lengthy: .cfi_startproc;"
+    ".rept " PADDING "; nop; .cfi_same_value %rbx; .endr;"
     ".rept 201; push %rax; .cfi_adjust_cfa_offset 8; .endr;"
     "call spin; add $1608, %rsp; .cfi_adjust_cfa_offset -1608; ret;"
     ".cfi_endproc; .size lengthy, . - lengthy");
@@ -55,14 +57,27 @@ int main(void) { lengthy(); }
 """
 
 
-def test_large_table_is_read_by_entry(lab):
-    put(lab.folder / "many.c", MANY_FRAMES)
+@pytest.mark.parametrize("padding", [0, 100000])
+def test_large_table_is_read_by_entry(lab, padding):
+    put(lab.folder / "many.c", f'#define PADDING "{padding}"' + MANY_FRAMES)
     program = lab.compile(lab.folder / "many.c", "many", "-O0")
     recording = lab.record("many.data", f"-e cpu-clock:u -F 1000 --call-graph dwarf {program}")
     found = stacks(lab.output(f"{NAMES} --no-inline", recording))
     in_spin = [" ".join(stack) for stack in found if "spin" in stack[0]]
     assert len(in_spin) > 20
-    assert all(re.search("spin.*lengthy.*main.*_start", stack) for stack in in_spin)
+    assert all(re.search(r"spin.*lengthy.*\bmain\b.*_start", stack) for stack in in_spin)
+
+
+def test_more_large_tables_than_open_files(lab):
+    put(lab.folder / "many.c", '#define PADDING "0"' + MANY_FRAMES.replace("200000", "20000"))
+    program = lab.compile(lab.folder / "many.c", "many", "-O0 -Wl,--build-id=none")
+    copies = [shutil.copy(program, lab.folder / f"copy{n}") for n in range(48)]
+    put(lab.folder / "all.sh", "".join(f"{copy}\n" for copy in copies))
+    recording = lab.record("many.data", "-e cpu-clock:u -F 1000 --call-graph dwarf sh all.sh")
+    command = f"ulimit -n 40; exec {READ} {NAMES} --no-inline -i {recording}"
+    result = lab.run("sh", "-c", command, PERFX_THREADS="2")
+    assert result.status == 0 and result.out.count(" lengthy") > 200
+    assert result.out == lab.output(f"{NAMES} --no-inline", recording)
 
 
 def same_frames(lab, command, recording):

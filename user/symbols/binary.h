@@ -66,6 +66,7 @@ struct symbols {
 	const struct dso *_Atomic kernel; /* the image, whose kallsyms also serves modules */
 	atomic_uint expected; /* enum binary_parts */
 	atomic_int shortage;
+	atomic_uint fetched_tables; /* unwind tables that are read by entry */
 	atomic_bool cannot_unwind; /* it met stack dumps of an architecture that it does not know */
 
 	/* For the stream's thread alone. */

@@ -15,7 +15,8 @@
 /* Few of the functions of a large program ever run, so their entries are read one by one. */
 #define FETCHED_FROM (2 << 20)
 #define USUAL_ENTRY  256
-#define ENTRY_MAX    (256 << 10)
+#define ENTRY_MAX    (256 << 10) /* of a copy: damaged entries may all overlap */
+#define HELD_OPEN    16 /* binaries; any further one is opened for each entry */
 
 struct cfi {
 	struct binary *binary;
@@ -23,9 +24,10 @@ struct cfi {
 	u16 machine;
 	struct text eh_contents, header_contents;
 	struct frame_table eh_frame;
-	struct image *fetched; /* stays open, if its .eh_frame is not read whole */
+	struct image *fetched; /* if its .eh_frame is read by entry */
 	const GElf_Shdr *eh_section; /* of that */
 	struct memo entries; /* by offset there */
+	struct task read_section; /* for a longer entry than is copied */
 	/* Go, and C built without unwind tables, have .debug_frame instead. Opened when needed. */
 	struct task open_debug_frame;
 	struct text debug_contents;
@@ -91,6 +93,22 @@ static u64 entry_size(const struct cfi *cfi, u64 offset, const void *start)
 	return size <= cfi->eh_section->sh_size - offset ? size : 0;
 }
 
+static void read_section(struct task *task)
+{
+	struct cfi *cfi = container_of(task, struct cfi, read_section);
+	const u64 size = cfi->eh_section->sh_size;
+
+	if (read_entry_bytes(cfi, 0, text_room(&cfi->eh_contents, size), size))
+		cfi->eh_contents.n = size;
+}
+
+static const void *long_entry(struct cfi *cfi, u64 offset)
+{
+	pool_finish_once(cfi->binary->symbols->pool, &cfi->read_section, read_section);
+	return cfi->eh_contents.n ? memo_offer(&cfi->entries, offset, cfi->eh_contents.v + offset) :
+				    NULL;
+}
+
 static const void *read_entry(struct cfi *cfi, u64 offset)
 {
 	const u64 left = cfi->eh_section->sh_size - offset;
@@ -104,9 +122,10 @@ static const void *read_entry(struct cfi *cfi, u64 offset)
 	size = entry_size(cfi, offset, usual);
 	if (size <= sizeof(usual))
 		return size ? memo_offer_copy(&cfi->entries, offset, usual, size) : NULL;
-	whole = size <= ENTRY_MAX ? xmalloc(size) : NULL;
-	if (whole && read_entry_bytes(cfi, offset, whole, size) &&
-	    entry_size(cfi, offset, whole) == size)
+	if (size > ENTRY_MAX)
+		return long_entry(cfi, offset);
+	whole = xmalloc(size);
+	if (read_entry_bytes(cfi, offset, whole, size) && entry_size(cfi, offset, whole) == size)
 		entry = memo_offer_copy(&cfi->entries, offset, whole, size);
 	free(whole);
 	return entry;
@@ -117,6 +136,8 @@ static struct cursor fetch_entry(const struct frame_table *table, u64 offset)
 	struct cfi *cfi = container_of(table, struct cfi, eh_frame);
 	const void *entry = memo_get(&cfi->entries, offset) ?: read_entry(cfi, offset);
 
+	if (!entry)
+		binary_note_shortage(cfi->binary);
 	return cursor_over(entry, entry ? entry_size(cfi, offset, entry) : 0,
 			   table->frames.swapped);
 }
@@ -124,7 +145,8 @@ static struct cursor fetch_entry(const struct frame_table *table, u64 offset)
 static bool start_fetching(struct cfi *cfi, struct image *code, const GElf_Shdr *section,
 			   struct cursor header)
 {
-	if (section->sh_size < FETCHED_FROM || section->sh_size > image_size(code) ||
+	if (section->sh_size < FETCHED_FROM ||
+	    section->sh_size > min_t(u64, image_size(code), SECTION_MAX) ||
 	    section->sh_type == SHT_NOBITS || (section->sh_flags & SHF_COMPRESSED) ||
 	    !frame_table_use_header(&cfi->eh_frame, header, code->frame_index.p_vaddr))
 		return false;
@@ -132,6 +154,8 @@ static bool start_fetching(struct cfi *cfi, struct image *code, const GElf_Shdr 
 	cfi->eh_section = section;
 	cfi->eh_frame.frames = image_cursor(code, NULL);
 	cfi->eh_frame.fetch = fetch_entry;
+	if (cfi->binary->symbols->fetched_tables++ >= HELD_OPEN)
+		image_detach(code);
 	return true;
 }
 
