@@ -60,8 +60,10 @@ def test_progress_bar_shows_and_is_wiped(lab, command, stdout):
     rec = job(samples=1)
     rec.records += rec.records[-1:] * 30000
     shown = slowed(lab, command, rec, "pread64", "c > 100000 && d > 300000", stdout)
-    progress = re.match(rb"(%s){2,}(%sNaming.*? s)*%s" % (BAR, WIPE, WIPE), shown)
-    assert progress and b"\x1b[K" not in shown[progress.end() :]
+    # A notice wipes the line, which may then be drawn again below it.
+    wiped = rb"(%sNaming.*? s)*%s(perfx-read: .*\n)*" % (WIPE, WIPE)
+    progress = re.match(rb"(%s){2,}(%s)+" % (BAR, wiped), shown)
+    assert progress and not re.search(rb"\x1b\[K|Naming and", shown[progress.end() :])
 
 
 def test_no_progress_beside_a_pager_in_a_pipe(lab):
