@@ -93,6 +93,23 @@ class Lab:
         (self.home / ".perfconfig").write_text("[core]\naddr2line-timeout = 30000\n")
         self.env = {"PATH": "/usr/bin:/bin", "HOME": str(self.home), "TZ": "UTC", "LC_ALL": "C"}
 
+    def peaks(self, command: str, *parts: bytes, **env: str) -> list[int]:
+        """The reader's peak of memory, in KB, after each part that a pipe has brought it."""
+        found = []
+        with subprocess.Popen(
+            [READ, command, "-i", "-"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            env=self.env | env,
+        ) as reader:
+            assert reader.stdin
+            for part in parts:
+                reader.stdin.write(part)
+                with open(f"/proc/{reader.pid}/status") as status:
+                    found += [int(line.split()[1]) for line in status if line.startswith("VmHWM")]
+        assert reader.returncode == 0
+        return found
+
     def run(self, *argv: str | Path, stdin: bytes | None = None, **env: str) -> Result:
         done = subprocess.run(
             argv,

@@ -3,7 +3,6 @@
 
 import random
 import re
-import subprocess
 
 import pytest
 
@@ -150,7 +149,7 @@ def test_group_of_many_events(lab):
 @pytest.mark.parametrize("command", ["report", "script"])
 def test_waiting_samples_keep_few_maps_of_exited_processes(lab, command, threads):
     """With one sample for many maps, a batch for the workers would be long in filling."""
-    rec, peaks = Recording(Attr(S.IP | S.TID)), []
+    rec = Recording(Attr(S.IP | S.TID))
     start = rec.pipe()
     rec.fork(7, 1)
     for n in range(100):
@@ -158,14 +157,5 @@ def test_waiting_samples_keep_few_maps_of_exited_processes(lab, command, threads
     rec.sample(pid=7, ip=BASE)
     rec.exit(7)
     lap = b"".join(rec.records)
-    with subprocess.Popen(
-        [READ, command, "-i", "-"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        env=lab.env | {"PERFX_THREADS": threads},
-    ) as reader:
-        for data in (start + lap * 1000, lap * 9000):
-            reader.stdin.write(data)
-            with open(f"/proc/{reader.pid}/status") as status:
-                peaks += [int(line.split()[1]) for line in status if line.startswith("VmHWM")]
-    assert reader.returncode == 0 and peaks[1] < 2 * peaks[0]
+    peaks = lab.peaks(command, start + lap * 1000, lap * 9000, PERFX_THREADS=threads)
+    assert peaks[1] < 2 * peaks[0]

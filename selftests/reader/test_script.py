@@ -273,14 +273,9 @@ def test_memory_does_not_grow_with_a_pipe(lab):
         rec.sample(pid=7, callchain=range(0x400000 + 100 * n, 0x400000 + 100 * n + 100))
     rec.exit(7)
     rec.add(R.FINISHED_ROUND)
-    lap, peaks = b"".join(rec.records), []
-    command = [READ, "script", "-i", "-"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as reader:
-        for data in (start + lap * 200, lap * 1000):
-            reader.stdin.write(data)
-            with open(f"/proc/{reader.pid}/status") as status:
-                peaks += [int(line.split()[1]) for line in status if line.startswith("VmHWM")]
-    assert reader.returncode == 0 and peaks[1] < 1.25 * peaks[0]
+    lap = b"".join(rec.records)
+    peaks = lab.peaks("script", start + lap * 200, lap * 1000)
+    assert peaks[1] < 1.25 * peaks[0]
 
 
 @pytest.mark.parametrize("options", ["", "-I 20"])
