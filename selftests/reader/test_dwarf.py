@@ -27,9 +27,10 @@ def places(lab, program, offsets):
 
 def places_by_llvm(lab, program, offsets):
     asked = [f"{offset:#x}" for offset in offsets]
-    result = lab.run("llvm-symbolizer", "-s", "--functions=none", f"--obj={program}", *asked)
+    result = lab.run("llvm-symbolizer", "--functions=none", f"--obj={program}", *asked)
     answers = result.out.strip("\n").split("\n\n")
-    return [re.findall(r"(?m)^(\S+:\d+):\d+$", answer) for answer in answers]
+    # Its own --basenames leaves the folder on a name that the compiler wrote in full.
+    return [re.findall(r"(?m)([^/\n]+:\d+):\d+$", answer) for answer in answers]
 
 
 @pytest.mark.parametrize(
