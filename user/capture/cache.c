@@ -4,6 +4,7 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/draft.h"
 #include "base/file.h"
 #include "symbols/search.h"
@@ -67,10 +68,12 @@ static int store(const char *path, const struct cache_entry *entry)
 {
 	const bool runs = !strcmp(entry->leaf, "elf");
 	struct draft draft;
-	int ret = draft_open(&draft, path, runs ? 0700 : 0600) ?:
-			  write_contents(draft.fd, entry)      ?:
-								 draft_commit(&draft, NULL);
+	int ret = draft_open(&draft, path, runs ? 0700 : 0600) ?: write_contents(draft.fd, entry);
 
+	if (!ret && entry->modified)
+		futimens(draft.fd, (struct timespec[]){ { .tv_nsec = UTIME_OMIT },
+							timespec_of(entry->modified) });
+	ret = ret ?: draft_commit(&draft, NULL);
 	draft_close(&draft);
 	return ret;
 }

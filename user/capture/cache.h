@@ -19,6 +19,7 @@ struct cache_entry {
 	int fd;
 	const void *data;
 	u64 size;
+	u64 modified; /* the original, or 0. By that, annotate tells which source is a binary's own. */
 };
 
 /* Whether the cache has nothing under that id, or less than @size bytes, or another build. */

@@ -80,12 +80,18 @@ static void cache_kallsyms(const char *cache, const struct build_id *id)
 {
 	struct text kallsyms = {}, ids = {};
 
-	/* A new copy must not come to lie beside an older list. */
-	if (!read_kallsyms(&kallsyms, &ids) &&
-	    !cache_add(cache, &(struct cache_entry){ KERNEL_FILE_NAME, "kallsyms" MODULE_IDS_SUFFIX,
-						     *id, -1, ids.v, ids.n }))
-		cache_add(cache, &(struct cache_entry){ KERNEL_FILE_NAME, "kallsyms", *id, -1,
-							kallsyms.v, kallsyms.n });
+	if (!read_kallsyms(&kallsyms, &ids)) {
+		const struct cache_entry list = {
+			KERNEL_FILE_NAME, "kallsyms" MODULE_IDS_SUFFIX, *id, -1, ids.v,
+			.size = ids.n
+		};
+		const struct cache_entry copy = { KERNEL_FILE_NAME, "kallsyms",	       *id, -1,
+						  kallsyms.v,	    .size = kallsyms.n };
+
+		/* A new copy must not come to lie beside an older list. */
+		if (!cache_add(cache, &list))
+			cache_add(cache, &copy);
+	}
 	text_free(&ids);
 	text_free(&kallsyms);
 }

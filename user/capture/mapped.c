@@ -260,6 +260,7 @@ struct build_id mapped_file_keep(struct mapped_files *files, const struct mapped
 	entry.fd = image->fd;
 	entry.data = image->memory.v;
 	entry.size = image_size(image);
+	entry.modified = timespec_ns(&file->status.st_mtim);
 	if (files->cache && entry.id.size &&
 	    cache_lacks(files->cache, &entry.id, entry.leaf, entry.size) &&
 	    cache_add(files->cache, &entry))

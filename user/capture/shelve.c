@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "capture/cache.h"
 #include "capture/synth.h"
@@ -84,7 +85,8 @@ static int shelve_file(const char *folder, const FTSENT *file, const char *cache
 {
 	char *name = xstrdup(file->fts_path + strlen(folder) + 1);
 	struct cache_entry entry = { name, file->fts_name, .fd = open_regular(file->fts_path),
-				     .size = file->fts_statp->st_size };
+				     .size = file->fts_statp->st_size,
+				     .modified = timespec_ns(&file->fts_statp->st_mtim) };
 	int ret = 0;
 
 	identify(&entry, name, folder, file);

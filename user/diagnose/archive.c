@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "diagnose/archive.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "format/file-notes.h"
 #include "symbols/jit/dump-files.h"
@@ -25,23 +26,31 @@ static bool is_safe(const char *name)
 }
 
 /* Fails if the name is unsafe or taken. */
-static bool add(struct packing *packing, const char *path, const void *data, size_t size)
+static bool add_dated(struct packing *packing, const char *path, const void *data, size_t size,
+		      u64 modified)
 {
 	const char *name = path + strspn(path, "/");
 	size_t known = packing->names.items.n;
 
 	if (!is_safe(name) || intern(&packing->names, name, strlen(name)) != known)
 		return false;
-	tar_add(packing->tar, name, data, size);
+	tar_add(packing->tar, name, data, size, modified);
 	packing->summary.files++;
 	packing->summary.bytes += size;
 	return true;
 }
 
+static bool add(struct packing *packing, const char *path, const void *data, size_t size)
+{
+	return add_dated(packing, path, data, size, 0);
+}
+
 static bool add_image(struct packing *packing, const char *path, const struct image *image)
 {
 	struct text contents = {};
-	bool added = image_read_all(image, &contents) && add(packing, path, contents.v, contents.n);
+	bool added =
+		image_read_all(image, &contents) && add_dated(packing, path, contents.v, contents.n,
+							      timespec_ns(&image->opened.st_mtim));
 
 	text_free(&contents);
 	return added;

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/file.h"
 
 #define BLOCK	       512
@@ -52,20 +53,23 @@ static void set_size(struct header *header, u64 size)
 		header->size[i] = (char)(i ? size : BINARY_SIZE);
 }
 
-static void put_member(struct tar *tar, char type, const char *name, const void *data, size_t size)
+static void put_member(struct tar *tar, char type, const char *name, const void *data, size_t size,
+		       u64 modified)
 {
 	struct header header = {
 		.mode = "0000644",
 		.uid = "0000000",
 		.gid = "0000000",
-		.mtime = "00000000001", /* GNU tar warns of 0 */
 		.type = type,
 		.magic = "ustar  ",
 	};
+	/* GNU tar warns of 0. */
+	const u64 seconds = DIV_ROUND_UP(modified, NSEC_PER_SEC) ?: 1;
 	unsigned int sum = 0;
 
 	memcpy(header.name, name, strnlen(name, sizeof(header.name)));
 	set_size(&header, size);
+	snprintf(header.mtime, sizeof(header.mtime), "%011llo", min(seconds, OCTAL_SIZE_MAX));
 	memset(header.checksum, ' ', sizeof(header.checksum));
 	for (size_t i = 0; i < sizeof(header); i++)
 		sum += ((const u8 *)&header)[i];
@@ -88,11 +92,11 @@ void tar_start(struct tar *tar, int fd)
 	gzbuffer(tar->file, BUFFER);
 }
 
-void tar_add(struct tar *tar, const char *name, const void *data, size_t size)
+void tar_add(struct tar *tar, const char *name, const void *data, size_t size, u64 modified)
 {
 	if (strlen(name) > sizeof(((struct header *)NULL)->name))
-		put_member(tar, TYPE_LONG_NAME, "././@LongLink", name, strlen(name) + 1);
-	put_member(tar, TYPE_FILE, name, data, size);
+		put_member(tar, TYPE_LONG_NAME, "././@LongLink", name, strlen(name) + 1, 0);
+	put_member(tar, TYPE_FILE, name, data, size, modified);
 }
 
 int tar_add_file(struct tar *tar, const char *name, const char *path)
@@ -108,7 +112,7 @@ int tar_add_file(struct tar *tar, const char *name, const char *path)
 	close(fd);
 	if (data == MAP_FAILED)
 		return -1;
-	tar_add(tar, name, data, st.st_size);
+	tar_add(tar, name, data, st.st_size, timespec_ns(&st.st_mtim));
 	return munmap(data, st.st_size);
 }
 
