@@ -22,20 +22,28 @@ static bool deal(void *context, const struct sample *samples, size_t count)
 	return true;
 }
 
+static void expect_equal_stacks(const struct tally *a, const struct tally_row *x,
+				const struct tally *b, const struct tally_row *y)
+{
+	struct stack mine = tally_stack(a, x), theirs = tally_stack(b, y);
+
+	EXPECT(mine.depth && mine.depth == theirs.depth);
+	for (size_t i = 0; i < mine.depth; i++)
+		EXPECT(stacks_location(&a->stacks, mine.locations[i])->ip ==
+		       stacks_location(&b->stacks, theirs.locations[i])->ip);
+}
+
 static void expect_equal_rows(const struct tally *a, const struct tally *b, size_t index)
 {
 	const struct tally_row *x = a->rows.v[index], *y = b->rows.v[index];
-	struct stack mine = tally_stack(a, x), theirs = tally_stack(b, y);
 	const struct hit hit = { .thread = x->thread };
 
 	EXPECT(x->number == y->number && x->ip == y->ip && x->thread == y->thread);
 	EXPECT(x->count == y->count && x->period == y->period);
 	for (size_t i = 0; i < a->options.key_count; i++)
-		EXPECT(tally_value(a, x, i, &hit).word == tally_value(b, y, i, &hit).word);
-	EXPECT(mine.depth && mine.depth == theirs.depth);
-	for (size_t i = 0; i < mine.depth; i++)
-		EXPECT(stacks_location(&a->stacks, mine.locations[i])->ip ==
-		       stacks_location(&b->stacks, theirs.locations[i])->ip);
+		EXPECT(tally_value(a, x, a->options.keys[i], &hit).word ==
+		       tally_value(b, y, a->options.keys[i], &hit).word);
+	expect_equal_stacks(a, x, b, y);
 }
 
 static void check_merge(struct tallies *all)
@@ -54,20 +62,26 @@ static void check_merge(struct tallies *all)
 
 static void check_decay(struct tally *tally, const struct tally *before)
 {
+	u64 samples = 0, kept = 0;
 	size_t left = 0;
 
 	tally_decay(tally, 1, 2);
 	vec_for_each(at, &before->rows) {
 		const struct tally_row *row = *at;
+		const struct tally_row *now = left < tally->rows.n ? tally->rows.v[left] : NULL;
 
-		if (row->count < 2)
+		samples += row->count;
+		if (!now || now->number != row->number) {
+			EXPECT(row->count == 1);
 			continue;
-		EXPECT(left < tally->rows.n && tally->rows.v[left]->number == row->number);
-		EXPECT(tally->rows.v[left]->count == row->count / 2);
-		EXPECT(tally->rows.v[left]->period == row->period / 2);
+		}
+		EXPECT(now->count == row->count / 2 || now->count == (row->count + 1) / 2);
+		EXPECT(row->period * now->count / row->count - now->period <= 1);
+		expect_equal_stacks(tally, now, before, row);
+		kept += now->count;
 		left++;
 	}
-	EXPECT(left == tally->rows.n);
+	EXPECT(left == tally->rows.n && kept == samples / 2);
 }
 
 int main(int argc __maybe_unused, char **argv)

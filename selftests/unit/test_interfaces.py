@@ -68,7 +68,9 @@ def test_tallies_merge_and_decay(lab):
         keys.append((ip, caller, cpu, tid))
     rows = set(keys)
     lasting = sum(keys.count(row) > 1 for row in rows)
-    assert output(lab, "tally", save(lab, rec)) == f"{len(rows)} rows, {lasting} after decay\n"
+    before, _, after, *_ = output(lab, "tally", save(lab, rec)).split()
+    assert int(before) == len(rows)
+    assert int(after) - lasting == pytest.approx((len(rows) - lasting) / 2, rel=0.2)
 
 
 def test_any_threads_may_describe_in_any_order(shared_lab):

@@ -19,12 +19,6 @@ struct walker {
 	u32 node; /* of the frame at ->at */
 };
 
-static void add_totals(struct totals *to, struct totals amount)
-{
-	to->period += amount.period;
-	to->count += amount.count;
-}
-
 /* Returns whether all the walkers go on to the same node. */
 static bool look_ahead(const struct calltree *tree, struct walker *walkers, size_t count)
 {
@@ -122,7 +116,7 @@ static void find_forks(struct calltree *tree, struct call_node *node, const stru
 		struct fork *fork;
 
 		if (walker->node == NO_NODE) {
-			add_totals(&node->own, walker->amount);
+			totals_add(&node->own, walker->amount);
 			continue;
 		}
 		if (!tree->fork_of_node[walker->node]) {
@@ -132,7 +126,7 @@ static void find_forks(struct calltree *tree, struct call_node *node, const stru
 			tree->fork_of_node[walker->node] = forks->n;
 		}
 		fork = &forks->v[tree->fork_of_node[walker->node] - 1];
-		add_totals(&fork->node.all, walker->amount);
+		totals_add(&fork->node.all, walker->amount);
 		fork->count++;
 	}
 }
@@ -230,7 +224,7 @@ const struct call_node *calltree_grow(struct calltree *tree, const struct entry 
 					   { walk->period, walk->count },
 					   NO_NODE };
 		__builtin_prefetch(walker->at);
-		add_totals(&root->all, walker->amount);
+		totals_add(&root->all, walker->amount);
 	}
 	look_ahead(tree, tree->walkers.v, entry->parts.n);
 	grow(tree, root, tree->walkers.v, entry->parts.n);

@@ -18,7 +18,6 @@ struct filling {
 	struct profile *profile;
 	const struct view *view;
 	const struct tally *tally;
-	u8 places[TALLY_KEYS_MAX]; /* of the view's keys among the tally's */
 	struct interner contexts; /* what a caller's row depends on besides its frame */
 	VEC(struct caller) callers; /* by frame */
 	struct charges charges;
@@ -72,7 +71,7 @@ static struct entry *entry_for(struct filling *fill, struct hist *hist, const st
 	union value values[TALLY_KEYS_MAX];
 
 	for (size_t i = 0; i < fill->view->keys.n; i++)
-		values[i] = tally_value(fill->tally, row, fill->places[i], hit);
+		values[i] = tally_value(fill->tally, row, fill->view->keys.v[i].field, hit);
 	return entry_of(fill->profile, hist->root, hit, values, &fill->view->keys,
 			filtered | filtered_by_view(fill->view, hit));
 }
@@ -180,9 +179,14 @@ static const struct tally_row *row_at(const struct filling *fill, size_t index)
 	return tally->rows.v[index];
 }
 
+static bool is_left_out(const struct filling *fill, size_t index)
+{
+	return fill->profile->left_out && fill->profile->left_out[index];
+}
+
 static bool is_rowless(const struct view *view, u8 filtered)
 {
-	return view->filters_exactly && (filtered & view->filters);
+	return filtered & (FILTERED_OTHERWISE | (view->filters_exactly ? view->filters : 0));
 }
 
 static void meet_stacks(size_t part, void *context)
@@ -195,6 +199,7 @@ static void meet_stacks(size_t part, void *context)
 		struct hit hit;
 
 		if ((!fill->view->hide_unresolved || describe_row(fill, row, &hit)) &&
+		    !is_left_out(fill, i) &&
 		    !(fill->view->filters_exactly &&
 		      is_rowless(fill->view, tally_filtered(fill->tally, row))))
 			call_paths_meet(&fill->paths, tally_stack(fill->tally, row), i);
@@ -214,7 +219,8 @@ static void name_rows(void *context, void *slot, size_t part)
 		named->row = *row_at(fill, i);
 		if (!describe_row(fill, &named->row, &named->hit))
 			continue;
-		named->filtered = tally_filtered(fill->tally, &named->row);
+		named->filtered = is_left_out(fill, i) ? FILTERED_OTHERWISE :
+							 tally_filtered(fill->tally, &named->row);
 		if (fill->has_stacks && !is_rowless(fill->view, named->filtered))
 			named->path = call_path_of(
 				&fill->paths, tally_stack(fill->tally, &named->row), &rows->paths);
@@ -301,19 +307,13 @@ static void fill_rows(struct filling *fill)
 		charges_settle(&fill->charges, profile);
 }
 
-static int find_keys(struct filling *fill, struct error *err)
+static int check_keys(const struct filling *fill, struct error *err)
 {
-	const struct tally_options *counted = &fill->tally->options;
-
 	for (size_t i = 0; i < fill->view->keys.n; i++) {
 		const struct field *field = fill->view->keys.v[i].field;
-		u8 place = 0;
 
-		while (place < counted->key_count && counted->keys[place] != field)
-			place++;
-		if (place == counted->key_count)
+		if (field->of_sample && !tally_counts_by(&fill->tally->options, field))
 			return fail(err, "the samples were not counted by %s", field->name);
-		fill->places[i] = place;
 	}
 	return 0;
 }
@@ -323,7 +323,7 @@ int profile_add(struct profile *profile, const struct tally *tally, struct hists
 {
 	const struct events *events = &tally->stream->rec.events;
 	struct filling fill = { .profile = profile, .view = profile->view, .tally = tally };
-	int ret = call_paths_init(&fill.paths, profile, tally, err) ?: find_keys(&fill, err);
+	int ret = call_paths_init(&fill.paths, profile, tally, err) ?: check_keys(&fill, err);
 
 	profile->pool = tally->stream->pool;
 	hists->n = events->list.n;

@@ -53,6 +53,12 @@ struct totals {
 	u64 period, count;
 };
 
+static inline void totals_add(struct totals *to, struct totals amount)
+{
+	to->period += amount.period;
+	to->count += amount.count;
+}
+
 struct hist {
 	struct event *event;
 	struct entry *root; /* its children are the rows */
@@ -71,6 +77,8 @@ struct hists {
 /* Holds the rows of one or more recordings. Zero it and set ->view. */
 struct profile {
 	const struct view *view;
+	/* If set: by number, the rows of the next tally that count in the totals alone. */
+	const bool *left_out;
 	struct pool *pool; /* of the last tally's stream */
 	VEC(struct graph_frame) frames;
 	VEC(struct walk) walks;
@@ -85,7 +93,7 @@ struct profile {
 };
 
 /*
- * Names the rows of a settled tally, which has at least the view's keys. Its stream and extractor
+ * Names the rows of a settled tally, which has what the view needs. Its stream and extractor
  * must outlast the profile's use, and all tallies of one profile share the extractor.
  */
 int profile_add(struct profile *profile, const struct tally *tally, struct hists *hists,

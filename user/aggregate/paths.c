@@ -105,10 +105,12 @@ bool paths_next(struct paths *paths, struct path *path)
 		list_calls(paths, row);
 		path->row = row;
 		if (paths->options.split != SPLIT_NONE)
-			path->comm = tally_value(tally, row, 0, &hit).name;
+			path->comm = tally_value(tally, row, tally->options.keys[0], &hit).name;
 		if (paths->options.off_cpu)
 			path->wait =
-				tally_value(tally, row, tally->options.key_count - 1, &hit).name;
+				tally_value(tally, row,
+					    tally->options.keys[tally->options.key_count - 1], &hit)
+					.name;
 		path->calls = paths->calls.v;
 		path->depth = paths->calls.n;
 		return true;

@@ -253,6 +253,13 @@ static void list_rows(struct tally *tally)
 	free(order);
 }
 
+void tally_catch_up(struct tally *tally)
+{
+	stream_settle(tally->stream);
+	pool_for(tally->stream->pool, tally->lanes.n, empty_lane, tally);
+	list_rows(tally);
+}
+
 void tally_settle(struct tally *tally)
 {
 	pool_for(tally->stream->pool, tally->lanes.n, empty_lane, tally);
@@ -304,8 +311,10 @@ static bool sweep_threads(void *context, const struct record *record __maybe_unu
 		row_queue_flush(&(*lane)->queue, &tally->shards, &tally->stacks);
 		rows += list_threads(&(*lane)->table, &wanted);
 	}
-	for (size_t i = 0; i < STACK_SHARDS; i++)
-		rows += list_threads(&tally->shards.of[i].table, &wanted);
+	for (const struct tally *owner = tally; owner; owner = owner->heir) {
+		for (size_t i = 0; i < STACK_SHARDS; i++)
+			rows += list_threads(&owner->shards.of[i].table, &wanted);
+	}
 	machine_sweep(machine, &wanted);
 	table_free(&wanted);
 	/* So that the sweeps take no longer than the exits between them. */
@@ -344,65 +353,6 @@ void tally_read(struct tally *tally)
 	tally_settle(tally);
 }
 
-static u32 copy_interned(struct shared_interner *to, const struct shared_interner *from, u32 id)
-{
-	return intern_shared(to, from->items.v[id].key, from->items.v[id].len)->id;
-}
-
-static struct stack copy_stack(struct stack_walker *to, const struct stacks *from, u32 id)
-{
-	struct stack stack = stacks_get(from, id);
-
-	vec_reserve(&to->scratch, stack.depth);
-	for (size_t i = 0; i < stack.depth; i++)
-		to->scratch.v[i] =
-			copy_interned(&to->stacks->locations, &from->locations, stack.locations[i]);
-	return (struct stack){ to->scratch.v, stack.depth };
-}
-
-void tally_merge(struct tally *tally, const struct tally *other)
-{
-	vec_for_each(theirs, &other->rows) {
-		const bool has_stack = tally_has_stack(other, *theirs);
-		struct tally_row row = **theirs;
-		struct stack stack;
-
-		if (tally->sampled_count > 1)
-			row.key.words = copy_interned(&tally->words, &other->words, row.key.words);
-		if (tally->options.needs & NEEDS_BRANCH)
-			row.key.branch =
-				copy_interned(&tally->branches, &other->branches, row.key.branch);
-		if (has_stack)
-			stack = copy_stack(&tally->own->walker, &other->stacks, row.key.stack);
-		queue_row(tally->own, &row, has_stack ? &stack : NULL);
-	}
-	tally_settle(tally);
-}
-
-static u64 scale(u64 amount, u32 kept, u32 whole)
-{
-	return amount / whole * kept + amount % whole * kept / whole;
-}
-
-void tally_decay(struct tally *tally, u32 kept, u32 whole)
-{
-	for (size_t i = 0; i < STACK_SHARDS; i++) {
-		struct row_table *table = &tally->shards.of[i].table, old = *table;
-
-		*table = (struct row_table){};
-		for (size_t k = 0; k < old.count; k++) {
-			struct tally_row *row = row_table_at(&old, k);
-
-			row->period = scale(row->period, kept, whole);
-			row->count = scale(row->count, kept, whole);
-			if (row->count)
-				row_table_count(table, row, 1);
-		}
-		row_table_free(&old);
-	}
-	list_rows(tally);
-}
-
 static u64 sampled_word(const struct tally *tally, const struct tally_row *row, size_t place)
 {
 	return place ? ((const u64 *)tally->words.items.v[row->key.words].key)[place - 1] :
@@ -417,14 +367,25 @@ struct weights tally_weights(const struct tally *tally, const struct tally_row *
 			  sampled_word(tally, row, tally->sampled_count - 1));
 }
 
-union value tally_value(const struct tally *tally, const struct tally_row *row, size_t index,
-			const struct hit *hit)
+bool tally_counts_by(const struct tally_options *options, const struct field *key)
 {
-	struct cell cell = { tally->options.keys[index], tally->extractor->style, .hit = hit };
+	for (size_t i = 0; i < options->key_count; i++) {
+		if (options->keys[i] == key)
+			return true;
+	}
+	return false;
+}
 
-	if (cell.field->of_sample)
-		cell.value.word = sampled_word(tally, row, tally->place[index]);
-	return cell.field->of_hit ? cell.field->of_hit(tally->extractor, cell) : cell.value;
+union value tally_value(const struct tally *tally, const struct tally_row *row,
+			const struct field *key, const struct hit *hit)
+{
+	struct cell cell = { key, tally->extractor->style, .hit = hit };
+
+	for (size_t place = 0; key->of_sample && place < tally->sampled_count; place++) {
+		if (tally->sampled[place] == key)
+			cell.value.word = sampled_word(tally, row, place);
+	}
+	return key->of_hit ? key->of_hit(tally->extractor, cell) : cell.value;
 }
 
 unsigned int tally_filtered(const struct tally *tally, const struct tally_row *row)
@@ -447,7 +408,6 @@ void tally_init(struct tally *tally, struct stream *stream, struct extractor *ex
 	extractor->stream = stream;
 	for (size_t i = 0; i < options->key_count; i++) {
 		tally->options.needs |= options->keys[i]->needs;
-		tally->place[i] = tally->sampled_count;
 		if (options->keys[i]->of_sample)
 			tally->sampled[tally->sampled_count++] = options->keys[i];
 	}

@@ -37,9 +37,9 @@ struct tally {
 	/* The keys with an ->of_sample, and then with NEEDS_WEIGHTS the weights. */
 	const struct field *sampled[TALLY_KEYS_MAX + 1];
 	size_t sampled_count;
-	u8 place[TALLY_KEYS_MAX]; /* of each key among those */
 	struct shared_interner words, branches;
 	struct table last_stacks; /* by tid, to be borrowed */
+	const struct tally *heir; /* may be set: it has rows of this one, and needs their threads */
 	size_t next_sweep; /* when the machine has set aside so many threads */
 	struct row_shards shards;
 	VEC(struct tally_lane *) lanes;
@@ -53,12 +53,14 @@ void tally_free(struct tally *tally);
 
 void tally_add(struct tally *tally, const struct sample *samples, size_t count);
 void tally_settle(struct tally *tally);
+/* The same from a hook of its stream, which then goes on. */
+void tally_catch_up(struct tally *tally);
 /* Counts the rest of the stream, without the samples that --time and -C exclude, and settles. */
 void tally_read(struct tally *tally);
 
 /* These two need settled tallies. The result is as if one had counted all the samples, in order. */
 void tally_merge(struct tally *tally, const struct tally *other);
-/* Keeps @kept parts in @whole of every amount, and drops the rows that have no sample left. */
+/* Keeps @kept parts in @whole of the samples: of each row's, to within one. Empty rows go. */
 void tally_decay(struct tally *tally, u32 kept, u32 whole);
 
 static inline struct location tally_location(const struct tally_row *row)
@@ -85,9 +87,10 @@ static inline const struct branch *tally_branch(const struct tally *tally,
 	return tally->branches.items.v[row->key.branch].key;
 }
 
-/* The value of key number @index, for a row whose first sample is @hit. */
-union value tally_value(const struct tally *tally, const struct tally_row *row, size_t index,
-			const struct hit *hit);
+bool tally_counts_by(const struct tally_options *options, const struct field *key);
+/* For a row whose first sample is @hit. A key with an ->of_sample must be one that it counts by. */
+union value tally_value(const struct tally *tally, const struct tally_row *row,
+			const struct field *key, const struct hit *hit);
 /* Of each of the row's samples; zeros without NEEDS_WEIGHTS. */
 struct weights tally_weights(const struct tally *tally, const struct tally_row *row);
 /* Why the stream's filters reject the row, as enum filtered bits. */

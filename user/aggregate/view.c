@@ -245,6 +245,10 @@ int view_build(struct view *view, struct field_table *table, const struct events
 {
 	struct building build = { .view = view, .table = table, .events = events, .err = err };
 
+	view->shown.n = 0;
+	view->order.n = 0;
+	view->keys.n = 0;
+	view->style.keyed_by_binary = false;
 	if (build_order(&build) || build_shown(&build))
 		return -1;
 	for (size_t i = 0; i < view->order.n; i++)
@@ -290,6 +294,18 @@ void view_choose_keys(const struct view *view, struct tally_options *options)
 	options->key_count = view->keys.n;
 	for (size_t i = 0; i < view->keys.n; i++)
 		options->keys[i] = view->keys.v[i].field;
+}
+
+int view_set_percent_limit(struct view *view, const char *text, struct error *err)
+{
+	char *end;
+	const float limit = strtof(text, &end);
+
+	if (end == text || (*end && strcmp(end, "%") != 0) || !(limit >= 0))
+		return fail(err, "'%s' is not a percentage", text);
+	view->percent_limit = limit;
+	view->graph.threshold = limit;
+	return 0;
 }
 
 /* The index of the first of @choices that @word abbreviates, or -1. */

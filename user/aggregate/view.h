@@ -83,6 +83,8 @@ struct view {
  */
 int view_build(struct view *view, struct field_table *table, const struct events *events,
 	       struct error *err);
+/* "5" or "5%", for rows and for the branches of their graphs. */
+int view_set_percent_limit(struct view *view, const char *text, struct error *err);
 /* -g's value. */
 int graph_options_parse(struct graph_options *graph, const char *text, struct error *err);
 struct column *columns_find(const struct columns *columns, const struct field *field);

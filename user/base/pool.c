@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/cpus.h"
 #include "base/lock.h"
+#include "base/thread.h"
 
 #define POLL_NS	   300000
 #define SMALL_POOL 4
@@ -170,7 +171,7 @@ static void start_worker(struct pool *pool)
 	pthread_t *worker = &pool->workers[pool->started];
 	cpu_set_t others = pool->cpus;
 
-	if (pthread_create(worker, NULL, work, pool))
+	if (!thread_start(worker, work, pool))
 		return;
 	pool->started++;
 	pool->spare++;

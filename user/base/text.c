@@ -128,16 +128,16 @@ void text_hex(struct text *text, u64 value, int width)
 	text_end(text, put_hex(text_room(text, PUT_NUMBER_MAX + abs(width)), value, width));
 }
 
-void text_printf(struct text *text, const char *format, ...)
+void text_vprintf(struct text *text, const char *format, va_list args)
 {
 	for (size_t room = 128;;) {
 		char *at = text_room(text, room);
-		va_list args;
+		va_list copy;
 		int len;
 
-		va_start(args, format);
-		len = vsnprintf(at, room + 1, format, args);
-		va_end(args);
+		va_copy(copy, args);
+		len = vsnprintf(at, room + 1, format, copy);
+		va_end(copy);
 		if (len < 0)
 			return;
 		if ((size_t)len <= room) {
@@ -146,6 +146,15 @@ void text_printf(struct text *text, const char *format, ...)
 		}
 		room = len;
 	}
+}
+
+void text_printf(struct text *text, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	text_vprintf(text, format, args);
+	va_end(args);
 }
 
 const char *text_string(struct text *text)

@@ -6,6 +6,8 @@
 #ifndef PERFX_BASE_TEXT_H
 #define PERFX_BASE_TEXT_H
 
+#include <stdarg.h>
+
 #include "base/vec.h"
 
 struct text {
@@ -119,6 +121,7 @@ void text_u64(struct text *text, u64 value, int width);
 void text_s64(struct text *text, s64 value, int width);
 void text_hex(struct text *text, u64 value, int width);
 __printf(2, 3) void text_printf(struct text *text, const char *format, ...);
+__printf(2, 0) void text_vprintf(struct text *text, const char *format, va_list args);
 /* The text so far with a NUL after it; good until the buffer next changes. */
 const char *text_string(struct text *text);
 void text_free(struct text *text);

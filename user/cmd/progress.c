@@ -2,13 +2,12 @@
 /* A thread of its own draws it, since any other may be waiting for a file of debug data. */
 #include "cmd/progress.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/thread.h"
 #include "format/recording.h"
 
 #define DELAY_NS (500 * NSEC_PER_MSEC)
@@ -61,8 +60,7 @@ static void *keep_drawing(void *context __maybe_unused)
 
 	pthread_mutex_lock(&progress.lock);
 	while (!progress.is_stopped) {
-		const struct timespec until = { (time_t)(next / NSEC_PER_SEC),
-						(long)(next % NSEC_PER_SEC) };
+		const struct timespec until = timespec_of(next);
 
 		if (pthread_cond_clockwait(&progress.stopped, &progress.lock, CLOCK_MONOTONIC,
 					   &until) &&
@@ -79,8 +77,6 @@ static void *keep_drawing(void *context __maybe_unused)
 
 void progress_start(struct recording *rec)
 {
-	sigset_t all, old;
-
 	progress_stop();
 	if (!isatty(STDERR_FILENO))
 		return;
@@ -90,10 +86,7 @@ void progress_start(struct recording *rec)
 	progress.has_ended = false;
 	progress.is_stopped = false;
 	rec->after_read = note_read;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
-	progress.has_thread = !pthread_create(&progress.thread, NULL, keep_drawing, NULL);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	progress.has_thread = thread_start(&progress.thread, keep_drawing, NULL);
 }
 
 void progress_pause(void)

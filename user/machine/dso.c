@@ -3,6 +3,9 @@
 
 #include <stdio.h>
 
+#define FIRST_PASSING (1U << 30) /* an index beyond those of the list */
+#define JIT_LABEL     "[JIT] tid %d"
+
 struct listed_id {
 	struct build_id id;
 	enum id_scope scope;
@@ -19,7 +22,7 @@ const char *dsos_jit_label(struct dsos *dsos, s32 pid)
 {
 	char label[32];
 
-	snprintf(label, sizeof(label), "[JIT] tid %d", pid);
+	snprintf(label, sizeof(label), JIT_LABEL, pid);
 	return intern_string(&dsos->names, label);
 }
 
@@ -53,6 +56,25 @@ struct dso *dsos_add(struct dsos *dsos, const char *name, enum dso_kind kind)
 	dso->short_name = short_name_of(dsos, dso->name);
 	dso->kind = kind;
 	return enlist(dsos, dso);
+}
+
+struct dso *dsos_add_passing(struct dsos *dsos, s32 pid)
+{
+	struct {
+		struct dso dso;
+		char name[sizeof(PERF_MAP_NAME) + PUT_NUMBER_MAX];
+		char label[sizeof(JIT_LABEL) + PUT_NUMBER_MAX];
+	} *own = xmalloc(sizeof(*own));
+
+	snprintf(own->name, sizeof(own->name), PERF_MAP_NAME, pid);
+	snprintf(own->label, sizeof(own->label), JIT_LABEL, pid);
+	own->dso = (struct dso){ .latest = &own->dso,
+				 .kind = DSO_JIT,
+				 .index = FIRST_PASSING + dsos->passed++ % FIRST_PASSING,
+				 .name = own->name,
+				 .short_name = own->label };
+	vec_push(&dsos->passing, &own->dso);
+	return &own->dso;
 }
 
 struct dso *dsos_add_part(struct dsos *dsos, const struct dso *host, enum dso_kind kind)
@@ -298,6 +320,9 @@ void dsos_add_build_id(struct dsos *dsos, const struct build_id_entry *entry)
 
 void dsos_free(struct dsos *dsos)
 {
+	vec_for_each(dso, &dsos->passing)
+		free(*dso);
+	vec_free(&dsos->passing);
 	vec_free(&dsos->list);
 	vec_free(&dsos->unsealed);
 	interner_free(&dsos->names);

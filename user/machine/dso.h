@@ -85,6 +85,8 @@ struct dso {
 
 struct dsos {
 	VEC(struct dso *) list; /* every revision */
+	VEC(struct dso *) passing; /* not in that: see dsos_add_passing() */
+	u32 passed; /* how many of those there have been */
 	struct interner names;
 	struct table by_name; /* from an interned name's address, to the newest of that name */
 	struct table by_inode; /* from a hash of that and the identity */
@@ -108,6 +110,8 @@ static inline bool dso_is_generated(const struct dso *dso)
 
 /* Adds one that dsos_get() will not find. */
 struct dso *dsos_add(struct dsos *dsos, const char *name, enum dso_kind kind);
+/* The same for the perf map of @pid. It may be freed before the machine is, but never edited. */
+struct dso *dsos_add_passing(struct dsos *dsos, s32 pid);
 /* The same for a part of @host, with its names. */
 struct dso *dsos_add_part(struct dsos *dsos, const struct dso *host, enum dso_kind kind);
 /* Finds or adds one, of kind DSO_USER if it is new. @identity may be NULL. */

@@ -184,6 +184,47 @@ void machine_sweep(struct machine *machine, const struct table *wanted)
 	machine->replaced.n = kept;
 }
 
+static void want_perf_map(struct table *wanted, const struct dso *dso)
+{
+	if (dso && dso->kind == DSO_JIT)
+		table_put(wanted, (uintptr_t)dso, (void *)dso);
+}
+
+static void want_perf_maps(struct table *wanted, const struct process *process)
+{
+	want_perf_map(wanted, process->perf_map);
+	space_for_each(map, &process->space)
+		want_perf_map(wanted, map->dso);
+}
+
+void machine_sweep_perf_maps(struct machine *machine, struct table *wanted,
+			     void (*release)(void *context, const struct dso *dso), void *context)
+{
+	struct dsos *dsos = &machine->dsos;
+	size_t kept = 0;
+
+	table_for_each(slot, &machine->threads) {
+		const struct process *process = ((const struct thread *)slot->value)->process;
+
+		if (!table_put(wanted, (uintptr_t)process, slot->value))
+			want_perf_maps(wanted, process);
+	}
+	/* A parent's is older than its child's. */
+	for (size_t i = dsos->passing.n; i--;) {
+		if (table_get(wanted, (uintptr_t)dsos->passing.v[i]))
+			want_perf_map(wanted, dsos->passing.v[i]->forked_from);
+	}
+	vec_for_each(dso, &dsos->passing) {
+		if (table_get(wanted, (uintptr_t)*dso)) {
+			dsos->passing.v[kept++] = *dso;
+			continue;
+		}
+		release(context, *dso);
+		free(*dso);
+	}
+	dsos->passing.n = kept;
+}
+
 static void end_task(struct machine *machine, s32 tid)
 {
 	struct thread *thread = table_get(&machine->threads, (u32)tid);
@@ -236,6 +277,7 @@ static void apply_comm(struct machine *machine, const struct comm_record *comm)
 	/* As in perf, maps stay until others cover them. */
 	space_cut_generated(&thread->process->space, 0, UINT64_MAX);
 	thread->process->has_jit = false;
+	thread->process->perf_map = NULL;
 	thread->process->is_new = true;
 	thread->process->execs++;
 }

@@ -16,6 +16,7 @@ struct process {
 	u32 living; /* threads that have not exited */
 	u32 places; /* among the machine's lingering processes: it may end more than once */
 	u32 execs;
+	struct dso *perf_map; /* of its program, if the machine ->is_endless; or NULL */
 	bool is_new; /* it, or its program, started during the recording */
 	bool has_jit; /* its program has made memory for generated code */
 };
@@ -53,6 +54,7 @@ enum exited {
 struct machine {
 	const struct recording *rec;
 	enum exited exited;
+	bool is_endless; /* so a pid will be used again, and what a process leaves must be freed */
 	struct table threads; /* by tid, as a u32 */
 	VEC(struct thread *) replaced; /* that no tid leads to */
 	VEC(s32) exits; /* the tids of the lingering ones */
@@ -75,6 +77,13 @@ void machine_apply(struct machine *machine, const struct record *record);
 
 /* Frees the threads that were set aside, but for those whose addresses are keys in @wanted. */
 void machine_sweep(struct machine *machine, const struct table *wanted);
+
+/*
+ * Frees the perf maps of an endless machine that no process has, and whose addresses are not keys in
+ * @wanted. That gains more keys. @release is called for each first.
+ */
+void machine_sweep_perf_maps(struct machine *machine, struct table *wanted,
+			     void (*release)(void *context, const struct dso *dso), void *context);
 
 /* NULL if there is none. */
 static inline const struct thread *machine_find_thread(const struct machine *machine, s32 tid)

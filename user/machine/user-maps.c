@@ -74,14 +74,22 @@ static struct dso *dso_of_kind(struct machine *machine, const char *name,
 	return dso;
 }
 
+static struct dso *perf_map_of(struct machine *machine, const struct thread *thread)
+{
+	struct process *process = thread->process;
+
+	if (!machine->is_endless)
+		return dso_of_kind(machine, perf_map_name(thread->pid).text, NULL, DSO_JIT);
+	process->perf_map = process->perf_map ?: dsos_add_passing(&machine->dsos, thread->pid);
+	return process->perf_map;
+}
+
 void user_add_generated(struct machine *machine, const struct thread *thread, struct map map,
 			u64 time)
 {
-	struct dso *dso = dso_of_kind(machine, perf_map_name(thread->pid).text, NULL, DSO_JIT);
-
 	map.identity = true;
 	thread->process->has_jit = true;
-	place(machine, thread, dso, map, time);
+	place(machine, thread, perf_map_of(machine, thread), map, time);
 }
 
 void user_adopt_generated(struct machine *machine, const struct thread *thread, u64 time)
@@ -96,7 +104,10 @@ void user_adopt_generated(struct machine *machine, const struct thread *thread, 
 		if (parent->kind != DSO_JIT)
 			continue;
 		if (!own) {
-			own = dsos_add(&machine->dsos, perf_map_name(thread->pid).text, DSO_JIT);
+			own = machine->is_endless ?
+				      dsos_add_passing(&machine->dsos, thread->pid) :
+				      dsos_add(&machine->dsos, perf_map_name(thread->pid).text,
+					       DSO_JIT);
 			own->forked_from = parent;
 			table_put(&heirs, parent->index, own);
 		}

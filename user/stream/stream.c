@@ -7,11 +7,14 @@
 #include "machine/mapping.h"
 #include "stream/place.h"
 
+#define RECORDS_BETWEEN_HOOKS 4096
+
 struct run_state {
 	struct stream *stream;
 	const struct consumer *consumer;
 	bool started, filters;
 	bool defers; /* records pass through the stream's ->deferred */
+	u64 batches, next_hook; /* the second in terms of work_done() */
 	struct recent_maps maps;
 	size_t count;
 	struct sample batch[TIMELINE_BATCH];
@@ -69,6 +72,7 @@ int stream_open(struct stream *stream, const struct stream_options *options, str
 	if (options->order == ORDER_OF_TIME)
 		stream->timeline.file_order = false;
 	machine_init(&stream->machine, &stream->rec, options->exited);
+	stream->machine.is_endless = options->is_endless;
 	stream->rec.before_change = (struct hook){ settle, stream };
 	stream->machine.dsos.before_revision = stream->rec.before_change;
 	stream->symbols = symbols_new(&stream->rec, stream->pool, &options->symbols, err);
@@ -159,16 +163,23 @@ static __always_inline bool send_sample(struct run_state *run, const struct reco
 	return !stream->parcels.stopped;
 }
 
-/* Sends the next samples for as long as no step but this has anything to do for them. */
-static bool send_glanced(struct stream *stream)
+/* Roughly, in records. */
+static u64 work_done(const struct run_state *run)
 {
+	return run->stream->samples + run->batches;
+}
+
+/* Sends the next samples for as long as no step but this has anything to do for them. */
+static bool send_glanced(struct run_state *run)
+{
+	struct stream *stream = run->stream;
 	struct glance_bounds bounds = { .last_time = min(stream->generated.quiet_until,
 							 stream->names.quiet_until) };
 	struct machine *machine = &stream->machine;
 	struct glanced taken;
 
 	kernel_fit_bounds(&stream->fit, machine, &bounds.kernel_first, &bounds.kernel_last);
-	while (!stream->parcels.stopped &&
+	while (!stream->parcels.stopped && work_done(run) < run->next_hook &&
 	       timeline_take_glanced(&stream->timeline, &bounds, &taken)) {
 		for (const struct glance *at = taken.first; at < taken.end; at++) {
 			const struct parcel_sample sample = { taken.chunk,
@@ -422,6 +433,22 @@ static bool take_deferring(struct run_state *run, struct record *record)
 	return going;
 }
 
+static bool end_batch(struct run_state *run)
+{
+	struct stream *stream = run->stream;
+
+	if (!flush_batch(run) || (stream->parcels.filling && !send_glanced(run)))
+		return false;
+	run->batches++;
+	if (unlikely(work_done(run) >= run->next_hook)) {
+		run->next_hook = stream->now_and_then.call ?
+					 work_done(run) + RECORDS_BETWEEN_HOOKS :
+					 UINT64_MAX;
+		hook_call(stream->now_and_then);
+	}
+	return true;
+}
+
 void stream_run(struct stream *stream, const struct consumer *consumer)
 {
 	struct run_state run = { stream, consumer, .filters = filter_is_active(stream->filter),
@@ -437,8 +464,7 @@ void stream_run(struct stream *stream, const struct consumer *consumer)
 		going = unlikely(run.defers) ? take_deferring(&run, record) :
 					       take_record(&run, record);
 		if (timeline_batch_ends(timeline) && going)
-			going = flush_batch(&run) &&
-				(!stream->parcels.filling || send_glanced(stream));
+			going = end_batch(&run);
 	}
 	stream_leave_lanes(stream);
 	chunks_free(&stream->rec.chunks);
@@ -449,6 +475,16 @@ void stream_run(struct stream *stream, const struct consumer *consumer)
 	/* Even without samples, a wrong name is an error. */
 	if (going && !run.started && !error_is_set(&stream->rec.failure))
 		fit_filter(stream);
+}
+
+static void forget_symbols(void *symbols, const struct dso *dso)
+{
+	symbols_forget(symbols, dso);
+}
+
+void stream_sweep_perf_maps(struct stream *stream, struct table *wanted)
+{
+	machine_sweep_perf_maps(&stream->machine, wanted, forget_symbols, stream->symbols);
 }
 
 bool stream_has_failed(struct stream *stream)

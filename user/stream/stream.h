@@ -29,6 +29,7 @@ struct stream_options {
 	enum exited exited;
 	unsigned int threads; /* 0: one for each CPU */
 	bool stitches;
+	bool is_endless; /* see struct machine */
 	struct symbol_options symbols;
 	struct filter_options filters;
 };
@@ -54,6 +55,8 @@ struct stream {
 	struct stream_stage *stage; /* may be set before the stream runs */
 	/* If set, its ->before sees each record, and its ->samples each sample, ahead of the consumer. */
 	const struct consumer *tap;
+	/* Called between batches, after every so many records. */
+	struct hook now_and_then;
 	/* If set, called for each header feature that a pipe brings. */
 	void (*on_feature)(void *context, u64 feature);
 	void *feature_context;
@@ -76,9 +79,17 @@ void stream_run(struct stream *stream, const struct consumer *consumer);
 void stream_settle(struct stream *stream);
 /* The same, and from then on all samples go to the consumer's own ->samples. */
 void stream_leave_lanes(struct stream *stream);
+/* As machine_sweep_perf_maps(), with their symbols. The lanes must be settled. */
+void stream_sweep_perf_maps(struct stream *stream, struct table *wanted);
 /* Sets ->rec.failure if a limit of this machine has cost any names. Returns whether that is set. */
 bool stream_has_failed(struct stream *stream);
 void stream_close(struct stream *stream);
+
+/* The two kinds of record may tell of the same loss. */
+static inline u64 stream_lost(const struct stream *stream)
+{
+	return max(stream->lost_records, stream->lost_samples);
+}
 
 /* A kernel address that is no sample's, such as one in a tracepoint's payload. */
 struct frame stream_describe_kernel(struct stream *stream, u64 address);

@@ -162,7 +162,7 @@ static void load(struct task *task)
 
 static struct binary *binary_new(struct symbols *symbols, const struct dso *dso)
 {
-	struct binary *binary = arena_alloc(&symbols->arena, sizeof(*binary));
+	struct binary *binary = xcalloc(1, sizeof(*binary));
 	const struct symbol_options *options = &symbols->options;
 
 	binary->symbols = symbols;
@@ -173,6 +173,7 @@ static struct binary *binary_new(struct symbols *symbols, const struct dso *dso)
 		dso_is_kernel_space(dso) ? options->demangle_kernel : !options->no_demangle;
 	if (dso->kind == DSO_KERNEL)
 		binary->kernel = kernel_symbols_new(binary);
+	binary->place = symbols->binaries.n;
 	vec_push(&symbols->binaries, binary);
 	return binary;
 }
@@ -270,4 +271,5 @@ void binary_free(struct binary *binary)
 	text_free(&binary->later_listing);
 	image_close(binary->debugdata);
 	provenance_free(&binary->provenance);
+	free(binary);
 }

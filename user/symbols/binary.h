@@ -24,10 +24,11 @@
 struct binary {
 	struct symbols *symbols;
 	const struct dso *dso;
+	size_t place; /* in ->symbols->binaries */
 	enum trust trust;
 	atomic_bool used; /* loaded, and something has looked at it */
 
-	atomic_bool gave_contested_name;
+	atomic_bool gave_contested_name, gave_unchecked_code;
 
 	struct task load;
 	struct provenance provenance;
@@ -78,7 +79,6 @@ struct symbols {
 	VEC(struct binary *) binaries;
 	struct interner files; /* see shared_binary(); dsos of one file share a binary */
 	VEC(struct binary *) by_file;
-	struct arena arena;
 };
 
 /* Finds or adds the binary of @dso, and reads nothing. */

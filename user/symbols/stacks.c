@@ -37,10 +37,12 @@ struct stack stacks_walk(struct stack_walker *walker, const struct sample *sampl
 	u32 *ids, context = 0;
 	size_t depth;
 
-	if (unlikely(!walker->memo || walker->revisions != sample->revisions)) {
+	if (unlikely(!walker->memo || walker->revisions != sample->revisions ||
+		     walker->era != stacks->era)) {
 		free(walker->memo);
 		walker->memo = xcalloc(MEMO_SIZE + MEMO_WAYS, sizeof(*walker->memo));
 		walker->revisions = sample->revisions;
+		walker->era = stacks->era;
 	}
 	callchain_of(stacks->symbols, sample, stacks->max_stack, stacks->keep_outer,
 		     &walker->chain);

@@ -21,6 +21,7 @@ struct stacks {
 	u32 max_stack;
 	bool keep_outer; /* see callchain_of() */
 
+	u32 era; /* changes when they are numbered anew */
 	struct shared_interner locations;
 	struct interner shards[STACK_SHARDS]; /* one thread may add to each */
 };
@@ -29,7 +30,7 @@ struct stacks {
 struct stack_walker {
 	struct stacks *stacks;
 	struct location_memo *memo;
-	u32 revisions; /* for which that holds */
+	u32 revisions, era; /* for which that holds */
 	struct callchain chain;
 	VEC(u32) scratch;
 };

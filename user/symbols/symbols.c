@@ -68,17 +68,21 @@ static struct binary *binary_at(struct symbols *symbols, size_t index)
 	return binary;
 }
 
+static void stop_tasks_of(struct binary *binary)
+{
+	pool_cancel(binary->symbols->pool, &binary->load);
+	pool_cancel(binary->symbols->pool, &binary->open_lines);
+	pool_cancel(binary->symbols->pool, &binary->open_frames);
+}
+
 /* A module's task may be waiting for the kernel's, or adding that binary, so modules stop first. */
 static void stop_tasks(struct symbols *symbols, bool of_kernel)
 {
 	struct binary *binary;
 
 	for (size_t i = 0; (binary = binary_at(symbols, i)); i++) {
-		if (!!binary->kernel != of_kernel)
-			continue;
-		pool_cancel(symbols->pool, &binary->load);
-		pool_cancel(symbols->pool, &binary->open_lines);
-		pool_cancel(symbols->pool, &binary->open_frames);
+		if (!!binary->kernel == of_kernel)
+			stop_tasks_of(binary);
 	}
 }
 
@@ -98,8 +102,22 @@ void symbols_free(struct symbols *symbols)
 	vec_free(&symbols->binaries);
 	vec_free(&symbols->by_file);
 	interner_free(&symbols->files);
-	arena_free(&symbols->arena);
 	free(symbols);
+}
+
+void symbols_forget(struct symbols *symbols, const struct dso *dso)
+{
+	struct binary *binary = dso->binary, *last;
+
+	if (!binary)
+		return;
+	stop_tasks_of(binary);
+	pthread_mutex_lock(&symbols->lock);
+	last = symbols->binaries.v[--symbols->binaries.n];
+	last->place = binary->place;
+	symbols->binaries.v[last->place] = last;
+	pthread_mutex_unlock(&symbols->lock);
+	binary_free(binary);
 }
 
 const struct provenance *symbols_provenance(struct symbols *symbols, const struct dso *dso)
@@ -171,6 +189,10 @@ static char *binary_notice(const struct binary *binary)
 	if (binary->gave_contested_name)
 		return xasprintf(
 			"%s gives sampled addresses to several functions, and has no times, so names may be wrong; 'perfx-read explain' says more",
+			binary->dso->name);
+	if (binary->gave_unchecked_code)
+		return xasprintf(
+			"the recording has no build id for %s, so its code is right only if that is still the build that ran; record to a file, and without -B",
 			binary->dso->name);
 	if (binary->dso->kind == DSO_JIT && found->damaged)
 		return xasprintf("%s has lines that are not \"START SIZE NAME\"; they were skipped",

@@ -34,10 +34,13 @@ struct symbol_options {
 	bool no_demangle, demangle_kernel, ignore_vmlinux, full_source_path;
 };
 
+#define SOURCE_CHECKSUM_SIZE 16
+
 /* Where one function is, in its source. It lasts as long as the symbols. */
 struct source_line {
 	const char *file; /* may be NULL */
 	const char *folder; /* what a relative ->file is relative to; may be NULL */
+	const u8 *checksum; /* the file's MD5, where the compiler has noted that; or NULL */
 	u32 line; /* 0 if it is not known */
 	/* These three are NULL unless the function is inlined. */
 	const char *function, *linkage_name;
@@ -101,6 +104,9 @@ enum binary_parts {
 void symbols_expect(struct symbols *symbols, unsigned int parts);
 /* As symbols_prefetch(), for a binary that may not be needed after all. For the stream's thread. */
 void symbols_guess(struct symbols *symbols, const struct dso *dso);
+
+/* Frees what is known of a perf map. No other thread may be looking anything up. */
+void symbols_forget(struct symbols *symbols, const struct dso *dso);
 
 /* The files that a binary's symbols came from, or why there are none. */
 const struct provenance *symbols_provenance(struct symbols *symbols, const struct dso *dso);
