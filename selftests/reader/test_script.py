@@ -178,7 +178,7 @@ def test_a_pipe_of_another_pmu_prints_as_its_file_does(lab):
     ("options", "status", "words"),
     [
         ("-F nothing", 2, "unknown field 'nothing'"),
-        ("-F +disasm", 2, "'disasm' is not supported"),
+        ("-F +brstackdisasm", 2, "'brstackdisasm' is not supported"),
         ("-F comm,+pid", 2, "+ or -"),
         ("-F hw:trace", 2, "no field 'trace'"),
         ("--insn-trace", 2, "insn-trace"),

@@ -29,7 +29,7 @@ static const struct usage usage = {
 		"Prints each sample, in time order.\n\n"
 		"Fields: comm pid tid cpu misc tod time period event flags trace addr data_src weight\n"
 		"ins_lat retire_lat cgroup ip sym symoff dso dsoff srcline srccode iregs uregs brstack\n"
-		"brstacksym brstackoff bpf-output insn insnlen phys_addr data_page_size code_page_size",
+		"brstacksym brstackoff bpf-output insn insnlen disasm phys_addr data_page_size code_page_size",
 	.examples = "  perfx-read script -F +pid --comms nginx      one program's samples\n"
 		    "  perfx-read script -i /dev/perfx              live\n"
 		    "  perfx-read script --json | jq .sym           for another program\n",

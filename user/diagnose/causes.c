@@ -232,6 +232,13 @@ const char *describe_cause(struct symbols *symbols, const struct dso *dso, struc
 	case PROBLEM_NONE:
 		break;
 	}
+	if (dso->kind == DSO_USER && found->debug && !found->code) {
+		text_printf(
+			cause,
+			"missing: %s is gone or another build, and its debug file does not say where its code lay",
+			dso->name);
+		return "put the recorded build back, or under a folder that you pass with --symfs";
+	}
 	text_puts(cause, "between symbols: the symbol table does not cover these addresses");
 	return "give assembler functions .type and .size, and do not discard local symbols when linking";
 }

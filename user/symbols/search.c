@@ -358,7 +358,7 @@ struct image *search_dwarf(const struct places *places, const char *name,
 	return found.debug ?: search_remote_debug(&found.id);
 }
 
-static bool is_running_release(const char *release)
+bool is_running_release(const char *release)
 {
 	struct utsname host;
 

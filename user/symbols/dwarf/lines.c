@@ -260,6 +260,7 @@ static bool add_lines(struct lines *lines, struct code_unit *code, u64 address, 
 
 	if (has_row) {
 		frame.file = line_table_file(table, row.file);
+		frame.checksum = line_table_checksum(table, row.file);
 		frame.line = row.line;
 	}
 	if (inlines || !has_row)
@@ -268,6 +269,7 @@ static bool add_lines(struct lines *lines, struct code_unit *code, u64 address, 
 		frame.linkage_name = scope_name(&code->scopes, scope);
 		vec_push(found, frame);
 		frame.file = line_table_file(table, scope->call_file);
+		frame.checksum = line_table_checksum(table, scope->call_file);
 		frame.line = scope->call_line;
 	}
 	frame.linkage_name = NULL;

@@ -3,6 +3,8 @@
 
 #include <dwarf.h>
 
+#include "symbols/symbols.h"
+
 #define ROWS_PER_MARK 32
 #define FIRST_ROW     ((struct line_row){ .file = 1, .line = 1 })
 
@@ -13,12 +15,13 @@ enum line_event {
 	LINE_END,
 };
 
-static void add_file(struct line_table *table, const char *name, u64 folder)
+static void add_file(struct line_table *table, const char *name, u64 folder, const u8 *checksum)
 {
 	struct line_file *file = vec_add(&table->files);
 
 	file->name = name;
 	file->folder = folder;
+	file->checksum = checksum;
 }
 
 /* Before version 5. An empty name ends a list. */
@@ -28,7 +31,7 @@ static bool take_file(struct line_table *table, struct cursor *c)
 
 	if (!name || !*name)
 		return false;
-	add_file(table, name, cursor_varint(c));
+	add_file(table, name, cursor_varint(c), NULL);
 	cursor_varint(c); /* its time */
 	cursor_varint(c); /* its size */
 	return true;
@@ -41,9 +44,17 @@ static void take_old_names(struct line_table *table, const struct unit *unit, st
 	vec_push(&table->folders, entry_string(unit, &unit->root, AT_FOLDER));
 	while ((folder = cursor_string(c)) && *folder)
 		vec_push(&table->folders, folder);
-	add_file(table, NULL, 0);
+	add_file(table, NULL, 0, NULL);
 	while (take_file(table, c))
 		;
+}
+
+/* If one file has a checksum, all have. An assembler gives zeros to those that it knows none of. */
+static const u8 *take_checksum(struct cursor *c)
+{
+	const u8 *checksum = cursor_bytes(c, SOURCE_CHECKSUM_SIZE);
+
+	return checksum && load_u64(checksum) ? checksum : NULL;
 }
 
 /* A list of version 5 says first which fields its items have. */
@@ -60,20 +71,24 @@ static void take_names(struct line_table *table, const struct unit *unit, struct
 	c->failed |= count > cursor_left(c);
 	while (count-- && !c->failed) {
 		struct cursor field = layout;
+		const u8 *checksum = NULL;
 		const char *name = NULL;
 		u64 folder = 0;
 
 		for (u8 i = 0; i < fields; i++) {
 			u64 content = cursor_varint(&field);
+			struct cursor start = *c;
 			struct form_value value = form_read(c, cursor_varint(&field), encoding);
 
 			if (content == DW_LNCT_path)
 				name = unit_string(unit, value);
 			else if (content == DW_LNCT_directory_index)
 				folder = value.number;
+			else if (content == DW_LNCT_MD5 && value.form == DW_FORM_data16)
+				checksum = take_checksum(&start);
 		}
 		if (are_files)
-			add_file(table, name, folder);
+			add_file(table, name, folder, checksum);
 		else
 			vec_push(&table->folders, name);
 	}

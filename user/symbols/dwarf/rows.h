@@ -24,6 +24,7 @@ struct line_table {
 	VEC(struct line_file {
 		const char *name;
 		u64 folder;
+		const u8 *checksum; /* or NULL */
 		char *_Atomic path; /* NULL until it is asked for */
 	})
 	files;
@@ -42,5 +43,10 @@ void line_table_free(struct line_table *table);
 bool line_table_find(const struct line_table *table, u64 address, struct line_row *row);
 /* With the folder that the table has for it; NULL if there is no such file. */
 const char *line_table_file(const struct line_table *table, u64 index);
+
+static inline const u8 *line_table_checksum(const struct line_table *table, u64 index)
+{
+	return index < table->files.n ? table->files.v[index].checksum : NULL;
+}
 
 #endif

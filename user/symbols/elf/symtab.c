@@ -12,8 +12,6 @@ struct reading {
 	u64 *section_starts; /* in a module; NOT_PLACED for those that are not with .text */
 };
 
-#define NOT_PLACED UINT64_MAX
-
 bool symtab_open(struct symtab *symtab, const struct image *image, const struct section *section)
 {
 	const Elf_Data *strings;
@@ -163,7 +161,7 @@ static bool place_in_module(const struct reading *reading, size_t section, u64 *
  * A recording has only the address of a module's first code section. The kernel packs the others
  * after it, up to the init and exit sections, whose places depend on how it was configured.
  */
-static u64 *lay_out_module(const struct image *image)
+u64 *lay_out_module(const struct image *image)
 {
 	u64 *starts = xcalloc(image->sections.n + 1, sizeof(*starts)), next = 0;
 	bool known = true;

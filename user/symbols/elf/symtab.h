@@ -36,4 +36,9 @@ const char *symtab_source_file(const struct image *image, const struct symbol *s
 /* Names the stubs in the procedure linkage table of @code, and indexes the table. */
 void plt_add_symbols(struct symbol_table *table, const struct image *code);
 
+#define NOT_PLACED UINT64_MAX
+
+/* For each section of a module, the offset at which its symbols start. The caller frees it. */
+u64 *lay_out_module(const struct image *image);
+
 #endif

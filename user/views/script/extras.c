@@ -167,12 +167,16 @@ static void text_bpf_output(struct text *out, const u8 *bytes, size_t size)
 
 void text_instruction(struct script *script, const struct line *line)
 {
-	const struct instruction *instruction = line_instruction(script, line);
+	const struct sampled_instruction *instruction = line_instruction(script, line);
 
 	if (line->fields & SHOW_INSNLEN)
 		text_printf(script->out, " ilen: %u", instruction->size);
 	for (u8 i = 0; (line->fields & SHOW_INSN) && i < instruction->size; i++)
 		text_printf(script->out, "%s %02x", i ? "" : " insn:", instruction->bytes[i]);
+	if ((line->fields & SHOW_DISASM) && instruction->assembly) {
+		text_puts(script->out, "\t\t");
+		sink_put_name(script->sink, script->out, instruction->assembly);
+	}
 }
 
 static void text_page(struct text *out, u64 size)

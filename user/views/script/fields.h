@@ -44,8 +44,9 @@ enum script_field {
 #define SHOW_BLANK	    BIT_ULL(32) /* stands for those that only AUX trace would fill */
 #define SHOW_INSN	    BIT_ULL(33)
 #define SHOW_INSNLEN	    BIT_ULL(34)
+#define SHOW_DISASM	    BIT_ULL(35)
 
-#define SHOW_INSTRUCTION (SHOW_INSN | SHOW_INSNLEN)
+#define SHOW_INSTRUCTION (SHOW_INSN | SHOW_INSNLEN | SHOW_DISASM)
 #define SHOW_BRANCHES	 (SHOW_BRSTACK | SHOW_BRSTACKSYM | SHOW_BRSTACKOFF)
 
 /* Fields are chosen for each attr type that the kernel defines, and for all others together. */

@@ -144,7 +144,7 @@ static void json_registers(struct script *script, const char *key, const struct 
 
 static void json_instruction(struct script *script, const struct line *line)
 {
-	const struct instruction *instruction = line_instruction(script, line);
+	const struct sampled_instruction *instruction = line_instruction(script, line);
 	struct text *bytes = fresh_scratch(script);
 
 	for (u8 i = 0; i < instruction->size; i++)
@@ -153,6 +153,8 @@ static void json_instruction(struct script *script, const struct line *line)
 		json_u64(script->out, "insnlen", instruction->size);
 	if (line->fields & SHOW_INSN)
 		json_string(script->out, "insn", instruction->size ? text_string(bytes) : NULL);
+	if (line->fields & SHOW_DISASM)
+		json_string(script->out, "disasm", instruction->assembly);
 }
 
 static void json_branch_end(struct script *script, const struct line *line, const char *key,

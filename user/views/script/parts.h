@@ -4,6 +4,7 @@
 #define PERFX_VIEWS_SCRIPT_PARTS_H
 
 #include "annotate/decoder.h"
+#include "annotate/source-files.h"
 #include "symbols/unwind/callchain.h"
 #include "views/dump/dump.h"
 #include "views/script/counts.h"
@@ -94,7 +95,8 @@ struct script {
 	u64 time_base;
 	struct register_names registers;
 	struct decoder *decoder; /* NULL unless a field needs it */
-	struct source_files *sources;
+	struct source_files sources;
+	struct table last_lines; /* of those, by tid */
 	struct dumper dumper;
 	struct text scratch;
 	VEC(struct script_lane *) lanes;
@@ -135,8 +137,8 @@ static inline u64 script_time(struct script *script, u64 time)
 	return time - base;
 }
 
-static inline const struct instruction *line_instruction(const struct script *script,
-							 const struct line *line)
+static inline const struct sampled_instruction *line_instruction(const struct script *script,
+								 const struct line *line)
 {
 	const struct location at = locate_sample(line->sample);
 
@@ -194,6 +196,5 @@ void json_record(struct script *script, const struct line *line, const char *sym
 /* The sampled line of source, or NULL if it cannot be read. It lasts until the next call. */
 const char *source_text(struct script *script, const struct line *line, u32 *number,
 			bool *repeated);
-void source_files_free(struct source_files *sources);
 
 #endif

@@ -341,7 +341,8 @@ static void script_free(struct script *script)
 	counts_free(&script->counts);
 	interner_free(&script->stop_at);
 	interner_free(&script->wanted_events);
-	source_files_free(script->sources);
+	source_files_free(&script->sources);
+	table_free(&script->last_lines);
 	decoder_free(script->decoder);
 }
 
@@ -349,7 +350,7 @@ static int prepare_decoder(struct script *script, struct error *err)
 {
 	for (size_t i = 0; i < EVENT_CLASSES; i++) {
 		if (script->options.fields.of[i].shown & SHOW_INSTRUCTION) {
-			script->decoder = decoder_new(script->stream->symbols, err);
+			script->decoder = decoder_new(script->stream->symbols, false, err);
 			return script->decoder ? 0 : -1;
 		}
 	}
