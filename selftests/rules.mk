@@ -105,6 +105,6 @@ check-threads:
 	+@$(SUBMAKE) user unit BUILD=$(BUILD)/tsan SANITIZE=thread
 	PERFX_BUILD=$(BUILD)/tsan /usr/bin/python3 -m pytest -q selftests/unit \
 		$(patsubst %,selftests/reader/test_%.py,threads report script symbols unwind frames off_cpu \
-			dwarf debug_data generated export options)
+			dwarf debug_data generated export options annotate browser)
 
 -include $(wildcard $(KSFT_OBJ)/*/*.d)

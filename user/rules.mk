@@ -30,7 +30,7 @@ user: $(USER_TOOLS) $(BUILD)/perfx
 
 user-libraries:
 	@$(PKG_CONFIG) --exists $(USER_PACKAGES) || { \
-		echo "perfx needs pkg-config and the headers of $(USER_PACKAGES), capstone and libiberty;" \
+		echo "perfx needs pkg-config and the headers of $(USER_PACKAGES), capstone, ncurses and libiberty;" \
 			"'make test' installs them on Debian" >&2; exit 1; }
 
 user-flags:

@@ -8,16 +8,15 @@ set -u
 SHELL_TESTS=/opt/perf/tests/shell
 SYSTEM_PATH=/usr/bin:/bin:/usr/sbin:/sbin
 # These may not get by on perf's failing them too.
-REQUIRED=" buildid diff perftool-testsuite_report pipe_test record record+zstd_comp_decomp \
-record_sideband script test_perf_data_converter_json "
+REQUIRED=" annotate buildid diff perftool-testsuite_report pipe_test record \
+record+zstd_comp_decomp record_sideband script test_perf_data_converter_json "
 
 export PERF_EXEC_PATH=/opt/perf
 
-# Not annotate: that command is perf's either way, and crashes at random on its own recordings too.
 tests_that_record() {
 	echo perftool-testsuite_report
 	grep -lE 'perf(_tool|\})? +(record|report|script|diff|buildid-|data )' $SHELL_TESTS/*.sh |
-		sed 's|.*/||; s/\.sh$//; /^annotate$/d'
+		sed 's|.*/||; s/\.sh$//'
 }
 
 # run NAME PATH LOG: print the test's status, and how many of its parts it skipped.

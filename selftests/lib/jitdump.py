@@ -19,10 +19,10 @@ class Jitdump:
     def add(self, kind: int, time: int, body: bytes) -> None:
         self.parts.append(pack(self.order, "IIQ", kind, 16 + len(body), time) + body)
 
-    def load(self, time: int, address: int, size: int, name: str) -> None:
+    def load(self, time: int, address: int, size: int, name: str, code: bytes = b"") -> None:
         fields = (self.pid, self.pid, address, address, size, len(self.parts))
         body = pack(self.order, "IIQQQQ", *fields) + name.encode() + b"\0"
-        self.add(LOAD, time, body + b"\x90" * size)
+        self.add(LOAD, time, body + code.ljust(size, b"\x90"))
 
     def move(self, time: int, old: int, new: int, size: int) -> None:
         self.add(

@@ -16,6 +16,7 @@
 
 const struct command reader_commands[] = {
 	{ "report", cmd_report, "where the samples fell" },
+	{ "annotate", cmd_annotate, "the instructions and source lines that they fell on" },
 	{ "script", cmd_script, "each sample, in time order" },
 	{ "sched", cmd_sched, "who ran when (timehist, map), and who was kept waiting (latency)" },
 	{ "dump", cmd_dump, "every record in full, as report -D" },

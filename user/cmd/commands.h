@@ -22,6 +22,9 @@ void print_commands(void);
 void prepare_to_read(void);
 
 int cmd_report(int argc, char **argv);
+int cmd_annotate(int argc, char **argv);
+/* It records too, so only perfx has it. */
+int cmd_top(int argc, char **argv);
 int cmd_dump(int argc, char **argv);
 int cmd_diff(int argc, char **argv);
 int cmd_script(int argc, char **argv);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "capture/tracepoints.h"
+#include "cmd/browse.h"
 #include "cmd/commands.h"
 #include "cmd/hand-over.h"
 #include "cmd/message.h"
@@ -27,7 +28,8 @@ static void print_all_commands(void)
 {
 	puts("\nCommands:\n  record        record a command, running tasks or the whole system");
 	print_commands();
-	puts("  list          the events that can be recorded\n\n"
+	puts("  top           where the samples fall right now\n"
+	     "  list          the events that can be recorded\n\n"
 	     "Each other command, and each option that perfx lacks, goes to the real perf: the one\n"
 	     "in PERFX_PERF, or the next on PATH. Its commands are:");
 	printf("  %s\n", perfs_commands);
@@ -50,7 +52,7 @@ static int list_words(bool of_options)
 	}
 	for (const struct command *command = reader_commands; command->name; command++)
 		printf("%s ", command->name);
-	printf("record list help version %s\n", perfs_commands);
+	printf("record top list help version %s\n", perfs_commands);
 	return finish_printing();
 }
 
@@ -122,6 +124,11 @@ static int run(int argc, char **argv)
 
 	if (!strcmp(argv[0], "record"))
 		return record_run(&manner, argc, argv);
+	prefer_browser();
+	if (!strcmp(argv[0], "top")) {
+		prepare_to_read();
+		return cmd_top(argc, argv);
+	}
 	if (command) {
 		prepare_to_read();
 		return command->run == cmd_sched ? sched_or_record(argc, argv, record_scheduler) :

@@ -17,7 +17,7 @@
 #define TRIED "PERFX_TRIED"
 
 const char perfs_commands[] =
-	"annotate bench buildid-cache c2c check config daemon ftrace inject iostat kallsyms kmem kvm kwork lock probe stat test timechart top trace";
+	"bench buildid-cache c2c check config daemon ftrace inject iostat kallsyms kmem kvm kwork lock probe stat test timechart trace";
 
 static struct {
 	VEC(char *) words;

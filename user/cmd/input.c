@@ -126,31 +126,25 @@ int input_open(struct input *input)
 	input->out.terminal = isatty(STDOUT_FILENO);
 	input->out.colour = input->colour == COLOUR_AUTO ? terminal_has_colour() :
 							   input->colour == COLOUR_ALWAYS;
-	if (input->out.terminal && !input->no_pager && setting_is_on("pager", true) &&
-	    !stream->rec.is_live)
+	if (input->out.terminal && !input->no_pager && !input->has_screen &&
+	    setting_is_on("pager", true) && !stream->rec.is_live)
 		input->pager = pager_start(&input->out.fd);
 	/* Once text may be on its way to the terminal, a bar would only garble it. */
 	if (input->out.terminal || lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0)
 		input->out.before_output = progress_stop;
 	if (input->dumps)
 		start_dump(input);
-	if (!input->quiet)
+	if (!input->quiet && !input->has_screen && !input->options.is_endless)
 		progress_start(&stream->rec);
 	return 0;
-}
-
-static void notice_line(const char *line)
-{
-	notice("%s", line);
 }
 
 static void report_losses(struct input *input)
 {
 	struct stream *stream = &input->stream;
 
-	if (stream->lost_records || stream->lost_samples)
-		notice("the recorder lost %llu records; %s",
-		       max(stream->lost_records, stream->lost_samples),
+	if (stream_lost(stream))
+		notice("the recorder lost %llu records; %s", stream_lost(stream),
 		       recording_is_by_module(&stream->rec) ?
 			       "if its rings were full, raise ring_pages or lower freq" :
 			       "record with a larger -m or a lower rate");
@@ -196,6 +190,12 @@ static int verdict(struct input *input, const struct error *err)
 	if (!input->quiet && !input->tells_losses)
 		report_losses(input);
 	return recording_is_damaged(rec) ? EXIT_DAMAGED : EXIT_COMPLETE;
+}
+
+void input_abandon(struct input *input, const struct error *err)
+{
+	stream_settle(&input->stream);
+	_exit(verdict(input, err));
 }
 
 int input_close(struct input *input, const struct error *err)

@@ -19,6 +19,7 @@ struct input {
 	bool dumps; /* -D, for a command that has no dump of its own */
 	bool dumps_places; /* of the samples too */
 	bool tells_losses; /* the command does, so input_close() need not */
+	bool has_screen; /* the browser takes the terminal, and shows the progress itself */
 	bool no_pager; /* also for a command that prints no text */
 	enum {
 		COLOUR_AUTO,
@@ -106,6 +107,8 @@ int input_add_filter(void *expressions, const char *value, bool negated, struct 
 const char *input_path(const struct input *input);
 /* Opens ->stream and its output. Returns 0, or prints why not and returns the exit status. */
 int input_open(struct input *input);
+/* As input_close(), for a command that is left from a hook of its stream. It exits, and frees nothing. */
+__noreturn void input_abandon(struct input *input, const struct error *err);
 /*
  * Flushes the output, says what was lost, skipped or damaged, closes the stream and returns the
  * exit status. @err, if it is not NULL and is set, is why the command could not do its work.

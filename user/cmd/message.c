@@ -9,6 +9,7 @@
 #include "base/draft.h"
 #include "base/file.h"
 #include "base/sink.h"
+#include "cmd/guard.h"
 #include "cmd/options.h"
 #include "cmd/progress.h"
 
@@ -62,6 +63,11 @@ void notice(const char *format, ...)
 	va_end(args);
 }
 
+void notice_line(const char *line)
+{
+	notice("%s", line);
+}
+
 void message_error(const char *subject, const struct error *err)
 {
 	char place[32] = "";
@@ -90,6 +96,7 @@ void exit_out_of_memory(void)
 	static const char cause[] = ": out of memory\n";
 
 	draft_abandon();
+	guard_rescue();
 	write_all(STDERR_FILENO, program_invocation_short_name,
 		  strlen(program_invocation_short_name));
 	write_all(STDERR_FILENO, cause, sizeof(cause) - 1);

@@ -10,6 +10,8 @@
 __printf(1, 2) void message(const char *format, ...);
 /* For what does not stop the command. Under perf's name it is marked as perf marks its own. */
 __printf(1, 2) void notice(const char *format, ...);
+/* The same, for a layer that is given a function to call. */
+void notice_line(const char *line);
 bool is_called_perf(void);
 /* Has them appended to a file instead. Fails with errno set. */
 int message_to_file(const char *path);

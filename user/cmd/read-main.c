@@ -38,6 +38,8 @@ int main(int argc, char **argv)
 		return command->run(argc - 1, argv + 1);
 	if (!strcmp(word, "record"))
 		usage_error("perfx-record does that, with the same options");
+	if (!strcmp(word, "top"))
+		usage_error("'perfx top' does that, since it records too");
 	if (is_perfs_alone(word))
 		usage_error("there is no '%s'; use perf %s, which reads our recordings", word,
 			    word);

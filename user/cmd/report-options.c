@@ -7,8 +7,7 @@
 #include "cmd/settings.h"
 #include "symbols/stacks.h"
 
-#define DEFAULT_GRAPH	     "graph,0.5,caller,function,percent"
-#define DEFAULT_TIME_QUANTUM (100 * NSEC_PER_MSEC)
+#define DEFAULT_GRAPH "graph,0.5,caller,function,percent"
 
 static int parse_graph(void *target, const char *value, bool negated, struct error *err)
 {
@@ -38,17 +37,10 @@ static void take_graph_settings(struct graph_options *graph)
 	}
 }
 
-static int parse_percent_limit(void *target, const char *value, bool negated __maybe_unused,
-			       struct error *err)
+int parse_percent_limit(void *view, const char *value, bool negated __maybe_unused,
+			struct error *err)
 {
-	struct view *view = target;
-	char *end;
-
-	view->percent_limit = strtof(value, &end);
-	view->graph.threshold = view->percent_limit;
-	if (end == value || (*end && strcmp(end, "%") != 0) || !(view->percent_limit >= 0))
-		return fail(err, "'%s' is not a percentage", value);
-	return 0;
+	return view_set_percent_limit(view, value, err);
 }
 
 int parse_percentage(void *relative, const char *value, bool negated __maybe_unused,
@@ -92,7 +84,7 @@ static int parse_pretty(void *raw, const char *value, bool negated __maybe_unuse
 	return 0;
 }
 
-static int parse_colour(void *target, const char *value, bool negated, struct error *err)
+int parse_colour(void *target, const char *value, bool negated, struct error *err)
 {
 	struct input *input = target;
 
@@ -240,6 +232,7 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 		.synopsis = "perfx-read report [OPTION]... [SYMBOL-FILTER]",
 		.summary = "Shows where the samples fell, as \"perf report --stdio\" does.",
 		.examples =
+			"  perfx-read report --tui                        in the browser\n"
 			"  perfx-read report --no-children -g none        the hottest functions\n"
 			"  perfx-read report --sort comm,dso --hierarchy  by program, then by binary\n"
 			"  perfx-read report --group --group-sort-idx 1   events side by side\n"
@@ -248,11 +241,11 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 		.takes_words = true,
 	};
 	struct view *view = &cmd->view;
-	bool stdio = true, inverted = false, file_order = false;
+	bool inverted = false, file_order = false;
 	const struct opt options[] = {
 		OPT_INCLUDE(cmd->own_options ?: (const struct opt[]){ OPT_END() }),
 		INPUT_OPTIONS(&cmd->input),
-		OPT_BOOL(0, "stdio", &stdio, "print text (always on)"),
+		INTERFACE_OPTIONS(&cmd->interface),
 		OPT_BOOL(0, "json", &cmd->json, "print the histogram as JSON"),
 		TABLE_OPTIONS(view),
 		OPT_STRING('F', "fields", &view->fields, "KEYS", "the columns, of the same keys"),
@@ -333,9 +326,9 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 			 "of those: normal, or raw for a line each"),
 		OPT_ALWAYS('m', "modules", "name the code of modules (always on)"),
 		DECODING_OPTIONS(&cmd->input),
-		OPT_IDLE(0, "samples", REQUIRED, "N", "they are for perf's interactive view"),
-		OPT_REFUSED(
-			"tui gtk source asm-raw M:disassembler-style prefix prefix-strip objdump percent-type"),
+		OPT_IDLE(0, "samples", REQUIRED, "N", "they are for perf's own browser"),
+		CODE_OPTIONS(&cmd->code),
+		OPT_REFUSED("gtk"),
 		OPT_END(),
 	};
 	int words;
@@ -349,11 +342,11 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 			       .group = true,
 			       .skip_empty = true };
 	take_graph_settings(&view->graph);
+	code_options_init(&cmd->code);
 	words = options_parse(argc, argv, options, cmd->own_usage ?: &usage);
 	if (words > 1)
 		usage_error("unexpected argument '%s'; -i names a recording", argv[1]);
-	if (!stdio)
-		usage_error("--no-stdio is not supported: there is no interactive view");
+	code_options_check(&cmd->code);
 	cmd->input.options.filters.has_socket &= cmd->input.options.filters.socket >= 0;
 	check_options(cmd);
 	if (file_order || cmd->stats)

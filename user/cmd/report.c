@@ -211,6 +211,22 @@ static void report_histogram(struct report_command *cmd, struct error *err)
 	readings_free(&watched.readings);
 }
 
+static void report_in_browser(struct report_command *cmd, struct error *err)
+{
+	const struct browser_options options = {
+		.view = &cmd->view,
+		.fields = &cmd->fields,
+		.max_stack = cmd->max_stack,
+		.event = cmd->event,
+		.feed.first = FIRST_ROWS_AFTER,
+		.annotator = code_options_annotator(&cmd->code, &cmd->input),
+		.style = cmd->code.style,
+	};
+
+	run_browser(&cmd->input, &options, err);
+	annotator_free(options.annotator);
+}
+
 static void report(struct report_command *cmd, struct error *err)
 {
 	struct stream *stream = &cmd->input.stream;
@@ -218,6 +234,10 @@ static void report(struct report_command *cmd, struct error *err)
 
 	if (fit_view(cmd, &stream->rec, err))
 		return;
+	if (cmd->input.has_screen) {
+		report_in_browser(cmd, err);
+		return;
+	}
 	if (cmd->dump)
 		print_order_warning(stream, &cmd->input.out);
 	if (cmd->header.only || (cmd->show_header && !view->quiet))
@@ -245,12 +265,41 @@ static enum exited exited_for(const struct report_command *cmd)
 	return cmd->tasks || cmd->threads || cmd->dump ? EXITED_KEPT : EXITED_SET_ASIDE;
 }
 
+/* The first of the options that only print text, or NULL. */
+static const char *text_option(const struct report_command *cmd)
+{
+	const struct {
+		const char *name;
+		bool given;
+	} options[] = {
+		{ "--json", cmd->json },
+		{ "-D", cmd->dump },
+		{ "--stats", cmd->stats },
+		{ "--tasks", cmd->tasks },
+		{ "--mmaps", cmd->mmaps },
+		{ "--header", cmd->show_header || cmd->header.only },
+		{ "-T", cmd->threads },
+		{ "--total-cycles", cmd->total_cycles },
+		{ "--branch-history", cmd->view.branch_history },
+		{ "a field separator", cmd->view.separator },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++) {
+		if (options[i].given)
+			return options[i].name;
+	}
+	return graph_text_option(cmd->view.graph.mode);
+}
+
 int report_run(struct report_command *cmd)
 {
 	struct error err = {};
 	int status;
 
 	cmd->input.options.exited = exited_for(cmd);
+	cmd->input.has_screen = wants_browser(&cmd->interface, "report", text_option(cmd));
+	if (cmd->code.any_given && !cmd->input.has_screen && !cmd->view.quiet)
+		notice(CODE_OPTIONS_IDLE);
 	status = input_open(&cmd->input);
 	if (status)
 		return status;

@@ -3,15 +3,19 @@
 #ifndef PERFX_CMD_REPORT_H
 #define PERFX_CMD_REPORT_H
 
-#include "cmd/input.h"
+#include "cmd/browse.h"
+#include "cmd/code-options.h"
 #include "views/dump/dump.h"
 #include "aggregate/view.h"
 
+#define DEFAULT_TIME_QUANTUM (100 * NSEC_PER_MSEC)
 #define MEMORY_SORT \
 	"local_weight,mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,local_ins_lat,local_p_stage_cyc"
 
 struct report_command {
 	struct input input;
+	struct interface interface;
+	struct code_options code;
 	struct field_table fields;
 	struct view view;
 	struct header_view header;
@@ -31,6 +35,8 @@ void report_parse(struct report_command *cmd, int argc, char **argv);
 /* Then this does the rest, and returns the exit status. */
 int report_run(struct report_command *cmd);
 
+int parse_percent_limit(void *view, const char *value, bool negated, struct error *err);
+int parse_colour(void *input, const char *value, bool negated, struct error *err);
 int parse_percentage(void *relative, const char *value, bool negated, struct error *err);
 /* The enum filtered bits of the filters that are given. */
 unsigned int filters_given(const struct filter_options *filters);

@@ -20,10 +20,9 @@ struct graph {
 	VEC(bool) continues;
 };
 
-void text_graph_label(struct text *text, const struct graph_frame *shown)
+void text_whole_graph_label(struct text *text, const struct graph_frame *shown)
 {
 	const struct frame *frame = &shown->frame;
-	size_t start = text->n;
 
 	if (!frame->name) {
 		text_puts(text, frame->at.ip ? "0x" : "");
@@ -37,6 +36,13 @@ void text_graph_label(struct text *text, const struct graph_frame *shown)
 	}
 	if (frame->inlined)
 		text_puts(text, " (inlined)");
+}
+
+void text_graph_label(struct text *text, const struct graph_frame *shown)
+{
+	size_t start = text->n;
+
+	text_whole_graph_label(text, shown);
 	text->n = min(text->n, start + LABEL_MAX);
 }
 
@@ -247,7 +253,7 @@ static void put_paths(const struct graph *graph, const struct call_node *root, u
 	vec_free(&ends);
 }
 
-static u64 least_shown(const struct hist *hist, const struct view *view)
+u64 callgraph_least(const struct hist *hist, const struct view *view)
 {
 	double least = hist_totals(hist, view)->period * (view->graph.threshold / 100);
 
@@ -257,7 +263,7 @@ static u64 least_shown(const struct hist *hist, const struct view *view)
 const struct call_node *callgraph_tree(struct calltree *tree, const struct hist *hist,
 				       const struct entry *entry)
 {
-	return calltree_grow(tree, entry, least_shown(hist, tree->profile->view));
+	return calltree_grow(tree, entry, callgraph_least(hist, tree->profile->view));
 }
 
 void print_callgraph(struct sink *out, struct calltree *tree, const struct hist *hist,
@@ -272,7 +278,7 @@ void print_callgraph(struct sink *out, struct calltree *tree, const struct hist 
 		return;
 	root = callgraph_tree(tree, hist, entry);
 	if (view->graph.mode == GRAPH_FLAT || view->graph.mode == GRAPH_FOLDED)
-		put_paths(&graph, root, least_shown(hist, view), total);
+		put_paths(&graph, root, callgraph_least(hist, view), total);
 	else
 		put_tree(&graph, root,
 			 view->children ? entry->amounts.with_children : entry->amounts.period,

@@ -71,6 +71,41 @@ void cell_key(struct sink *out, const struct view *view, struct cell cell, int w
 	sink_escape(out, text, start);
 }
 
+double cell_amount(struct sink *out, const struct view *view, const struct column *column,
+		   const struct amounts *amounts, u64 total)
+{
+	const u64 amount = field_amount(column->field, amounts);
+	const int width = view->separator ? 0 : column->width ?: column->field->width;
+	const double percent = total ? 100.0 * amount / total : 0;
+	struct text *text = &out->text;
+	bool coloured;
+
+	if (column->field->is_mean) {
+		text_printf(text, " %*.1f", max(width - 1, 0), field_mean(column->field, amounts));
+		return 0;
+	}
+	if (!column->field->is_share) {
+		text_putc(text, ' ');
+		text_u64(text, amount, max(width - 1, 0));
+		return 0;
+	}
+	coloured = !view->separator && cell_colour(out, percent);
+	text_putc(text, ' ');
+	cell_decimal(text, percent, max(width - 2, 0));
+	text_putc(text, '%');
+	if (coloured)
+		sink_colour(out, COLOUR_RESET);
+	return percent;
+}
+
+const char *cell_title(const struct view *view, const struct field *field)
+{
+	if (field == &amount_fields[AMOUNT_OVERHEAD] && view->children &&
+	    !(view->fields && view->fields[0] != '+'))
+		return "Self";
+	return field->title;
+}
+
 void cell_decimal(struct text *out, double value, int width)
 {
 	double scaled = value * 100, rounded = floor(scaled + 0.5);

@@ -15,6 +15,10 @@ struct widths {
 struct widths cell_widths(const struct profile *profile, const struct hist *hist);
 /* A key column's text, padded or cut as perf does it for @width. */
 void cell_key(struct sink *out, const struct view *view, struct cell cell, int width);
+/* An amount's text, after a blank. Returns its percentage of @total, if it is a share; or 0. */
+double cell_amount(struct sink *out, const struct view *view, const struct column *column,
+		   const struct amounts *amounts, u64 total);
+const char *cell_title(const struct view *view, const struct field *field);
 /* As "%*.2f". */
 void cell_decimal(struct text *out, double value, int width);
 /* Sets the colour that perf gives a percentage, and returns whether there is one to reset. */

@@ -3,46 +3,13 @@
 
 #include "aggregate/branch-counts.h"
 #include "views/report/table.h"
+#include "views/report/title.h"
 
-#define GROUP_NAME_MAX 511
-#define TIP	       "Tip: perfx-read flamegraph -o profile.html draws this profile"
+#define TIP "Tip: perfx-read flamegraph -o profile.html draws this profile"
 
 bool report_shows_hist(const struct view *view, const struct hist *hist)
 {
 	return hist->members.n && table_shows_member(view, hist);
-}
-
-static void put_rough_count(struct text *text, u64 count)
-{
-	const char *unit = " KMG";
-	double value = (double)count;
-
-	for (; value > 1000 && unit[1]; unit++)
-		value /= 1000;
-	text_printf(text, "%llu%c", (u64)value, *unit);
-}
-
-static void put_event_names(struct text *text, const struct view *view, const struct hist *hist)
-{
-	bool grouped = hist->members.n > 1, recorded = grouped && hist->event->members > 1;
-	const char *gap = "";
-	size_t start;
-
-	text_printf(text, " of event%s '",
-		    grouped || (hist->event->members > 1 && !view->group) ? "s" : "");
-	start = text->n;
-	if (recorded)
-		text_printf(text, "%s { ", hist->event->group_name ?: "anon group");
-	vec_for_each(member, &hist->members) {
-		if (!table_shows_member(view, *member))
-			continue;
-		text_printf(text, "%s%s", gap, event_name((*member)->event));
-		gap = ", ";
-	}
-	text_puts(text, recorded ? " }" : "");
-	if (grouped)
-		text->n = min(text->n, start + GROUP_NAME_MAX);
-	text_putc(text, '\'');
 }
 
 static void put_sort_order(struct text *text, const struct view *view)
@@ -61,21 +28,17 @@ static void put_sort_order(struct text *text, const struct view *view)
 static void put_summary(struct text *text, const struct stream *stream, const struct view *view,
 			const struct hist *hist)
 {
-	struct totals sum = {};
+	struct title title = title_of_hist(view, hist);
 
-	vec_for_each(member, &hist->members) {
-		sum.count += hist_totals(*member, view)->count;
-		sum.period += hist_totals(*member, view)->period;
-	}
-	text_puts(text, "# Samples: ");
-	put_rough_count(text, sum.count);
-	put_event_names(text, view, hist);
+	text_puts(text, "# ");
+	text_sample_count(text, &title);
+	vec_free(&title.shown);
 	if (stream->options.filters.time)
 		text_printf(text, " (time slices: %s)", stream->options.filters.time);
 	if (view->borrows_stacks && strstr(event_name(hist->event), "call-graph=no"))
 		text_puts(text, ", show reference callgraph");
 	text_printf(text, "\n# %s: %llu\n",
-		    view->memory ? "Total weight " : "Event count (approx.)", sum.period);
+		    view->memory ? "Total weight " : "Event count (approx.)", title.sum.period);
 	if (view->memory)
 		put_sort_order(text, view);
 	if (stream->options.filters.has_socket)

@@ -60,14 +60,6 @@ bool table_shows_member(const struct view *view, const struct hist *member)
 	return member->all.count || !view->skip_empty;
 }
 
-static const char *title_of(const struct view *view, const struct field *field)
-{
-	if (field == &amount_fields[AMOUNT_OVERHEAD] && view->children &&
-	    !(view->fields && view->fields[0] != '+'))
-		return "Self";
-	return field->title;
-}
-
 static int width_of(const struct printer *p, const struct column *column)
 {
 	int each = column->field->width;
@@ -76,35 +68,14 @@ static int width_of(const struct printer *p, const struct column *column)
 	if (field_is_key(column->field))
 		return column->width ?: p->widths.of[column->slot];
 	together = max(together, column->width ?: each);
-	return max_t(int, together, strlen(title_of(p->view, column->field)));
+	return max_t(int, together, strlen(cell_title(p->view, column->field)));
 }
 
 static void put_amount(const struct printer *p, const struct column *column,
 		       const struct entry *entry, u32 member)
 {
-	u64 total = hist_totals(p->hist->members.v[member], p->view)->period;
-	const struct amounts *amounts = entry_member(entry, member);
-	u64 amount = field_amount(column->field, amounts);
-	int width = p->view->separator ? 0 : column->width ?: column->field->width;
-	double percent = total ? 100.0 * amount / total : 0;
-	bool coloured;
-
-	if (column->field->is_mean) {
-		text_printf(p->text, " %*.1f", max(width - 1, 0),
-			    field_mean(column->field, amounts));
-		return;
-	}
-	if (!column->field->is_share) {
-		text_putc(p->text, ' ');
-		text_u64(p->text, amount, max(width - 1, 0));
-		return;
-	}
-	coloured = !p->view->separator && cell_colour(p->out, percent);
-	text_putc(p->text, ' ');
-	cell_decimal(p->text, percent, max(width - 2, 0));
-	text_putc(p->text, '%');
-	if (coloured)
-		sink_colour(p->out, COLOUR_RESET);
+	cell_amount(p->out, p->view, column, entry_member(entry, member),
+		    hist_totals(p->hist->members.v[member], p->view)->period);
 }
 
 static void put_cell(const struct printer *p, const struct column *column,
@@ -162,7 +133,7 @@ static void put_title(const struct printer *p, const struct column *column)
 {
 	int width = min(width_of(p, column), TITLE_MAX);
 
-	text_fit(p->text, title_of(p->view, column->field),
+	text_fit(p->text, cell_title(p->view, column->field),
 		 field_is_key(column->field) && !column->field->title_on_right ? -width : width);
 }
 
