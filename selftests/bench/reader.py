@@ -13,6 +13,7 @@ from pathlib import Path
 import cores
 import growth
 import peers
+import screens
 from compare import stock_perf
 from timing import Bench
 
@@ -41,6 +42,9 @@ def main() -> int:
         print_heading()
     for case in cases:
         peers.compare(bench, case)
+    for title, measure in screens.CASES.items():
+        if wanted(title):
+            measure(bench)
     for shared in cores.CASES:
         if wanted(f"cores {shared.file} {shared.command}"):
             cores.measure(bench, shared)
