@@ -45,9 +45,10 @@ start_recorder() {
 wait_until_complete() {
 	for _ in $(seq 100); do
 		cp "$work/live" "$work/data"
-		perfx-read check -i "$work/data" >/dev/null && return
+		read_with perfx-read check && return
 		sleep 0.2
 	done
+	cat "/proc/$recorder/stack" >>"$work/out"
 	return 1
 }
 
