@@ -24,6 +24,11 @@ from timing import Bench
 ROUNDS, PATIENCE, WINDOW = 9, 60, (50, 160)
 FIRST_SCREEN, ZOOM, TOP_SHARE, ANNOTATE_SPEEDUP = 0.3, 0.1, 0.5, 10
 TOP_SECONDS, TOP_ROUNDS = 12, 3
+TOP_JOB = """
+import argparse, ast, inspect
+while True:
+    compile(ast.unparse(ast.parse(inspect.getsource(argparse))), "argparse", "exec")
+"""
 
 
 @contextmanager
@@ -88,20 +93,18 @@ def cpu_seconds(pid: int) -> float:
 
 
 def watch(bench: Bench, tool: str, options: list[str]) -> float:
-    """The job is a loop of compiler runs, which starts once the tool has had time to."""
-    source = Path(__file__).with_name("ledger.cpp")
-    loop = f"sleep 1; while :; do clang++ -O2 -c '{source}' -o /dev/null; done"
-    with subprocess.Popen(["sh", "-c", loop], env=bench.env, start_new_session=True) as job:
+    """The job is one busy CPython, as perf top does not follow the children of a process."""
+    with subprocess.Popen([sys.executable, "-c", TOP_JOB], env=bench.env) as job:
         argv = [tool, "top", "--stdio", "-e", "cpu-clock", "-p", str(job.pid), *options]
         try:
             with on_terminal(bench, argv) as (terminal, pid):
                 end = time.monotonic() + TOP_SECONDS
-                if not until(terminal, rb"llvm::", TOP_SECONDS):
+                if not until(terminal, rb"_PyEval", TOP_SECONDS):
                     sys.exit(f"bench: {' '.join(argv)} showed nothing of its job")
                 until(terminal, rb"(?!)", end - time.monotonic())
                 return cpu_seconds(pid)
         finally:
-            os.killpg(job.pid, signal.SIGKILL)
+            job.kill()
 
 
 def measure_top(bench: Bench) -> None:
