@@ -332,6 +332,18 @@ def test_recorder_s_copy_and_an_archive_keep_the_time_of_the_build(lab):
         age(source, 2 * A_DAY)
 
 
+def test_archive_keeps_the_order_within_a_second(lab):
+    source, _ = copied(lab)
+    second = int(source.stat().st_mtime - A_DAY) * 10**9
+    os.utime(lab.folder / "steps", ns=(second, second + 500))
+    recording = lab.record_ourselves("run.data", "-e cpu-clock:u ./steps")
+    lab.output("archive -o files.tar.gz", recording)
+    tool(lab, "tar -xf files.tar.gz --one-top-level=root")
+    for written, is_shown in (499, True), (501, False):
+        os.utime(source, ns=(second, second + written))
+        assert ("/* own */" in lab.output("annotate walk --symfs root", recording)) == is_shown
+
+
 def test_checksum_decides_where_the_compiler_gave_one(lab):
     source, recording = copied(lab, "clang")
     age(source, A_DAY)

@@ -15,6 +15,7 @@
 #define BLOCK	       512
 #define BUFFER	       (256 << 10)
 #define TYPE_FILE      '0'
+#define TYPE_EXTENSION 'x'
 #define TYPE_LONG_NAME 'L'
 #define OCTAL_SIZE_MAX (BIT_ULL(33) - 1)
 #define BINARY_SIZE    0x80
@@ -64,7 +65,7 @@ static void put_member(struct tar *tar, char type, const char *name, const void 
 		.magic = "ustar  ",
 	};
 	/* GNU tar warns of 0. */
-	const u64 seconds = DIV_ROUND_UP(modified, NSEC_PER_SEC) ?: 1;
+	const u64 seconds = modified / NSEC_PER_SEC ?: 1;
 	unsigned int sum = 0;
 
 	memcpy(header.name, name, strnlen(name, sizeof(header.name)));
@@ -92,8 +93,20 @@ void tar_start(struct tar *tar, int fd)
 	gzbuffer(tar->file, BUFFER);
 }
 
+/* A header has whole seconds, and a source file may be from the same second as its binary. */
+static void put_exact_time(struct tar *tar, u64 time)
+{
+	char line[sizeof("31 mtime=00000000000.000000000\n")];
+
+	snprintf(line, sizeof(line), "%zu mtime=%011llu.%09llu\n", sizeof(line) - 1,
+		 time / NSEC_PER_SEC, time % NSEC_PER_SEC);
+	put_member(tar, TYPE_EXTENSION, "PaxHeader", line, strlen(line), 0);
+}
+
 void tar_add(struct tar *tar, const char *name, const void *data, size_t size, u64 modified)
 {
+	if (modified % NSEC_PER_SEC)
+		put_exact_time(tar, modified);
 	if (strlen(name) > sizeof(((struct header *)NULL)->name))
 		put_member(tar, TYPE_LONG_NAME, "././@LongLink", name, strlen(name) + 1, 0);
 	put_member(tar, TYPE_FILE, name, data, size, modified);
