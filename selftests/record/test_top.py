@@ -16,7 +16,7 @@ from binaries import put
 from compare import BUILD, TIME_LIMIT
 from terminal import Terminal
 
-TOP = [BUILD / "perfx", "top", "--backend=kernel", "-e", "cpu-clock:u"]
+TOP = ["env", "--default-signal", BUILD / "perfx", "top", "--backend=kernel", "-e", "cpu-clock:u"]
 
 
 @contextmanager
