@@ -5,9 +5,8 @@ import json
 import random
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from compare import Lab
 from perfdata import (
     CONTEXT_KERNEL,
     CONTEXT_USER,
@@ -19,6 +18,10 @@ from perfdata import (
     S,
     pack,
 )
+
+# compare needs pytest, which "make corpus" does without.
+if TYPE_CHECKING:
+    from compare import Lab
 
 MS = 1_000_000
 TEXT = 0xFFFFFFFF81000000
@@ -112,7 +115,7 @@ def address(function: str) -> int:
     return TEXT + 0x100 * FUNCTIONS.index(function) + 0x10
 
 
-def write_kallsyms(lab: Lab) -> str:
+def write_kallsyms(lab: "Lab") -> str:
     """Returns the options with which a reader finds these symbols, and none of this machine's."""
     lines = (f"{address(name) - 0x10:x} T {name}\n" for name in FUNCTIONS)
     (lab.folder / "kallsyms").write_text("".join(lines))
@@ -177,7 +180,7 @@ class Schedule:
             self.rec.switch(False, (pid, pid) if wide else None, pid=to, **at)
         self.running[cpu] = to
 
-    def save(self, lab: Lab, name: str) -> Path:
+    def save(self, lab: "Lab", name: str) -> Path:
         path = lab.folder / name
         path.write_bytes(self.rec.pipe() if name.endswith(".pipe") else self.rec.file())
         return path
@@ -205,7 +208,7 @@ def busy_schedule(source: str, order: str = "<") -> Schedule:
     return plan
 
 
-def waits(lab: Lab, recording: Path, options: str = "") -> dict[tuple[str, ...], int]:
+def waits(lab: "Lab", recording: Path, options: str = "") -> dict[tuple[str, ...], int]:
     """Nanoseconds by (command, state, preemptor, function), from the report."""
     report = lab.output(
         f"report --off-cpu -q -g none -t | -F period,comm,state,preemptor,sym {options}", recording
