@@ -11,6 +11,7 @@
 #include "base/alloc.h"
 #include "cmd/message.h"
 #include "cmd/signals.h"
+#include "trace/printer.h"
 
 #define STACK_RESERVE (1 << 20) /* demangling and deep call trees recurse */
 
@@ -82,4 +83,5 @@ void prepare_to_read(void)
 	signal(SIGXFSZ, SIG_IGN); /* a write then fails, and its draft is removed */
 	heap_keep_freed_memory();
 	watch_for_shortage();
+	tracepoints_use_libtraceevent();
 }

@@ -98,7 +98,7 @@ static union value trace_of_sample(struct extractor *with, const struct field *f
 {
 	if (sample->record->event->attr.type != PERF_TYPE_TRACEPOINT)
 		return (union value){};
-	tracepoint_text(with->stream->tracepoints, sample->record, with->style->raw_trace,
+	tracepoint_text(sample->record, with->style->raw_trace,
 			&with->scratch);
 	return (union value){ .name = extractor_keep(with) };
 }

@@ -16,7 +16,7 @@ static const char *text_of(const struct payload_value *value)
 }
 
 /* The event's own text may spell a value better, as in "prev_state=R+". */
-static bool put_as_printed(struct text *out, struct stream *stream, const struct trace_field *own,
+static bool put_as_printed(struct text *out, const struct trace_field *own,
 			   const struct record *sample)
 {
 	char *label = xasprintf(" %s=", own->name);
@@ -25,7 +25,7 @@ static bool put_as_printed(struct text *out, struct stream *stream, const struct
 	size_t size;
 
 	text_putc(&printed, ' ');
-	tracepoint_text(stream->tracepoints, sample, false, &printed);
+	tracepoint_text(sample, false, &printed);
 	found = strstr(text_string(&printed), label);
 	found = found ? found + strlen(label) : NULL;
 	if (found && own->kind == TRACE_FIELD_STRING) {
@@ -48,13 +48,13 @@ static void put_value(struct text *out, struct extractor *with, const struct tra
 	const char *bytes;
 	size_t size;
 
-	if (!raw && !with->style->raw_trace && put_as_printed(out, with->stream, own, sample))
+	if (!raw && !with->style->raw_trace && put_as_printed(out, own, sample))
 		return;
 	bytes = trace_field_bytes(own, sample, &size);
 	if (own->kind == TRACE_FIELD_STRING)
 		text_put(out, bytes, size);
 	else if (size)
-		tracepoint_field_text(with->stream->tracepoints, sample, own->name, out);
+		tracepoint_field_text(sample, own->name, out);
 }
 
 static const void *keep_bytes(struct extractor *with)

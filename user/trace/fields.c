@@ -4,8 +4,6 @@
 #include "base/json.h"
 #include "trace/formats.h"
 
-#define EXPRESSION_DEPTH_MAX 32
-
 const struct trace_field *trace_fields(const struct event *event, size_t *count)
 {
 	const struct trace_format *format = format_of(event);
@@ -109,51 +107,10 @@ void trace_field_json(struct text *out, const char *key, const struct trace_fiel
 	}
 }
 
-/* NOLINTBEGIN(misc-no-recursion): the depth is bounded */
-static bool mentions(const struct tep_print_arg *arg, const char *field, int depth)
-{
-	if (!arg || depth > EXPRESSION_DEPTH_MAX)
-		return false;
-	if (arg->type == TEP_PRINT_OP)
-		return mentions(arg->op.left, field, depth + 1) ||
-		       mentions(arg->op.right, field, depth + 1);
-	return arg->type == TEP_PRINT_FIELD && arg->field.name && !strcmp(arg->field.name, field);
-}
-
-static const struct tep_print_flag_sym *flags_of(const struct tep_print_arg *arg, const char *field,
-						 int depth)
-{
-	if (!arg || depth > EXPRESSION_DEPTH_MAX)
-		return NULL;
-	if (arg->type == TEP_PRINT_OP)
-		return flags_of(arg->op.left, field, depth + 1) ?:
-			       flags_of(arg->op.right, field, depth + 1);
-	if (arg->type == TEP_PRINT_FLAGS && mentions(arg->flags.field, field, 0))
-		return arg->flags.flags;
-	return NULL;
-}
-
-/* NOLINTEND(misc-no-recursion) */
-
 bool trace_flag_letters(const struct event *event, const char *field,
 			char letters[static TRACE_FLAG_BITS + 1])
 {
 	const struct trace_format *format = format_of(event);
-	const struct tep_print_flag_sym *flag = NULL;
 
-	memset(letters, 0, TRACE_FLAG_BITS + 1);
-	if (!format || (format->parsed->flags & TEP_EVENT_FL_FAILED))
-		return false;
-	for (const struct tep_print_arg *arg = format->parsed->print_fmt.args; arg && !flag;
-	     arg = arg->next)
-		flag = flags_of(arg, field, 0);
-	if (!flag)
-		return false;
-	for (; flag; flag = flag->next) {
-		u32 mask = flag->value ? strtoul(flag->value, NULL, 0) : 0;
-
-		if (mask && flag->str)
-			letters[__builtin_ctz(mask)] = flag->str[0];
-	}
-	return true;
+	return print_format_flags(format ? format->text : "", field, letters);
 }

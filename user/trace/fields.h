@@ -5,8 +5,7 @@
 
 #include "base/text.h"
 #include "format/decode.h"
-
-#define TRACE_FLAG_BITS 32
+#include "trace/print-format.h"
 
 enum trace_field_kind {
 	TRACE_FIELD_NUMBER,

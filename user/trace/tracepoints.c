@@ -5,27 +5,18 @@
 
 #include "trace/formats.h"
 
-#define UNREADABLE "[FAILED TO PARSE]"
+static const struct printer_ops *printer_ops;
 
-struct printing {
-	struct trace_format *format;
-	struct tep_record record;
-	bool as_fields;
-	const char *field; /* if set, only its value */
-};
+void tracepoints_set_printer(const struct printer_ops *ops)
+{
+	printer_ops = ops;
+}
 
 static struct tracepoints *tracepoints_new(struct recording *rec)
 {
-	struct tep_handle *tep = tep_alloc();
-	struct tracepoints *tracepoints;
+	struct tracepoints *tracepoints = xcalloc(1, sizeof(*tracepoints));
 
-	if (!tep)
-		out_of_memory();
-	tep_set_flag(tep, TEP_NSEC_OUTPUT);
-	tracepoints = xcalloc(1, sizeof(*tracepoints));
 	tracepoints->rec = rec;
-	tracepoints->tep = tep;
-	trace_seq_init(&tracepoints->line);
 	return tracepoints;
 }
 
@@ -72,24 +63,11 @@ void tracepoints_free(struct tracepoints *tracepoints)
 		vec_free(&format->common);
 	}
 	table_free(&tracepoints->formats);
-	tep_unload_plugins(tracepoints->plugins, tracepoints->tep);
-	tep_free(tracepoints->tep);
-	trace_seq_destroy(&tracepoints->line);
-	padded_payload_free(&tracepoints->payload);
+	if (tracepoints->printer)
+		printer_ops->free(tracepoints->printer);
+	text_free(&tracepoints->strings);
 	arena_free(&tracepoints->arena);
 	free(tracepoints);
-}
-
-static char *name_address(void *context, unsigned long long *address, char **module)
-{
-	const struct tracepoints *tracepoints = context;
-	struct kernel_symbol symbol;
-
-	if (!tracepoints->find_symbol(tracepoints->symbol_context, *address, &symbol))
-		return NULL;
-	*address = symbol.start;
-	*module = (char *)symbol.module;
-	return (char *)symbol.name;
 }
 
 void tracepoints_name_addresses(struct tracepoints *tracepoints, kernel_symbol_fn find,
@@ -97,53 +75,62 @@ void tracepoints_name_addresses(struct tracepoints *tracepoints, kernel_symbol_f
 {
 	tracepoints->find_symbol = find;
 	tracepoints->symbol_context = context;
-	tep_set_function_resolver(tracepoints->tep, name_address, tracepoints);
 }
 
-static void print(void *context)
+static void put_item(struct text *out, const struct trace_field *field, const char *at)
 {
-	struct printing *job = context;
-	struct tracepoints *tracepoints = job->format->owner;
+	const u64 value = trace_field_item(field, at);
 
-	if (job->field)
-		tep_print_field_content(&tracepoints->line, job->record.data, job->record.size,
-					tep_find_any_field(job->format->parsed, job->field));
-	else if (job->as_fields)
-		tep_print_fields(&tracepoints->line, job->record.data, job->record.size,
-				 job->format->parsed);
+	if (field->kind == TRACE_FIELD_POINTER)
+		text_printf(out, "0x%llx", value);
+	else if (field->is_signed)
+		text_s64(out, (s64)value, 0);
 	else
-		tep_print_event(tracepoints->tep, &tracepoints->line, &job->record, "%s",
-				TEP_PRINT_INFO);
+		text_u64(out, value, 0);
 }
 
-static void put_printed(struct tracepoints *tracepoints, const struct record *sample,
-			struct printing job, struct text *out)
+static void put_value(struct text *out, const struct trace_field *field, const struct record *sample)
 {
-	struct trace_seq *line;
+	size_t size;
+	const char *bytes = trace_field_bytes(field, sample, &size);
+
+	if (field->kind == TRACE_FIELD_STRING) {
+		text_put(out, bytes, size);
+		return;
+	}
+	for (size_t at = 0; at + field->item_size <= size; at += field->item_size) {
+		text_puts(out, at ? "," : "");
+		put_item(out, field, bytes + at);
+	}
+}
+
+static void put_text(const struct record *sample, bool as_fields, const char *name, struct text *out)
+{
+	struct trace_format *format;
 
 	if (!sample->event->trace_format || !sample->tail.raw)
 		return;
-	line = &tracepoints->line;
-	trace_seq_reset(line);
-	job.format = format_of(sample->event);
-	job.record.cpu = sample->cpu;
-	job.record.size = (u16)sample->tail.raw_size;
-	job.record.data =
-		padded_payload_set(&tracepoints->payload, sample->tail.raw, job.record.size);
-	if (job.format && contain_faults(print, &job))
-		text_put(out, line->buffer, strnlen(line->buffer, line->len));
-	else
+	format = format_of(sample->event);
+	if (!format) {
 		text_puts(out, UNREADABLE);
+	} else if (printer_ops) {
+		printer_ops->print(format, sample, as_fields, name, out);
+	} else if (name) {
+		put_value(out, trace_field_find(sample->event, name), sample);
+	} else {
+		vec_for_each(field, &format->fields) {
+			text_printf(out, " %s=", field->name);
+			put_value(out, field, sample);
+		}
+	}
 }
 
-void tracepoint_text(struct tracepoints *tracepoints, const struct record *sample, bool as_fields,
-		     struct text *out)
+void tracepoint_text(const struct record *sample, bool as_fields, struct text *out)
 {
-	put_printed(tracepoints, sample, (struct printing){ .as_fields = as_fields }, out);
+	put_text(sample, as_fields, NULL, out);
 }
 
-void tracepoint_field_text(struct tracepoints *tracepoints, const struct record *sample,
-			   const char *field, struct text *out)
+void tracepoint_field_text(const struct record *sample, const char *field, struct text *out)
 {
-	put_printed(tracepoints, sample, (struct printing){ .field = field }, out);
+	put_text(sample, false, field, out);
 }

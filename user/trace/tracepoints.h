@@ -26,17 +26,15 @@ typedef bool (*kernel_symbol_fn)(void *context, u64 address, struct kernel_symbo
  */
 void tracepoints_update(struct tracepoints **tracepoints, struct recording *rec);
 void tracepoints_free(struct tracepoints *tracepoints);
-/* Without this, "%pS" and its like print addresses. */
+/* Without this, "%pS" and its like print addresses. Call it before any text is asked for. */
 void tracepoints_name_addresses(struct tracepoints *tracepoints, kernel_symbol_fn find,
 				void *context);
 /*
- * Appends the payload as the event's print format has it, or as "field=value" pairs. It appends
- * nothing for an event without a format, so @tracepoints may be NULL.
+ * Appends the payload as the event's print format has it, or as "field=value" pairs; without
+ * printer.h, always as those. It appends nothing for an event without a format.
  */
-void tracepoint_text(struct tracepoints *tracepoints, const struct record *sample, bool as_fields,
-		     struct text *out);
+void tracepoint_text(const struct record *sample, bool as_fields, struct text *out);
 /* The same for the value of one field, which the event must have. */
-void tracepoint_field_text(struct tracepoints *tracepoints, const struct record *sample,
-			   const char *field, struct text *out);
+void tracepoint_field_text(const struct record *sample, const char *field, struct text *out);
 
 #endif

@@ -5,7 +5,6 @@
 #include "trace/formats.h"
 
 #define TRACING_MAGIC	     "\027\010\104tracing"
-#define SHORTEST_STRING_LINE 4 /* the library looks this far back from a string's end */
 
 struct block {
 	const char *data;
@@ -44,24 +43,18 @@ static int kernel_long_size(struct block page_format, int fallback)
 
 static void read_preamble(struct tracepoints *tracepoints, struct cursor *c)
 {
-	bool big_endian;
 	int long_size;
 
 	expect(c, TRACING_MAGIC, strlen(TRACING_MAGIC));
 	cursor_string(c); /* the version */
-	big_endian = cursor_u8(c);
-	c->swapped = big_endian != tep_is_bigendian();
+	c->swapped = !!cursor_u8(c) != (BYTE_ORDER == BIG_ENDIAN);
 	long_size = cursor_u8(c);
-	tep_set_page_size(tracepoints->tep, (int)cursor_u32(c));
+	tracepoints->page_size = (int)cursor_u32(c);
 	expect(c, "header_page", sizeof("header_page"));
-	long_size = kernel_long_size(take_block(c, cursor_u64(c)), long_size);
+	tracepoints->long_size = kernel_long_size(take_block(c, cursor_u64(c)), long_size);
 	expect(c, "header_event", sizeof("header_event"));
 	take_block(c, cursor_u64(c));
-
 	tracepoints->swapped = c->swapped;
-	tep_set_long_size(tracepoints->tep, long_size);
-	tep_set_file_bigendian(tracepoints->tep, big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
-	tep_set_local_bigendian(tracepoints->tep, tep_is_bigendian());
 }
 
 /* A format starts with "name: sched_switch\nID: 316\n". */
@@ -103,26 +96,10 @@ static bool read_system(struct tracepoints *tracepoints, struct cursor *c, const
 	return intact;
 }
 
-/*
- * Lines such as '0xffffffff82a4b1c0 : "Start context switch"' name the kernel's constant strings.
- */
-static void add_strings(struct tracepoints *tracepoints, struct block block)
-{
-	char *text = xstrndup(block.data, block.size), *rest = text, *line;
-
-	while ((line = strsep(&rest, "\n"))) {
-		const char *string = strstr(line, ": ");
-
-		if (string && strlen(string + strlen(": ")) >= SHORTEST_STRING_LINE)
-			tep_register_print_string(tracepoints->tep, string + strlen(": "),
-						  strtoull(line, NULL, 16));
-	}
-	free(text);
-}
-
 bool tracing_data_read(struct tracepoints *tracepoints, const void *data, size_t size)
 {
 	struct cursor c = cursor_over(data, size, false);
+	struct block strings;
 	bool intact;
 
 	read_preamble(tracepoints, &c);
@@ -130,6 +107,8 @@ bool tracing_data_read(struct tracepoints *tracepoints, const void *data, size_t
 	for (u32 systems = cursor_u32(&c); systems && !c.failed; systems--)
 		intact &= read_system(tracepoints, &c, cursor_string(&c) ?: "");
 	take_block(&c, cursor_u32(&c)); /* kallsyms, which perf does not use either */
-	add_strings(tracepoints, take_block(&c, cursor_u32(&c)));
+	strings = take_block(&c, cursor_u32(&c));
+	text_put(&tracepoints->strings, strings.data, strnlen(strings.data, strings.size));
+	text_putc(&tracepoints->strings, '\n');
 	return intact && !c.failed;
 }

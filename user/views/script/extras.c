@@ -49,7 +49,7 @@ void text_before_place(struct script *script, const struct line *line)
 	struct text *out = script->out;
 
 	if (line->fields & SHOW_TRACE)
-		tracepoint_text(script->stream->tracepoints, sample, false, out);
+		tracepoint_text(sample, false, out);
 	if (line->fields & SHOW_ADDR)
 		text_data_address(script, line);
 	if (line->fields & SHOW_DATA_SRC)

@@ -86,7 +86,7 @@ static void json_trace(struct script *script, const struct record *sample)
 	size_t count;
 	const struct trace_field *fields = trace_fields(sample->event, &count);
 
-	tracepoint_text(script->stream->tracepoints, sample, false, fresh_scratch(script));
+	tracepoint_text(sample, false, fresh_scratch(script));
 	json_scratch(script, "trace");
 	json_open(script->out, "fields", '{');
 	for (size_t i = 0; i < count; i++) {
