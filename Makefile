@@ -9,7 +9,7 @@ BUILD ?= build
 
 all: user module
 
-include $(wildcard user/rules.mk kmod/rules.mk selftests/rules.mk selftests/*/rules.mk \
+include $(wildcard user/rules.mk user/api/rules.mk kmod/rules.mk selftests/rules.mk selftests/*/rules.mk \
 	packaging/rules.mk Documentation/rules.mk)
 
 lint:

@@ -11,6 +11,8 @@ USER_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPERFX_VERSION='"$(VERSION
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(USER_PACKAGES) 2>/dev/null))
 USER_CFLAGS := -std=gnu11 -pthread -fno-strict-aliasing -Wall -Wextra -Wshadow \
 	-Wmissing-prototypes -Wstrict-prototypes $(WERROR)
+# The library is linked from the same objects.
+USER_CFLAGS += -fPIC -fvisibility=hidden -ftls-model=initial-exec
 USER_LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(USER_PACKAGES)) -liberty -lm -ldl
 ifdef SANITIZE
 USER_CFLAGS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -18,12 +20,12 @@ USER_CFLAGS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-
 USER_CFLAGS += $(if $(filter thread,$(SANITIZE)),-Wno-tsan)
 endif
 
-USER_SOURCES := $(sort $(wildcard user/*/*.c user/*/*/*.c))
+USER_SOURCES := $(sort $(filter-out user/api/%,$(wildcard user/*/*.c user/*/*/*.c)))
 USER_OBJECTS := $(USER_SOURCES:%.c=$(BUILD)/%.o)
 USER_MAINS := $(filter %-main.o,$(USER_OBJECTS))
 USER_FRONT := $(BUILD)/user/cmd/front.o
 USER_TOOLS := $(USER_MAINS:$(BUILD)/user/cmd/%-main.o=$(BUILD)/perfx-%)
-USER_ARCHIVE := $(BUILD)/libperfx.a
+USER_ARCHIVE := $(BUILD)/user/tools.a
 
 .PHONY: user user-libraries user-flags
 user: $(USER_TOOLS) $(BUILD)/perfx
@@ -34,7 +36,7 @@ user-libraries:
 			"'make test' installs them on Debian" >&2; exit 1; }
 
 user-flags:
-	@printf '%s\n' -std=gnu11 $(USER_CPPFLAGS)
+	@printf '%s\n' -std=gnu11 $(USER_CPPFLAGS) -I$(BUILD)/include -isystem $(PYTHON_INCLUDE)
 
 $(BUILD)/user/%.o: user/%.c user/rules.mk | user-libraries
 	@mkdir -p $(@D)

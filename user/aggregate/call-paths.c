@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "aggregate/call-paths.h"
 
+#include "base/ledger.h"
 #include "base/parallel.h"
 #include "base/radix.h"
 #include "symbols/history.h"
@@ -165,6 +166,15 @@ void call_paths_name(struct call_paths *paths)
 	vec_free(&job.locations);
 }
 
+static bool matches(const regex_t *regex, const char *name)
+{
+	const int code = regex ? regexec(regex, name, 0, NULL, 0) : REG_NOMATCH;
+
+	if (code == REG_ESPACE)
+		out_of_memory();
+	return !code;
+}
+
 /* Finds the parent, and drops what comes before the last function whose callees are ignored. */
 static void match_frames(const struct call_paths *paths, struct call_path *path)
 {
@@ -175,11 +185,9 @@ static void match_frames(const struct call_paths *paths, struct call_path *path)
 
 		if (!frame->name)
 			continue;
-		if (paths->wants_parent && !path->parent &&
-		    !regexec(&paths->parent, frame->name, 0, NULL, 0)) {
+		if (!path->parent && matches(paths->parent, frame->name)) {
 			path->parent = frame->name;
-		} else if (paths->wants_callees &&
-			   !regexec(&paths->callees, frame->name, 0, NULL, 0)) {
+		} else if (matches(paths->callees, frame->name)) {
 			path->top = frame;
 			first = i;
 		}
@@ -206,20 +214,33 @@ struct call_path call_path_of(const struct call_paths *paths, struct stack stack
 		for (u32 k = 0; k < list.count; k++)
 			*to++ = ids[list.first + k];
 	}
-	if (paths->wants_parent || paths->wants_callees)
+	if (paths->parent || paths->callees)
 		match_frames(paths, &path);
 	return path;
 }
 
-static int compile(regex_t *regex, bool *compiled, const char *pattern, struct error *err)
+static void free_regex(void *regex)
 {
+	if (regex)
+		regfree(regex);
+	free(regex);
+}
+
+static int compile(regex_t **compiled, const char *pattern, struct error *err)
+{
+	regex_t *regex = xmalloc(sizeof(*regex));
 	int code = regcomp(regex, pattern, REG_EXTENDED | REG_NOSUB);
 	char reason[128];
 
-	*compiled = !code;
-	if (!code)
+	if (code == REG_ESPACE)
+		out_of_memory();
+	if (!code) {
+		ledger_own(regex, free_regex);
+		*compiled = regex;
 		return 0;
+	}
 	regerror(code, regex, reason, sizeof(reason));
+	free(regex);
 	return fail(err, "'%s' is not a regular expression: %s", pattern, reason);
 }
 
@@ -237,19 +258,17 @@ int call_paths_init(struct call_paths *paths, struct profile *profile, const str
 	};
 	vec_extend(&paths->lists, tally->stacks.locations.items.n);
 	if (needs_all(view->needs, NEEDS_PARENT) &&
-	    compile(&paths->parent, &paths->wants_parent, view->parent ?: DEFAULT_PARENT, err))
+	    compile(&paths->parent, view->parent ?: DEFAULT_PARENT, err))
 		return -1;
 	if (view->ignore_callees)
-		return compile(&paths->callees, &paths->wants_callees, view->ignore_callees, err);
+		return compile(&paths->callees, view->ignore_callees, err);
 	return 0;
 }
 
 void call_paths_free(struct call_paths *paths)
 {
-	if (paths->wants_parent)
-		regfree(&paths->parent);
-	if (paths->wants_callees)
-		regfree(&paths->callees);
+	free_regex(paths->parent);
+	free_regex(paths->callees);
 	interner_free(&paths->frame_keys);
 	vec_free(&paths->lists);
 	vec_free(&paths->frame_ids);

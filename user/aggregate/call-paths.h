@@ -24,8 +24,7 @@ struct call_paths {
 	struct profile *profile;
 	const struct tally *tally;
 	unsigned int needs; /* of the view */
-	bool wants_parent, wants_callees;
-	regex_t parent, callees;
+	regex_t *parent, *callees; /* NULL unless wanted */
 	struct interner frame_keys;
 	u32 first_frame;
 	VEC(struct frame_list) lists; /* by location */

@@ -24,13 +24,23 @@ struct function_set {
 	struct code_range ways[FUNCTION_WAYS];
 };
 
+/* For each way of a set. */
+struct function_names {
+	struct function_name {
+		const struct symbol *symbol;
+		const char *name;
+	} ways[FUNCTION_WAYS];
+};
+
 struct function_cache {
 	struct symbols *symbols;
 	struct function_set *sets;
+	struct function_names *names; /* for each set, or NULL */
 	void *memory;
 };
 
-void function_cache_init(struct function_cache *cache, struct symbols *symbols);
+/* One @with_names waits for a binary's symbols. */
+void function_cache_init(struct function_cache *cache, struct symbols *symbols, bool with_names);
 void function_cache_free(struct function_cache *cache);
 const struct code_range *function_learn(struct function_cache *cache, struct function_set *set,
 					const struct dso *dso, u64 offset);
@@ -43,8 +53,7 @@ static inline struct function_set *function_set_of(const struct function_cache *
 			    FUNCTION_SETS];
 }
 
-/* An offset that has the same symbol as @offset: that itself, if no other is known. */
-static inline u64 function_offset(struct function_cache *cache, struct function_set *set,
+static __always_inline const struct code_range *function_range(struct function_cache *cache, struct function_set *set,
 				  const struct dso *dso, u64 offset)
 {
 	const struct code_range *range;
@@ -57,9 +66,32 @@ static inline u64 function_offset(struct function_cache *cache, struct function_
 			 (offset - range->first <= range->length))
 			<< i;
 	}
-	range = likely(hits) ? &set->ways[__builtin_ctz(hits)] :
+	return likely(hits) ? &set->ways[__builtin_ctz(hits)] :
 			       function_learn(cache, set, dso, offset);
+}
+
+/* An offset that has the same symbol as @offset: that itself, if no other is known. */
+static inline u64 function_offset(struct function_cache *cache, struct function_set *set,
+				  const struct dso *dso, u64 offset)
+{
+	const struct code_range *range = function_range(cache, set, dso, offset);
+
 	return offset - ((offset - range->first) & -(u64)(range->owner % 2));
+}
+
+static inline const struct function_names *function_names_of(const struct function_cache *cache,
+							     const struct function_set *set)
+{
+	return &cache->names[set - cache->sets];
+}
+
+/* What describe() gives for the offset. The cache must have names. */
+static inline struct function_name function_name(struct function_cache *cache, struct function_set *set,
+				  const struct dso *dso, u64 offset)
+{
+	const struct code_range *range = function_range(cache, set, dso, offset);
+
+	return function_names_of(cache, set)->ways[range - set->ways];
 }
 
 #endif

@@ -62,7 +62,7 @@ static void count_batch(struct tally_lane *lane)
 	/* A branch tells the addresses apart anyway. */
 	if (lane->count && !(lane->tally->options.needs & (NEEDS_OFFSET | NEEDS_BRANCH))) {
 		if (unlikely(!lane->functions.sets))
-			function_cache_init(&lane->functions, lane->tally->stream->symbols);
+			function_cache_init(&lane->functions, lane->tally->stream->symbols, false);
 		join_functions(&lane->functions, lane->batch, lane->count);
 	}
 	row_table_count(&lane->table, lane->batch, lane->count);

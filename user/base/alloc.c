@@ -7,6 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/ledger.h"
+
 #define ARENA_FIRST_BLOCK   1024
 #define ARENA_LARGEST_BLOCK (240 << 10) /* fits where a chunk of input was */
 #define HEAP_STEP	    (2 << 20)
@@ -28,6 +30,7 @@ void on_out_of_memory(void (*handler)(void))
 
 void out_of_memory(void)
 {
+	ledger_stop();
 	exhausted();
 	abort();
 }
@@ -36,6 +39,7 @@ static void *checked(void *memory)
 {
 	if (unlikely(!memory))
 		out_of_memory();
+	ledger_own(memory, NULL);
 	return memory;
 }
 
@@ -86,7 +90,13 @@ void *xcalloc(size_t count, size_t size)
 
 void *xreallocarray(void *old, size_t count, size_t size)
 {
-	return prefer_huge_pages(checked(reallocarray(old, count ?: 1, size ?: 1)), count * size);
+	void *memory;
+
+	ledger_forget(old);
+	memory = reallocarray(old, count ?: 1, size ?: 1);
+	if (unlikely(!memory))
+		ledger_own(old, NULL);
+	return prefer_huge_pages(checked(memory), count * size);
 }
 
 void *xmemdup(const void *data, size_t size)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Memory. Running out of it ends the process, through a handler that cmd/ sets, so none of these
- * returns NULL. Check a size that comes from a file before asking for it.
+ * Memory. Running out of it stops the thread's ledger or else ends the process, through a handler that
+ * cmd/ sets. So none of these returns NULL. Check a size that comes from a file before asking for it.
  */
 #ifndef PERFX_BASE_ALLOC_H
 #define PERFX_BASE_ALLOC_H
@@ -20,7 +20,7 @@ __allocates char *xstrdup(const char *string);
 __allocates char *xstrndup(const char *string, size_t limit);
 __allocates __printf(1, 2) char *xasprintf(const char *format, ...);
 
-/* Also for when a library runs out. It calls the handler, which must not return, or aborts. */
+/* Also for when a library runs out. The handler must not return; without one, it aborts. */
 __noreturn void out_of_memory(void);
 void on_out_of_memory(void (*handler)(void));
 

@@ -9,6 +9,8 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "base/ledger.h"
+
 #define GZIP_WINDOW_BITS (16 + MAX_WBITS)
 #define OUTPUT_STEP	 (256 << 10)
 /* Four times what xz -9 needs. */
@@ -114,10 +116,16 @@ static struct codec_step step_zstd(ZSTD_DStream *zstd, struct codec_buffers *buf
 	return (struct codec_step){ .problem = ZSTD_getErrorName(ret) };
 }
 
+static void release(void *decompressor)
+{
+	decompressor_free(decompressor);
+}
+
 struct decompressor *decompressor_new(enum codec codec)
 {
 	struct decompressor *decompressor = xcalloc(1, sizeof(*decompressor));
 
+	ledger_own(decompressor, release);
 	decompressor->codec = codec;
 	if (codec == CODEC_ZSTD) {
 		decompressor->zstd = ZSTD_createDStream();
@@ -180,9 +188,13 @@ bool decompress_exactly(enum codec codec, struct codec_buffers buffers)
 	struct libdeflate_decompressor *zlib;
 	bool done;
 
-	if (codec == CODEC_ZSTD)
-		return ZSTD_decompress(buffers.out, buffers.out_left, buffers.in,
-				       buffers.in_left) == buffers.out_left;
+	if (codec == CODEC_ZSTD) {
+		size_t size = ZSTD_decompress(buffers.out, buffers.out_left, buffers.in, buffers.in_left);
+
+		if (ZSTD_getErrorCode(size) == ZSTD_error_memory_allocation)
+			out_of_memory();
+		return size == buffers.out_left;
+	}
 	zlib = libdeflate_alloc_decompressor();
 	if (!zlib)
 		out_of_memory();

@@ -2,6 +2,7 @@
 #include "base/file.h"
 
 #include <ctype.h>
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -14,6 +15,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/ledger.h"
 
 #define READ_STEP    (64 << 10)
 #define SIZE_TRUSTED (64 << 20)
@@ -45,7 +47,7 @@ static int open_if_regular(int path_fd)
 		return -1;
 	snprintf(name, sizeof(name), OWN_FILES "/%d", path_fd);
 	if (!fstat(path_fd, &st) && S_ISREG(st.st_mode))
-		fd = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+		fd = ledger_own_fd(open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
 	else
 		errno = S_ISDIR(st.st_mode) ? EISDIR : EINVAL;
 	errnum = errno;
@@ -63,7 +65,7 @@ static int open_path_in(int root, const char *path)
 	do {
 		fd = (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
 	} while (fd < 0 && errno == EAGAIN && --tries);
-	return fd;
+	return ledger_own_fd(fd);
 }
 
 int open_regular_in(int root, const char *path)
@@ -89,7 +91,7 @@ int open_path(const char *path)
 {
 	size_t length = process_root_length(path);
 	char *root_name = xstrndup(path, length);
-	int root = open(length ? root_name : path, O_PATH | O_CLOEXEC), fd, errnum;
+	int root = ledger_own_fd(open(length ? root_name : path, O_PATH | O_CLOEXEC)), fd, errnum;
 
 	free(root_name);
 	if (!length || root < 0)
@@ -111,7 +113,7 @@ static int open_own_regular(const char *path)
 		return -1;
 	if (S_ISREG(st.st_mode)) {
 		/* The path may have changed since: do not block, and look again. */
-		fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+		fd = ledger_own_fd(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
 		if (fd < 0 || (!fstat(fd, &st) && S_ISREG(st.st_mode)))
 			return fd;
 		close(fd);
@@ -146,7 +148,38 @@ int open_scratch(void)
 {
 	int fd = open(getenv("TMPDIR") ?: "/tmp", O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
 
-	return fd >= 0 ? fd : memfd_create("perfx", MFD_CLOEXEC);
+	return ledger_own_fd(fd >= 0 ? fd : memfd_create("perfx", MFD_CLOEXEC));
+}
+
+int duplicate_fd(int fd)
+{
+	return ledger_own_fd(fcntl(fd, F_DUPFD_CLOEXEC, 0));
+}
+
+static void close_folder(void *folder)
+{
+	closedir(folder);
+}
+
+int read_folder(const char *path, struct interner *names)
+{
+	DIR *folder = opendir(path);
+	const struct dirent *entry;
+
+	if (!folder)
+		return -1;
+	ledger_own(folder, close_folder);
+	while ((entry = readdir(folder)))
+		intern_string(names, entry->d_name);
+	ledger_forget(folder);
+	return closedir(folder);
+}
+
+char *real_path(const char *path)
+{
+	char real[PATH_MAX];
+
+	return realpath(path, real) ? xstrdup(real) : NULL;
 }
 
 char *folder_of(const char *path)

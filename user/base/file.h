@@ -3,6 +3,7 @@
 #ifndef PERFX_BASE_FILE_H
 #define PERFX_BASE_FILE_H
 
+#include "base/hash.h"
 #include "base/text.h"
 
 #define OWN_FILES "/proc/self/fd"
@@ -24,6 +25,11 @@ int open_path(const char *path);
 size_t process_root_length(const char *path);
 /* A new file with no name, in TMPDIR if that can be written to and otherwise in memory. */
 int open_scratch(void);
+int duplicate_fd(int fd);
+/* Adds the names in a folder, in its order. */
+int read_folder(const char *path, struct interner *names);
+/* As realpath(). The caller frees it. */
+char *real_path(const char *path);
 /* "a/b/." for "a/b/c", and "." for "c". The caller frees it. */
 char *folder_of(const char *path);
 /* In any letter case. @extension starts with its dot. */

@@ -50,10 +50,25 @@ static void await(struct pool *pool, pthread_cond_t *condition)
 		pthread_mutex_unlock(&pool->lock);
 		while (pool->changes == seen && clock_ns(CLOCK_MONOTONIC) < deadline)
 			sched_yield();
-		lock_briefly(&pool->lock);
+		lock_eagerly(&pool->lock);
 	}
-	if (pool->changes == seen)
+	if (pool->changes == seen && !ledger_is_stopped())
 		pthread_cond_wait(condition, &pool->lock);
+	if (ledger_is_stopped()) {
+		pthread_mutex_unlock(&pool->lock);
+		ledger_stop();
+	}
+}
+
+static void wake_all(void *context)
+{
+	struct pool *pool = context;
+
+	lock_eagerly(&pool->lock);
+	pool->changes++;
+	pthread_cond_broadcast(&pool->queued);
+	pthread_cond_broadcast(&pool->changed);
+	pthread_mutex_unlock(&pool->lock);
 }
 
 static void unqueue(struct pool *pool, struct task *task)
@@ -86,10 +101,11 @@ static void run_queued(struct pool *pool, struct task *task)
 	unqueue(pool, task);
 	task->state = TASK_RUNNING;
 	pthread_mutex_unlock(&pool->lock);
+	ledger_check();
 	own_rank = min(outer, task->rank);
 	task->run(task);
 	own_rank = outer;
-	lock_briefly(&pool->lock);
+	lock_eagerly(&pool->lock);
 	task->state = TASK_IDLE;
 	pool->changes++;
 	pthread_cond_broadcast(&pool->changed);
@@ -108,7 +124,7 @@ static void *work(void *context)
 {
 	struct pool *pool = context;
 
-	lock_briefly(&pool->lock);
+	lock_eagerly(&pool->lock);
 	while (!pool->closing) {
 		struct task *task = next_task(pool);
 
@@ -143,6 +159,7 @@ struct pool *pool_new(unsigned int threads)
 	pthread_mutex_init(&pool->lock, NULL);
 	pthread_cond_init(&pool->queued, NULL);
 	pthread_cond_init(&pool->changed, NULL);
+	ledger_on_stop((struct hook){ wake_all, pool });
 	return pool;
 }
 
@@ -150,7 +167,7 @@ void pool_free(struct pool *pool)
 {
 	if (!pool)
 		return;
-	lock_briefly(&pool->lock);
+	lock_eagerly(&pool->lock);
 	pool->closing = true;
 	pool->changes++;
 	pthread_cond_broadcast(&pool->queued);
@@ -158,6 +175,11 @@ void pool_free(struct pool *pool)
 	for (unsigned int i = 0; i < pool->started; i++)
 		pthread_join(pool->workers[i], NULL);
 	free(pool);
+}
+
+void pool_forget_tasks(void)
+{
+	own_rank = RANKS;
 }
 
 unsigned int pool_threads(const struct pool *pool)
@@ -213,7 +235,7 @@ static void call_worker(struct pool *pool)
 void pool_submit(struct pool *pool, struct task *task, enum task_rank rank,
 		 void (*run)(struct task *task))
 {
-	lock_briefly(&pool->lock);
+	lock_eagerly(&pool->lock);
 	enqueue(pool, task, rank, run);
 	call_worker(pool);
 	pthread_mutex_unlock(&pool->lock);
@@ -223,7 +245,7 @@ bool pool_is_done(struct pool *pool, const struct task *task)
 {
 	bool done;
 
-	lock_briefly(&pool->lock);
+	lock_eagerly(&pool->lock);
 	done = task->state == TASK_IDLE;
 	pthread_mutex_unlock(&pool->lock);
 	return done;
@@ -244,14 +266,14 @@ static void wait_locked(struct pool *pool, struct task *task)
 
 void pool_wait(struct pool *pool, struct task *task)
 {
-	lock_briefly(&pool->lock);
+	lock_eagerly(&pool->lock);
 	wait_locked(pool, task);
 	pthread_mutex_unlock(&pool->lock);
 }
 
 void pool_start_once(struct pool *pool, struct task *task, void (*run)(struct task *task))
 {
-	lock_briefly(&pool->lock);
+	lock_eagerly(&pool->lock);
 	if (!task->run) {
 		enqueue(pool, task, RANK_ONCE, run);
 		call_worker(pool);
@@ -263,7 +285,7 @@ bool pool_try_once(struct pool *pool, struct task *task, void (*run)(struct task
 {
 	bool done;
 
-	lock_briefly(&pool->lock);
+	lock_eagerly(&pool->lock);
 	if (!task->run)
 		enqueue(pool, task, RANK_ONCE, run);
 	if (task->state == TASK_QUEUED)
@@ -281,7 +303,7 @@ void pool_finish_once(struct pool *pool, struct task *task, void (*run)(struct t
 
 void pool_cancel(struct pool *pool, struct task *task)
 {
-	lock_briefly(&pool->lock);
+	lock_eagerly(&pool->lock);
 	if (task->state == TASK_QUEUED)
 		unqueue(pool, task);
 	while (task->state != TASK_IDLE)
@@ -327,7 +349,7 @@ void pool_for(struct pool *pool, size_t count, void (*run)(size_t index, void *c
 		return;
 	}
 	shares = xcalloc(threads, sizeof(*shares));
-	lock_briefly(&pool->lock);
+	lock_eagerly(&pool->lock);
 	for (size_t i = 0; i < threads; i++) {
 		shares[i].loop = &loop;
 		enqueue(pool, &shares[i].task, rank, run_share);

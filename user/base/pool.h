@@ -38,7 +38,10 @@ struct task {
 
 /* @threads run tasks; 0 means usable_cpus(). Workers start when first needed. */
 struct pool *pool_new(unsigned int threads);
+/* Not for a pool that a ledger lists. */
 void pool_free(struct pool *pool);
+/* For a thread that has jumped out of the tasks that it was inside. */
+void pool_forget_tasks(void);
 unsigned int pool_threads(const struct pool *pool);
 
 void pool_submit(struct pool *pool, struct task *task, enum task_rank rank,

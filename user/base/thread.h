@@ -4,7 +4,8 @@
 
 #include <pthread.h>
 #include <signal.h>
-#include <stdbool.h>
+
+#include "base/ledger.h"
 
 /* The terminal's signals stay with the thread that draws on it, which ncurses counts on. */
 static inline bool thread_start(pthread_t *thread, void *(*run)(void *context), void *context)
@@ -12,6 +13,8 @@ static inline bool thread_start(pthread_t *thread, void *(*run)(void *context), 
 	sigset_t blocked, old;
 	bool started;
 
+	if (current_ledger)
+		return ledger_start_thread(thread, run, context);
 	sigemptyset(&blocked);
 	sigaddset(&blocked, SIGTSTP);
 	sigaddset(&blocked, SIGWINCH);

@@ -5,12 +5,14 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "cmd/message.h"
 #include "cmd/signals.h"
+#include "symbols/elf/vdso.h"
 #include "trace/printer.h"
 
 #define STACK_RESERVE (1 << 20) /* demangling and deep call trees recurse */
@@ -76,6 +78,17 @@ static void watch_for_shortage(void)
 	catch_once(signals, ARRAY_SIZE(signals), on_crash);
 }
 
+/* A recording may have a member for each CPU. */
+static void allow_many_files(void)
+{
+	struct rlimit files;
+
+	if (getrlimit(RLIMIT_NOFILE, &files))
+		return;
+	files.rlim_cur = files.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &files);
+}
+
 void prepare_to_read(void)
 {
 	/* A reader that leaves is seen as EPIPE, and ends the output quietly. */
@@ -83,5 +96,7 @@ void prepare_to_read(void)
 	signal(SIGXFSZ, SIG_IGN); /* a write then fails, and its draft is removed */
 	heap_keep_freed_memory();
 	watch_for_shortage();
+	recording_before_members(allow_many_files);
 	tracepoints_use_libtraceevent();
+	vdso_read_32_with(image_of_vdso32);
 }

@@ -9,8 +9,8 @@
 #include "cmd/message.h"
 #include "cmd/progress.h"
 #include "cmd/settings.h"
+#include "diagnose/notices.h"
 #include "format/features.h"
-#include "format/origin.h"
 
 int input_add_filter(void *expressions, const char *value, bool negated __maybe_unused,
 		     struct error *err)
@@ -141,28 +141,12 @@ int input_open(struct input *input)
 
 static void report_losses(struct input *input)
 {
-	struct stream *stream = &input->stream;
+	struct notices lines = {};
 
-	if (stream_lost(stream))
-		notice("the recorder lost %llu records; %s", stream_lost(stream),
-		       recording_is_by_module(&stream->rec) ?
-			       "if its rings were full, raise ring_pages or lower freq" :
-			       "record with a larger -m or a lower rate");
-	vec_for_each(event, &stream->rec.events.list) {
-		for (u32 kind = 0; kind < PERFX_NR_GAPS; kind++) {
-			if (gap_is_notable(&(*event)->gaps, kind))
-				gap_tell(&(*event)->gaps, kind, event_name(*event), notice);
-		}
-	}
-	if (stream->timeline.late_records && !stream->rec.events.first->attr.write_backward)
-		notice("%llu records arrived too late to be put in order",
-		       stream->timeline.late_records);
-	if (input->options.stitches && !can_stitch(&stream->rec))
-		notice("--stitch-lbr has no effect, as there are no LBR call stacks with their registers; record with --call-graph lbr");
-	message_skipped(&stream->rec);
-	symbols_notices(stream->symbols, notice_line);
+	notices_of_stream(&lines, &input->stream);
 	if (input->waits)
-		off_cpu_notices(input->waits, notice_line);
+		off_cpu_notices(input->waits, &lines);
+	notices_tell(&lines, notice_line);
 }
 
 static int verdict(struct input *input, const struct error *err)

@@ -99,13 +99,6 @@ int parse_colour(void *target, const char *value, bool negated, struct error *er
 	return 0;
 }
 
-unsigned int filters_given(const struct filter_options *filters)
-{
-	return (filters->comms || filters->pids || filters->tids ? FILTERED_THREAD : 0) |
-	       (filters->has_socket ? FILTERED_SOCKET : 0) | (filters->dsos ? FILTERED_DSO : 0) |
-	       (filters->symbols ? FILTERED_SYMBOL : 0);
-}
-
 static void print_keys(bool all)
 {
 	struct field_table table;

@@ -8,7 +8,6 @@
 #include "views/dump/dump.h"
 #include "aggregate/view.h"
 
-#define DEFAULT_TIME_QUANTUM (100 * NSEC_PER_MSEC)
 #define MEMORY_SORT \
 	"local_weight,mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,local_ins_lat,local_p_stage_cyc"
 

@@ -57,6 +57,8 @@ union value {
 	const void *pointer;
 };
 
+#define DEFAULT_TIME_QUANTUM (100 * NSEC_PER_MSEC)
+
 /* The options that keys depend on. */
 struct field_style {
 	bool verbose, nanoseconds;

@@ -5,6 +5,7 @@
 #include <gelf.h>
 #include <unistd.h>
 
+#include "base/ledger.h"
 #include "format/write.h"
 
 #define SHEET_WORDS   ((PERFX_SHEET_SIZE - sizeof(struct perfx_sheet)) / sizeof(u64))
@@ -63,6 +64,12 @@ static void remove_overlaps(struct core *core)
 	core->segments.n = kept;
 }
 
+static void end_elf(void *elf)
+{
+	ledger_forget(elf);
+	elf_end(elf);
+}
+
 /* Returns whether the file has all that its segments claim. */
 static bool list_segments(struct core *core, u64 file_size)
 {
@@ -72,6 +79,7 @@ static bool list_segments(struct core *core, u64 file_size)
 
 	elf_version(EV_CURRENT);
 	elf = elf_begin(core->fd, ELF_C_READ, NULL);
+	ledger_own(elf, end_elf);
 	if (elf)
 		elf_getphdrnum(elf, &count);
 	for (size_t i = 0; i < count; i++) {
@@ -93,7 +101,7 @@ static bool list_segments(struct core *core, u64 file_size)
 						    header.p_memsz,
 					    header.p_offset, min_t(u64, stored, header.p_memsz) }));
 	}
-	elf_end(elf);
+	end_elf(elf);
 	remove_overlaps(core);
 	return whole;
 }

@@ -118,14 +118,13 @@ bool gap_describe(const struct gaps *gaps, enum perfx_gap_kind kind, const char 
 	return true;
 }
 
-bool gap_tell(const struct gaps *gaps, enum perfx_gap_kind kind, const char *name,
-	      void (*say)(const char *format, ...))
+char *gap_line(const struct gaps *gaps, enum perfx_gap_kind kind, const char *name)
 {
 	struct gap_words words;
 
 	if (!gap_describe(gaps, kind, name, &words))
-		return false;
-	say("%s: %s; %s", text_string(&words.fact), words.cause, words.remedy);
-	text_free(&words.fact);
-	return true;
+		return NULL;
+	text_printf(&words.fact, ": %s; %s", words.cause, words.remedy);
+	text_string(&words.fact);
+	return words.fact.v;
 }

@@ -24,8 +24,7 @@ bool gap_is_notable(const struct gaps *gaps, enum perfx_gap_kind kind);
 /* For the event called @name. Returns false, and fills in nothing, unless the gap is notable. */
 bool gap_describe(const struct gaps *gaps, enum perfx_gap_kind kind, const char *name,
 		  struct gap_words *words);
-/* Says the same in one line. */
-bool gap_tell(const struct gaps *gaps, enum perfx_gap_kind kind, const char *name,
-	      __printf(1, 2) void (*say)(const char *format, ...));
+/* The same in one line, for the caller to free; or NULL. */
+char *gap_line(const struct gaps *gaps, enum perfx_gap_kind kind, const char *name);
 
 #endif

@@ -38,7 +38,9 @@ static ssize_t read_member(struct member *member, void *to, size_t size)
 
 		if (poll(&input, 1, 0) != 1)
 			hook_call(rec->before_wait);
-		got = read(member->fd, to, size);
+		/* Whoever handed over the descriptor may have made it non-blocking. */
+		while ((got = read(member->fd, to, size)) < 0 && errno == EAGAIN)
+			poll(&input, 1, -1);
 	}
 	if (got > 0)
 		count_read(member, got);

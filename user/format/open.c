@@ -3,14 +3,13 @@
 #include "format/recording.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/ledger.h"
 #include "format/bounds.h"
 #include "format/features.h"
 #include "format/header.h"
@@ -23,21 +22,17 @@ static int open_failed(const char *path, struct error *err)
 	error_set_errno(err, "cannot read %s", path);
 	if (err->errnum == ENOENT)
 		error_append(err,
-			     "; record with perfx-record first, or name the recording with -i");
+			     "; record with perfx-record first, or name the recording" WITH_OPTION);
 	else if (err->errnum == EACCES)
 		error_append(err, "; run as its owner, or have its mode changed");
 	return -1;
 }
 
-/* There may be a member for each CPU. */
-static void allow_many_files(void)
-{
-	struct rlimit files;
+static void (*before_members)(void);
 
-	if (getrlimit(RLIMIT_NOFILE, &files))
-		return;
-	files.rlim_cur = files.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &files);
+void recording_before_members(void (*prepare)(void))
+{
+	before_members = prepare;
 }
 
 static const char *const copy_suffixes[] = { "", ".gz", ".xz", ".zst" };
@@ -109,23 +104,22 @@ static bool open_numbered_member(struct recording *rec, struct interner *seen, c
 /* perf takes the members in the order of the directory, which decides ties. */
 static int open_numbered_members(struct recording *rec, struct error *err)
 {
-	DIR *dir = opendir(rec->path);
-	const struct dirent *entry;
-	struct interner seen = {};
+	struct interner names = {}, seen = {};
 	long count = 0, last = -1;
 
-	if (!dir)
+	if (read_folder(rec->path, &names))
 		return open_failed(rec->path, err);
-	allow_many_files();
-	while ((entry = readdir(dir)) && count <= LIMIT_MEMBERS) {
-		long number = member_number(entry->d_name);
+	if (before_members)
+		before_members();
+	vec_for_each(name, &names.items) {
+		long number = member_number(name->key);
 
-		if (number < 0)
+		if (number < 0 || count > LIMIT_MEMBERS)
 			continue;
-		count += open_numbered_member(rec, &seen, entry->d_name);
+		count += open_numbered_member(rec, &seen, name->key);
 		last = max(last, number);
 	}
-	closedir(dir);
+	interner_free(&names);
 	interner_free(&seen);
 	if (error_is_set(&rec->failure))
 		return fail(err, "%s: %s", rec->path, rec->failure.text);
@@ -140,31 +134,34 @@ static int open_numbered_members(struct recording *rec, struct error *err)
 	return 0;
 }
 
-static int is_pstore_piece(const struct dirent *entry)
+static int by_version(const void *a, const void *b)
 {
-	return starts_with(entry->d_name, "dmesg") || starts_with(entry->d_name, "console-");
+	return strverscmp(((const struct interned *)a)->key, ((const struct interned *)b)->key);
 }
 
 /* pstore keeps a kernel log in pieces. Returns 1 with all of them as one member, 0 for none, or -1. */
 static int open_pstore(struct recording *rec)
 {
-	struct dirent **entries;
-	const int count = scandir(rec->path, &entries, is_pstore_piece, versionsort);
+	struct interner names = {};
 	struct text log = {};
 	int ret = 0, fd;
 
-	for (int i = 0; i < count; i++) {
-		char *path = xasprintf("%s/%s", rec->path, entries[i]->d_name);
+	if (read_folder(rec->path, &names))
+		return is_shortage(errno) ? -1 : 0;
+	vec_sort(&names.items, by_version);
+	vec_for_each(name, &names.items) {
+		char *path;
 
+		if (!starts_with(name->key, "dmesg") && !starts_with(name->key, "console-"))
+			continue;
+		path = xasprintf("%s/%s", rec->path, (const char *)name->key);
 		if (!ret && read_file(path, &log) && errno != EINVAL)
 			ret = -1;
 		text_putc(&log, '\n');
 		free(path);
-		free(entries[i]);
 	}
-	if (count >= 0)
-		free(entries);
-	if (!ret && count > 0) {
+	interner_free(&names);
+	if (!ret && log.n) {
 		fd = open_scratch();
 		ret = fd < 0 || write_all(fd, log.v, log.n) ? -1 : 1;
 		if (fd >= 0)
@@ -187,7 +184,7 @@ static int open_directory(struct recording *rec, struct error *err)
 	pieces = errno == ENOENT || errno == EINVAL ? open_pstore(rec) : -1;
 	if (pieces)
 		return pieces < 0 ? open_failed(rec->path, err) : 0;
-	return fail(err, "%s is a folder with no recording in it; name the perf.data file with -i",
+	return fail(err, "%s is a folder with no recording in it; name the perf.data file" WITH_OPTION,
 		    rec->path);
 }
 
@@ -209,37 +206,37 @@ static void take_dump_number(struct recording *rec)
 	rec->dump_number = number;
 }
 
-static int open_first_member(struct recording *rec, struct error *err)
+static int open_first_member(struct recording *rec, int given, struct error *err)
 {
-	bool is_stdin = !strcmp(rec->path, "-");
 	struct stat st;
 	int fd;
 
-	if (is_stdin && isatty(STDIN_FILENO))
+	if (given == STDIN_FILENO && isatty(given))
 		return fail(err, "standard input is a terminal; pipe a recording into it");
-	fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) :
-			open(rec->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	fd = given >= 0 ? duplicate_fd(given) :
+			  ledger_own_fd(open(rec->path, O_RDONLY | O_CLOEXEC | O_NOCTTY));
 	if (fd < 0)
 		return open_failed(rec->path, err);
 	if (!fstat(fd, &st) && S_ISDIR(st.st_mode)) {
 		close(fd);
-		return open_directory(rec, err);
+		return given < 0 ? open_directory(rec, err) :
+				   fail(err, "%s is a folder, which must be opened by its path",
+					rec->path);
 	}
 	member_unwrap(member_add(rec, rec->path, fd));
 	return 0;
 }
 
-int recording_open(struct recording *rec, const char *path, struct error *err)
+/* @fd is -1 for the file at ->path. */
+static int open_members(struct recording *rec, int fd, struct error *err)
 {
-	*rec = (struct recording){ .path = path };
 	events_init(&rec->events);
-	take_dump_number(rec);
-	if (open_first_member(rec, err))
+	if (open_first_member(rec, fd, err))
 		return -1;
 	rec->current = rec->members.v[0];
 	rec->times = file_times(rec->current->fd);
 	if (header_read(rec, rec->current, err)) {
-		if (member_number(basename(path)) >= 0)
+		if (member_number(basename(rec->path)) >= 0)
 			error_append(err, "; for a --threads recording, name its folder");
 		return -1;
 	}
@@ -248,9 +245,28 @@ int recording_open(struct recording *rec, const char *path, struct error *err)
 	if (feature_present(rec, FEATURE_DIR_FORMAT) && rec->members.n == 1)
 		recording_fault(
 			rec, RULE_MEMBER, FAULT_NO_OFFSET,
-			"the samples of this --threads recording are in data.0 and so on; name the folder that holds them all with -i");
+			"the samples of this --threads recording are in data.0 and so on; name the folder that holds them all" WITH_OPTION);
 	rec->turn_end = rec->current->buffer.offset + MEMBER_TURN;
 	return 0;
+}
+
+int recording_open(struct recording *rec, const char *path, struct error *err)
+{
+	*rec = (struct recording){ .path = path };
+	take_dump_number(rec);
+	return open_members(rec, strcmp(rec->path, "-") ? -1 : STDIN_FILENO, err);
+}
+
+int recording_open_fd(struct recording *rec, int fd, const char *name, struct error *err)
+{
+	*rec = (struct recording){ .path = name };
+	return open_members(rec, fd, err);
+}
+
+int recording_reopen(struct recording *copy, const struct recording *rec, struct error *err)
+{
+	*copy = (struct recording){ .path = rec->path, .dump_number = rec->dump_number };
+	return open_members(copy, rec->is_directory ? -1 : rec->members.v[0]->fd, err);
 }
 
 void recording_close(struct recording *rec)

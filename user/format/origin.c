@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "format/origin.h"
 
+#include <errno.h>
 #include <sys/utsname.h>
 
 #include "format/features.h"
@@ -16,14 +17,16 @@ struct sample_times recording_sample_times(const struct recording *rec)
 	return (struct sample_times){ first, max(first, last) };
 }
 
-struct sample_times recording_find_sample_times(const char *path)
+struct sample_times recording_find_sample_times(const struct recording *original)
 {
 	struct recording *rec = xmalloc(sizeof(*rec));
 	struct sample_times times = {};
 	struct stored_record stored;
 	struct error ignored;
-	bool is_open = !recording_open(rec, path, &ignored);
+	bool is_open = !recording_reopen(rec, original, &ignored);
 
+	errno = is_open ? 0 : ignored.errnum;
+	shortage_note();
 	while (is_open && recording_next(rec, &stored)) {
 		const struct event *event = stored.header->type == PERF_RECORD_SAMPLE ?
 						    events_by_record(&rec->events, stored.header) :

@@ -27,8 +27,8 @@ struct sample_times {
 
 /* As the header has them. */
 struct sample_times recording_sample_times(const struct recording *rec);
-/* By reading the file at @path once more. */
-struct sample_times recording_find_sample_times(const char *path);
+/* By reading a recording that is not live once more. It notes a shortage; see error.h. */
+struct sample_times recording_find_sample_times(const struct recording *original);
 /* When a record's @time had passed at the latest, in ns since the epoch; 0 if nothing tells. */
 u64 recording_time_passed(const struct recording *rec, struct sample_times samples, u64 time);
 

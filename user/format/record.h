@@ -30,6 +30,13 @@ static inline bool record_type_compressed(u32 type)
 	return type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2;
 }
 
+/* In a pipe, these describe the events and the machine, as a file's header does. */
+static inline bool record_type_is_header(u32 type)
+{
+	return type == RECORD_ATTR || type == RECORD_EVENT_TYPE || type == RECORD_TRACING_DATA ||
+	       type == RECORD_FEATURE || type == RECORD_EVENT_UPDATE;
+}
+
 /* @at need not be aligned. */
 static inline struct perf_event_header record_header_at(const void *at, bool swapped)
 {

@@ -356,6 +356,22 @@ void recording_pass_samples(struct recording *rec, const struct stored_record *l
 	rec->counts[PERF_RECORD_SAMPLE] += count;
 }
 
+bool recording_next_of_header(struct recording *rec, struct stored_record *record)
+{
+	struct member *member = rec->current;
+	struct buffer *buffer = &member->buffer;
+
+	record->was_compressed = false;
+	record->path = member->path;
+	while (rec->is_pipe && !member->finished && !error_is_set(&rec->failure) &&
+	       buffer_need(buffer, sizeof(*record->header)) &&
+	       record_type_is_header(record_header_at(buffer->at, rec->swapped).type)) {
+		if (next_plain(member, record) && take_other(member, record))
+			return true;
+	}
+	return false;
+}
+
 void recording_glance_ahead(struct recording *rec)
 {
 	if (!rec->swapped && !rec->events.ambiguous)

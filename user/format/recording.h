@@ -16,6 +16,9 @@
 /* perf reads this much of one member of a directory before it turns to the next. */
 #define MEMBER_TURN (2 << 20)
 
+/* Ends the messages that ask for another input. The library leaves it out. */
+#define WITH_OPTION " with -i"
+
 struct build_id {
 	u8 bytes[BUILD_ID_MAX];
 	u8 size; /* 0 if there is none */
@@ -87,13 +90,22 @@ struct recording {
 
 /* "-" is standard input. @rec must not move, and is closed by the caller even if this fails. */
 int recording_open(struct recording *rec, const char *path, struct error *err);
+/* The same for a copy of @fd, which messages call @name. A regular file is read from its start. */
+int recording_open_fd(struct recording *rec, int fd, const char *name, struct error *err);
+/* The same for a second reading of @rec, which must not be live. */
+int recording_reopen(struct recording *copy, const struct recording *rec, struct error *err);
 void recording_close(struct recording *rec);
+/* For the whole process: what to call before the members of a directory, which may be many, open. */
+void recording_before_members(void (*prepare)(void));
 /*
  * The next record of a known type; false at the end. It lasts until the next call, or for as long
  * as its chunk is held. Attrs, features, build ids and tracing data have already been taken into
  * @rec, and a COMPRESSED record is followed by those inside it.
  */
 bool recording_next(struct recording *rec, struct stored_record *record);
+
+/* The same for as long as a pipe starts with records that stand for a file's header. */
+bool recording_next_of_header(struct recording *rec, struct stored_record *record);
 
 /* Asks for glances, where the pool reads the file. There must be events. */
 void recording_glance_ahead(struct recording *rec);

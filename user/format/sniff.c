@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "format/sniff.h"
 
+#include "format/recording.h"
 #include "uapi/perfx_flight.h"
 
 #define NOT_IT		", not a perf recording; "
-#define UNPACK_IT	NOT_IT "unpack it, and name the perf.data inside with -i"
-#define NAME_THE_SOURCE NOT_IT "name the perf.data that it was made from with -i"
+#define UNPACK_IT	NOT_IT "unpack it, and name the perf.data inside" WITH_OPTION
+#define NAME_THE_SOURCE NOT_IT "name the perf.data that it was made from" WITH_OPTION
 #define AS_ELF		", which is not ELF; "
 #define TWICE		"compressed twice; unpack it first"
 #define TO_ELF                                                                   \
@@ -98,7 +99,7 @@ const char *sniff(const u8 *start, size_t size)
 	if (size >= 2 &&
 	    (is_start_of(start, size, "\xff\xfe") || is_start_of(start, size, "\xfe\xff")))
 		return "UTF-16 text" NOT_IT "if it is a kernel log, convert it with "
-		       "'iconv -f UTF-16 -t UTF-8 FILE >LOG', and name that with -i";
+		       "'iconv -f UTF-16 -t UTF-8 FILE >LOG', and name that" WITH_OPTION;
 	if (is_start_of(start, size, "PERFILE2") || is_start_of(start, size, "2ELIFREP") ||
 	    is_start_of(start, size, "PERFFILE"))
 		return "cut off inside its header, before any record; copy or record it again";
@@ -108,5 +109,5 @@ const char *sniff(const u8 *start, size_t size)
 		return "text, such as the output of 'perf script' or 'perf report'" NAME_THE_SOURCE
 		       " (a kernel log needs the " PERFX_LOG_MARK
 		       " lines that perfx.ko prints if flight= is set)";
-	return "not a perf recording: it does not begin with PERFILE2; name a perf.data file with -i";
+	return "not a perf recording: it does not begin with PERFILE2; name a perf.data file" WITH_OPTION;
 }

@@ -103,6 +103,12 @@ static inline bool dso_is_kernel_space(const struct dso *dso)
 	return dso->kind >= DSO_KERNEL;
 }
 
+/* As "perf script" calls it: in kernel space, by the name under which perf first meets it. */
+static inline const char *dso_script_name(const struct dso *dso)
+{
+	return !dso_is_kernel_space(dso) || dso->build_id_in_header ? dso->name : dso->short_name;
+}
+
 static inline bool dso_is_generated(const struct dso *dso)
 {
 	return dso->kind == DSO_JIT || dso->kind == DSO_JITDUMP;

@@ -370,6 +370,17 @@ bool timeline_refill(struct timeline *timeline)
 	return true;
 }
 
+const struct record *timeline_next_of_header(struct timeline *timeline)
+{
+	struct record *record = timeline->batch;
+
+	if (!recording_next_of_header(timeline->rec, &record->stored))
+		return NULL;
+	choose_order(timeline);
+	record_decode(record, &timeline->rec->events.nothing);
+	return record;
+}
+
 void timeline_init(struct timeline *timeline, struct recording *rec, bool file_order)
 {
 	*timeline = (struct timeline){ .rec = rec, .file_order = file_order };

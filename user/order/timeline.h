@@ -74,6 +74,9 @@ static inline struct record *timeline_next(struct timeline *timeline)
 	return &timeline->batch[timeline->taken++];
 }
 
+/* Before any such call: as recording_next_of_header(). */
+const struct record *timeline_next_of_header(struct timeline *timeline);
+
 /* Whether the next call ends the life of the records so far. Up to TIMELINE_BATCH live together. */
 static inline bool timeline_batch_ends(const struct timeline *timeline)
 {

@@ -206,26 +206,23 @@ static struct record *feed(struct stream_stage *stage, const struct record *reco
 	return off_cpu->has_sample ? &off_cpu->sample : NULL;
 }
 
-static void notice_count(void (*notice)(const char *line), u64 count, const char *what)
+static void notice_count(struct notices *notices, u64 count, const char *what)
 {
-	char *line = xasprintf("%llu %s %s", count, count == 1 ? "wait" : "waits", what);
-
 	if (count)
-		notice(line);
-	free(line);
+		notices_add(notices, "%llu %s %s", count, count == 1 ? "wait" : "waits", what);
 }
 
-void off_cpu_notices(const struct off_cpu *off_cpu, void (*notice)(const char *line))
+void off_cpu_notices(const struct off_cpu *off_cpu, struct notices *notices)
 {
 	const struct sched_engine *engine = &off_cpu->engine;
 
 	if (!engine->tells_states && off_cpu->waits)
-		notice("this recording cannot tell preempted from blocked; add --switch-events or -e sched:sched_switch");
-	notice_count(notice, off_cpu->dropped + engine->missed_returns,
+		notices_add(notices, "this recording cannot tell preempted from blocked; add --switch-events or -e sched:sched_switch");
+	notice_count(notices, off_cpu->dropped + engine->missed_returns,
 		     "dropped, where records are lost or missing");
-	notice_count(notice, sched_unfinished(engine),
+	notice_count(notices, sched_unfinished(engine),
 		     "left out, unfinished when the recording ended");
-	notice_count(notice, off_cpu->without_stack, "without a stack; " REMEDY);
+	notice_count(notices, off_cpu->without_stack, "without a stack; " REMEDY);
 }
 
 struct off_cpu *off_cpu_new(struct stream *stream, struct error *err)

@@ -18,7 +18,7 @@ struct off_cpu;
 struct off_cpu *off_cpu_new(struct stream *stream, struct error *err);
 void off_cpu_free(struct off_cpu *off_cpu);
 
-/* Calls @notice with a line for each thing that was left out, or that the recording cannot tell. */
-void off_cpu_notices(const struct off_cpu *off_cpu, void (*notice)(const char *line));
+/* Adds a line for each thing that was left out, or that the recording cannot tell. */
+void off_cpu_notices(const struct off_cpu *off_cpu, struct notices *notices);
 
 #endif

@@ -181,6 +181,13 @@ const struct time_ranges *filter_times(const struct filter *filter)
 	return &filter->times;
 }
 
+unsigned int filters_given(const struct filter_options *filters)
+{
+	return (filters->comms || filters->pids || filters->tids ? FILTERED_THREAD : 0) |
+	       (filters->has_socket ? FILTERED_SOCKET : 0) | (filters->dsos ? FILTERED_DSO : 0) |
+	       (filters->symbols ? FILTERED_SYMBOL : 0);
+}
+
 bool filter_is_active(const struct filter *filter)
 {
 	const struct filter_options *options = &filter->options;

@@ -42,6 +42,9 @@ enum filtered {
 			  FILTERED_GUEST,
 };
 
+/* Those of the reasons that go by a row of a report. */
+unsigned int filters_given(const struct filter_options *filters);
+
 /* Fails for bad syntax, and for a filter that @rec has no data for. */
 struct filter *filter_new(const struct filter_options *options, const struct recording *rec,
 			  struct error *err);

@@ -62,7 +62,8 @@ int stream_open(struct stream *stream, const struct stream_options *options, str
 	*stream = (struct stream){ .options = *options };
 	generated_init(&stream->generated);
 	kernel_names_init(&stream->names);
-	if (recording_open(&stream->rec, options->path, err))
+	if (options->has_fd ? recording_open_fd(&stream->rec, options->fd, options->path, err) :
+			      recording_open(&stream->rec, options->path, err))
 		return -1;
 	stream->pool = pool_new(options->threads);
 	if (pool_threads(stream->pool) > 1)
@@ -179,7 +180,7 @@ static bool send_glanced(struct run_state *run)
 	struct glanced taken;
 
 	kernel_fit_bounds(&stream->fit, machine, &bounds.kernel_first, &bounds.kernel_last);
-	while (!stream->parcels.stopped && work_done(run) < run->next_hook &&
+	while (!stream->parcels.stopped && !stream->ends_step && work_done(run) < run->next_hook &&
 	       timeline_take_glanced(&stream->timeline, &bounds, &taken)) {
 		for (const struct glance *at = taken.first; at < taken.end; at++) {
 			const struct parcel_sample sample = { taken.chunk,
@@ -278,7 +279,7 @@ static __always_inline bool take_sample(struct run_state *run, struct record *re
 	return true;
 }
 
-static void note_record(struct stream *stream, const struct record *record)
+void stream_note_record(struct stream *stream, const struct record *record)
 {
 	const void *body = record->stored.header;
 
@@ -350,7 +351,7 @@ static bool take_side_band(struct run_state *run, const struct record *record)
 
 	if (!flush_batch(run))
 		return false;
-	note_record(stream, record);
+	stream_note_record(stream, record);
 	if ((record->type == RECORD_ATTR || record->type == RECORD_TRACING_DATA) && run->started &&
 	    !fit_filter(stream))
 		return false;
@@ -449,32 +450,67 @@ static bool end_batch(struct run_state *run)
 	return true;
 }
 
-void stream_run(struct stream *stream, const struct consumer *consumer)
+void stream_begin(struct stream *stream, const struct consumer *consumer)
 {
-	struct run_state run = { stream, consumer, .filters = filter_is_active(stream->filter),
-				 .defers = joins_callchains(stream, consumer) };
-	struct timeline *timeline = &stream->timeline;
-	struct record *record;
-	bool going = true;
-
+	stream->run = xcalloc(1, sizeof(*stream->run));
+	stream->run->stream = stream;
+	stream->run->consumer = consumer;
+	stream->run->filters = filter_is_active(stream->filter);
+	stream->run->defers = joins_callchains(stream, consumer);
 	if (stream->rec.pool && stream->rec.members.n == 1)
 		member_read_ahead(stream->rec.current, stream->pool);
 	stream->deferred.keeps_order = consumer->needs_time_order || stream->stage;
-	while (going && (record = timeline_next(timeline))) {
-		going = unlikely(run.defers) ? take_deferring(&run, record) :
-					       take_record(&run, record);
-		if (timeline_batch_ends(timeline) && going)
-			going = end_batch(&run);
-	}
+}
+
+void stream_read_header(struct stream *stream, const struct consumer *consumer)
+{
+	struct run_state run = { stream, .consumer = consumer };
+	const struct record *record;
+
+	while ((record = timeline_next_of_header(&stream->timeline)))
+		take_side_band(&run, record);
+}
+
+static void finish(struct run_state *run, bool going)
+{
+	struct stream *stream = run->stream;
+
 	stream_leave_lanes(stream);
 	chunks_free(&stream->rec.chunks);
-	if (going && run.defers)
-		going = take_deferring(&run, NULL);
+	if (going && run->defers)
+		going = take_deferring(run, NULL);
 	if (going && stream->stage)
-		take_through_stage(&run, NULL);
+		take_through_stage(run, NULL);
 	/* Even without samples, a wrong name is an error. */
-	if (going && !run.started && !error_is_set(&stream->rec.failure))
+	if (going && !run->started && !error_is_set(&stream->rec.failure))
 		fit_filter(stream);
+}
+
+bool stream_step(struct stream *stream)
+{
+	struct timeline *timeline = &stream->timeline;
+	struct run_state *run = stream->run;
+	struct record *record;
+	bool going = true;
+
+	stream->ends_step = false;
+	while (going && (record = timeline_next(timeline))) {
+		going = unlikely(run->defers) ? take_deferring(run, record) : take_record(run, record);
+		if (!timeline_batch_ends(timeline) || !going)
+			continue;
+		going = end_batch(run);
+		if (unlikely(stream->ends_step) && going)
+			return true;
+	}
+	finish(run, going);
+	return false;
+}
+
+void stream_run(struct stream *stream, const struct consumer *consumer)
+{
+	stream_begin(stream, consumer);
+	while (stream_step(stream))
+		continue;
 }
 
 static void forget_symbols(void *symbols, const struct dso *dso)
@@ -499,6 +535,7 @@ bool stream_has_failed(struct stream *stream)
 
 void stream_close(struct stream *stream)
 {
+	free(stream->run);
 	if (stream->filter)
 		filter_free(stream->filter);
 	symbols_free(stream->symbols);

@@ -24,7 +24,9 @@ enum stream_order {
 };
 
 struct stream_options {
-	const char *path;
+	const char *path; /* with ->has_fd, only a name for messages */
+	int fd;
+	bool has_fd;
 	enum stream_order order;
 	enum exited exited;
 	unsigned int threads; /* 0: one for each CPU */
@@ -61,6 +63,9 @@ struct stream {
 	void (*on_feature)(void *context, u64 feature);
 	void *feature_context;
 
+	bool ends_step; /* for a consumer to set; see stream_step() */
+
+	struct run_state *run;
 	struct kernel_fit fit;
 	struct kernel_names names;
 	struct generated generated;
@@ -75,6 +80,16 @@ struct stream {
 int stream_open(struct stream *stream, const struct stream_options *options, struct error *err);
 /* Runs until the recording ends or the consumer stops it. Then ->rec.failure may be set. */
 void stream_run(struct stream *stream, const struct consumer *consumer);
+/*
+ * The same in steps, for a caller that wants the thread back. A step ends soon after the consumer has
+ * set ->ends_step, and returns false if it was the last.
+ */
+void stream_begin(struct stream *stream, const struct consumer *consumer);
+bool stream_step(struct stream *stream);
+/* Before any of those: takes in the records with which a pipe describes itself, and waits for them. */
+void stream_read_header(struct stream *stream, const struct consumer *consumer);
+/* For a reader of ->rec itself: takes in losses and formats. Only ->stored, ->type and ->misc count. */
+void stream_note_record(struct stream *stream, const struct record *record);
 /* Waits until the lanes have finished, and committed, every sample so far. */
 void stream_settle(struct stream *stream);
 /* The same, and from then on all samples go to the consumer's own ->samples. */

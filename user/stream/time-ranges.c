@@ -2,48 +2,30 @@
 #include "stream/time-ranges.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <math.h>
 
 #include "format/features.h"
-
-/* For the recorders that do not write FEATURE_SAMPLE_TIME. */
-static int scan_for_span(const char *path, struct time_range *span, struct error *err)
-{
-	struct recording *rec = xcalloc(1, sizeof(*rec));
-
-	struct stored_record record;
-	bool open = !recording_open(rec, path, err);
-
-	while (open && recording_next(rec, &record)) {
-		const struct event *event = NULL;
-		u64 time;
-
-		if (record.header->type == PERF_RECORD_SAMPLE)
-			event = events_by_record(&rec->events, record.header);
-		time = event ? event_record_time(event, record.header) : 0;
-		if (time && (!span->start || time < span->start))
-			span->start = time;
-		span->end = max(span->end, time);
-	}
-	recording_close(rec);
-	free(rec);
-	return open ? 0 : -1;
-}
+#include "format/origin.h"
 
 static int find_span(const struct recording *rec, struct time_range *span, struct error *err)
 {
 	struct cursor c = feature_cursor(rec, FEATURE_SAMPLE_TIME);
+	struct sample_times found;
 
 	span->start = cursor_u64(&c);
 	span->end = cursor_u64(&c);
 	if (span->start || span->end)
 		return 0;
-	if (rec->is_live || !strcmp(rec->path, "-"))
+	if (rec->is_live)
 		return fail(
 			err,
 			"this --time needs the first and last sample's times, which a pipe does not give; save it to a file, or give absolute seconds");
-	if (scan_for_span(rec->path, span, err))
-		return -1;
+	found = recording_find_sample_times(rec);
+	*span = (struct time_range){ found.first, found.last };
+	errno = shortage_take();
+	if (errno)
+		return fail_errno(err, "cannot read %s for its times", rec->path);
 	return span->end ? 0 : fail(err, "--time cannot be used: no sample has a time");
 }
 

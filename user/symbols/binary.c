@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/binary.h"
 
+#include "base/lock.h"
 #include "format/file-notes.h"
 #include "symbols/debuginfod.h"
 #include "symbols/elf/symtab.h"
@@ -211,7 +212,7 @@ struct binary *binary_of(struct symbols *symbols, const struct dso *dso)
 		return binary;
 	if (dso->kind == DSO_KERNEL && dso->host)
 		binary = binary_of(symbols, dso->host);
-	pthread_mutex_lock(&symbols->lock);
+	lock_patiently(&symbols->lock);
 	if (!dso->binary) {
 		if (!binary)
 			binary = dso->kind == DSO_USER ? shared_binary(symbols, dso) :

@@ -8,6 +8,8 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include "base/ledger.h"
+
 #define LIBRARY "libdebuginfod.so.1"
 
 typedef int (*find_function)(void *client, const unsigned char *id, int size, char **path);
@@ -56,6 +58,7 @@ char *remote_fetch(const struct build_id *id, enum remote_file which)
 	if (fd < 0)
 		return NULL;
 	close(fd);
+	ledger_own(path, NULL);
 	return path;
 }
 

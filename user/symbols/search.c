@@ -25,7 +25,7 @@ struct search {
 
 void places_init(struct places *places, const char *symfs, const char *cache)
 {
-	char *real = symfs ? realpath(symfs, NULL) : NULL;
+	char *real = symfs ? real_path(symfs) : NULL;
 	const char *home = symfs ?: getenv("HOME");
 
 	places->root = xstrdup(!symfs || (real && !strcmp(real, "/")) ? "" : symfs);
@@ -193,7 +193,7 @@ static char *path_from(const struct places *places, const char *file, const char
 
 	if (*name == '/')
 		return root ? xasprintf("%.*s%s", root, file, name) : places_path(places, name);
-	real = root ? xstrdup(file) : realpath(file, NULL);
+	real = root ? xstrdup(file) : real_path(file);
 	path = real ? xasprintf("%.*s/%s", folder_length(real), real, name) : NULL;
 	free(real);
 	return path;

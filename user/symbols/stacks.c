@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/stacks.h"
 
+#include "base/lock.h"
+
 #define MEMO_SIZE (1 << 16)
 #define MEMO_WAYS 4
 
@@ -74,6 +76,16 @@ struct stack stacks_walk(struct stack_walker *walker, const struct sample *sampl
 		ids[i] = memo->id;
 	}
 	return (struct stack){ ids, depth };
+}
+
+const struct location *stacks_location_meanwhile(struct stacks *stacks, u32 id)
+{
+	const struct location *location;
+
+	lock_briefly(&stacks->locations.memo.lock);
+	location = stacks_location(stacks, id);
+	pthread_mutex_unlock(&stacks->locations.memo.lock);
+	return location;
 }
 
 void stack_walker_free(struct stack_walker *walker)

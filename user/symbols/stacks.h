@@ -51,6 +51,9 @@ static inline const struct location *stacks_location(const struct stacks *stacks
 	return stacks->locations.items.v[id].key;
 }
 
+/* The same at any time. */
+const struct location *stacks_location_meanwhile(struct stacks *stacks, u32 id);
+
 static inline u64 stack_hash(struct stack stack)
 {
 	return hash_bytes(stack.locations, stack.depth * sizeof(u32));

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/lock.h"
 #include "format/origin.h"
 #include "symbols/binary.h"
 #include "symbols/debuginfod.h"
@@ -62,7 +63,7 @@ static struct binary *binary_at(struct symbols *symbols, size_t index)
 {
 	struct binary *binary;
 
-	pthread_mutex_lock(&symbols->lock);
+	lock_patiently(&symbols->lock);
 	binary = index < symbols->binaries.n ? symbols->binaries.v[index] : NULL;
 	pthread_mutex_unlock(&symbols->lock);
 	return binary;
@@ -112,7 +113,7 @@ void symbols_forget(struct symbols *symbols, const struct dso *dso)
 	if (!binary)
 		return;
 	stop_tasks_of(binary);
-	pthread_mutex_lock(&symbols->lock);
+	lock_patiently(&symbols->lock);
 	last = symbols->binaries.v[--symbols->binaries.n];
 	last->place = binary->place;
 	symbols->binaries.v[last->place] = last;
@@ -162,21 +163,6 @@ int symbols_shortage(struct symbols *symbols)
 	return symbols->shortage;
 }
 
-struct speaker {
-	void (*notice)(const char *line);
-	struct interner said;
-};
-
-/* Takes over @line, which may be NULL. */
-static void say(struct speaker *speaker, char *line)
-{
-	size_t known = speaker->said.items.n;
-
-	if (line && intern(&speaker->said, line, strlen(line)) == known)
-		speaker->notice(line);
-	free(line);
-}
-
 static char *binary_notice(const struct binary *binary)
 {
 	const struct provenance *found = &binary->provenance;
@@ -221,22 +207,20 @@ static char *gap_notice(struct binary *binary)
 	return line.v;
 }
 
-void symbols_notices(struct symbols *symbols, void (*notice)(const char *line))
+void symbols_notices(struct symbols *symbols, struct notices *notices)
 {
-	struct speaker speaker = { .notice = notice };
 	struct binary *binary;
 
 	if (symbols_symfs_is_bad(symbols))
-		say(&speaker, xasprintf("%s " BAD_SYMFS, symbols->places.root));
+		notices_take(notices, xasprintf("%s " BAD_SYMFS, symbols->places.root));
 	for (size_t i = 0; (binary = binary_at(symbols, i)); i++) {
 		if (binary->used)
-			say(&speaker, binary_notice(binary) ?: gap_notice(binary));
+			notices_take(notices, binary_notice(binary) ?: gap_notice(binary));
 	}
 	vec_for_each(file, &symbols->dumps)
-		say(&speaker, dump_file_notice(*file));
-	interner_free(&speaker.said);
+		notices_take(notices, dump_file_notice(*file));
 	if (remote_library_missing())
-		notice("DEBUGINFOD_URLS is set, but libdebuginfod is not installed; nothing was fetched");
+		notices_add(notices, "DEBUGINFOD_URLS is set, but libdebuginfod is not installed; nothing was fetched");
 	if (symbols->cannot_unwind)
-		notice("stack dumps of this architecture are not unwound; record with --call-graph fp");
+		notices_add(notices, "stack dumps of this architecture are not unwound; record with --call-graph fp");
 }

@@ -6,6 +6,7 @@
 #ifndef PERFX_SYMBOLS_SYMBOLS_H
 #define PERFX_SYMBOLS_SYMBOLS_H
 
+#include "base/notices.h"
 #include "base/pool.h"
 #include "symbols/location.h"
 #include "symbols/symbol.h"
@@ -149,7 +150,7 @@ bool symbols_symfs_is_bad(const struct symbols *symbols);
 
 /* The errno of a limit of this machine that has kept a file from being read, or 0. */
 int symbols_shortage(struct symbols *symbols);
-/* Calls @notice with each line that the user should hear, such as that kallsyms was all zeros. */
-void symbols_notices(struct symbols *symbols, void (*notice)(const char *line));
+/* Adds what the user should hear, such as that kallsyms was all zeros. */
+void symbols_notices(struct symbols *symbols, struct notices *notices);
 
 #endif

@@ -34,7 +34,7 @@ static void find_sample_times(struct task *task)
 {
 	struct symbols *symbols = container_of(task, struct symbols, find_sample_times);
 
-	symbols->found_sample_times = recording_find_sample_times(symbols->rec->path);
+	symbols->found_sample_times = recording_find_sample_times(symbols->rec);
 }
 
 /* @time is by the wall clock. One in the future is from another machine's, and says nothing. */
@@ -45,8 +45,7 @@ static bool is_after_mapping(struct symbols *symbols, const struct dso *dso, u64
 
 	if (!map->passed || time > clock_ns(CLOCK_REALTIME))
 		return false;
-	if (time > map->passed || symbols->sample_times.last || time < rec->times.born ||
-	    !strcmp(rec->path, "-"))
+	if (time > map->passed || symbols->sample_times.last || time < rec->times.born)
 		return time > map->passed;
 	pool_finish_once(symbols->pool, &symbols->find_sample_times, find_sample_times);
 	return time > (recording_time_passed(rec, symbols->found_sample_times, map->time) ?: time);

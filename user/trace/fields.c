@@ -29,11 +29,10 @@ const struct trace_field *trace_field_find(const struct event *event, const char
 			NULL;
 }
 
-const char *trace_field_bytes(const struct trace_field *field, const struct record *sample,
-			      size_t *size)
+const char *trace_field_bytes_in(const struct trace_field *field, const char *payload, size_t end,
+				 size_t *size)
 {
-	const char *payload = (const char *)sample->tail.raw;
-	size_t at, len, end = sample->tail.raw_size;
+	size_t at, len;
 
 	*size = 0;
 	if (!field || field->offset >= end)

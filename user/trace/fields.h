@@ -30,8 +30,15 @@ const struct trace_field *trace_fields(const struct event *event, size_t *count)
 const struct trace_field *trace_field_find(const struct event *event, const char *name);
 
 /* A string's bytes stop before its NUL, which it need not have. */
-const char *trace_field_bytes(const struct trace_field *field, const struct record *sample,
-			      size_t *size);
+const char *trace_field_bytes_in(const struct trace_field *field, const char *payload, size_t end,
+				 size_t *size);
+
+static inline const char *trace_field_bytes(const struct trace_field *field,
+					    const struct record *sample, size_t *size)
+{
+	return trace_field_bytes_in(field, (const char *)sample->tail.raw, sample->tail.raw_size, size);
+}
+
 /* The item at @at, which lies within those bytes; sign-extended if it is signed. */
 u64 trace_field_item(const struct trace_field *field, const char *at);
 u64 trace_field_number(const struct trace_field *field, const struct record *sample);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/dwarf/lines.h"
 
+#include "base/lock.h"
 #include "symbols/dwarf/rows.h"
 #include "symbols/dwarf/scopes.h"
 
@@ -136,7 +137,7 @@ static void find_unlisted(struct lines *lines)
 static const struct pc_range *unlisted_at(struct lines *lines, u64 address)
 {
 	if (unlikely(!lines->has_unlisted)) {
-		pthread_mutex_lock(&lines->lock);
+		lock_patiently(&lines->lock);
 		if (!lines->has_unlisted)
 			find_unlisted(lines);
 		lines->has_unlisted = true;
@@ -171,7 +172,7 @@ static struct code_unit *unit_at(struct lines *lines, u64 address)
 static const struct line_table *table_of(struct code_unit *code)
 {
 	if (unlikely(!code->has_table)) {
-		pthread_mutex_lock(&code->lock);
+		lock_patiently(&code->lock);
 		if (!code->has_table && !line_table_read(&code->table, code->unit))
 			code->is_damaged = true;
 		code->has_table = true;
@@ -185,7 +186,7 @@ static struct scopes *scopes_of(struct lines *lines, struct code_unit *code)
 {
 	if (likely(code->has_scopes))
 		return &code->scopes;
-	pthread_mutex_lock(&lines->lock);
+	lock_patiently(&lines->lock);
 	if (!code->has_scopes) {
 		if (unit_is_skeleton(code->unit))
 			code->split = split_unit_open(&lines->split, code->unit, &code->gap);
@@ -207,7 +208,7 @@ static const struct debug_gap *note_gap(struct lines *lines, const struct code_u
 		gap = &code->gap;
 	if (likely(!gap))
 		return NULL;
-	pthread_mutex_lock(&lines->lock);
+	lock_patiently(&lines->lock);
 	if (!lines->gap || strcmp(gap->path, lines->gap->path) < 0)
 		lines->gap = gap;
 	pthread_mutex_unlock(&lines->lock);
@@ -231,7 +232,7 @@ const struct debug_gap *lines_gap_met(struct lines *lines)
 {
 	const struct debug_gap *gap;
 
-	pthread_mutex_lock(&lines->lock);
+	lock_patiently(&lines->lock);
 	gap = lines->data.gap.kind ? &lines->data.gap : lines->gap;
 	pthread_mutex_unlock(&lines->lock);
 	return gap;

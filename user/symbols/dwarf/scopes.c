@@ -3,6 +3,8 @@
 
 #include <dwarf.h>
 
+#include "base/lock.h"
+
 #define MAX_NESTING 512
 #define MAX_ORIGINS 16
 
@@ -41,7 +43,7 @@ static const struct pc_range *function_in(struct scopes *scopes, struct function
 					  u64 address)
 {
 	if (unlikely(!index->is_made)) {
-		pthread_mutex_lock(&scopes->lock);
+		lock_patiently(&scopes->lock);
 		if (!index->is_made && scopes->unit->root.has_children)
 			find_functions(scopes, &index->ranges, index == &scopes->all);
 		index->is_made = true;

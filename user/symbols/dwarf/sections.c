@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/ledger.h"
 
 #define LENGTH_IS_LONG 0xffffffff
 
@@ -106,6 +107,12 @@ static bool copy_relocated(struct debug_sections *sections, const struct image *
 	return true;
 }
 
+static void end_relocator(void *relocator)
+{
+	ledger_forget(relocator);
+	dwfl_end(relocator);
+}
+
 /* The DWARF of an object file is all relocations, which libdwfl applies to a layout of its own. */
 static bool read_relocated(struct debug_sections *sections, const struct image *image)
 {
@@ -113,7 +120,7 @@ static bool read_relocated(struct debug_sections *sections, const struct image *
 		.find_debuginfo = no_separate_debug,
 		.section_address = dwfl_offline_section_address,
 	};
-	int fd = memfd_create("module", MFD_CLOEXEC);
+	int fd = ledger_own_fd(memfd_create("module", MFD_CLOEXEC));
 	struct text contents = {};
 	Dwfl *relocator = NULL;
 	Dwfl_Module *module;
@@ -124,13 +131,16 @@ static bool read_relocated(struct debug_sections *sections, const struct image *
 		shortage_note();
 	else if (image_append_unpacked(image, &contents) && !write_all(fd, contents.v, contents.n))
 		relocator = dwfl_begin(&callbacks);
+	ledger_own(relocator, end_relocator);
 	text_free(&contents);
 	module = dwfl_report_offline(relocator, "", "", fd);
-	if (!module && fd >= 0)
+	if (module)
+		ledger_forget_fd(fd);
+	else if (fd >= 0)
 		close(fd);
 	done = module && !dwfl_report_end(relocator, NULL, NULL) &&
 	       copy_relocated(sections, image, module);
-	dwfl_end(relocator);
+	end_relocator(relocator);
 	return done;
 }
 

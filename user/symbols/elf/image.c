@@ -8,6 +8,7 @@
 #include "base/decompress.h"
 #include "base/file.h"
 #include "base/identity.h"
+#include "base/ledger.h"
 
 #define NOTE_ALIGNMENT 4
 /* Object code shrinks to a tenth at best; what grows beyond this is a bomb. */
@@ -81,14 +82,21 @@ static void read_sections(struct image *image)
 {
 	size_t count, names;
 
-	if (elf_getshdrnum(image->elf, &count) || elf_getshdrstrndx(image->elf, &names))
+	errno = 0;
+	if (elf_getshdrnum(image->elf, &count) || elf_getshdrstrndx(image->elf, &names)) {
+		shortage_note();
 		return;
+	}
 	for (size_t i = 0; i < count; i++) {
 		struct section section = { .scn = elf_getscn(image->elf, i) };
 
-		if (!gelf_getshdr(section.scn, &section.header))
+		errno = 0;
+		if (gelf_getshdr(section.scn, &section.header))
+			section.name = elf_strptr(image->elf, names, section.header.sh_name) ?: "";
+		if (!section.name || !*section.name)
+			shortage_note();
+		if (!section.name)
 			return;
-		section.name = elf_strptr(image->elf, names, section.header.sh_name) ?: "";
 		vec_push(&image->sections, section);
 		if (section.header.sh_type == SHT_NOTE)
 			read_notes(image, section_data(&section));
@@ -99,6 +107,9 @@ static void read_segments(struct image *image)
 {
 	GElf_Phdr segment;
 
+	errno = 0;
+	if (!gelf_getphdr(image->elf, 0, &segment))
+		shortage_note();
 	for (int i = 0; gelf_getphdr(image->elf, i, &segment); i++) {
 		if (segment.p_type == PT_LOAD)
 			vec_push(&image->segments, segment);
@@ -110,11 +121,19 @@ static void read_segments(struct image *image)
 	}
 }
 
+static void end_elf(void *elf)
+{
+	ledger_forget(elf);
+	elf_end(elf);
+}
+
 /* Takes over @elf and @memory, also when it fails. */
 static struct image *image_new(Elf *elf, struct text memory)
 {
-	struct image *image = xcalloc(1, sizeof(*image));
+	struct image *image;
 
+	ledger_own(elf, end_elf);
+	image = xcalloc(1, sizeof(*image));
 	image->elf = elf;
 	image->fd = -1;
 	image->memory = memory;
@@ -131,7 +150,13 @@ static struct image *image_new(Elf *elf, struct text memory)
 
 struct image *image_of_memory(struct text memory)
 {
-	return image_new(elf_memory(memory.v, memory.n), memory);
+	Elf *elf;
+
+	errno = 0;
+	elf = elf_memory(memory.v, memory.n);
+	if (!elf)
+		shortage_note();
+	return image_new(elf, memory);
 }
 
 static struct image *image_of_packed(const void *data, size_t size)
@@ -196,7 +221,7 @@ struct image *image_of_file(int fd, const char *path)
 
 bool file_has_build_id(int fd, const struct build_id *id)
 {
-	struct image *image = image_of_file(fcntl(fd, F_DUPFD_CLOEXEC, 0), "");
+	struct image *image = image_of_file(duplicate_fd(fd), "");
 	bool has = image && build_id_matches(id, &image->build_id);
 
 	image_close(image);
@@ -265,7 +290,7 @@ void image_close(struct image *image)
 {
 	if (!image)
 		return;
-	elf_end(image->elf);
+	end_elf(image->elf);
 	if (image->fd >= 0)
 		close(image->fd);
 	text_free(&image->memory);

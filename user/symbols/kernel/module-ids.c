@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/kernel/module-ids.h"
 
-#include <glob.h>
-
 #include "base/file.h"
 #include "symbols/elf/image.h"
 
@@ -11,16 +9,19 @@
 
 static void list_loaded(struct text *list)
 {
-	glob_t found = {};
+	struct interner modules = {};
 
-	glob(NOTES_OF("*"), 0, NULL, &found);
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		struct build_id id = {};
+	if (read_folder("/sys/module", &modules))
+		shortage_note();
+	vec_for_each(module, &modules.items) {
+		char *path = xasprintf(NOTES_OF("%s"), (const char *)module->key);
+		struct build_id id;
 
-		build_id_read_notes(found.gl_pathv[i], &id);
-		text_printf(list, "%s\n", build_id_name(&id).hex);
+		if (!build_id_read_notes(path, &id))
+			text_printf(list, "%s\n", build_id_name(&id).hex);
+		free(path);
 	}
-	globfree(&found);
+	interner_free(&modules);
 }
 
 void module_ids_read(const char *kallsyms, struct text *list)

@@ -40,12 +40,9 @@ const char *frame_binary(const struct script *script, const struct frame *frame,
 
 	if (!dso)
 		return NULL;
-	if (!dso_is_kernel_space(dso))
-		return dso->name;
-	if (with_offset || script->options.kernel_path)
+	if (dso_is_kernel_space(dso) && (with_offset || script->options.kernel_path))
 		return symbols_long_name(script->stream->symbols, dso);
-	/* perf uses the name under which it first met the binary. */
-	return dso->build_id_in_header ? dso->name : dso->short_name;
+	return dso_script_name(dso);
 }
 
 void text_symbol(const struct script *script, struct text *out, const struct frame *frame,
