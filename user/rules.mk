@@ -44,6 +44,8 @@ $(BUILD)/user/%.o: user/%.c user/rules.mk | user-libraries
 	@$(CC) $(USER_CPPFLAGS) $(CPPFLAGS) $(USER_CFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/user/views/page/flame.o: user/views/page/flame.html user/views/page/flame.js
+$(BUILD)/user/views/handlers/handlers.o: user/views/handlers/prelude.py
+$(BUILD)/user/views/handlers/starter.o: user/views/handlers/starter.py
 
 $(USER_ARCHIVE): $(filter-out $(USER_MAINS) $(USER_FRONT),$(USER_OBJECTS))
 	@rm -f $@

@@ -62,10 +62,12 @@ static struct entry *slot_of(const struct ledger *ledger, uintptr_t key)
 /* Frees behind the back of the ledger. */
 static void free_unlisted(void *memory)
 {
+	/* The compiler takes free() for libc's, which does not look at current_ledger. */
+	void (*volatile release)(void *memory) = free;
 	struct ledger *ledger = current_ledger;
 
 	current_ledger = NULL;
-	free(memory);
+	release(memory);
 	current_ledger = ledger;
 }
 

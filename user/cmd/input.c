@@ -134,7 +134,7 @@ int input_open(struct input *input)
 		input->out.before_output = progress_stop;
 	if (input->dumps)
 		start_dump(input);
-	if (!input->quiet && !input->has_screen && !input->options.is_endless)
+	if (!input->quiet && !input->has_screen && !input->no_progress && !input->options.is_endless)
 		progress_start(&stream->rec);
 	return 0;
 }

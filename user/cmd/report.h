@@ -37,8 +37,6 @@ int report_run(struct report_command *cmd);
 int parse_percent_limit(void *view, const char *value, bool negated, struct error *err);
 int parse_colour(void *input, const char *value, bool negated, struct error *err);
 int parse_percentage(void *relative, const char *value, bool negated, struct error *err);
-/* The enum filtered bits of the filters that are given. */
-unsigned int filters_given(const struct filter_options *filters);
 
 /* For --help: every field, or those that can be compared between recordings. */
 void print_fields(void);

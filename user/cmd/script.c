@@ -1,13 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perfx-read script. */
+#include "base/file.h"
 #include "cmd/event-files.h"
 #include "views/script/script.h"
 
 #include "cmd/commands.h"
 #include "cmd/input.h"
 #include "cmd/message.h"
+#include "cmd/result-file.h"
+#include "cmd/script-files.h"
+#include "cmd/signals.h"
+#include "views/handlers/handlers.h"
 #include "views/dump/dump.h"
 #include "symbols/stacks.h"
+
+#define STARTING_SCRIPT "perf-script.py"
 
 struct shown_records {
 	bool tasks, maps, switches, namespaces, cgroups, losses, rounds, bpf, text_pokes;
@@ -21,18 +28,23 @@ struct script_command {
 	VEC(const char *) field_lists;
 	int max_stack;
 	bool show_header, unsorted, deltas, per_event, checks_order;
+	const char *handlers, *language, *dlfilter; /* as they were given */
+	bool lists_scripts, lists_dlfilters, verbose;
 };
 
 static const struct usage usage = {
-	.synopsis = "perfx-read script [OPTION]...",
+	.synopsis = "perfx-read script [OPTION]... [-s FILE.py [--] [ARGUMENT]...]\n"
+"       perfx-read script [OPTION]... report NAME [ARGUMENT]...",
 	.summary =
-		"Prints each sample, in time order.\n\n"
+		"Prints each sample, in time order, or gives it to a Python script that was written for\n"
+"perf. The second form runs one of those that -l lists.\n\n"
 		"Fields: comm pid tid cpu misc tod time period event flags trace addr data_src weight\n"
 		"ins_lat retire_lat cgroup ip sym symoff dso dsoff srcline srccode iregs uregs brstack\n"
 		"brstacksym brstackoff bpf-output insn insnlen disasm phys_addr data_page_size code_page_size",
 	.examples = "  perfx-read script -F +pid --comms nginx      one program's samples\n"
 		    "  perfx-read script -i /dev/perfx              live\n"
-		    "  perfx-read script --json | jq .sym           for another program\n",
+		    "  perfx-read script --json | jq .sym           for another program\n"
+		    "  perfx-read script -s stackcollapse.py        one of perf's scripts\n",
 	.takes_words = true,
 	.stops_at_word = true,
 };
@@ -47,6 +59,27 @@ static int add_field_list(void *target, const char *value, bool negated, struct 
 	vec_push(&cmd->field_lists, value);
 	return 0;
 }
+
+static int add_filter_word(void *target, const char *value, bool negated, struct error *err)
+{
+	struct dlfilter_options *filter = target;
+
+	if (negated)
+		return fail(err, "--dlarg cannot be negated");
+	vec_push(&filter->words, (char *)value);
+	vec_push(&filter->words, NULL);
+	filter->words.n--;
+	return 0;
+}
+
+#define PROGRAM_OPTIONS(cmd) \
+	OPT_STRING('s', "script", &(cmd)->handlers, "FILE", "give the samples to this Python script"), \
+	OPT_STRING('g', "gen-script", &(cmd)->language, "python", "write " STARTING_SCRIPT ", with a handler for each event"), \
+	OPT_BOOL('l', "list", &(cmd)->lists_scripts, "list the scripts that came with perf"), \
+	OPT_STRING(0, "dlfilter", &(cmd)->dlfilter, "FILE", "only the samples that this shared object keeps"), \
+	OPT_CALL(0, "dlarg", REQUIRED, add_filter_word, &(cmd)->script.dlfilter, "WORD", "an argument for that; it can be given again"), \
+	OPT_BOOL(0, "list-dlfilters", &(cmd)->lists_dlfilters, "list the filters in this folder, and perf's"), \
+	OPT_BOOL('v', "verbose", &(cmd)->verbose, "with that, describe them in full")
 
 #define SHOW_OPTIONS(shown)                                                                   \
 	OPT_BOOL(0, "show-task-events", &(shown)->tasks, "also FORK, COMM and EXIT records"), \
@@ -63,7 +96,8 @@ static int add_field_list(void *target, const char *value, bool negated, struct 
 		OPT_BOOL(0, "show-text-poke-events", &(shown)->text_pokes,                    \
 			 "also TEXT_POKE and KSYMBOL records")
 
-static void parse(struct script_command *cmd, int argc, char **argv)
+/* Returns the number of words that are left in @argv. */
+static int parse(struct script_command *cmd, int argc, char **argv)
 {
 	struct filter_options *filters = &cmd->input.options.filters;
 	struct script_options *script = &cmd->script;
@@ -106,16 +140,13 @@ static void parse(struct script_command *cmd, int argc, char **argv)
 		DECODING_OPTIONS(&cmd->input),
 		OPT_IDLE('a', "all-cpus", NONE, NULL,
 			 "it is for the recording that perf's scripts make"),
-		OPT_IDLE('v', "verbose", NONE, NULL, "perf only logs more"),
+		PROGRAM_OPTIONS(cmd),
 		OPT_REFUSED(
-			"l:list list-dlfilters s:script g:gen-script dlfilter dlarg insn-trace xed "
-			"call-trace call-ret-trace graph-function max-blocks"),
+			"insn-trace xed call-trace call-ret-trace graph-function max-blocks"),
 		OPT_END(),
 	};
 
-	if (options_parse(argc, argv, options, &usage))
-		lacking("'%s' would name one of perf's scripts, which are not supported; -i names a recording",
-			argv[0]);
+	return options_parse(argc, argv, options, &usage);
 }
 
 static void choose_records(bool *types, const struct shown_records *shown)
@@ -149,11 +180,64 @@ static void choose_fields(struct script_command *cmd)
 		(err.is_lacking ? lacking : usage_error)("%s", err.text);
 }
 
+/* perf takes these, and a script's own documentation may well give them. */
+static void tell_of_idle_options(const struct script_command *cmd)
+{
+	const struct script_options *script = &cmd->script;
+	const char *idle = cmd->field_lists.n ? "-F" : script->nanoseconds ? "--ns" :
+			   script->latency ? "-L" : cmd->deltas ? "--deltatime" :
+			   script->stop_at ? "--stop-bt" : NULL;
+
+	if (idle)
+		notice("%s has no effect on what a script gets", idle);
+}
+
+static void take_words(struct script_command *cmd, int count, char **words)
+{
+	if (count && !cmd->handlers && word_abbreviates(words[0], "report")) {
+		if (count == 1)
+			usage_error("report needs the name of a script; -l lists them");
+		run_report_script(count, words);
+	}
+	if (count && !cmd->handlers) {
+		if (!has_extension(words[0], ".py") && !has_extension(words[0], ".pl"))
+			lacking("'%s' would have a script record, which only perf does; -i names a recording, and 'report NAME' runs a script on it",
+				words[0]);
+		cmd->handlers = *words++;
+	}
+	cmd->script.words = words;
+}
+
+static void choose_programs(struct script_command *cmd)
+{
+	struct script_options *script = &cmd->script;
+
+	if (cmd->language)
+		require_python(cmd->language);
+	if (cmd->language && (cmd->handlers || cmd->dlfilter || cmd->field_lists.n || script->json || cmd->per_event || cmd->checks_order))
+		usage_error("-g only writes a script; it excludes -s, -F, -d, --dlfilter, --json and --per-event-dump");
+	if (cmd->handlers && (script->json || cmd->per_event || cmd->checks_order))
+		usage_error("-s excludes -d, --json and --per-event-dump");
+	if (cmd->dlfilter && cmd->checks_order)
+		usage_error("-d and --dlfilter exclude each other");
+	if (script->dlfilter.words.n && !cmd->dlfilter)
+		usage_error("--dlarg needs --dlfilter");
+	if (cmd->handlers) {
+		script->handlers = script_find(cmd->handlers);
+		tell_of_idle_options(cmd);
+		cmd->input.no_pager = true;
+		cmd->input.no_progress = true;
+	}
+	script->dlfilter.path = cmd->dlfilter ? dlfilter_find(cmd->dlfilter) : NULL;
+	script->dlfilter.kernel_path = script->kernel_path;
+}
+
 static void settle(struct script_command *cmd)
 {
 	struct script_options *script = &cmd->script;
 	bool relative = cmd->input.options.filters.relative_time;
 
+	choose_programs(cmd);
 	choose_fields(cmd);
 	choose_records(script->shown_records, &cmd->shown);
 	script->dump |= cmd->unsorted;
@@ -203,34 +287,91 @@ static void check_order(struct stream *stream)
 	message("Misordered timestamps: %llu", check.misordered);
 }
 
+/* The user may have worked on the last one. */
+static int write_starting_script(struct input *input)
+{
+	struct result_file file = { STARTING_SCRIPT, .backup = STARTING_SCRIPT ".old" };
+	struct error err = {};
+	int status;
+
+	if (!result_spare(&file, input->options.path, &input->options.symbols, &err) && !result_open(&file, &err))
+		text_starting_script(&file.sink.text, &input->stream, &err);
+	status = result_close(&file, input_close(input, &err));
+	if (status != EXIT_UNUSABLE)
+		message("generated Python script: " STARTING_SCRIPT);
+	return status;
+}
+
+static volatile sig_atomic_t interrupted;
+
+static void note_interrupt(int signal __maybe_unused)
+{
+	interrupted = true;
+}
+
+/* A script that sums up a live stream has no other end than that. */
+static int print_or_handle(struct script_command *cmd, struct error *err)
+{
+	struct stream *stream = &cmd->input.stream;
+	int status;
+
+	if (cmd->handlers) {
+		catch_once((const int[]){ SIGINT }, 1, note_interrupt);
+		cmd->script.stop = &interrupted;
+	}
+	status = print_script(stream, &cmd->input.out, &cmd->script, err);
+	if (interrupted && !stream->rec.is_live && !error_is_set(err))
+		error_set(err, "interrupted; the script has had only the samples up to then");
+	return status;
+}
+
+static int run(struct script_command *cmd)
+{
+	struct event_files files = { .input = &cmd->input };
+	struct stream *stream = &cmd->input.stream;
+	int status = input_open(&cmd->input), asked = 0;
+	struct error err = {};
+
+	if (status)
+		return status;
+	if (cmd->script.dump)
+		print_order_warning(stream, &cmd->input.out);
+	if (cmd->show_header)
+		print_header(stream, &cmd->input.out, &cmd->header);
+	if (cmd->language)
+		return write_starting_script(&cmd->input);
+	cmd->script.file_of = cmd->per_event ? event_files_get : NULL;
+	cmd->script.file_context = &files;
+	if (cmd->checks_order && !cmd->header.only)
+		check_order(stream);
+	else if (!cmd->header.only)
+		asked = print_or_handle(cmd, &err);
+	if (cmd->per_event && !cmd->header.only && !error_is_set(&err))
+		event_files_list(&files, &err);
+	status = event_files_close(&files, input_close(&cmd->input, &err));
+	return asked ?: status;
+}
+
 int script_run(const struct input *shared, int argc, char **argv)
 {
 	struct script_command cmd = { .input = *shared,
 				      .script.inlines = true,
 				      .max_stack = DEFAULT_MAX_STACK };
-	struct event_files files = { .input = &cmd.input };
-	struct stream *stream = &cmd.input.stream;
-	struct error err = {};
-	int status;
+	int status, count = parse(&cmd, argc, argv);
 
-	parse(&cmd, argc, argv);
+	if (cmd.lists_scripts)
+		return list_scripts();
+	if (cmd.lists_dlfilters)
+		return list_dlfilters(cmd.verbose);
+	if (cmd.handlers && !strcmp(cmd.handlers, "lang"))
+		return list_languages();
+	take_words(&cmd, count, argv);
 	settle(&cmd);
-	status = input_open(&cmd.input);
-	if (status)
-		return status;
-	if (cmd.script.dump)
-		print_order_warning(stream, &cmd.input.out);
-	if (cmd.show_header)
-		print_header(stream, &cmd.input.out, &cmd.header);
-	cmd.script.file_of = cmd.per_event ? event_files_get : NULL;
-	cmd.script.file_context = &files;
-	if (cmd.checks_order && !cmd.header.only)
-		check_order(stream);
-	else if (!cmd.header.only)
-		print_script(stream, &cmd.input.out, &cmd.script, &err);
-	if (cmd.per_event && !cmd.header.only && !error_is_set(&err))
-		event_files_list(&files, &err);
-	return event_files_close(&files, input_close(&cmd.input, &err));
+	status = run(&cmd);
+	free((char *)cmd.script.handlers);
+	free((char *)cmd.script.dlfilter.path);
+	vec_free(&cmd.script.dlfilter.words);
+	return status;
 }
 
 int cmd_script(int argc, char **argv)

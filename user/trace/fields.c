@@ -4,6 +4,15 @@
 #include "base/json.h"
 #include "trace/formats.h"
 
+bool text_tracepoint_name(struct text *out, const struct event *event, const char *between)
+{
+	const struct trace_format *format = format_of(event);
+
+	if (format)
+		text_printf(out, "%s%s%s", format->system, between, format->name);
+	return format;
+}
+
 const struct trace_field *trace_fields(const struct event *event, size_t *count)
 {
 	const struct trace_format *format = format_of(event);

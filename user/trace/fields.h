@@ -24,6 +24,8 @@ struct trace_field {
 	bool relative; /* and that place counts from the field's end */
 };
 
+/* Appends its system and its name, with @between. Returns false if it has no format. */
+bool text_tracepoint_name(struct text *out, const struct event *event, const char *between);
 /* The event's own fields, without the common ones. They last as long as the tracepoints. */
 const struct trace_field *trace_fields(const struct event *event, size_t *count);
 /* A common field too. NULL if there is none. The functions below accept that. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "views/page/flame.h"
 
+#include "base/embed.h"
 #include "base/json.h"
 
 #define SHADES 32
@@ -14,10 +15,6 @@ static const struct kind_style {
 	[FOLD_KERNEL] = { "kernel", 0xb3d3f7, 0x7fa8e8 },
 	[FOLD_INLINED] = { "inlined", 0xb4e6b0, 0x7cc992 },
 };
-
-#define EMBED(symbol, path)                                                                       \
-	__asm__(".pushsection .rodata\n" #symbol ": .incbin \"" path "\"\n.byte 0\n.popsection"); \
-	extern __attribute__((__visibility__("hidden"))) const char symbol[]
 
 EMBED(flame_page, "user/views/page/flame.html");
 EMBED(flame_script, "user/views/page/flame.js");

@@ -36,34 +36,29 @@ static int by_event(const void *left, const void *right)
 							   compare(a->cpu, b->cpu);
 }
 
-static void print_round(struct count_table *table, struct text *out, struct cursor *body)
+static void end_round(struct count_table *table, struct cursor *body)
 {
-	u64 time;
-
 	cursor_u64(body);
-	time = cursor_u64(body);
-	if (!table->has_heading)
-		text_printf(out, "%3s %8s %15s %15s %15s %15s %s\n", "CPU", "THREAD", "VAL", "ENA",
-			    "RUN", "TIME", "EVENT");
-	table->has_heading = true;
+	table->round.time = cursor_u64(body);
+	table->round.rows.n = 0;
 	vec_sort(&table->rows, by_event);
 	for (size_t i = 0; i < table->rows.n; i++) {
-		const struct count_row *row = &table->rows.v[i];
-		struct count_row before = {};
+		struct count_row row = table->rows.v[i];
 
-		/* The file has running totals, and the table shows what each round added. */
-		if (i < table->previous.n && !by_event(row, &table->previous.v[i]))
-			before = table->previous.v[i];
-		text_printf(out, "%3d %8d %15llu %15llu %15llu %15llu %s\n", row->cpu, row->tid,
-			    row->value - before.value, row->enabled - before.enabled,
-			    row->running - before.running, time, event_name(row->event));
+		/* The file has running totals. */
+		if (i < table->previous.n && !by_event(&row, &table->previous.v[i])) {
+			row.value -= table->previous.v[i].value;
+			row.enabled -= table->previous.v[i].enabled;
+			row.running -= table->previous.v[i].running;
+		}
+		vec_push(&table->round.rows, row);
 	}
 	swap(table->rows, table->previous);
 	table->rows.n = 0;
 }
 
-void counts_take(struct count_table *table, const struct events *events, struct text *out,
-		 const struct record *record)
+const struct count_round *counts_take(struct count_table *table, const struct events *events,
+				      const struct record *record)
 {
 	struct cursor body = record_body(record->stored.header);
 
@@ -72,7 +67,20 @@ void counts_take(struct count_table *table, const struct events *events, struct 
 	else if (record->type == RECORD_STAT)
 		read_count(table, events, &body);
 	else if (record->type == RECORD_STAT_ROUND)
-		print_round(table, out, &body);
+		end_round(table, &body);
+	return record->type == RECORD_STAT_ROUND ? &table->round : NULL;
+}
+
+void text_counts(struct text *out, struct count_table *table)
+{
+	if (!table->has_heading)
+		text_printf(out, "%3s %8s %15s %15s %15s %15s %s\n", "CPU", "THREAD", "VAL", "ENA",
+			    "RUN", "TIME", "EVENT");
+	table->has_heading = true;
+	vec_for_each(row, &table->round.rows)
+		text_printf(out, "%3d %8d %15llu %15llu %15llu %15llu %s\n", row->cpu, row->tid,
+			    row->value, row->enabled, row->running, table->round.time,
+			    event_name(row->event));
 }
 
 void counts_free(struct count_table *table)
@@ -80,4 +88,5 @@ void counts_free(struct count_table *table)
 	vec_free(&table->tids);
 	vec_free(&table->rows);
 	vec_free(&table->previous);
+	vec_free(&table->round.rows);
 }

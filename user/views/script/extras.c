@@ -7,7 +7,6 @@
 
 #define NUMBER_WIDTH	16
 #define DATA_SOURCE_MAX 99
-#define NO_DATA_SOURCE	0x1e05080021ULL /* N/A in every part */
 #define BYTES_PER_ROW	8
 #define BPF_LABEL_WIDTH 17
 
@@ -29,8 +28,7 @@ void text_data_address(struct script *script, const struct line *line)
 /* The column is as wide as the widest so far. */
 static void text_source_of_data(struct script *script, const struct record *sample)
 {
-	u64 source = sample->tail.data_src ?:
-			     (event_has(sample->event, PERF_SAMPLE_DATA_SRC) ? 0 : NO_DATA_SOURCE);
+	u64 source = data_source_of(sample);
 	struct text *out = script->out;
 	size_t start = out->n;
 
@@ -70,20 +68,14 @@ void text_before_place(struct script *script, const struct line *line)
 
 static void text_registers(struct script *script, const struct sample_regs *regs)
 {
-	const u64 *value = regs->values;
 	struct text *out = script->out;
 
-	if (!value)
+	if (!regs->values)
 		return;
 	text_puts(out, " ABI:");
 	text_u64(out, regs->abi, 0);
 	text_putc(out, ' ');
-	for (u64 mask = regs->mask; mask; mask &= mask - 1) {
-		text_pad(out, script->registers.of[__builtin_ctzll(mask)], 5);
-		text_puts(out, ":0x");
-		text_hex(out, *value++, 0);
-		text_putc(out, ' ');
-	}
+	text_register_values(out, &script->registers, regs);
 }
 
 static void text_branch_end(struct script *script, const struct line *line, u64 address,

@@ -23,7 +23,7 @@ static bool fit(void *context)
 		event_name(*event); /* which is made when it is first asked for */
 	}
 	return !options->dump && !options->file_of && options->origin == TIME_ABSOLUTE &&
-	       !switch_is_given(&options->switching);
+	       !switch_is_given(&options->switching) && !script->handlers && !script->dlfilter;
 }
 
 static void *open_lane(void *context)

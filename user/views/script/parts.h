@@ -8,6 +8,7 @@
 #include "symbols/unwind/callchain.h"
 #include "views/dump/dump.h"
 #include "views/script/counts.h"
+#include "views/script/details.h"
 #include "views/script/script.h"
 
 /* Copies of known text may run over by this much, so both ends leave that much room. */
@@ -98,6 +99,9 @@ struct script {
 	struct source_files sources;
 	struct table last_lines; /* of those, by tid */
 	struct dumper dumper;
+	struct handlers *handlers; /* if set, they get the samples, and none is printed */
+	struct dlfilter *dlfilter;
+	bool judges; /* the stream leaves the filtering to this */
 	struct text scratch;
 	VEC(struct script_lane *) lanes;
 };

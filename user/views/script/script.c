@@ -5,6 +5,7 @@
 
 #include "format/event-choice.h"
 #include "views/dump/parts.h"
+#include "views/handlers/handlers.h"
 #include "views/script/parts.h"
 
 static bool is_software(const struct event *event, u64 config)
@@ -15,7 +16,6 @@ static bool is_software(const struct event *event, u64 config)
 static void plan_event(struct script *script, struct event *event, struct event_plan *plan)
 {
 	const struct script_options *options = &script->options;
-	const struct perf_event_attr *attr = &event->attr;
 
 	plan->class = event_class(event);
 	plan->fields = options->fields.of[plan->class].shown;
@@ -26,14 +26,10 @@ static void plan_event(struct script *script, struct event *event, struct event_
 	plan->wanted = !options->events;
 	vec_for_each(name, &script->wanted_events.items)
 		plan->wanted |= event_is_meant(&script->stream->rec.events, event, name->key);
-	plan->is_branch_trace = attr->type == PERF_TYPE_HARDWARE && attr->sample_period == 1 &&
-				(attr->config & PERF_COUNT_HW_BRANCH_INSTRUCTIONS);
+	plan->is_branch_trace = event_is_branch_trace(event);
 	plan->is_bpf_output =
 		(plan->fields & SHOW_BPF_OUTPUT) && is_software(event, PERF_COUNT_SW_BPF_OUTPUT);
-	plan->has_code_address = plan->is_branch_trace ||
-				 is_software(event, PERF_COUNT_SW_PAGE_FAULTS) ||
-				 is_software(event, PERF_COUNT_SW_PAGE_FAULTS_MIN) ||
-				 is_software(event, PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+	plan->has_code_address = event_has_code_address(event);
 	if (options->file_of)
 		plan->file = options->file_of(options->file_context, event, script->err);
 	plan->name.n = 0;
@@ -119,14 +115,29 @@ static bool is_chosen(struct script *script, const struct line *line)
 	       line->plan->wanted;
 }
 
-/* -D says where a sample fell even if the filters then reject it. */
-static bool dump_and_judge(struct script *script, const struct sample *sample)
+/* -D says where a sample fell, and an early filter sees it, even if the others then reject it. */
+static bool judge(struct script *script, const struct sample *sample)
 {
 	const struct stream *stream = script->stream;
 	struct location at = locate_sample(sample);
 
-	dump_place(&script->dumper, sample);
-	return !filter_judge_place(stream->filter, stream->symbols, &at, sample->verdict);
+	if ((script->dlfilter && !dlfilter_keeps(script->dlfilter, sample, true)) ||
+	    (sample->verdict & FILTERED_UNSEEN))
+		return false;
+	if (script->options.dump)
+		dump_place(&script->dumper, sample);
+	return !(filter_judge_place(stream->filter, stream->symbols, &at, sample->verdict) &
+		 FILTERED_ANYHOW);
+}
+
+/* Python has a buffer of its own, and that holds only what came before the sink's text. */
+static bool drain_in_turn(struct script *script)
+{
+	if (script->sink->text.n) {
+		handlers_pause(script->handlers);
+		sink_flush(script->sink);
+	}
+	return !script->sink->errnum && !handlers_have_ended(script->handlers);
 }
 
 static inline void put_sample(struct script *script, const struct line *line)
@@ -156,11 +167,16 @@ static void print_sample(struct script *script, const struct sample *sample)
 			     .plan = plan_of(script, sample->record->event) };
 
 	line.fields = line.plan->fields;
-	if (unlikely(script->options.dump) && !dump_and_judge(script, sample))
+	if (unlikely(script->judges) && !judge(script, sample))
 		return;
 	if (unlikely(script->chooses_events) && !is_chosen(script, &line))
 		return;
-	if (unlikely(!line.fields))
+	if (unlikely(script->dlfilter) &&
+	    (error_is_set(script->err) || !dlfilter_keeps(script->dlfilter, sample, false)))
+		return;
+	if (unlikely(script->handlers) && drain_in_turn(script))
+		handlers_sample(script->handlers, sample);
+	if (unlikely(!line.fields || script->handlers))
 		return;
 	if (likely(!script->options.file_of))
 		put_sample(script, &line);
@@ -242,12 +258,16 @@ static void flush(void *context)
 	struct script *script = context;
 
 	stream_settle(script->stream);
+	if (script->handlers)
+		handlers_pause(script->handlers);
 	sink_flush(script->sink);
 }
 
 static inline bool drain(struct script *script)
 {
-	return sink_drain(script->sink);
+	if (unlikely(script->options.stop) && *script->options.stop)
+		return false;
+	return unlikely(script->handlers) ? drain_in_turn(script) : sink_drain(script->sink);
 }
 
 static bool take_first_sample(void *context)
@@ -279,7 +299,7 @@ static bool take_samples(void *context, const struct sample *samples, size_t cou
 
 	for (size_t taken = 0; taken < count && drain(script);)
 		taken += script_put_samples(script, samples + taken, count - taken, SINK_BATCH);
-	return !script->sink->errnum && !error_is_set(script->err);
+	return drain(script) && !error_is_set(script->err);
 }
 
 /* A line shows the thread as the record leaves it, unless that is gone. */
@@ -306,11 +326,17 @@ static bool may_name_events(const struct record *record)
 static bool after_record(void *context, const struct record *record)
 {
 	struct script *script = context;
+	const struct count_round *round =
+		counts_take(&script->counts, &script->stream->rec.events, record);
 
+	if (script->handlers)
+		handlers_record(script->handlers, record);
 	if (record->type != PERF_RECORD_EXIT && script->options.shown_records[record->type])
 		print_record(script, record);
-	if (!script->options.json && !script->options.dump)
-		counts_take(&script->counts, &script->stream->rec.events, script->out, record);
+	if (round && script->handlers)
+		handlers_counts(script->handlers, round);
+	else if (round && !script->options.json && !script->options.dump)
+		text_counts(script->out, &script->counts);
 	if (may_name_events(record)) {
 		stream_leave_lanes(script->stream);
 		script->generation++;
@@ -357,7 +383,59 @@ static int prepare_decoder(struct script *script, struct error *err)
 	return 0;
 }
 
-void print_script(struct stream *stream, struct sink *out, const struct script_options *options,
+/* The user's own code: a filter, and then a script. */
+static int load_programs(struct script *script)
+{
+	const struct script_options *options = &script->options;
+	const struct handler_options for_handlers = { options->handlers, options->words,
+		options->max_stack, options->hide_stacks, options->inlines, options->kernel_path,
+		script->sink->terminal };
+
+	if (options->dlfilter.path) {
+		script->dlfilter = dlfilter_open(&options->dlfilter, script->stream, script->sink, script->err);
+		if (!script->dlfilter)
+			return -1;
+	}
+	if (!options->handlers)
+		return 0;
+	sink_flush(script->sink);
+	script->handlers = handlers_start(script->stream, &for_handlers, script->err);
+	return script->handlers && !handlers_have_ended(script->handlers) ? 0 : -1;
+}
+
+static void run(struct script *script)
+{
+	struct consumer consumer = {
+		.context = script,
+		.start = take_first_sample,
+		.samples = take_samples,
+		.before = before_record,
+		.after = after_record,
+		.lanes = &script_lanes,
+		.sees_sample_records = script->options.dump,
+		.kernel = KERNEL_FITTED_ON_DEMAND,
+	};
+
+	script->judges = script->options.dump || (script->dlfilter && dlfilter_is_early(script->dlfilter));
+	consumer.drops = script->judges ? 0 : FILTERED_ANYHOW;
+	stream_run(script->stream, &consumer);
+}
+
+static int unload_programs(struct script *script)
+{
+	int status = 0;
+
+	if (script->handlers) {
+		drain_in_turn(script);
+		status = handlers_finish(script->handlers, !error_is_set(script->err) &&
+					 !error_is_set(&script->stream->rec.failure));
+	}
+	if (script->dlfilter)
+		dlfilter_close(script->dlfilter);
+	return status;
+}
+
+int print_script(struct stream *stream, struct sink *out, const struct script_options *options,
 		  struct error *err)
 {
 	struct script script = {
@@ -368,17 +446,7 @@ void print_script(struct stream *stream, struct sink *out, const struct script_o
 		.options = *options,
 		.chooses_events = options->events || switch_is_given(&options->switching),
 	};
-	const struct consumer consumer = {
-		.context = &script,
-		.start = take_first_sample,
-		.samples = take_samples,
-		.before = before_record,
-		.after = after_record,
-		.lanes = &script_lanes,
-		.sees_sample_records = options->dump,
-		.drops = options->dump ? FILTERED_UNSEEN : FILTERED_ANYHOW,
-		.kernel = KERNEL_FITTED_ON_DEMAND,
-	};
+	int status;
 
 	stream->rec.before_wait = (struct hook){ flush, &script };
 	if (options->dump)
@@ -386,9 +454,12 @@ void print_script(struct stream *stream, struct sink *out, const struct script_o
 	if (!prepare_decoder(&script, err) &&
 	    !names_parse(&script.stop_at, options->stop_at, err) &&
 	    !names_parse(&script.wanted_events, options->events, err) &&
-	    !meet_events(&script, err) && (stream->rec.is_pipe || !start(&script, err)))
-		stream_run(stream, &consumer);
+	    !meet_events(&script, err) && (stream->rec.is_pipe || !start(&script, err)) &&
+	    !load_programs(&script))
+		run(&script);
+	status = unload_programs(&script);
 	sink_flush(out);
 	stream->rec.before_wait = (struct hook){};
 	script_free(&script);
+	return status;
 }

@@ -3,6 +3,9 @@
 #ifndef PERFX_VIEWS_SCRIPT_SCRIPT_H
 #define PERFX_VIEWS_SCRIPT_SCRIPT_H
 
+#include <signal.h>
+
+#include "views/script/dlfilter.h"
 #include "views/script/fields.h"
 #include "base/sink.h"
 #include "stream/stream.h"
@@ -33,10 +36,15 @@ struct script_options {
 	struct event_file *(*file_of)(void *context, struct event *event, struct error *err);
 	void *file_context;
 	bool shown_records[RECORD_TOOL_END];
+
+	const char *handlers; /* the path of a script in Python, or NULL */
+	char *const *words; /* for that, and then NULL */
+	const volatile sig_atomic_t *stop; /* if set, the samples end once it is not 0 */
+	struct dlfilter_options dlfilter; /* without a ->path if there is none */
 };
 
-/* Sets @err if it fails. */
-void print_script(struct stream *stream, struct sink *out, const struct script_options *options,
+/* Sets @err if it fails. Returns the exit status that the handlers ask for, or 0. */
+int print_script(struct stream *stream, struct sink *out, const struct script_options *options,
 		  struct error *err);
 
 #endif

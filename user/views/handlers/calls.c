@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The lists of a sample's calls and branches. Most calls recur, and a dict is quick to copy. */
+#include "symbols/srcline.h"
+#include "views/handlers/parts.h"
+
+#define KNOWN_CALLS (1 << 16)
+#define UNKNOWN	    "[unknown]"
+
+/* The dicts to copy for a call. No script sees these. */
+struct known_call {
+	struct location at;
+	struct object *frame;
+	struct object *symbol; /* lent; NULL without one */
+};
+
+static struct object *py_binary(struct handlers *h, const struct dso *dso)
+{
+	return py_lasting_name(h, dso ? details_binary(&h->details, dso, h->options.kernel_path) : UNKNOWN);
+}
+
+static struct object *new_symbol(struct handlers *h, const struct frame *frame)
+{
+	struct object *dict = py_dict();
+
+	py_set(dict, KEY("start"), py_u64(frame->symbol->start));
+	py_set(dict, KEY("end"), py_u64(frame->symbol->end));
+	py_set(dict, KEY("binding"), py_u64(frame->symbol->binding));
+	py_set(dict, KEY("name"), py_lasting_name(h, frame->name));
+	return dict;
+}
+
+/* Takes over @symbol, which is NULL if the frame has none. */
+static struct object *new_frame(struct handlers *h, const struct frame *frame, struct object *symbol)
+{
+	struct object *dict = py_dict();
+
+	py_set(dict, KEY("ip"), py_u64(frame->at.ip));
+	if (symbol) {
+		py_set(dict, KEY("sym"), symbol);
+		py_set(dict, KEY("sym_off"), py_u64(frame_symbol_offset(frame)));
+	}
+	if (symbol && frame->source && frame->source->file) {
+		h->scratch.n = 0;
+		text_srcline(&h->scratch, frame, SRCLINE_OR_NOTHING);
+		py_set(dict, KEY("sym_srcline"), py_name(h, h->scratch.v, h->scratch.n));
+	}
+	if (frame->at.dso)
+		py_set(dict, KEY("dso"), py_binary(h, frame->at.dso));
+	return dict;
+}
+
+static struct object *known_symbol(struct handlers *h, const struct frame *frame)
+{
+	struct object *dict = table_get(&h->symbols, (uintptr_t)frame->symbol);
+
+	if (!dict) {
+		dict = new_symbol(h, frame);
+		table_put(&h->symbols, (uintptr_t)frame->symbol, dict);
+	}
+	return dict;
+}
+
+static void learn_call(struct handlers *h, struct known_call *known, const struct location *at)
+{
+	const struct frame frame = describe(h->stream->symbols, at, 0);
+
+	py_drop(known->frame);
+	known->at = *at;
+	known->symbol = frame.symbol ? known_symbol(h, &frame) : NULL;
+	known->frame = new_frame(h, &frame, frame.symbol ? py_none() : NULL);
+}
+
+static void add_call(struct handlers *h, struct object *list, const struct location *at)
+{
+	struct known_call *known = &h->calls[hash_mix(at->ip, (uintptr_t)at->dso) % KNOWN_CALLS];
+	struct object *dict;
+
+	if (unlikely(!known->frame || memcmp(&known->at, at, sizeof(*at)) != 0))
+		learn_call(h, known, at);
+	dict = py_copy(known->frame);
+	if (likely(known->symbol))
+		py_set(dict, KEY("sym"), py_copy(known->symbol));
+	py_append(list, dict);
+}
+
+static void add_inlined_calls(struct handlers *h, struct object *list, const struct location *at)
+{
+	struct frame frame = describe(h->stream->symbols, at, DESCRIBE_INLINES);
+
+	do {
+		py_append(list, new_frame(h, &frame, frame.symbol ? new_symbol(h, &frame) : NULL));
+	} while (frame_step_out(&frame));
+}
+
+struct object *py_callchain(struct handlers *h, const struct sample *sample)
+{
+	struct object *list = py_list();
+
+	if (!sample->record->tail.chain || h->options.hide_stacks)
+		return list;
+	h->calls = h->calls ?: xcalloc(KNOWN_CALLS, sizeof(*h->calls));
+	callchain_of(h->stream->symbols, sample, h->options.max_stack, false, &h->chain);
+	vec_for_each(call, &h->chain) {
+		const struct location at = locate_call(sample, call);
+
+		if (call->unwound && h->options.inlines)
+			add_inlined_calls(h, list, &at);
+		else
+			add_call(h, list, &at);
+	}
+	return list;
+}
+
+static struct object *py_function(struct handlers *h, const struct location *at)
+{
+	const struct frame frame = describe(h->stream->symbols, at, 0);
+
+	if (!frame.symbol)
+		return py_lasting_name(h, UNKNOWN);
+	h->scratch.n = 0;
+	text_puts(&h->scratch, frame.name);
+	text_puts(&h->scratch, "+0x");
+	text_hex(&h->scratch, frame_symbol_offset(&frame), 0);
+	return py_name(h, h->scratch.v, h->scratch.n);
+}
+
+static struct object *py_branch(struct handlers *h, const struct location *ends, u64 flags)
+{
+	struct object *dict = py_dict();
+
+	py_set(dict, KEY("from"), py_u64(ends[0].ip));
+	py_set(dict, KEY("to"), py_u64(ends[1].ip));
+	py_set(dict, KEY("mispred"), py_bool(flags & BRANCH_MISPREDICTED));
+	py_set(dict, KEY("predicted"), py_bool(flags & BRANCH_PREDICTED));
+	py_set(dict, KEY("in_tx"), py_bool(flags & BRANCH_IN_TRANSACTION));
+	py_set(dict, KEY("abort"), py_bool(flags & BRANCH_ABORTED));
+	py_set(dict, KEY("cycles"), py_u64(BRANCH_CYCLES(flags)));
+	py_set(dict, KEY("from_dsoname"), py_binary(h, ends[0].dso));
+	py_set(dict, KEY("to_dsoname"), py_binary(h, ends[1].dso));
+	return dict;
+}
+
+static struct object *py_named_branch(struct handlers *h, const struct location *ends, u64 flags)
+{
+	const char *prediction = flags & BRANCH_PREDICTED ? "P" : "-";
+	struct object *dict = py_dict();
+
+	py_set(dict, KEY("from"), py_function(h, &ends[0]));
+	py_set(dict, KEY("to"), py_function(h, &ends[1]));
+	py_set(dict, KEY("pred"), py_text(flags & BRANCH_MISPREDICTED ? "M" : prediction, 1));
+	py_set(dict, KEY("in_tx"), py_text(flags & BRANCH_IN_TRANSACTION ? "X" : "-", 1));
+	py_set(dict, KEY("abort"), py_text(flags & BRANCH_ABORTED ? "A" : "-", 1));
+	return dict;
+}
+
+void set_branches(struct handlers *h, struct object *dict, const struct sample *sample)
+{
+	const struct sample_tail *tail = &sample->record->tail;
+	struct object *plain = py_list(), *named = py_list();
+
+	for (u64 i = 0; i < tail->branch_count; i++) {
+		const struct perf_branch_entry *branch = &tail->branches[i];
+		const struct location ends[] = { locate_anywhere(sample, branch->from),
+						 locate_anywhere(sample, branch->to) };
+		const u64 flags = load_u64(&branch->to + 1);
+
+		py_append(plain, py_branch(h, ends, flags));
+		py_append(named, py_named_branch(h, ends, flags));
+	}
+	py_set(dict, KEY("brstack"), plain);
+	py_set(dict, KEY("brstacksym"), named);
+}
