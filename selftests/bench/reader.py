@@ -13,6 +13,7 @@ from pathlib import Path
 import cores
 import growth
 import peers
+import programs
 import screens
 from compare import stock_perf
 from timing import Bench
@@ -42,7 +43,7 @@ def main() -> int:
         print_heading()
     for case in cases:
         peers.compare(bench, case)
-    for title, measure in screens.CASES.items():
+    for title, measure in (programs.CASES | screens.CASES).items():
         if wanted(title):
             measure(bench)
     for shared in cores.CASES:

@@ -15,10 +15,15 @@ bench:
 
 bench-reader: $(BASELINE_READER)
 	@scripts/install-deps build test bench bench-$$(cut -d. -f1 /etc/debian_version)
-	+@$(SUBMAKE) user
+	+@$(SUBMAKE) user python $(BUILD)/selftests/bench/loop
 	@selftests/bench/record.sh $(BENCH_RECORDINGS)
 	@PERFX_BUILD=$(BUILD) PYTHONPATH=selftests/lib /usr/bin/python3 selftests/bench/reader.py \
 		$(BENCH_RECORDINGS) '$(CASES)' $(BASELINE_READER)
+
+$(BUILD)/selftests/bench/loop: selftests/bench/loop.c $(BUILD)/libperfx.so $(LIBRARY_HEADER)
+	@mkdir -p $(@D)
+	@$(CC) -I$(BUILD)/include $(USER_CFLAGS) $(CFLAGS) $< -L$(BUILD) -lperfx \
+		-Wl,-rpath,'$$ORIGIN/../..' -o $@
 
 $(BUILD)/bench/%/build/perfx-read:
 	@scripts/install-deps build

@@ -9,7 +9,7 @@ SHELL_TESTS=/opt/perf/tests/shell
 SYSTEM_PATH=/usr/bin:/bin:/usr/sbin:/sbin
 # These may not get by on perf's failing them too.
 REQUIRED=" annotate buildid diff perftool-testsuite_report pipe_test record \
-record+zstd_comp_decomp record_sideband script test_perf_data_converter_json "
+record+zstd_comp_decomp record_sideband script test_perf_data_converter_json test_task_analyzer "
 
 export PERF_EXEC_PATH=/opt/perf
 

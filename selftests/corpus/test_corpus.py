@@ -90,9 +90,6 @@ def test_script_json(lab, corpus, name):
     if not case["ordered"]:
         lines.sort(key=lambda line: line["time"])
     expected = [in_script_json(sample, case) for sample in ours(name)]
-    # --json leaves these out for all events if the first one lacks them. test_dump() has them.
-    for key in {"addr", "weight"} - expected[0].keys():
-        expected = [want | {key: None} for want in expected]
     assert len(lines) == len(expected)
     assert [{key: line.get(key) for key in want} for line, want in zip(lines, expected)] == expected
 

@@ -22,7 +22,7 @@ $(BUILD)/libperfx.abi: $(BUILD)/libperfx.so $(LIBRARY_HEADER)
 		--type-id-style hash --out-file $@ $<
 
 check-abi: $(BUILD)/libperfx.abi
-	abidiff --no-added-syms $(RELEASED_ABI) $<
+	abidiff --no-added-syms --suppressions selftests/library/kernel-types.abignore $(RELEASED_ABI) $<
 
 update-abi: check-abi
 	cp $(BUILD)/libperfx.abi $(RELEASED_ABI)

@@ -17,6 +17,7 @@
 #include "walk.h"
 
 #define OUTPUT_MAX (64 << 20)
+#define THREAD_START 3 /* allocations with which ASan sets a thread up, and which it must get */
 #define UNCHECKED  __attribute__((no_sanitize("address", "undefined"), visibility("default")))
 
 #ifdef __SANITIZE_ADDRESS__
@@ -34,8 +35,14 @@ static long first_failing, last_failing; /* 0 for none */
 
 static __attribute__((no_sanitize("address", "undefined"))) bool fails(void)
 {
-	const long number = ++allocations;
+	static __thread int own;
+	long number;
 
+	if (own < THREAD_START) {
+		own++;
+		return false;
+	}
+	number = ++allocations;
 	if (number < first_failing || number > last_failing)
 		return false;
 	errno = ENOMEM;

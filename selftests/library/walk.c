@@ -66,15 +66,16 @@ static void put_fields(FILE *out, const struct perfx_sample *sample)
 	fputs("\"fields\":{", out);
 	for (size_t i = 0; (name = perfx_event_field(perfx_sample_event(sample), i, &kind)); i++) {
 		const bool is_signed = kind == PERFX_KIND_SIGNED || kind == PERFX_KIND_SIGNED_ARRAY;
-		const size_t length = perfx_field_length(sample, i);
+		size_t length;
+		const char *string = perfx_field_string(sample, i, &length);
 
 		fprintf(out, "%s\"%s\":", i ? "," : "", name);
-		if (kind == PERFX_KIND_STRING) {
-			put_chars(out, perfx_field_string(sample, i), length);
+		if (string) {
+			put_chars(out, string, length);
 			continue;
 		}
 		fputc('[', out);
-		for (size_t item = 0; item < length; item++)
+		for (size_t item = 0; item < perfx_field_length(sample, i); item++)
 			fprintf(out, is_signed ? "%s%" PRId64 : "%s%" PRIu64, item ? "," : "",
 				perfx_field_number(sample, i, item));
 		fputc(']', out);

@@ -128,7 +128,7 @@ const uint64_t *perfx_sample_registers(const struct perfx_sample *sample,
 const void *perfx_sample_payload(const struct perfx_sample *sample, size_t *size);
 size_t perfx_field_length(const struct perfx_sample *sample, size_t field);
 uint64_t perfx_field_number(const struct perfx_sample *sample, size_t field, size_t item);
-const char *perfx_field_string(const struct perfx_sample *sample, size_t field);
+const char *perfx_field_string(const struct perfx_sample *sample, size_t field, size_t *length);
 
 const struct perfx_frame *perfx_sample_frame(const struct perfx_sample *sample);
 const struct perfx_frame *const *perfx_stack(struct perfx_reader *reader,

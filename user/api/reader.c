@@ -81,7 +81,7 @@ struct call {
 	void *context;
 };
 
-/* A shortage is noted for a thread, which may go on to another reader. */
+/* After a shortage of memory or descriptors, a name that is missing might have been known. */
 static void make_call(void *context)
 {
 	const struct call *call = context;
@@ -89,7 +89,15 @@ static void make_call(void *context)
 
 	shortage_take();
 	call->work(reader, call->context);
-	reader->shortage = shortage_take() ?: reader->shortage;
+	if (reader->state == READER_NEW)
+		return;
+	errno = shortage_take() ?: symbols_shortage(reader->stream.symbols);
+	if (errno) {
+		reader->error.cause = (struct error){};
+		error_set_errno(&reader->error.cause, "cannot read the files of its binaries");
+		reader_fail(reader, PERFX_ERROR_SYSTEM);
+		break_reader(reader);
+	}
 }
 
 int reader_run(struct perfx_reader *reader, void (*work)(struct perfx_reader *reader, void *context),
@@ -138,8 +146,6 @@ void reader_conclude(struct perfx_reader *reader)
 
 	reader->has_ended = true;
 	reader_meet_header(reader);
-	errno = reader->shortage;
-	shortage_note();
 	notices_of_damage(&reader->notices, &stream->rec);
 	notices_of_stream(&reader->notices, stream);
 	if (reader->waits)

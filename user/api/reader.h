@@ -21,7 +21,7 @@ enum reader_state {
 	READER_AT_RECORDS,
 	READER_AT_SAMPLES,
 	READER_AT_ROWS,
-	READER_BROKEN, /* it did not open, or ran out of memory */
+	READER_BROKEN, /* it did not open, or ran out of memory or descriptors */
 };
 
 struct reader_error {
@@ -58,7 +58,6 @@ struct perfx_reader {
 	struct ledger *ledger;
 	enum reader_state state;
 	bool has_ended;
-	int shortage; /* see error.h */
 	struct reader_error error; /* of the last call that failed */
 	struct reader_error verdict; /* once the pass has ended, or it is broken */
 	struct reader_options options;

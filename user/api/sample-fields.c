@@ -152,9 +152,11 @@ uint64_t perfx_field_number(const struct perfx_sample *sample, size_t field, siz
 	return trace_field_item(bytes.field, bytes.at + item * bytes.field->item_size);
 }
 
-const char *perfx_field_string(const struct perfx_sample *sample, size_t field)
+const char *perfx_field_string(const struct perfx_sample *sample, size_t field, size_t *length)
 {
 	const struct field_bytes bytes = bytes_of(sample, field);
+	const bool is_string = bytes.field && bytes.field->kind == TRACE_FIELD_STRING;
 
-	return bytes.field && bytes.field->kind == TRACE_FIELD_STRING ? bytes.at : NULL;
+	*length = is_string ? bytes.size : 0;
+	return is_string ? bytes.at : NULL;
 }

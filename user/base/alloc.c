@@ -11,9 +11,6 @@
 
 #define ARENA_FIRST_BLOCK   1024
 #define ARENA_LARGEST_BLOCK (240 << 10) /* fits where a chunk of input was */
-#define HEAP_STEP	    (2 << 20)
-#define HEAP_KEPT	    (256 << 20) /* of what is freed */
-#define OWN_MAPPING_FROM    (16 << 20) /* so that it can grow without being copied */
 #define HUGE_PAGES_FROM	    OWN_MAPPING_FROM
 
 struct arena_block {
@@ -65,17 +62,6 @@ void memory_populate(void *memory, size_t size)
 	for (size_t at = 0; at < size + skew; at += HEAP_STEP)
 		madvise((char *)memory - skew + at, min_t(size_t, HEAP_STEP, size + skew - at),
 			MADV_POPULATE_WRITE);
-}
-
-/* Memory that is used again need not be faulted in again. This needs glibc. */
-void heap_keep_freed_memory(void)
-{
-#ifdef M_TOP_PAD
-	mallopt(M_ARENA_MAX, 1);
-	mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_FROM);
-	mallopt(M_TRIM_THRESHOLD, HEAP_KEPT);
-	mallopt(M_TOP_PAD, HEAP_STEP);
-#endif
 }
 
 void *xmalloc(size_t size)

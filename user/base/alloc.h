@@ -10,6 +10,9 @@
 
 #include "base/types.h"
 
+#define HEAP_STEP (2 << 20)
+#define OWN_MAPPING_FROM (16 << 20) /* so that it can grow without being copied */
+
 #define __allocates __attribute__((__returns_nonnull__, __warn_unused_result__))
 
 __allocates void *xmalloc(size_t size);
@@ -23,9 +26,6 @@ __allocates __printf(1, 2) char *xasprintf(const char *format, ...);
 /* Also for when a library runs out. The handler must not return; without one, it aborts. */
 __noreturn void out_of_memory(void);
 void on_out_of_memory(void (*handler)(void));
-
-/* For a program that will build large tables. Call it once, before there are threads. */
-void heap_keep_freed_memory(void);
 
 /* Has the kernel provide these pages now, so that another thread need not wait for each. */
 void memory_populate(void *memory, size_t size);

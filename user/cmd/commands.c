@@ -3,6 +3,7 @@
 #include "cmd/commands.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -14,6 +15,8 @@
 #include "cmd/signals.h"
 #include "symbols/elf/vdso.h"
 #include "trace/printer.h"
+
+#define HEAP_KEPT (256 << 20) /* of what is freed */
 
 #define STACK_RESERVE (1 << 20) /* demangling and deep call trees recurse */
 
@@ -89,12 +92,23 @@ static void allow_many_files(void)
 	setrlimit(RLIMIT_NOFILE, &files);
 }
 
+/* Memory that is used again need not be faulted in again. This needs glibc. */
+static void keep_freed_memory(void)
+{
+#ifdef M_TOP_PAD
+	mallopt(M_ARENA_MAX, 1);
+	mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_FROM);
+	mallopt(M_TRIM_THRESHOLD, HEAP_KEPT);
+	mallopt(M_TOP_PAD, HEAP_STEP);
+#endif
+}
+
 void prepare_to_read(void)
 {
 	/* A reader that leaves is seen as EPIPE, and ends the output quietly. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN); /* a write then fails, and its draft is removed */
-	heap_keep_freed_memory();
+	keep_freed_memory();
 	watch_for_shortage();
 	recording_before_members(allow_many_files);
 	tracepoints_use_libtraceevent();

@@ -230,7 +230,7 @@ void kernel_fit_slowly(struct kernel_fit *fit, struct machine *machine, struct s
 
 	if (reach == REACH_NONE)
 		return;
-	if (fit->state == FIT_UNTRIED && !image_map_is_vague(&machine->kernel) &&
+	if (fit->state == FIT_UNTRIED && !fit->is_eager && !image_map_is_vague(&machine->kernel) &&
 	    kernel_extent_is_plain(symbols, fit->image))
 		fit->state = FIT_DEFERRED;
 	if (fit->state == FIT_UNTRIED || reach == REACH_UNMAPPED)
@@ -260,6 +260,6 @@ void kernel_fit_follow(struct kernel_fit *fit, const struct machine *machine,
 		return;
 	/* Only the first is worth a guess: a recording can ask for any number of revisions. */
 	prefetch = prefetch && !fit->image && kernel_samples_are_likely(machine->rec, image);
-	*fit = (struct kernel_fit){ image, FIT_UNTRIED };
+	*fit = (struct kernel_fit){ image, FIT_UNTRIED, fit->is_eager };
 	kernel_symbols_use(symbols, image, prefetch);
 }

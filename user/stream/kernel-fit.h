@@ -20,6 +20,7 @@ struct kernel_fit {
 		FIT_UNTRIED, /* no record has had a kernel address */
 		FIT_DEFERRED,
 	} state;
+	bool is_eager; /* for a consumer that shows where the maps end */
 };
 
 /* After each record that the machine has applied. */

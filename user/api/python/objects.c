@@ -145,11 +145,13 @@ static PyObject *field_item(const struct perfx_sample *sample, size_t field, siz
 
 static PyObject *field_value(const struct perfx_sample *sample, size_t field, enum perfx_kind kind)
 {
-	const size_t length = perfx_field_length(sample, field);
+	size_t length;
+	const char *string = perfx_field_string(sample, field, &length);
 	PyObject *list;
 
-	if (kind == PERFX_KIND_STRING)
-		return decode(perfx_field_string(sample, field), length);
+	if (string)
+		return decode(string, length);
+	length = perfx_field_length(sample, field);
 	if (kind == PERFX_KIND_SIGNED || kind == PERFX_KIND_UNSIGNED)
 		return length ? field_item(sample, field, 0, kind == PERFX_KIND_SIGNED) :
 				Py_NewRef(Py_None);

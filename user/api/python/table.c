@@ -133,7 +133,10 @@ static void set_field(struct job *job, size_t index, size_t row, const struct pe
 		has_value = length;
 		arrow_set_number(column, row, perfx_field_number(sample, field, 0));
 	} else if (has_value) {
-		arrow_set_chars(column, row, perfx_field_string(sample, field), length);
+		size_t chars;
+		const char *string = perfx_field_string(sample, field, &chars);
+
+		arrow_set_chars(column, row, string, chars);
 	}
 	if (!has_value)
 		arrow_set_null(column, row);

@@ -1,21 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The lists of a sample's calls and branches. Most calls recur, and a dict is quick to copy. */
+/*
+ * The lists of a sample's calls and branches. Most calls recur, so their dicts are copied and not
+ * built. Even that costs as much as a script's own work. So a copy that the script has neither
+ * changed nor kept is given to it again.
+ */
 #include "symbols/srcline.h"
 #include "views/handlers/parts.h"
 
 #define KNOWN_CALLS (1 << 16)
 #define UNKNOWN	    "[unknown]"
 
-/* The dicts to copy for a call. No script sees these. */
 struct known_call {
-	struct location at;
-	struct object *frame;
-	struct object *symbol; /* lent; NULL without one */
+	const struct dso *dso;
+	u64 ip, offset;
+	struct object *pattern; /* which no script sees */
+	struct object *frame, *symbol; /* the last copy, and the dict in it if it has one */
+	u64 versions; /* the sum of theirs, when they were new */
 };
 
 static struct object *py_binary(struct handlers *h, const struct dso *dso)
 {
 	return py_lasting_name(h, dso ? details_binary(&h->details, dso, h->options.kernel_path) : UNKNOWN);
+}
+
+/* In a callchain, perf passes the rest of a module's line in kallsyms too, after a NUL. */
+static struct object *py_called_name(struct handlers *h, const struct frame *frame)
+{
+	const char *module = frame->at.dso->short_name;
+
+	if (frame->inlined || frame->symbol->tag_width != strlen(module) + 1 || h->options.terminal)
+		return py_lasting_name(h, frame->name);
+	h->scratch.n = 0;
+	text_printf(&h->scratch, "%s%c%s", frame->name, 0, module);
+	return py_text(h->scratch.v, h->scratch.n);
 }
 
 static struct object *new_symbol(struct handlers *h, const struct frame *frame)
@@ -24,8 +41,8 @@ static struct object *new_symbol(struct handlers *h, const struct frame *frame)
 
 	py_set(dict, KEY("start"), py_u64(frame->symbol->start));
 	py_set(dict, KEY("end"), py_u64(frame->symbol->end));
-	py_set(dict, KEY("binding"), py_u64(frame->symbol->binding));
-	py_set(dict, KEY("name"), py_lasting_name(h, frame->name));
+	py_set(dict, KEY("binding"), py_u64(frame_binding(frame)));
+	py_set(dict, KEY("name"), py_called_name(h, frame));
 	return dict;
 }
 
@@ -60,27 +77,86 @@ static struct object *known_symbol(struct handlers *h, const struct frame *frame
 	return dict;
 }
 
-static void learn_call(struct handlers *h, struct known_call *known, const struct location *at)
+static struct object *new_pattern(struct handlers *h, const struct location *at)
 {
 	const struct frame frame = describe(h->stream->symbols, at, 0);
 
+	return new_frame(h, &frame, frame.symbol ? py_hold(known_symbol(h, &frame)) : NULL);
+}
+
+/* Makes @frame a dict that a script may have, and returns the dict in it or NULL. */
+static struct object *copy_symbol(struct object *frame)
+{
+	struct object *symbol = python.PyDict_GetItem(frame, KEY("sym"));
+
+	if (symbol) {
+		symbol = py_copy(symbol);
+		py_set(frame, KEY("sym"), symbol);
+	}
+	return symbol;
+}
+
+static inline u64 versions_of(const struct known_call *known)
+{
+	return py_dict_head(known->frame)->version + (known->symbol ? py_dict_head(known->symbol)->version : 0);
+}
+
+static inline bool is_as_new(const struct known_call *known)
+{
+	return py_dict_head(known->frame)->references == 1 &&
+	       (!known->symbol || py_dict_head(known->symbol)->references == 2) &&
+	       versions_of(known) == known->versions;
+}
+
+static void renew(struct handlers *h, struct known_call *known)
+{
 	py_drop(known->frame);
-	known->at = *at;
-	known->symbol = frame.symbol ? known_symbol(h, &frame) : NULL;
-	known->frame = new_frame(h, &frame, frame.symbol ? py_none() : NULL);
+	py_drop(known->symbol);
+	known->frame = py_copy(known->pattern);
+	known->symbol = py_hold(copy_symbol(known->frame));
+	known->versions = h->dicts_have_versions ? versions_of(known) : 0;
+}
+
+static inline struct known_call *place_of_call(const struct handlers *h, const struct location *call)
+{
+	return &h->calls[hash_mix(0, call->ip) % KNOWN_CALLS];
 }
 
 static void add_call(struct handlers *h, struct object *list, const struct location *at)
 {
-	struct known_call *known = &h->calls[hash_mix(at->ip, (uintptr_t)at->dso) % KNOWN_CALLS];
-	struct object *dict;
+	struct known_call *known = place_of_call(h, at);
 
-	if (unlikely(!known->frame || memcmp(&known->at, at, sizeof(*at)) != 0))
-		learn_call(h, known, at);
-	dict = py_copy(known->frame);
-	if (likely(known->symbol))
-		py_set(dict, KEY("sym"), py_copy(known->symbol));
-	py_append(list, dict);
+	if (unlikely(known->ip != at->ip || known->dso != at->dso || known->offset != at->offset || !known->pattern)) {
+		py_drop(known->pattern);
+		known->dso = at->dso;
+		known->ip = at->ip;
+		known->offset = at->offset;
+		known->pattern = new_pattern(h, at);
+		renew(h, known);
+	} else if (unlikely(!h->dicts_have_versions || !is_as_new(known))) {
+		renew(h, known);
+	}
+	if (unlikely(python.PyList_Append(list, known->frame)))
+		out_of_memory();
+}
+
+/* A sampled address seldom recurs. */
+static void add_sampled_call(struct handlers *h, struct object *list, const struct location *at)
+{
+	struct object *frame = new_pattern(h, at);
+
+	copy_symbol(frame);
+	py_append(list, frame);
+}
+
+static void prefetch_calls(const struct handlers *h)
+{
+	vec_for_each(call, &h->chain)
+		__builtin_prefetch(place_of_call(h, call));
+	vec_for_each(call, &h->chain) {
+		__builtin_prefetch(place_of_call(h, call)->frame);
+		__builtin_prefetch(place_of_call(h, call)->symbol);
+	}
 }
 
 static void add_inlined_calls(struct handlers *h, struct object *list, const struct location *at)
@@ -100,11 +176,14 @@ struct object *py_callchain(struct handlers *h, const struct sample *sample)
 		return list;
 	h->calls = h->calls ?: xcalloc(KNOWN_CALLS, sizeof(*h->calls));
 	callchain_of(h->stream->symbols, sample, h->options.max_stack, false, &h->chain);
+	prefetch_calls(h);
 	vec_for_each(call, &h->chain) {
 		const struct location at = locate_call(sample, call);
 
 		if (call->unwound && h->options.inlines)
 			add_inlined_calls(h, list, &at);
+		else if (call == h->chain.v)
+			add_sampled_call(h, list, &at);
 		else
 			add_call(h, list, &at);
 	}

@@ -80,6 +80,8 @@ struct handlers *handlers_start(struct stream *stream, const struct handler_opti
 	h->details.symbols = stream->symbols;
 	h->globals = python.PyModule_GetDict(py_made(python.PyImport_AddModule("__main__")));
 	h->context = python.PyDict_GetItem(python.PyModule_GetDict(prelude), KEY("CONTEXT"));
+	h->dicts_have_versions = python.PyObject_IsTrue(
+		python.PyDict_GetItem(python.PyModule_GetDict(prelude), KEY("HAS_VERSIONS")));
 	context_offer(h);
 	run_script(h);
 	if (!h->has_ended)

@@ -25,7 +25,7 @@ struct handlers {
 	struct handler_options options;
 	struct object *prelude, *globals, *context;
 	void *paused; /* Python's state of this thread, while others may run */
-	bool has_ended;
+	bool dicts_have_versions, has_ended;
 	int status;
 
 	const struct sample *sample; /* the one that a handler has been called for, or NULL */

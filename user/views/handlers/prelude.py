@@ -8,6 +8,7 @@ from types import ModuleType, TracebackType
 from typing import TYPE_CHECKING, Optional
 
 CONTEXT = object()
+HAS_VERSIONS = sys.version_info < (3, 14) and not sys.abiflags
 HELPERS = "scripts/python/Perf-Trace-Util/lib/Perf/Trace"
 HELPER_NAMES = ("Core", "Util", "EventClass")
 

@@ -23,6 +23,19 @@ struct python_method {
 	const char *doc;
 };
 
+/* How a dict starts where the prelude finds HAS_VERSIONS. Any change raises ->version (PEP 509). */
+struct dict_head {
+	ssize_t references;
+	struct object *type;
+	ssize_t size;
+	u64 version;
+};
+
+static inline const struct dict_head *py_dict_head(const struct object *dict)
+{
+	return (const void *)dict;
+}
+
 extern struct python {
 	void (*Py_InitializeEx)(int takes_signals);
 	int (*Py_FinalizeEx)(void);
@@ -86,13 +99,13 @@ static inline struct object *py_made(struct object *object)
 
 #define py_build(...) py_made(python.Py_BuildValue(__VA_ARGS__))
 
+/* For these two, @object may be NULL. */
 static inline struct object *py_hold(struct object *object)
 {
 	python.Py_IncRef(object);
 	return object;
 }
 
-/* @object may be NULL. */
 static inline void py_drop(struct object *object)
 {
 	python.Py_DecRef(object);

@@ -190,8 +190,8 @@ static struct object *py_numbers(struct handlers *h, const struct sample *sample
 
 	if (record->id != UINT64_MAX)
 		py_set(dict, KEY("id"), py_u64(record->id));
-	py_set(dict, KEY("pid"), py_s64(record->pid));
-	py_set(dict, KEY("tid"), py_s64(record->tid));
+	py_set(dict, KEY("pid"), py_u64((u32)record->pid));
+	py_set(dict, KEY("tid"), py_u64((u32)record->tid));
 	py_set(dict, KEY("cpu"), py_u64((u32)record->cpu));
 	py_set(dict, KEY("ip"), py_u64(record->ip));
 	py_set(dict, KEY("time"), py_u64(record->time));

@@ -18,12 +18,13 @@ struct task_row {
 	s32 pid, tid;
 	struct name_row *name;
 	struct name_row *program; /* what it was called when its program started */
-	bool is_named;
+	u32 names; /* how many it has had */
 };
 
 struct symbol_key {
 	const struct dso *dso;
 	const struct symbol *symbol;
+	const char *name; /* which is another for an inlined function */
 	u64 offset; /* without one */
 };
 
@@ -33,9 +34,12 @@ struct path_key {
 
 struct tables {
 	bool wants_paths;
+	bool marks_execs; /* some event has asked for that */
+	size_t events_met;
 	struct table tasks; /* by tid */
 	struct interner events, binaries, symbols, paths;
 	u64 machines, threads, names, name_links, samples, switches; /* rows so far */
+	VEC(struct frame) frames;
 	struct arena arena;
 };
 
@@ -99,19 +103,19 @@ static void rename_task(struct tables *tables, struct task_row *task, const char
 {
 	const bool is_exec = record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC);
 	/* A program that was running when the recording began is taken to exec at its next name. */
-	const bool follows_first = task->name == task->program && !task->name->since &&
+	const bool follows_first = task->names == 1 && !task->name->since &&
 				   !task->name->is_exec && task->pid == task->tid;
 
 	task->name = new_name(tables, text, record->time, is_exec);
-	if (!task->is_named || is_exec || follows_first || !record->event->attr.comm_exec)
+	if (!task->names++ || is_exec || follows_first || !tables->marks_execs)
 		task->program = task->name;
-	task->is_named = true;
 }
 
 void tables_follow(struct handlers *h, const struct record *record)
 {
 	const struct comm_record *named = (const void *)record->stored.header;
 	const struct task_record *forked = (const void *)record->stored.header;
+	const struct events *events = &h->stream->rec.events;
 	const bool is_fork = record->type == PERF_RECORD_FORK;
 	const struct thread *thread;
 	struct task_row *task;
@@ -121,6 +125,8 @@ void tables_follow(struct handlers *h, const struct record *record)
 	thread = machine_find_thread(&h->stream->machine, (s32)(is_fork ? forked->tid : named->tid));
 	if (!thread)
 		return;
+	for (; h->tables->events_met < events->list.n; h->tables->events_met++)
+		h->tables->marks_execs |= events->list.v[h->tables->events_met]->attr.comm_exec;
 	task = is_fork ? new_task(h->tables, thread) : task_of(h->tables, thread);
 	if (thread->named)
 		rename_task(h->tables, task, thread->comm, record);
@@ -178,11 +184,11 @@ static u64 export_task(struct handlers *h, const struct thread *thread, u64 *pro
 }
 
 /* An address without a symbol gets one of its own, called "unknown". */
-static struct place_row export_place(struct handlers *h, const struct location *at)
+static struct place_row export_frame(struct handlers *h, const struct frame *frame)
 {
-	const struct frame frame = describe(h->stream->symbols, at, 0);
-	const struct symbol symbol = frame.symbol ? *frame.symbol : (struct symbol){ at->offset, .end = at->offset };
-	const struct symbol_key key = { at->dso, frame.symbol, frame.symbol ? 0 : at->offset };
+	const struct location *at = &frame->at;
+	const struct symbol symbol = frame->symbol ? *frame->symbol : (struct symbol){ at->offset, .end = at->offset };
+	const struct symbol_key key = { at->dso, frame->symbol, frame->name, frame->symbol ? 0 : at->offset };
 	struct place_row row = {};
 
 	if (!at->dso)
@@ -194,9 +200,30 @@ static struct place_row export_place(struct handlers *h, const struct location *
 			     py_build_id(h, at->dso));
 	if (add_row(&h->tables->symbols, &key, sizeof(key), &row.symbol))
 		call_handler(h, "symbol_table", "(KKLLiN)", row.symbol, row.binary, (s64)symbol.start,
-			     (s64)symbol.end, symbol.binding, py_lasting_name(h, frame.name ?: "unknown"));
+			     (s64)symbol.end, frame->symbol ? frame_binding(frame) : 0, py_lasting_name(h, frame->name ?: "unknown"));
 	row.offset = at->offset - symbol.start;
 	return row;
+}
+
+static struct place_row export_place(struct handlers *h, const struct location *at)
+{
+	const struct frame frame = describe(h->stream->symbols, at, 0);
+
+	return export_frame(h, &frame);
+}
+
+static void list_frames(struct handlers *h, const struct sample *sample)
+{
+	callchain_of(h->stream->symbols, sample, h->options.max_stack, false, &h->chain);
+	h->tables->frames.n = 0;
+	vec_for_each(call, &h->chain) {
+		const struct location at = locate_call(sample, call);
+		struct frame frame = describe(h->stream->symbols, &at, call->unwound && h->options.inlines ? DESCRIBE_INLINES : 0);
+
+		do {
+			vec_push(&h->tables->frames, frame);
+		} while (frame_step_out(&frame));
+	}
 }
 
 static u64 export_path(struct handlers *h, const struct path_key *key)
@@ -210,22 +237,22 @@ static u64 export_path(struct handlers *h, const struct path_key *key)
 
 static u64 export_calls(struct handlers *h, const struct sample *sample)
 {
+	const struct tables *tables = h->tables;
 	u64 path;
 
-	if (!h->tables->wants_paths || !sample->record->tail.chain || h->options.hide_stacks)
+	if (!tables->wants_paths || !sample->record->tail.chain || h->options.hide_stacks)
 		return 0;
-	callchain_of(h->stream->symbols, sample, h->options.max_stack, false, &h->chain);
-	if (!h->chain.n)
+	list_frames(h, sample);
+	if (!tables->frames.n)
 		return 0;
-	for (size_t i = h->chain.n; i--;) {
-		h->chain.v[i] = locate_call(sample, &h->chain.v[i]);
-		export_place(h, &h->chain.v[i]);
-	}
+	for (size_t i = tables->frames.n; i--;)
+		export_frame(h, &tables->frames.v[i]);
 	path = export_path(h, &(struct path_key){});
-	for (size_t i = h->chain.n; i--;) {
-		const u64 symbol = export_place(h, &h->chain.v[i]).symbol;
+	for (size_t i = tables->frames.n; i--;) {
+		const struct frame *frame = &tables->frames.v[i];
+		const u64 symbol = export_frame(h, frame).symbol;
 
-		path = export_path(h, &(struct path_key){ path, symbol, symbol ? 0 : h->chain.v[i].ip });
+		path = export_path(h, &(struct path_key){ path, symbol, symbol ? 0 : frame->at.ip });
 	}
 	return path;
 }
@@ -296,6 +323,7 @@ void tables_free(struct tables *tables)
 	interner_free(&tables->binaries);
 	interner_free(&tables->symbols);
 	interner_free(&tables->paths);
+	vec_free(&tables->frames);
 	arena_free(&tables->arena);
 	free(tables);
 }

@@ -35,7 +35,12 @@ const char *details_source(struct details *details, const struct sample *sample,
 
 const struct build_id *details_build_id(const struct details *details, const struct dso *dso)
 {
-	return dso->build_id.size ? &dso->build_id : &symbols_provenance(details->symbols, dso)->id;
+	const struct image *code;
+
+	if (dso->build_id.size)
+		return &dso->build_id;
+	code = symbols_provenance(details->symbols, dso)->code;
+	return code ? &code->build_id : &dso->build_id;
 }
 
 const char *details_binary(const struct details *details, const struct dso *dso, bool kernel_path)

@@ -3,6 +3,8 @@
 #ifndef PERFX_VIEWS_SCRIPT_DETAILS_H
 #define PERFX_VIEWS_SCRIPT_DETAILS_H
 
+#include <elf.h>
+
 #include "annotate/decoder.h"
 #include "annotate/source-files.h"
 #include "format/cpu-names.h"
@@ -31,6 +33,12 @@ static inline u64 data_source_of(const struct record *sample)
 {
 	return sample->tail.data_src ?:
 		       (event_has(sample->event, PERF_SAMPLE_DATA_SRC) ? 0 : NO_DATA_SOURCE);
+}
+
+/* perf takes the symbols that no symbol table has for global ones. */
+static inline u8 frame_binding(const struct frame *frame)
+{
+	return frame->symbol->is_plt || dso_is_generated(frame->at.dso) ? STB_GLOBAL : frame->symbol->binding;
 }
 
 bool event_is_branch_trace(const struct event *event);

@@ -78,7 +78,7 @@ static struct dlfilter_place place_at(const struct dlfilter *filter, const struc
 		place.symoff = frame_symbol_offset(&frame);
 		place.sym_start = frame.symbol->start;
 		place.sym_end = frame.symbol->end;
-		place.sym_binding = frame.symbol->binding;
+		place.sym_binding = frame_binding(&frame);
 	}
 	return place;
 }

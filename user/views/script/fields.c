@@ -84,7 +84,7 @@ void fields_init(struct field_choice *choice, bool everything)
 {
 	u64 usual = SHOW_BASICS | SHOW_PLACE | SHOW_PERIOD | SHOW_TRACE | SHOW_BPF_OUTPUT;
 
-	*choice = (struct field_choice){};
+	*choice = (struct field_choice){ .by_event = everything };
 	if (everything)
 		usual |= SHOW_PID | SHOW_MISC | SHOW_MEMORY | SHOW_DSOFF | SHOW_CGROUP |
 			 SHOW_BRSTACK;
@@ -233,6 +233,8 @@ int fields_meet_event(struct field_choice *choice, struct event *event, struct e
 		return fail(err, "the fields 'srcline' and 'srccode' need 'ip' beside them");
 	if (class->shown & SHOW_DSOFF)
 		class->shown |= SHOW_DSO;
+	if (choice->by_event)
+		class->shown |= missing;
 	return 0;
 }
 

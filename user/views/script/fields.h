@@ -53,6 +53,7 @@ enum script_field {
 #define EVENT_CLASSES (PERF_TYPE_MAX + 1)
 
 struct field_choice {
+	bool by_event; /* what the first event of a class lacks is still shown for the others */
 	struct class_fields {
 		u64 shown;
 		u64 demanded; /* by name and for all classes, so their absence is an error */

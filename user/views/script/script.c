@@ -418,6 +418,7 @@ static void run(struct script *script)
 
 	script->judges = script->options.dump || (script->dlfilter && dlfilter_is_early(script->dlfilter));
 	consumer.drops = script->judges ? 0 : FILTERED_ANYHOW;
+	script->stream->fit.is_eager = script->handlers;
 	stream_run(script->stream, &consumer);
 }
 

@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Other people's programs on our reader: perf's script, a data frame, and a loop in C."""
+
+import statistics
+import subprocess
+from pathlib import Path
+
+from compare import BUILD, READ, TOP, stock_perf
+from timing import MOST_RUNS, Bench
+
+SCRIPT_GOAL, FRAME_GOAL, LOOP_LIMIT = 3, 10, 1.3
+# The time that it takes to import Polars is not the recording's.
+LOAD = """
+import time, perfx, polars
+begin = time.perf_counter()
+frame = polars.DataFrame(perfx.open("flat.data"))
+seconds = time.perf_counter() - begin
+print(len(frame), frame["symbol"].count(), frame["period"].sum(), seconds)
+"""
+
+
+def row(bench: Bench, title: str, seconds: tuple[float, float], ratio: str, checks: tuple[bool, bool]) -> None:
+    same, is_fast = checks
+    print(
+        f"{title:44}{seconds[0]:7.3f} s{seconds[1]:8.3f} s  {ratio:28}"
+        f"{'same' if same else 'DIFFER':7}{bench.verdict(same and is_fast)}",
+        flush=True,
+    )
+
+
+def totals_by_perf(bench: Bench) -> list[str]:
+    """Of flat: its samples, those with a symbol, and their periods."""
+    lines = bench.text([stock_perf(), "script", "-F", "period,ip,sym", "-i", "flat.data"]).splitlines()
+    named = sum(not line.endswith(" [unknown]") for line in lines)
+    return [str(len(lines)), str(named), str(sum(int(line.split()[0]) for line in lines))]
+
+
+def stackcollapse(bench: Bench) -> None:
+    bench.env["PERF_EXEC_PATH"] = str(Path(stock_perf()).parent / "root/usr/lib/perf-core")
+    words = "script -i stacks.data -s stackcollapse.py".split()
+    commands = [str(READ), *words], [stock_perf(), *words]
+    same = bench.digest(commands[0]) == bench.digest(commands[1])
+    ours, theirs = (cost.seconds for cost in bench.costs(*commands))
+    ratio = f"{theirs / ours:.1f}x perf's speed ({SCRIPT_GOAL})"
+    row(bench, "stacks stackcollapse.py", (ours, theirs), ratio, (same, theirs / ours >= SCRIPT_GOAL))
+
+
+def data_frame(bench: Bench) -> None:
+    found = subprocess.run(TOP / "scripts/get-frames", stdout=subprocess.PIPE, text=True)
+    if found.returncode:
+        print(f"flat   into a data frame: there is no Polars  {bench.verdict(False)}")
+        return
+    bench.env["PYTHONPATH"] = str(BUILD / "python")
+    runs = [bench.text([found.stdout.strip(), "-c", LOAD]).split() for _ in range(MOST_RUNS)]
+    ours = statistics.median(float(run[3]) for run in runs)
+    theirs = bench.costs([stock_perf(), "script", "-i", "flat.data"])[0].seconds
+    checks = runs[0][:3] == totals_by_perf(bench), theirs / ours >= FRAME_GOAL
+    ratio = f"{theirs / ours:.1f}x perf's speed ({FRAME_GOAL})"
+    row(bench, "flat   into a data frame, and perf script", (ours, theirs), ratio, checks)
+
+
+def loop(bench: Bench) -> None:
+    program = [str(BUILD / "selftests/bench/loop"), "flat.data"]
+    costs = bench.costs(program, [str(READ), "report", "--stdio", "-i", "flat.data"])
+    ours, report = (cost.seconds for cost in costs)
+    checks = bench.text(program).split() == totals_by_perf(bench), ours / report <= LOOP_LIMIT
+    ratio = f"{ours / report:.2f}x its time ({LOOP_LIMIT})"
+    row(bench, "flat   a loop in C, and our report", (ours, report), ratio, checks)
+
+
+CASES = {
+    "programs stacks stackcollapse.py": stackcollapse,
+    "programs flat data frame": data_frame,
+    "programs flat loop": loop,
+}
