@@ -49,7 +49,9 @@ def test_example_builds_against_the_installed_library(tmp_path, prefix, name, wo
     (tmp_path / "job.data").write_bytes(job().file())
     with (tmp_path / "job.data").open() as data:
         environment = {"LD_LIBRARY_PATH": "root/opt/x/lib"}
-        out = subprocess.check_output(["./a.out", *words], cwd=tmp_path, env=environment, stdin=data)
+        out = subprocess.check_output(
+            ["./a.out", *words], cwd=tmp_path, env=environment, stdin=data
+        )
     assert out.decode().startswith(printed)
 
 

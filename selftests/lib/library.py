@@ -62,7 +62,9 @@ def _place(given: Json, is_ours: bool) -> Json:
     place = {key: given[key] for key in PLAIN + HEX if given.get(key) not in (None, -1)}
     if is_ours:
         place = {key: _from_library(value) for key, value in place.items()}
-        place = {k: v - 2**64 if k in ("pid", "tid", "cpu") and v >> 63 else v for k, v in place.items()}
+        place = {
+            k: v - 2**64 if k in ("pid", "tid", "cpu") and v >> 63 else v for k, v in place.items()
+        }
         return place | {"inlined": bool(given["flags"] & INLINED)}
     place |= {key: int(place[key], 16) for key in HEX if key in place}
     return place | {"inlined": given.get("inlined", False)}

@@ -16,9 +16,9 @@
 
 #include "walk.h"
 
-#define OUTPUT_MAX (64 << 20)
+#define OUTPUT_MAX   (64 << 20)
 #define THREAD_START 3 /* allocations with which ASan sets a thread up, and which it must get */
-#define UNCHECKED  __attribute__((no_sanitize("address", "undefined"), visibility("default")))
+#define UNCHECKED    __attribute__((no_sanitize("address", "undefined"), visibility("default")))
 
 #ifdef __SANITIZE_ADDRESS__
 #define REAL(name) __interceptor_##name
@@ -129,8 +129,8 @@ int main(int argc, char **argv)
 		return 2;
 	total = allocations;
 	for (long at = 1; at <= total; at += total / runs + 1) {
-		const bool ran_out =
-			run(starved, argv + 2, at, tried++ % 2 ? at : 2 * total) == PERFX_ERROR_MEMORY;
+		const bool ran_out = run(starved, argv + 2, at, tried++ % 2 ? at : 2 * total) ==
+				     PERFX_ERROR_MEMORY;
 		const char *problem = !ran_out && strcmp(whole, starved) != 0 ? "another result" :
 				      open_files() != files		      ? "a descriptor" :
 				      !is_alone()			      ? "a thread" :

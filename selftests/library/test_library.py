@@ -43,12 +43,18 @@ def assert_as_command(lab, path, how="path"):
 @pytest.mark.parametrize("name", RECORDINGS)
 def test_samples_are_the_commands(shared_lab, name, how):
     samples, _ = assert_as_command(shared_lab, recorded(shared_lab, name), how)
-    assert any(frame.get("dso", "").endswith("/mix") and "sym" in frame for sample in samples for frame in sample["stack"])
+    assert any(
+        frame.get("dso", "").endswith("/mix") and "sym" in frame
+        for sample in samples
+        for frame in sample["stack"]
+    )
 
 
 @pytest.mark.parametrize("order", "<>")
 @pytest.mark.parametrize("form", ["file", "pipe"])
-@pytest.mark.parametrize("make", [kitchen_sink, ticks, lambda o: busy_schedule("tracepoint", o).rec])
+@pytest.mark.parametrize(
+    "make", [kitchen_sink, ticks, lambda o: busy_schedule("tracepoint", o).rec]
+)
 def test_every_field_is_the_commands(lab, make, form, order):
     assert assert_as_command(lab, save(lab, getattr(make(order), form)()))[0]
 
@@ -122,12 +128,15 @@ def test_records_are_as_written(lab, form):
 
 
 @pytest.mark.parametrize(
-    "option", ["comms=worker", "cpu=1", "tid=11,12", "time=1.05,1.1", "event=sched:sched_waking"]
-    + ["filter=next_pid == 0", "symbols=__schedule", "max-stack=1"]
+    "option",
+    ["comms=worker", "cpu=1", "tid=11,12", "time=1.05,1.1", "event=sched:sched_waking"]
+    + ["filter=next_pid == 0", "symbols=__schedule", "max-stack=1"],
 )
 def test_options_are_the_commands(lab, option):
     path, symbols = busy_schedule("tracepoint").save(lab, "a.data"), write_kallsyms(lab)
-    samples, _ = walk(lab, "samples", f"path={path}", "kallsyms=kallsyms", "symfs=/nonexistent", option)
+    samples, _ = walk(
+        lab, "samples", f"path={path}", "kallsyms=kallsyms", "symfs=/nonexistent", option
+    )
     assert_same_samples(lab.output(f"script --json {symbols} '--{option}'", path), samples)
     assert samples
 
@@ -154,7 +163,11 @@ def test_source_lines_are_the_commands(shared_lab):
     path = recorded(shared_lab, "lib.data")
     samples, _ = walk(shared_lab, "samples", f"path={path}", "lines=yes", "dsos=mix")
     printed = shared_lab.output("script -G -F ip,srcline --full-source-path --dsos mix", path)
-    assert [f"{s['file']}:{s['line']}" for s in samples if "file" in s] == re.findall(r"/\S+:\d+", printed) != []
+    assert (
+        [f"{s['file']}:{s['line']}" for s in samples if "file" in s]
+        == re.findall(r"/\S+:\d+", printed)
+        != []
+    )
 
 
 def test_readers_work_side_by_side(shared_lab):
@@ -203,8 +216,9 @@ def symbols(which):
 def test_it_cannot_print_exit_fork_or_catch_signals():
     used = {symbol.split("@")[0] for symbol in symbols("--undefined-only")}
     banned = re.compile(
-        r"_*(v?f?printf|f?puts|putchar|perror|std(out|err)|exit|Exit|v?fork|clone|posix_spawnp?|system"
-        r"|popen|exec\w+|signal|sigaction|setrlimit\d*|setenv|chdir|setlocale|mallopt|tep_\w+)(_chk)?"
+        r"_*(v?f?printf|f?puts|putchar|perror|std(out|err)|exit|Exit|v?fork|clone|posix_spawnp?"
+        r"|system|popen|exec\w+|signal|sigaction|setrlimit\d*|setenv|chdir|setlocale|mallopt"
+        r"|tep_\w+)(_chk)?"
     )
     assert "pthread_create" in used and set(filter(banned.fullmatch, used)) == set()
 

@@ -52,7 +52,9 @@ def with_frames(shared_lab):
     def run(code, *words):
         program = "import duckdb, json, pandas, perfx, polars, pyarrow, sys\n"
         program += textwrap.dedent(code) + "\nprint(json.dumps(result))"
-        done = shared_lab.run(found.stdout.strip(), "-c", program, *words, PYTHONPATH=str(python_path()))
+        done = shared_lab.run(
+            found.stdout.strip(), "-c", program, *words, PYTHONPATH=str(python_path())
+        )
         assert done.status == 0, done.err
         return json.loads(done.out.splitlines()[-1])
 
@@ -61,13 +63,27 @@ def with_frames(shared_lab):
 
 def test_samples_are_the_commands(perfx, shared_lab, stacks):
     printed = json_lines(shared_lab.output("script --json", stacks))
-    assert [
-        (s.event, s.comm, s.tid, s.time, s.period, [(hex(f.ip), f.symbol, f.dso) for f in s.stack])
-        for s in perfx.open(stacks)
-    ] == [
-        (*map(s.get, "event comm tid time period".split()), [(f["ip"], f["sym"], f["dso"]) for f in s["stack"]])
-        for s in printed
-    ] != []
+    assert (
+        [
+            (
+                s.event,
+                s.comm,
+                s.tid,
+                s.time,
+                s.period,
+                [(hex(f.ip), f.symbol, f.dso) for f in s.stack],
+            )
+            for s in perfx.open(stacks)
+        ]
+        == [
+            (
+                *map(s.get, "event comm tid time period".split()),
+                [(f["ip"], f["sym"], f["dso"]) for f in s["stack"]],
+            )
+            for s in printed
+        ]
+        != []
+    )
 
 
 @pytest.mark.filterwarnings("ignore:kernel symbols")
@@ -75,7 +91,9 @@ def test_samples_are_the_commands(perfx, shared_lab, stacks):
 def test_fields_and_header(perfx, lab, order):
     path = busy_schedule("tracepoint", order).save(lab, "a.data")
     recording = perfx.open(path)
-    assert [s.fields for s in recording] == [s["fields"] for s in json_lines(lab.output("script --json", path))]
+    assert [s.fields for s in recording] == [
+        s["fields"] for s in json_lines(lab.output("script --json", path))
+    ]
     assert recording.features["hostname"] == "host"
     assert recording.events[0].fields["prev_comm"] == perfx.Kind.STRING
 
@@ -157,7 +175,8 @@ def test_threads_share_a_recording(perfx, stacks):
     "rows",
     [
         "polars.DataFrame(table).rows()",
-        "pandas.DataFrame.from_arrow(table).astype(object).where(pandas.notna, None).values.tolist()",
+        "pandas.DataFrame.from_arrow(table).astype(object)"
+        ".where(pandas.notna, None).values.tolist()",
         "duckdb.sql('select * from \"table\"').fetchall()",
         "[list(row.values()) for row in pyarrow.table(table).to_pylist()]",
     ],
@@ -165,13 +184,16 @@ def test_threads_share_a_recording(perfx, stacks):
 def test_columns_are_the_samples(perfx, with_frames, stacks, rows):
     names = "time tid comm symbol dso".split()
     code = f"table = perfx.open(sys.argv[1]).columns(*{names}, batch_rows=50)\nresult = {rows}"
-    assert with_frames(code, stacks) == [[getattr(s, name) for name in names] for s in perfx.open(stacks)]
+    assert with_frames(code, stacks) == [
+        [getattr(s, name) for name in names] for s in perfx.open(stacks)
+    ]
 
 
 def test_batches_are_valid_and_bounded(with_frames, shared_lab):
     code = """
         recording = perfx.open(sys.argv[1])
-        table = recording.columns(*perfx._native.columns(False), "prev_comm", "prev_state", batch_rows=100)
+        names = [*perfx._native.columns(False), "prev_comm", "prev_state"]
+        table = recording.columns(*names, batch_rows=100)
         result = []
         for batch in pyarrow.RecordBatchReader.from_stream(table):
             batch.validate(full=True)
@@ -181,7 +203,9 @@ def test_batches_are_valid_and_bounded(with_frames, shared_lab):
     batches = with_frames(code, path)
     fields = [s["fields"] for s in json_lines(shared_lab.output("script --json", path))]
     assert {len(batch) for batch in batches[:-1]} == {100}
-    assert sum(batches, []) == [{key: f.get(key) for key in ("prev_comm", "prev_state")} for f in fields]
+    assert sum(batches, []) == [
+        {key: f.get(key) for key in ("prev_comm", "prev_state")} for f in fields
+    ]
 
 
 def test_stacks_join_the_samples(perfx, with_frames, stacks):
@@ -192,7 +216,9 @@ def test_stacks_join_the_samples(perfx, with_frames, stacks):
             select time, list(stacks.ip order by depth) from samples join stacks using (stack)
             group by time, tid order by time''').fetchall()
     """
-    assert sorted(with_frames(code, stacks)) == sorted([s.time, [f.ip for f in s.stack]] for s in perfx.open(stacks))
+    assert sorted(with_frames(code, stacks)) == sorted(
+        [s.time, [f.ip for f in s.stack]] for s in perfx.open(stacks)
+    )
 
 
 def test_damage_reaches_the_user_of_a_frame(with_frames, shared_lab):

@@ -109,7 +109,8 @@ static void put_calls(const struct walker *w, const struct perfx_sample *sample)
 	}
 	fputs("],\"brstack\":[", w->out);
 	for (size_t i = 0; (branch = perfx_branch(w->reader, sample, i, &from, &to)); i++) {
-		fprintf(w->out, "%s{\"cycles\":%u,\"from\":{", i ? "," : "", (unsigned int)branch->cycles);
+		fprintf(w->out, "%s{\"cycles\":%u,\"from\":{", i ? "," : "",
+			(unsigned int)branch->cycles);
 		put_frame(w, from);
 		fputs(",\"to\":{", w->out);
 		put_frame(w, to);
@@ -122,8 +123,23 @@ static void put_calls(const struct walker *w, const struct perfx_sample *sample)
 static void put_sample(const struct walker *w, const struct perfx_sample *sample)
 {
 	static const char *const numbers[] = {
-		"time", "period", "pid", "tid", "cpu", "id", "stream_id", "addr", "phys_addr", "data_src",
-		"weight", "ins_lat", "retire_lat", "transaction", "data_page_size", "code_page_size", "cgroup_id",
+		"time",
+		"period",
+		"pid",
+		"tid",
+		"cpu",
+		"id",
+		"stream_id",
+		"addr",
+		"phys_addr",
+		"data_src",
+		"weight",
+		"ins_lat",
+		"retire_lat",
+		"transaction",
+		"data_page_size",
+		"code_page_size",
+		"cgroup_id",
 	};
 	static const char *const texts[] = { "comm", "cgroup", "state", "preemptor" };
 
@@ -245,9 +261,11 @@ enum perfx_error walk(FILE *out, char *const *words)
 	if (!w.reader)
 		return PERFX_ERROR_MEMORY;
 	if (!set_options(&w, words + 2) && !open_input(w.reader, words[1])) {
-		while (!strcmp(*words, "samples") && w.left-- && (sample = perfx_next_sample(w.reader)))
+		while (!strcmp(*words, "samples") && w.left-- &&
+		       (sample = perfx_next_sample(w.reader)))
 			put_sample(&w, sample);
-		while (!strcmp(*words, "records") && w.left-- && (record = perfx_next_record(w.reader)))
+		while (!strcmp(*words, "records") && w.left-- &&
+		       (record = perfx_next_record(w.reader)))
 			put_record(out, record);
 		if (strchr(*words, '='))
 			put_rows(&w, strchr(*words, '=') + 1);

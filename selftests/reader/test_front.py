@@ -45,8 +45,8 @@ def test_reads_as_the_reader_does(lab, perf, args):
         "--no-pager trace ls",
         "probe -l",
         "report -i x --gtk",
-        "script -s my.py",
-        "script report task-analyzer",
+        "script -s my.pl",
+        "script record task-analyzer",
         "record --off-cpu -o x true",
         "sched replay",
         "mem record true",
@@ -75,7 +75,7 @@ def test_the_variable_names_the_real_perf(perf):
 
 
 @pytest.mark.parametrize("how", [{"PERFX_PERF": ""}, {"folders": "ours"}])
-@pytest.mark.parametrize("args", ["stat true", "script -s x.py", "record --kcore true"])
+@pytest.mark.parametrize("args", ["stat true", "script syscall-counts", "record --kcore true"])
 def test_without_a_real_perf_it_says_what_to_install(perf, how, args):
     result = perf(args, **how)
     assert (result.status, result.out) == (2, "")

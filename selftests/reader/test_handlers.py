@@ -52,7 +52,9 @@ def script(lab, text, recording=None, options="", **env):
 @pytest.mark.parametrize("words", ["", "-G", "--max-stack 2", "-c spin-for-script", "tables"])
 def test_handlers_get_what_perf_passes(lab, recorded, words):
     out = same(lab, f"-i {recorded} --dsos spin-for-scripts -s {ECHO}", words)
-    assert out.startswith("trace_begin ()\n") and out.endswith("trace_end ()\n") and "spin-for" in out
+    assert (
+        out.startswith("trace_begin ()\n") and out.endswith("trace_end ()\n") and "spin-for" in out
+    )
 
 
 @pytest.mark.parametrize("name, cpus", [("a.data", "-C 0,1"), ("a.pipe", "")])
@@ -60,7 +62,9 @@ def test_handlers_get_what_perf_passes(lab, recorded, words):
 def test_tracepoints_and_switches(lab, source, name, cpus):
     path = busy_schedule(source).save(lab, name)
     out = same(lab, f"-i {path} {write_kallsyms(lab)} {cpus} -s {ECHO}")
-    assert ("sched__sched_switch.next_comm 'worker'" if source == "tracepoint" else "context_switch (") in out
+    assert (
+        "sched__sched_switch.next_comm 'worker'" if source == "tracepoint" else "context_switch ("
+    ) in out
 
 
 def test_throttling(lab):
@@ -78,7 +82,8 @@ def test_counts(lab):
 @pytest.mark.parametrize("order", "<>")
 def test_rare_fields_have_the_commands_values(lab, order):
     path = save(lab, kitchen_sink(order).file())
-    text = "def process_event(d): s = d['sample']; print(s['weight'], '%x' % s['phys_addr'], d['uregs'])"
+    text = "def process_event(d):\n"
+    text += "    s = d['sample']; print(s['weight'], '%x' % s['phys_addr'], d['uregs'])"
     printed = lab.output("script -F weight,phys_addr,uregs", path)
     got = script(lab, text, path).out
     assert got and sorted(got.split()) == sorted(re.sub(r"ABI:\d", "", printed).split())
@@ -109,7 +114,8 @@ import sqlite3
 perf_db_export_mode = perf_db_export_callchains = True
 db = sqlite3.connect("out.db")
 db.executescript("create table symbols(id, name); create table samples(symbol)")
-def symbol_table(id, dso, start, end, binding, name): db.execute("insert into symbols values(?, ?)", (id, name))
+def symbol_table(id, dso, start, end, binding, name):
+    db.execute("insert into symbols values(?, ?)", (id, name))
 def sample_table(*row): db.execute("insert into samples values(?)", (row[6],))
 def trace_end(): db.commit()
 """
@@ -155,7 +161,13 @@ def test_a_script_may_keep_or_change_its_frames(lab, change):
 
 
 def odd_event(name="9p-x:odd"):
-    fields = [("int from", 4), ("long delta", 8), ("char text[8]", 8), ("u8 address[4]", 4), ("int context", 4)]
+    fields = [
+        ("int from", 4),
+        ("long delta", 8),
+        ("char text[8]", 8),
+        ("u8 address[4]", 4),
+        ("int context", 4),
+    ]
     event = Format(name, 77, fields, '"%s", __print_symbolic(REC->from, { 1, "ONE" })')
     rec = Recording(Attr(S.IP | S.TID | S.TIME | S.RAW, 2, 77, 1))
     rec.features[F.TRACING_DATA] = tracing_data([event])
@@ -178,7 +190,10 @@ def test_a_name_that_is_no_text_can_be_printed(lab):
     rec.records.clear()
     rec.comm(1, b"a\xffb")
     rec.sample(pid=1)
-    assert script(lab, "def process_event(d): print(d['comm'])", save(lab, rec.file())).out == "a\\xffb\n"
+    assert (
+        script(lab, "def process_event(d): print(d['comm'])", save(lab, rec.file())).out
+        == "a\\xffb\n"
+    )
 
 
 @pytest.mark.parametrize("name", ["9p-x:odd", "a()\\'\"#\n:odd"])
@@ -203,16 +218,24 @@ def test_a_starting_script_prints_what_perfs_does(lab):
     assert "prev_state=D" in texts[1]
 
 
-@pytest.mark.parametrize("where", ["", "def trace_begin(): ", "def process_event(d): ", "def trace_end(): "])
+@pytest.mark.parametrize(
+    "where", ["", "def trace_begin(): ", "def process_event(d): ", "def trace_end(): "]
+)
 def test_an_exception_gives_its_traceback(lab, where):
     result = script(lab, f"def trace_end(): print('end')\nprint('first')\n{where}1 / 0\n")
     assert (result.status, result.out) == (1, "first\n")
-    assert re.fullmatch(r'(?s)Traceback[^\n]*\n  File "own.py", line 3,.*\nZeroDivisionError: [^\n]*\n', result.err)
+    assert re.fullmatch(
+        r'(?s)Traceback[^\n]*\n  File "own.py", line 3,.*\nZeroDivisionError: [^\n]*\n', result.err
+    )
 
 
 @pytest.mark.parametrize("code, status, err", [("", 0, ""), ("7", 7, ""), ("'why'", 1, "why\n")])
 def test_a_script_may_exit(lab, code, status, err):
-    assert script(lab, f"import sys\ndef process_event(d): print(1); sys.exit({code})") == (status, "1\n", err)
+    assert script(lab, f"import sys\ndef process_event(d): print(1); sys.exit({code})") == (
+        status,
+        "1\n",
+        err,
+    )
 
 
 def test_damage_outranks_a_scripts_success(lab):
@@ -233,7 +256,9 @@ def test_records_and_prints_keep_their_order(lab):
     rec = job(samples=1)
     rec.comm(100, "later", time=10**6)
     rec.sample(pid=100, time=10**7)
-    out = script(lab, "def process_event(d): print('S')", save(lab, rec.file()), "--show-task-events").out
+    out = script(
+        lab, "def process_event(d): print('S')", save(lab, rec.file()), "--show-task-events"
+    ).out
     assert re.findall(r"(?m)COMM|^S", out) == ["COMM", "S", "COMM", "S"]
 
 
@@ -244,7 +269,12 @@ def test_an_interrupt_ends_a_live_stream_with_its_summary(lab):
     rec.round()
     command = ["timeout", "--foreground", "60", READ, "script", "-i", "-", "-s", "own.py"]
     with subprocess.Popen(
-        command, cwd=lab.folder, env=lab.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0,
+        command,
+        cwd=lab.folder,
+        env=lab.env,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        bufsize=0,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as reader:
         reader.stdin.write(rec.pipe())
@@ -259,7 +289,9 @@ def test_an_interrupt_ends_a_live_stream_with_its_summary(lab):
 
 def test_listed_scripts_run_by_name(lab):
     listed = lab.output("script -l").splitlines()
-    assert set(listed) <= set(lab.perf("script -l").out.splitlines()) and "  stackcollapse " in "".join(listed)
+    assert set(listed) <= set(
+        lab.perf("script -l").out.splitlines()
+    ) and "  stackcollapse " in "".join(listed)
     path = busy_schedule("tracepoint").save(lab, "it's a.data")
     by_name = lab.run(READ, "script", "-i", path, "report", "task-analyzer", "--ms")
     assert by_name == lab.run(READ, "script", "-i", path, "-s", "task-analyzer.py", "--", "--ms")
@@ -277,7 +309,7 @@ def test_helpers_are_found_beside_the_installed_perf(lab, stock):
 def test_python_is_loaded_only_for_a_script(lab):
     assert "python" not in lab.read("script", save(lab, job().file()), LD_DEBUG="files").err
     result = script(lab, "", PERFX_LIBPYTHON="libabsent.so")
-    assert result.status == 1 and "libabsent.so" in result.err and "install" in result.err
+    assert result.status == 2 and "libabsent.so" in result.err and "install" in result.err
 
 
 @pytest.mark.parametrize(
@@ -303,6 +335,13 @@ def test_refusals(lab, words, status, message):
     assert result.status == status and message in result.err
 
 
+def test_aux_trace_is_left_to_perf(lab):
+    rec = job()
+    rec.features[F.AUXTRACE] = rec.words([0])
+    result = script(lab, "print(1)", save(lab, rec.file()))
+    assert result[:2] == (2, "") and "only perf decodes" in result.err
+
+
 @pytest.fixture
 def dlfilter(lab, stock):
     return lab.compile("filter.cpp", "filter.so", f"-shared -fPIC -I {stock}/include").name
@@ -319,7 +358,9 @@ def test_a_filter_comes_before_a_script(lab, dlfilter):
     assert re.findall(r"(?m)^(code|kept|stop)", out) == ["code", "kept", "code"] * 3 + ["stop"]
 
 
-@pytest.mark.parametrize("word, message", [("start", "start() has failed"), ("event", "returned -5")])
+@pytest.mark.parametrize(
+    "word, message", [("start", "start() has failed"), ("event", "returned -5")]
+)
 def test_a_filter_may_fail(lab, dlfilter, word, message):
     result = lab.read(f"script --dlfilter {dlfilter} --dlarg {word}", save(lab, job().file()))
     assert result.status == 1 and message in result.err and result.out.count("\ncode") <= 1

@@ -25,9 +25,10 @@ int start(void **data, void *ctx)
 static void print_place(const char *what, const struct perf_dlfilter_al *place)
 {
 	if (place)
-		printf("%s %s+%x %llx %llx-%llx %s %u %u %u\n", what, place->sym ?: "?", place->symoff,
-		       place->addr, place->sym_start, place->sym_end, place->dso ?: "?",
-		       place->sym_binding, place->is_kernel_ip, place->buildid_size);
+		printf("%s %s+%x %llx %llx-%llx %s %u %u %u\n", what, place->sym ?: "?",
+		       place->symoff, place->addr, place->sym_start, place->sym_end,
+		       place->dso ?: "?", place->sym_binding, place->is_kernel_ip,
+		       place->buildid_size);
 }
 
 int filter_event_early(void *data, const struct perf_dlfilter_sample *sample, void *ctx)
@@ -47,8 +48,9 @@ int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ct
 
 	printf("%u %s %d/%d %d %llu %llu %llx %llx %llx %llx %u %x %u %llu %d %d\n", sample->size,
 	       sample->event, sample->pid, sample->tid, sample->cpu, sample->time, sample->period,
-	       sample->ip, sample->addr, sample->id, sample->data_src, sample->cpumode, sample->misc,
-	       sample->raw_size, sample->raw_callchain_nr, sample->machine_pid, sample->vcpu);
+	       sample->ip, sample->addr, sample->id, sample->data_src, sample->cpumode,
+	       sample->misc, sample->raw_size, sample->raw_callchain_nr, sample->machine_pid,
+	       sample->vcpu);
 	print_place("ip", perf_dlfilter_fns.resolve_ip(ctx));
 	print_place("addr", perf_dlfilter_fns.resolve_addr(ctx));
 	perf_dlfilter_fns.resolve_address(ctx, sample->ip + 1, &other);
@@ -56,7 +58,8 @@ int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ct
 	perf_dlfilter_fns.al_cleanup(ctx, &other);
 	printf("code %d", perf_dlfilter_fns.object_code(ctx, sample->ip, &code, sizeof(code)));
 	perf_dlfilter_fns.insn(ctx, &size);
-	printf(" %x %u %s:%u %llu\n", code, size, line ? file : "?", line, perf_dlfilter_fns.attr(ctx)->config);
+	printf(" %x %u %s:%u %llu\n", code, size, line ? file : "?", line,
+	       perf_dlfilter_fns.attr(ctx)->config);
 	return strcmp(failing, "event") ? (*count)++ % 2 : -5;
 }
 

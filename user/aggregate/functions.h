@@ -53,8 +53,9 @@ static inline struct function_set *function_set_of(const struct function_cache *
 			    FUNCTION_SETS];
 }
 
-static __always_inline const struct code_range *function_range(struct function_cache *cache, struct function_set *set,
-				  const struct dso *dso, u64 offset)
+static __always_inline const struct code_range *function_range(struct function_cache *cache,
+							       struct function_set *set,
+							       const struct dso *dso, u64 offset)
 {
 	const struct code_range *range;
 	unsigned int hits = 0;
@@ -67,7 +68,7 @@ static __always_inline const struct code_range *function_range(struct function_c
 			<< i;
 	}
 	return likely(hits) ? &set->ways[__builtin_ctz(hits)] :
-			       function_learn(cache, set, dso, offset);
+			      function_learn(cache, set, dso, offset);
 }
 
 /* An offset that has the same symbol as @offset: that itself, if no other is known. */
@@ -86,8 +87,9 @@ static inline const struct function_names *function_names_of(const struct functi
 }
 
 /* What describe() gives for the offset. The cache must have names. */
-static inline struct function_name function_name(struct function_cache *cache, struct function_set *set,
-				  const struct dso *dso, u64 offset)
+static inline struct function_name function_name(struct function_cache *cache,
+						 struct function_set *set, const struct dso *dso,
+						 u64 offset)
 {
 	const struct code_range *range = function_range(cache, set, dso, offset);
 

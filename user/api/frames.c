@@ -25,19 +25,21 @@ static struct frame_store *store_of(struct perfx_reader *reader)
 /* As in "script", only the calls from a stack dump show their inlined functions. */
 static void name_location(struct perfx_reader *reader, u32 id)
 {
-	const struct location *at = stacks_location_meanwhile(sample_pass_stacks(reader->samples), id);
-	struct frame frame = describe(reader->stream.symbols, at,
-				      at->unwound && reader->options.inlines ? DESCRIBE_INLINES : 0);
+	const struct location *at =
+		stacks_location_meanwhile(sample_pass_stacks(reader->samples), id);
+	struct frame frame =
+		describe(reader->stream.symbols, at,
+			 at->unwound && reader->options.inlines ? DESCRIBE_INLINES : 0);
 	struct frame_store *store = reader->frames;
 
 	store->scratch.n = 0;
 	do {
 		vec_push(&store->scratch, (struct perfx_frame){ frame });
 	} while (frame_step_out(&frame));
-	store->runs.v[id] = (struct frame_run){
-		arena_copy(&reader->arena, store->scratch.v, store->scratch.n * sizeof(*store->scratch.v)),
-		store->scratch.n
-	};
+	store->runs.v[id] =
+		(struct frame_run){ arena_copy(&reader->arena, store->scratch.v,
+					       store->scratch.n * sizeof(*store->scratch.v)),
+				    store->scratch.n };
 }
 
 /* Names them all, and makes room for their frames. */
@@ -105,7 +107,8 @@ static void number_stack(struct perfx_reader *reader, void *context)
 {
 	struct numbering *job = context;
 
-	job->id = intern(&store_of(reader)->stacks, job->sample->calls, job->sample->depth * sizeof(u32));
+	job->id = intern(&store_of(reader)->stacks, job->sample->calls,
+			 job->sample->depth * sizeof(u32));
 }
 
 uint64_t perfx_stack_id(struct perfx_reader *reader, const struct perfx_sample *sample)
@@ -115,7 +118,8 @@ uint64_t perfx_stack_id(struct perfx_reader *reader, const struct perfx_sample *
 	if (!sample->depth)
 		return PERFX_ABSENT;
 	if (is_usable(reader))
-		job.id = intern_find(&reader->frames->stacks, sample->calls, sample->depth * sizeof(u32));
+		job.id = intern_find(&reader->frames->stacks, sample->calls,
+				     sample->depth * sizeof(u32));
 	if (job.id == NOT_INTERNED && reader_run(reader, number_stack, &job))
 		return PERFX_ABSENT;
 	return job.id;
@@ -171,11 +175,7 @@ uint64_t perfx_frame_address(const struct perfx_frame *frame)
 
 unsigned int perfx_frame_flags(const struct perfx_frame *frame)
 {
-	const u32 mode = frame->frame.at.cpumode;
-	const bool in_kernel = mode == PERF_RECORD_MISC_KERNEL || mode == PERF_RECORD_MISC_GUEST_KERNEL;
-
-	return (in_kernel ? PERFX_FRAME_KERNEL : 0) | (mode_is_guest(mode) ? PERFX_FRAME_GUEST : 0) |
-	       (frame->frame.inlined ? PERFX_FRAME_INLINED : 0);
+	return frame_flags(&frame->frame);
 }
 
 const char *perfx_frame_symbol(const struct perfx_frame *frame, uint64_t *offset)

@@ -10,7 +10,7 @@
 #include "format/features.h"
 
 /* What a struct perfx_sample has room for. */
-#define USUAL_FIELDS                                                                              \
+#define USUAL_FIELDS                                                                               \
 	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_READ | PERF_SAMPLE_ID | \
 	 PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN)
 
@@ -149,8 +149,9 @@ const void *perfx_feature_bytes(const struct perfx_reader *reader, const char *n
 const struct perfx_event *perfx_event_at(const struct perfx_reader *reader, size_t index)
 {
 	/* A list that was growing when memory ran out may have moved. */
-	return reader->state != READER_BROKEN && index < reader->events.n ? reader->events.v[index] :
-									    NULL;
+	return reader->state != READER_BROKEN && index < reader->events.n ?
+		       reader->events.v[index] :
+		       NULL;
 }
 
 size_t perfx_event_index(const struct perfx_event *event)

@@ -108,7 +108,8 @@ static void set(struct perfx_reader *reader, void *context)
 	if (!option)
 		refuse_name(reader, setting->option);
 	else if (reader->state != READER_NEW)
-		reader_refuse(reader, "%s must be set before the recording is opened", option->name);
+		reader_refuse(reader, "%s must be set before the recording is opened",
+			      option->name);
 	else if (!setting->value)
 		reader_refuse(reader, "%s needs a value", option->name);
 	else if (option->kind == OPTION_TEXT)

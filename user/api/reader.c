@@ -50,7 +50,8 @@ static void settle_error(struct reader_error *error, enum perfx_error kind)
 		*option = '\0';
 	error->kind = kind;
 	if (error->cause.errnum)
-		error->kind = error->cause.errnum == ENOMEM ? PERFX_ERROR_MEMORY : PERFX_ERROR_SYSTEM;
+		error->kind =
+			error->cause.errnum == ENOMEM ? PERFX_ERROR_MEMORY : PERFX_ERROR_SYSTEM;
 }
 
 void reader_fail(struct perfx_reader *reader, enum perfx_error kind)
@@ -100,15 +101,17 @@ static void make_call(void *context)
 	}
 }
 
-int reader_run(struct perfx_reader *reader, void (*work)(struct perfx_reader *reader, void *context),
-	       void *context)
+int reader_run(struct perfx_reader *reader,
+	       void (*work)(struct perfx_reader *reader, void *context), void *context)
 {
 	reader->error.kind = PERFX_OK;
 	if (reader->state == READER_BROKEN) {
 		reader->error = reader->verdict;
 	} else if (ledger_is_inherited(reader->ledger)) {
-		reader_refuse(reader, "this reader was made before a fork; open the recording again");
-	} else if (!ledger_run(reader->ledger, make_call, &(struct call){ reader, work, context })) {
+		reader_refuse(reader,
+			      "this reader was made before a fork; open the recording again");
+	} else if (!ledger_run(reader->ledger, make_call,
+			       &(struct call){ reader, work, context })) {
 		reader->error = (struct reader_error){ PERFX_ERROR_MEMORY,
 						       { ENOMEM, .text = "out of memory" } };
 		break_reader(reader);
@@ -123,9 +126,11 @@ bool reader_may_read(struct perfx_reader *reader, enum reader_state pass)
 {
 	if (reader->state == READER_OPEN || reader->state == pass)
 		return true;
-	reader_refuse(reader, reader->state == READER_NEW ?
-				      "no recording is open" :
-				      "a reader makes one pass, by records, samples or rows; open the recording again");
+	reader_refuse(
+		reader,
+		reader->state == READER_NEW ?
+			"no recording is open" :
+			"a reader makes one pass, by records, samples or rows; open the recording again");
 	return false;
 }
 
@@ -184,7 +189,8 @@ static void open_stream(struct perfx_reader *reader)
 	options->threads = reader->options.threads;
 	options->exited = reader->options.off_cpu ? EXITED_KEPT : EXITED_FORGOTTEN;
 	if (reader->options.off_cpu && options->filters.fields.n) {
-		reader_refuse(reader, "filter cannot be used with off-cpu, whose waits have no fields");
+		reader_refuse(reader,
+			      "filter cannot be used with off-cpu, whose waits have no fields");
 		return;
 	}
 	if (stream_open(stream, options, &reader->error.cause)) {
@@ -229,8 +235,8 @@ static void open_memory_in_ledger(struct perfx_reader *reader, void *context)
 	close(fd);
 }
 
-static int open_by(struct perfx_reader *reader, void (*open)(struct perfx_reader *reader, void *source),
-		   void *source)
+static int open_by(struct perfx_reader *reader,
+		   void (*open)(struct perfx_reader *reader, void *source), void *source)
 {
 	if (reader->state != READER_NEW) {
 		reader_refuse(reader, "a reader opens one recording; make another");

@@ -77,8 +77,8 @@ struct perfx_reader {
 
 /* reader.c */
 /* Calls @work in the reader's ledger. Returns 0, or -1 if that has set ->error or ran out of memory. */
-int reader_run(struct perfx_reader *reader, void (*work)(struct perfx_reader *reader, void *context),
-	       void *context);
+int reader_run(struct perfx_reader *reader,
+	       void (*work)(struct perfx_reader *reader, void *context), void *context);
 /* These set ->error. The first takes the kind from the errno of its ->cause, if that has one. */
 void reader_fail(struct perfx_reader *reader, enum perfx_error kind);
 __printf(2, 3) void reader_refuse(struct perfx_reader *reader, const char *format, ...);

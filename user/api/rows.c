@@ -108,7 +108,8 @@ static const char *key_text(struct text *out, struct cell cell)
 	const char *text;
 
 	out->n = 0;
-	if (cell.field->of_hit == symbol_of_hit || (cell.field->kind == FIELD_NAME && !cell.field->text))
+	if (cell.field->of_hit == symbol_of_hit ||
+	    (cell.field->kind == FIELD_NAME && !cell.field->text))
 		return cell.value.name;
 	cell_text(out, cell, (int)max_t(size_t, cell_measure(cell), cell.field->least_width));
 	while (out->n && out->v[out->n - 1] == ' ')

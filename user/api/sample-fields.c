@@ -44,27 +44,13 @@ static u64 extra_number(const struct event *event, const struct sample_extras *e
 #undef IF_SAMPLED
 }
 
-/* A missing pid, tid or CPU is -1, which widens to PERFX_ABSENT. */
 uint64_t perfx_sample_number(const struct perfx_sample *sample, enum perfx_number which)
 {
-	switch (which) {
-	case PERFX_TIME:
-		return sample->time;
-	case PERFX_PERIOD:
-		return sample->period;
-	case PERFX_PID:
-		return (s64)sample->pid;
-	case PERFX_TID:
-		return (s64)sample->tid;
-	case PERFX_CPU:
-		return (s64)sample->cpu;
-	case PERFX_ID:
-		return sample->id;
-	default:
-		if (sample->has_extras)
-			return extra_number(sample->event->event, sample_extras(sample), which);
-		return which == PERFX_BRANCHES ? 0 : PERFX_ABSENT;
-	}
+	if (which <= PERFX_ID)
+		return sample_usual_number(sample, which);
+	if (sample->has_extras)
+		return extra_number(sample->event->event, sample_extras(sample), which);
+	return which == PERFX_BRANCHES ? 0 : PERFX_ABSENT;
 }
 
 const char *perfx_sample_text(const struct perfx_sample *sample, enum perfx_text which)
@@ -98,8 +84,9 @@ const uint64_t *perfx_sample_registers(const struct perfx_sample *sample,
 {
 	const struct sample_extras *extras = sample_extras(sample);
 
-	*mask = extras && which < ARRAY_SIZE(extras->register_masks) ? extras->register_masks[which] :
-								       0;
+	*mask = extras && which < ARRAY_SIZE(extras->register_masks) ?
+			extras->register_masks[which] :
+			0;
 	return *mask ? after_registers(extras, which) : NULL;
 }
 

@@ -14,7 +14,8 @@ struct sample_pass {
 	struct perfx_reader *reader;
 	struct consumer consumer;
 	struct stacks stacks;
-	struct shared_interner placeholders; /* the names of threads without one, which die with them */
+	struct shared_interner
+		placeholders; /* the names of threads without one, which die with them */
 	struct sample_lane *own;
 	VEC(struct text) blocks; /* the first ->filled are in use */
 	size_t filled, handed_out;
@@ -28,9 +29,10 @@ static void put_branches(struct sample_lane *lane, const struct sample *sample, 
 	for (u64 i = 0; i < tail->branch_count; i++) {
 		const struct location from = locate_anywhere(sample, tail->branches[i].from);
 		const struct location to = locate_anywhere(sample, tail->branches[i].to);
-		const struct sample_branch branch = { tail->branches[i],
-						      stacks_number_location(&lane->pass->stacks, &from),
-						      stacks_number_location(&lane->pass->stacks, &to) };
+		const struct sample_branch branch = {
+			tail->branches[i], stacks_number_location(&lane->pass->stacks, &from),
+			stacks_number_location(&lane->pass->stacks, &to)
+		};
 
 		text_put(out, &branch, sizeof(branch));
 	}
@@ -61,7 +63,8 @@ static void put_extras(struct sample_lane *lane, const struct sample *sample, st
 	};
 
 	if (event_has(record->event, PERF_SAMPLE_CGROUP))
-		extras.cgroup = table_get(&lane->pass->reader->stream.machine.cgroups, tail->cgroup);
+		extras.cgroup =
+			table_get(&lane->pass->reader->stream.machine.cgroups, tail->cgroup);
 	if (sample->wait)
 		extras.wait = *sample->wait;
 	text_put(out, &extras, sizeof(extras));
@@ -96,7 +99,8 @@ static const char *lasting_comm(struct sample_pass *pass, const struct sample *s
 {
 	if (likely(sample->comm != sample->thread->placeholder))
 		return sample->comm;
-	return (const char *)intern_shared(&pass->placeholders, sample->comm, strlen(sample->comm) + 1)
+	return (const char *)intern_shared(&pass->placeholders, sample->comm,
+					   strlen(sample->comm) + 1)
 		->key;
 }
 
@@ -113,7 +117,8 @@ static __always_inline void put_sample(struct sample_lane *lane, const struct sa
 	if (likely(sample->dso))
 		function = function_name(&lane->functions, set, sample->dso, sample->offset);
 	made = (struct perfx_sample *)text_room(out, sizeof(*made));
-	made->place.frame = (struct frame){ locate_sample(sample), function.symbol, .name = function.name };
+	made->place.frame =
+		(struct frame){ locate_sample(sample), function.symbol, .name = function.name };
 	made->event = event;
 	made->comm = lasting_comm(lane->pass, sample);
 	made->time = record->time;
@@ -226,7 +231,9 @@ static void begin(struct perfx_reader *reader)
 					    .drops = FILTERED_ANYHOW };
 	reader->samples = pass;
 	reader->state = READER_AT_SAMPLES;
-	symbols_expect(stream->symbols, reader->options.max_stack ? callchain_parts(&stream->rec, false) : PART_SYMBOLS);
+	symbols_expect(stream->symbols, reader->options.max_stack ?
+						callchain_parts(&stream->rec, false) :
+						PART_SYMBOLS);
 	stream_begin(stream, &pass->consumer);
 }
 

@@ -46,6 +46,36 @@ static inline const struct sample_extras *sample_extras(const struct perfx_sampl
 	return sample->has_extras ? (const void *)(sample->calls + ALIGN(sample->depth, 2)) : NULL;
 }
 
+/* Those up to PERFX_ID. A missing pid, tid or CPU is -1, which widens to PERFX_ABSENT. */
+static inline u64 sample_usual_number(const struct perfx_sample *sample, enum perfx_number which)
+{
+	switch (which) {
+	case PERFX_TIME:
+		return sample->time;
+	case PERFX_PERIOD:
+		return sample->period;
+	case PERFX_PID:
+		return (s64)sample->pid;
+	case PERFX_TID:
+		return (s64)sample->tid;
+	case PERFX_CPU:
+		return (s64)sample->cpu;
+	default:
+		return sample->id;
+	}
+}
+
+static inline unsigned int frame_flags(const struct frame *frame)
+{
+	const u32 mode = frame->at.cpumode;
+	const bool in_kernel =
+		mode == PERF_RECORD_MISC_KERNEL || mode == PERF_RECORD_MISC_GUEST_KERNEL;
+
+	return (in_kernel ? PERFX_FRAME_KERNEL : 0) |
+	       (mode_is_guest(mode) ? PERFX_FRAME_GUEST : 0) |
+	       (frame->inlined ? PERFX_FRAME_INLINED : 0);
+}
+
 /* samples.c */
 struct stacks *sample_pass_stacks(struct sample_pass *pass);
 

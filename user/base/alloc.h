@@ -10,7 +10,7 @@
 
 #include "base/types.h"
 
-#define HEAP_STEP (2 << 20)
+#define HEAP_STEP	 (2 << 20)
 #define OWN_MAPPING_FROM (16 << 20) /* so that it can grow without being copied */
 
 #define __allocates __attribute__((__returns_nonnull__, __warn_unused_result__))

@@ -189,7 +189,8 @@ bool decompress_exactly(enum codec codec, struct codec_buffers buffers)
 	bool done;
 
 	if (codec == CODEC_ZSTD) {
-		size_t size = ZSTD_decompress(buffers.out, buffers.out_left, buffers.in, buffers.in_left);
+		size_t size =
+			ZSTD_decompress(buffers.out, buffers.out_left, buffers.in, buffers.in_left);
 
 		if (ZSTD_getErrorCode(size) == ZSTD_error_memory_allocation)
 			out_of_memory();

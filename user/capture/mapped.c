@@ -121,7 +121,8 @@ static void identify(struct mapped_files *files, struct mapped_file *file,
 
 static void identify_vdso(struct mapped_file *file)
 {
-	struct image *image = strcmp(file->path, VDSO32_NAME) ? image_of_running_vdso(file->path) : image_of_vdso32();
+	struct image *image = strcmp(file->path, VDSO32_NAME) ? image_of_running_vdso(file->path) :
+								image_of_vdso32();
 
 	file->state = image && image->build_id.size ? MAPPED_VDSO : MAPPED_OTHER;
 	if (file->state == MAPPED_VDSO) {

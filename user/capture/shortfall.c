@@ -153,7 +153,10 @@ void shortfall_tell(struct shortfall *shortfall, const struct capture_request *r
 		struct event_shortfall *event = &shortfall->events.v[i];
 
 		for (u32 kind = 0; kind < PERFX_NR_GAPS; kind++) {
-			char *line = event->told & BIT_ULL(kind) ? NULL : gap_line(&event->written, kind, request->events.v[i].name);
+			char *line =
+				event->told & BIT_ULL(kind) ?
+					NULL :
+					gap_line(&event->written, kind, request->events.v[i].name);
 
 			if (line) {
 				request->note("%s", line);

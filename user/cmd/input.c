@@ -126,15 +126,16 @@ int input_open(struct input *input)
 	input->out.terminal = isatty(STDOUT_FILENO);
 	input->out.colour = input->colour == COLOUR_AUTO ? terminal_has_colour() :
 							   input->colour == COLOUR_ALWAYS;
-	if (input->out.terminal && !input->no_pager && !input->has_screen &&
-	    setting_is_on("pager", true) && !stream->rec.is_live)
+	if (input->out.terminal && !input->no_pager && !input->runs_programs &&
+	    !input->has_screen && setting_is_on("pager", true) && !stream->rec.is_live)
 		input->pager = pager_start(&input->out.fd);
 	/* Once text may be on its way to the terminal, a bar would only garble it. */
 	if (input->out.terminal || lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0)
 		input->out.before_output = progress_stop;
 	if (input->dumps)
 		start_dump(input);
-	if (!input->quiet && !input->has_screen && !input->no_progress && !input->options.is_endless)
+	if (!input->quiet && !input->has_screen && !input->runs_programs &&
+	    !input->options.is_endless)
 		progress_start(&stream->rec);
 	return 0;
 }

@@ -21,7 +21,7 @@ struct input {
 	bool tells_losses; /* the command does, so input_close() need not */
 	bool has_screen; /* the browser takes the terminal, and shows the progress itself */
 	bool no_pager; /* also for a command that prints no text */
-	bool no_progress; /* something else may write to the terminal */
+	bool runs_programs; /* the user's, which may write to the terminal themselves */
 	enum {
 		COLOUR_AUTO,
 		COLOUR_ALWAYS,

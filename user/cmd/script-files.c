@@ -17,7 +17,9 @@
 #define REPORT_SUFFIX  "-report"
 #define SUMMARY_COLUMN 39
 #define NO_PERL	       "Perl scripts are not supported; perfx runs those in Python"
-#define GET_SCRIPTS    "install perf (on Debian, linux-perf), or set " EXEC_PATH " to the folder that has its scripts/"
+#define GET_SCRIPTS                                               \
+	"install perf (on Debian, linux-perf), or set " EXEC_PATH \
+	" to the folder that has its scripts/"
 
 /* Takes over @folder. */
 static bool try_exec_path(char *folder)
@@ -45,7 +47,8 @@ const char *perf_exec_path(void)
 
 	if (set && *set)
 		return set;
-	folders = xasprintf("%.*s:%s:/usr/bin", (int)(basename(perf) - perf), perf, getenv("PATH") ?: "");
+	folders = xasprintf("%.*s:%s:/usr/bin", (int)(basename(perf) - perf), perf,
+			    getenv("PATH") ?: "");
 	setenv(EXEC_PATH, "/usr/lib/perf-core", true);
 	for (const char *at = folders; *(at += strspn(at, ":")); at += strcspn(at, ":")) {
 		if (try_programs(at, (int)strcspn(at, ":")))
@@ -95,7 +98,8 @@ char *script_find(const char *given)
 	if (colon && is_python(given, colon - given))
 		given = colon + 1;
 	else if (!dot || !is_python(dot + 1, strlen(dot + 1)))
-		usage_error("'%s' does not end in .py; if it is in Python, give it as python:%s", given, given);
+		usage_error("'%s' does not end in .py; if it is in Python, give it as python:%s",
+			    given, given);
 	path = here_or_in(given, "scripts/python", "");
 	if (access(path, R_OK) || stat(path, &st))
 		message("cannot read the script %s: %m", path);
@@ -168,7 +172,8 @@ static void text_script(struct text *out, const char *path, bool in_detail __may
 	struct text script = {};
 
 	read_file(path, &script);
-	text_printf(out, "  %.*s ", (int)(strlen(basename(path)) - strlen(REPORT_SUFFIX)), basename(path));
+	text_printf(out, "  %.*s ", (int)(strlen(basename(path)) - strlen(REPORT_SUFFIX)),
+		    basename(path));
 	text_note(out, text_string(&script), "args:");
 	end_first_column(out, start);
 	text_note(out, text_string(&script), "description:");
@@ -249,31 +254,35 @@ static void text_shell_word(struct text *out, const char *word)
 static void text_perf_function(struct text *out, int count)
 {
 	struct text line = {};
-	VEC(const char *) words = {};
 
 	if (read_file("/proc/self/cmdline", &line)) {
 		message("cannot read /proc/self/cmdline: %m");
 		exit(EXIT_UNUSABLE);
 	}
+	/* Each word ends in a NUL. */
+	while (line.n && (line.v[line.n - 1] || count--))
+		line.n--;
+	text_puts(out, "perf() { [ \"$1\" = script ] || { command perf \"$@\"; return; }; ");
+	text_puts(out, "shift; command");
 	for (size_t at = 0; at < line.n; at += strlen(line.v + at) + 1)
-		vec_push(&words, line.v + at);
-	text_puts(out, "perf() { [ \"$1\" = script ] || { command perf \"$@\"; return; }; shift; command");
-	for (size_t i = 0; i + count < words.n; i++)
-		text_shell_word(out, words.v[i]);
+		text_shell_word(out, line.v + at);
 	text_puts(out, " \"$@\"; }; ");
 }
 
 void run_report_script(int count, char **words)
 {
-	char *path = xasprintf("%s/scripts/python/bin/%s" REPORT_SUFFIX, perf_exec_path(), words[1]);
-	char *in_perl = xasprintf("%s/scripts/perl/bin/%s" REPORT_SUFFIX, perf_exec_path(), words[1]);
+	char *path =
+		xasprintf("%s/scripts/python/bin/%s" REPORT_SUFFIX, perf_exec_path(), words[1]);
+	char *in_perl =
+		xasprintf("%s/scripts/perl/bin/%s" REPORT_SUFFIX, perf_exec_path(), words[1]);
 	VEC(char *) shell = {};
 	struct text code = {};
 
 	if (access(path, R_OK) && !access(in_perl, F_OK))
 		lacking("%s: " NO_PERL, words[1]);
 	if (access(path, R_OK))
-		usage_error("there is no script '%s' in %s; -l lists them", words[1], perf_exec_path());
+		usage_error("there is no script '%s' in %s; -l lists them", words[1],
+			    perf_exec_path());
 	text_perf_function(&code, count);
 	text_puts(&code, ". \"$0\"");
 	vec_push(&shell, "sh");

@@ -2,6 +2,7 @@
 /* perfx-read script. */
 #include "base/file.h"
 #include "cmd/event-files.h"
+#include "format/features.h"
 #include "views/script/script.h"
 
 #include "cmd/commands.h"
@@ -11,6 +12,7 @@
 #include "cmd/script-files.h"
 #include "cmd/signals.h"
 #include "views/handlers/handlers.h"
+#include "views/handlers/python.h"
 #include "views/dump/dump.h"
 #include "symbols/stacks.h"
 
@@ -34,10 +36,10 @@ struct script_command {
 
 static const struct usage usage = {
 	.synopsis = "perfx-read script [OPTION]... [-s FILE.py [--] [ARGUMENT]...]\n"
-"       perfx-read script [OPTION]... report NAME [ARGUMENT]...",
+		    "       perfx-read script [OPTION]... report NAME [ARGUMENT]...",
 	.summary =
 		"Prints each sample, in time order, or gives it to a Python script that was written for\n"
-"perf. The second form runs one of those that -l lists.\n\n"
+		"perf. The second form runs one of those that -l lists.\n\n"
 		"Fields: comm pid tid cpu misc tod time period event flags trace addr data_src weight\n"
 		"ins_lat retire_lat cgroup ip sym symoff dso dsoff srcline srccode iregs uregs brstack\n"
 		"brstacksym brstackoff bpf-output insn insnlen disasm phys_addr data_page_size code_page_size",
@@ -72,14 +74,20 @@ static int add_filter_word(void *target, const char *value, bool negated, struct
 	return 0;
 }
 
-#define PROGRAM_OPTIONS(cmd) \
-	OPT_STRING('s', "script", &(cmd)->handlers, "FILE", "give the samples to this Python script"), \
-	OPT_STRING('g', "gen-script", &(cmd)->language, "python", "write " STARTING_SCRIPT ", with a handler for each event"), \
-	OPT_BOOL('l', "list", &(cmd)->lists_scripts, "list the scripts that came with perf"), \
-	OPT_STRING(0, "dlfilter", &(cmd)->dlfilter, "FILE", "only the samples that this shared object keeps"), \
-	OPT_CALL(0, "dlarg", REQUIRED, add_filter_word, &(cmd)->script.dlfilter, "WORD", "an argument for that; it can be given again"), \
-	OPT_BOOL(0, "list-dlfilters", &(cmd)->lists_dlfilters, "list the filters in this folder, and perf's"), \
-	OPT_BOOL('v', "verbose", &(cmd)->verbose, "with that, describe them in full")
+#define PROGRAM_OPTIONS(cmd)                                                                     \
+	OPT_STRING('s', "script", &(cmd)->handlers, "FILE",                                      \
+		   "give the samples to this Python script"),                                    \
+		OPT_STRING('g', "gen-script", &(cmd)->language, "python",                        \
+			   "write " STARTING_SCRIPT ", with a handler for each event"),          \
+		OPT_BOOL('l', "list", &(cmd)->lists_scripts,                                     \
+			 "list the scripts that came with perf"),                                \
+		OPT_STRING(0, "dlfilter", &(cmd)->dlfilter, "FILE",                              \
+			   "only the samples that this shared object keeps"),                    \
+		OPT_CALL(0, "dlarg", REQUIRED, add_filter_word, &(cmd)->script.dlfilter, "WORD", \
+			 "an argument for that; it can be given again"),                         \
+		OPT_BOOL(0, "list-dlfilters", &(cmd)->lists_dlfilters,                           \
+			 "list the filters in this folder, and perf's"),                         \
+		OPT_BOOL('v', "verbose", &(cmd)->verbose, "with that, describe them in full")
 
 #define SHOW_OPTIONS(shown)                                                                   \
 	OPT_BOOL(0, "show-task-events", &(shown)->tasks, "also FORK, COMM and EXIT records"), \
@@ -141,8 +149,7 @@ static int parse(struct script_command *cmd, int argc, char **argv)
 		OPT_IDLE('a', "all-cpus", NONE, NULL,
 			 "it is for the recording that perf's scripts make"),
 		PROGRAM_OPTIONS(cmd),
-		OPT_REFUSED(
-			"insn-trace xed call-trace call-ret-trace graph-function max-blocks"),
+		OPT_REFUSED("insn-trace xed call-trace call-ret-trace graph-function max-blocks"),
 		OPT_END(),
 	};
 
@@ -184,9 +191,12 @@ static void choose_fields(struct script_command *cmd)
 static void tell_of_idle_options(const struct script_command *cmd)
 {
 	const struct script_options *script = &cmd->script;
-	const char *idle = cmd->field_lists.n ? "-F" : script->nanoseconds ? "--ns" :
-			   script->latency ? "-L" : cmd->deltas ? "--deltatime" :
-			   script->stop_at ? "--stop-bt" : NULL;
+	const char *idle = cmd->field_lists.n  ? "-F" :
+			   script->nanoseconds ? "--ns" :
+			   script->latency     ? "-L" :
+			   cmd->deltas	       ? "--deltatime" :
+			   script->stop_at     ? "--stop-bt" :
+						 NULL;
 
 	if (idle)
 		notice("%s has no effect on what a script gets", idle);
@@ -211,11 +221,14 @@ static void take_words(struct script_command *cmd, int count, char **words)
 static void choose_programs(struct script_command *cmd)
 {
 	struct script_options *script = &cmd->script;
+	struct error err = {};
 
 	if (cmd->language)
 		require_python(cmd->language);
-	if (cmd->language && (cmd->handlers || cmd->dlfilter || cmd->field_lists.n || script->json || cmd->per_event || cmd->checks_order))
-		usage_error("-g only writes a script; it excludes -s, -F, -d, --dlfilter, --json and --per-event-dump");
+	if (cmd->language && (cmd->handlers || cmd->dlfilter || cmd->field_lists.n ||
+			      script->json || cmd->per_event || cmd->checks_order))
+		usage_error(
+			"-g only writes a script; it excludes -s, -F, -d, --dlfilter, --json and --per-event-dump");
 	if (cmd->handlers && (script->json || cmd->per_event || cmd->checks_order))
 		usage_error("-s excludes -d, --json and --per-event-dump");
 	if (cmd->dlfilter && cmd->checks_order)
@@ -225,9 +238,10 @@ static void choose_programs(struct script_command *cmd)
 	if (cmd->handlers) {
 		script->handlers = script_find(cmd->handlers);
 		tell_of_idle_options(cmd);
-		cmd->input.no_pager = true;
-		cmd->input.no_progress = true;
 	}
+	if ((cmd->handlers || cmd->language) && python_load(&err))
+		lacking("%s", err.text);
+	cmd->input.runs_programs = cmd->handlers || cmd->dlfilter;
 	script->dlfilter.path = cmd->dlfilter ? dlfilter_find(cmd->dlfilter) : NULL;
 	script->dlfilter.kernel_path = script->kernel_path;
 }
@@ -294,7 +308,8 @@ static int write_starting_script(struct input *input)
 	struct error err = {};
 	int status;
 
-	if (!result_spare(&file, input->options.path, &input->options.symbols, &err) && !result_open(&file, &err))
+	if (!result_spare(&file, input->options.path, &input->options.symbols, &err) &&
+	    !result_open(&file, &err))
 		text_starting_script(&file.sink.text, &input->stream, &err);
 	status = result_close(&file, input_close(input, &err));
 	if (status != EXIT_UNUSABLE)
@@ -334,6 +349,10 @@ static int run(struct script_command *cmd)
 
 	if (status)
 		return status;
+	if (cmd->input.runs_programs && !stream->rec.is_pipe &&
+	    feature_present(&stream->rec, FEATURE_AUXTRACE))
+		lacking("%s has AUX trace, which only perf decodes for a script or a filter",
+			stream->rec.path);
 	if (cmd->script.dump)
 		print_order_warning(stream, &cmd->input.out);
 	if (cmd->show_header)

@@ -50,31 +50,35 @@ void notices_of_skipped(struct notices *notices, const struct recording *rec)
 	}
 	recording_describe_unknown(rec, &unknown);
 	if (unknown.n)
-		notices_add(notices, "skipped %s, from a newer or another recorder", text_string(&unknown));
+		notices_add(notices, "skipped %s, from a newer or another recorder",
+			    text_string(&unknown));
 	text_free(&unknown);
 	if (rec->counts[RECORD_AUXTRACE])
 		notices_add(notices, "skipped %llu blocks of AUX trace, which is not decoded",
-		       rec->counts[RECORD_AUXTRACE]);
+			    rec->counts[RECORD_AUXTRACE]);
 }
 
 void notices_of_stream(struct notices *notices, struct stream *stream)
 {
 	if (stream_lost(stream))
 		notices_add(notices, "the recorder lost %llu records; %s", stream_lost(stream),
-		       recording_is_by_module(&stream->rec) ?
-			       "if its rings were full, raise ring_pages or lower freq" :
-			       "record with a larger -m or a lower rate");
+			    recording_is_by_module(&stream->rec) ?
+				    "if its rings were full, raise ring_pages or lower freq" :
+				    "record with a larger -m or a lower rate");
 	vec_for_each(event, &stream->rec.events.list) {
 		for (u32 kind = 0; kind < PERFX_NR_GAPS; kind++) {
 			if (gap_is_notable(&(*event)->gaps, kind))
-				notices_take(notices, gap_line(&(*event)->gaps, kind, event_name(*event)));
+				notices_take(notices,
+					     gap_line(&(*event)->gaps, kind, event_name(*event)));
 		}
 	}
 	if (stream->timeline.late_records && !stream->rec.events.first->attr.write_backward)
 		notices_add(notices, "%llu records arrived too late to be put in order",
-		       stream->timeline.late_records);
+			    stream->timeline.late_records);
 	if (stream->options.stitches && !can_stitch(&stream->rec))
-		notices_add(notices, "--stitch-lbr has no effect, as there are no LBR call stacks with their registers; record with --call-graph lbr");
+		notices_add(
+			notices,
+			"--stitch-lbr has no effect, as there are no LBR call stacks with their registers; record with --call-graph lbr");
 	notices_of_skipped(notices, &stream->rec);
 	symbols_notices(stream->symbols, notices);
 }

@@ -98,8 +98,7 @@ static union value trace_of_sample(struct extractor *with, const struct field *f
 {
 	if (sample->record->event->attr.type != PERF_TYPE_TRACEPOINT)
 		return (union value){};
-	tracepoint_text(sample->record, with->style->raw_trace,
-			&with->scratch);
+	tracepoint_text(sample->record, with->style->raw_trace, &with->scratch);
 	return (union value){ .name = extractor_keep(with) };
 }
 

@@ -184,7 +184,8 @@ static int open_directory(struct recording *rec, struct error *err)
 	pieces = errno == ENOENT || errno == EINVAL ? open_pstore(rec) : -1;
 	if (pieces)
 		return pieces < 0 ? open_failed(rec->path, err) : 0;
-	return fail(err, "%s is a folder with no recording in it; name the perf.data file" WITH_OPTION,
+	return fail(err,
+		    "%s is a folder with no recording in it; name the perf.data file" WITH_OPTION,
 		    rec->path);
 }
 

@@ -217,7 +217,9 @@ void off_cpu_notices(const struct off_cpu *off_cpu, struct notices *notices)
 	const struct sched_engine *engine = &off_cpu->engine;
 
 	if (!engine->tells_states && off_cpu->waits)
-		notices_add(notices, "this recording cannot tell preempted from blocked; add --switch-events or -e sched:sched_switch");
+		notices_add(
+			notices,
+			"this recording cannot tell preempted from blocked; add --switch-events or -e sched:sched_switch");
 	notice_count(notices, off_cpu->dropped + engine->missed_returns,
 		     "dropped, where records are lost or missing");
 	notice_count(notices, sched_unfinished(engine),

@@ -421,7 +421,7 @@ static __always_inline bool take_record(struct run_state *run, struct record *re
 static bool take_deferring(struct run_state *run, struct record *record)
 {
 	struct deferred *deferred = &run->stream->deferred;
-	bool is_kept = deferred_feed(deferred, record), going = true;
+	bool is_kept = deferred_feed(deferred, record) || !record, going = true;
 
 	while (going) {
 		struct record *ready = deferred_next(deferred);
@@ -495,7 +495,8 @@ bool stream_step(struct stream *stream)
 
 	stream->ends_step = false;
 	while (going && (record = timeline_next(timeline))) {
-		going = unlikely(run->defers) ? take_deferring(run, record) : take_record(run, record);
+		going = unlikely(run->defers) ? take_deferring(run, record) :
+						take_record(run, record);
 		if (!timeline_batch_ends(timeline) || !going)
 			continue;
 		going = end_batch(run);

@@ -220,7 +220,11 @@ void symbols_notices(struct symbols *symbols, struct notices *notices)
 	vec_for_each(file, &symbols->dumps)
 		notices_take(notices, dump_file_notice(*file));
 	if (remote_library_missing())
-		notices_add(notices, "DEBUGINFOD_URLS is set, but libdebuginfod is not installed; nothing was fetched");
+		notices_add(
+			notices,
+			"DEBUGINFOD_URLS is set, but libdebuginfod is not installed; nothing was fetched");
 	if (symbols->cannot_unwind)
-		notices_add(notices, "stack dumps of this architecture are not unwound; record with --call-graph fp");
+		notices_add(
+			notices,
+			"stack dumps of this architecture are not unwound; record with --call-graph fp");
 }

@@ -38,7 +38,8 @@ const char *trace_field_bytes_in(const struct trace_field *field, const char *pa
 static inline const char *trace_field_bytes(const struct trace_field *field,
 					    const struct record *sample, size_t *size)
 {
-	return trace_field_bytes_in(field, (const char *)sample->tail.raw, sample->tail.raw_size, size);
+	return trace_field_bytes_in(field, (const char *)sample->tail.raw, sample->tail.raw_size,
+				    size);
 }
 
 /* The item at @at, which lies within those bytes; sign-extended if it is signed. */

@@ -11,13 +11,14 @@ static bool is_word_size(unsigned int size)
 }
 
 /* The kernel keeps many addresses in an unsigned long, and only their conversion tells. */
-static enum trace_field_kind kind_of(const struct declaration *field, const struct interner *pointers)
+static enum trace_field_kind kind_of(const struct declaration *field,
+				     const struct interner *pointers)
 {
 	const bool is_pointer = strchr(field->type, '*');
 
 	if (!field->is_array && !field->is_dynamic && is_word_size(field->size))
 		return is_pointer || intern_find(pointers, field->name, strlen(field->name)) !=
-					     NOT_INTERNED ?
+					       NOT_INTERNED ?
 			       TRACE_FIELD_POINTER :
 			       TRACE_FIELD_NUMBER;
 	if (strstr(field->type, "char") && !strstr(field->type, "unsigned") && !is_pointer)
@@ -31,9 +32,9 @@ static u8 item_size_of(const struct declaration *array, int long_size)
 		const char *word;
 		int size;
 	} types[] = {
-		{ "*", long_size }, { "long long", 8 }, { "long", long_size }, { "64", 8 },
-		{ "32", 4 },	    { "16", 2 },	{ "8", 1 },	       { "short", 2 },
-		{ "int", 4 },
+		{ "*", long_size }, { "long long", 8 }, { "long", long_size },
+		{ "64", 8 },	    { "32", 4 },	{ "16", 2 },
+		{ "8", 1 },	    { "short", 2 },	{ "int", 4 },
 	};
 
 	if (array->count)
@@ -56,8 +57,9 @@ static void add_field(struct trace_format *format, const struct declaration *fro
 	field->kind = kind_of(from, pointers);
 	field->offset = from->offset;
 	field->size = from->size;
-	field->item_size = field->kind < TRACE_FIELD_STRING ? from->size :
-							      item_size_of(from, tracepoints->long_size);
+	field->item_size = field->kind < TRACE_FIELD_STRING ?
+				   from->size :
+				   item_size_of(from, tracepoints->long_size);
 	field->is_signed = from->is_signed;
 	field->dynamic = from->is_dynamic;
 	field->relative = from->is_relative;

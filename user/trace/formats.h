@@ -47,9 +47,9 @@ struct printer_ops {
 
 #define tracepoints_damaged(tracepoints, ...) \
 	recording_damaged((tracepoints)->rec, FAULT_NO_OFFSET, __VA_ARGS__)
-#define format_damaged(format)                                                                     \
-	tracepoints_damaged((format)->owner, "the format of %s:%s cannot be parsed", (format)->system, \
-			    (format)->name)
+#define format_damaged(format)                                                       \
+	tracepoints_damaged((format)->owner, "the format of %s:%s cannot be parsed", \
+			    (format)->system, (format)->name)
 
 /* Adds the formats and strings of one block of tracing data. Returns false if it is malformed. */
 bool tracing_data_read(struct tracepoints *tracepoints, const void *data, size_t size);

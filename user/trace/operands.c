@@ -12,7 +12,9 @@ static void add(struct operands *operands, const char *name, size_t len, struct 
 
 static struct operand operand_of(const struct declaration *field)
 {
-	struct operand operand = { .kind = OPERAND_OTHER, .offset = field->offset, .size = field->size };
+	struct operand operand = { .kind = OPERAND_OTHER,
+				   .offset = field->offset,
+				   .size = field->size };
 	const bool has_chars = strstr(field->type, "char");
 
 	if (field->is_dynamic) {

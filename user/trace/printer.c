@@ -11,7 +11,7 @@
 
 #define WIDEST_CONVERSION 4096
 /* A rehearsal can take a second, so a file gets only so many that fail. */
-#define REJECTIONS_MAX 4
+#define REJECTIONS_MAX	     4
 #define SHORTEST_STRING_LINE 4 /* the library looks this far back from a string's end */
 #define EXPRESSION_DEPTH_MAX 32
 
@@ -160,7 +160,9 @@ static void offer(struct trace_format *format)
 	format->is_offered = true;
 	if (!tracepoints->printer)
 		start(tracepoints);
-	verdict = tracepoints->printer->rejected < REJECTIONS_MAX ? contain_rehearse(parse, format) : 0;
+	verdict = tracepoints->printer->rejected < REJECTIONS_MAX ?
+			  contain_rehearse(parse, format) :
+			  0;
 	if (verdict < 0) {
 		recording_fail_errno(tracepoints->rec, "cannot parse its tracepoint formats");
 		return;
@@ -219,7 +221,8 @@ static void print(struct trace_format *format, const struct record *sample, bool
 	job.record.size = (u16)sample->tail.raw_size;
 	job.record.data = padded_payload_set(&printer->payload, sample->tail.raw, job.record.size);
 	if (job.event && contain_faults(print_contained, &job))
-		text_put(out, printer->line.buffer, strnlen(printer->line.buffer, printer->line.len));
+		text_put(out, printer->line.buffer,
+			 strnlen(printer->line.buffer, printer->line.len));
 	else
 		text_puts(out, UNREADABLE);
 }
@@ -245,12 +248,12 @@ static void take_names(const struct names_search *search, const char *delimiter,
 	/* A constant that the kernel has left as a word has no value that we could know. */
 	for (; each; each = each->next) {
 		if (each->value && each->str && (isdigit(*each->value) || *each->value == '-'))
-			vec_push(&names,
-				 ((struct trace_name){ strtoull(each->value, NULL, 0), each->str }));
+			vec_push(&names, ((struct trace_name){ strtoull(each->value, NULL, 0),
+							       each->str }));
 	}
 	if (search->field)
-		search->take(search->context,
-			     &(struct trace_names){ search->field, delimiter, delimiter, names.n, names.v });
+		search->take(search->context, &(struct trace_names){ search->field, delimiter,
+								     delimiter, names.n, names.v });
 	vec_free(&names);
 }
 

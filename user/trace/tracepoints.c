@@ -89,7 +89,8 @@ static void put_item(struct text *out, const struct trace_field *field, const ch
 		text_u64(out, value, 0);
 }
 
-static void put_value(struct text *out, const struct trace_field *field, const struct record *sample)
+static void put_value(struct text *out, const struct trace_field *field,
+		      const struct record *sample)
 {
 	size_t size;
 	const char *bytes = trace_field_bytes(field, sample, &size);
@@ -104,7 +105,8 @@ static void put_value(struct text *out, const struct trace_field *field, const s
 	}
 }
 
-static void put_text(const struct record *sample, bool as_fields, const char *name, struct text *out)
+static void put_text(const struct record *sample, bool as_fields, const char *name,
+		     struct text *out)
 {
 	struct trace_format *format;
 

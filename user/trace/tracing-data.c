@@ -4,7 +4,7 @@
 
 #include "trace/formats.h"
 
-#define TRACING_MAGIC	     "\027\010\104tracing"
+#define TRACING_MAGIC "\027\010\104tracing"
 
 struct block {
 	const char *data;

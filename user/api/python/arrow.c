@@ -62,17 +62,17 @@ int arrow_make(void (*make)(struct arrow_work *work, void *context), void *conte
 	return 0;
 }
 
-#define DEFINE_RELEASE(name, type)                                       \
-	static void name(type *part)                                     \
-	{                                                                \
-		for (s64 i = 0; i < part->child_count; i++) {            \
-			if (part->children[i]->release)                  \
+#define DEFINE_RELEASE(name, type)                                             \
+	static void name(type *part)                                           \
+	{                                                                      \
+		for (s64 i = 0; i < part->child_count; i++) {                  \
+			if (part->children[i]->release)                        \
 				part->children[i]->release(part->children[i]); \
-		}                                                        \
-		if (part->dictionary && part->dictionary->release)       \
-			part->dictionary->release(part->dictionary);     \
-		part->release = NULL;                                    \
-		drop_part(part->owner);                                  \
+		}                                                              \
+		if (part->dictionary && part->dictionary->release)             \
+			part->dictionary->release(part->dictionary);           \
+		part->release = NULL;                                          \
+		drop_part(part->owner);                                        \
 	}
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): it takes a type */
@@ -80,8 +80,8 @@ DEFINE_RELEASE(release_schema, struct arrow_schema)
 DEFINE_RELEASE(release_array, struct arrow_array)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-static struct arrow_schema *new_schema(struct arrow_work *work, const char *format, const char *name,
-				       size_t children)
+static struct arrow_schema *new_schema(struct arrow_work *work, const char *format,
+				       const char *name, size_t children)
 {
 	struct arrow_schema *schema = arena_alloc(&work->arena, sizeof(*schema));
 
@@ -89,7 +89,8 @@ static struct arrow_schema *new_schema(struct arrow_work *work, const char *form
 					 .name = arena_strdup(&work->arena, name),
 					 .flags = ARROW_NULLABLE,
 					 .child_count = (s64)children,
-					 .children = arena_alloc(&work->arena, children * sizeof(void *)),
+					 .children = arena_alloc(&work->arena,
+								 children * sizeof(void *)),
 					 .release = release_schema,
 					 .owner = work };
 	work->parts++;
@@ -128,6 +129,11 @@ void arrow_column_init(struct arrow_column *column, enum arrow_type type, size_t
 	*column = (struct arrow_column){ .type = type };
 	column->valid = memset(xmalloc(words * sizeof(u64)), 0xff, words * sizeof(u64));
 	column->values = xcalloc(words * types[type].bits, sizeof(u64));
+}
+
+void arrow_column_populate(struct arrow_column *column, size_t rows)
+{
+	memory_populate(column->values, rows * types[column->type].bits / 8);
 }
 
 static u32 number_clean(struct arrow_column *column, const char *text)
@@ -192,13 +198,16 @@ static struct arrow_array *dictionary_of(struct arrow_work *work, const struct i
 			out_of_memory();
 		ends[i + 1] = (s32)chars.n;
 	}
-	return new_array(work, texts->items.n, (const void *[]){ NULL, ends, text_string(&chars) }, 0);
+	return new_array(work, texts->items.n, (const void *[]){ NULL, ends, text_string(&chars) },
+			 0);
 }
 
-static struct arrow_array *array_of(struct arrow_work *work, struct arrow_column *column, size_t rows)
+static struct arrow_array *array_of(struct arrow_work *work, struct arrow_column *column,
+				    size_t rows)
 {
 	struct arrow_array *array = new_array(
-		work, rows, (const void *[]){ column->nulls ? column->valid : NULL, column->values, NULL },
+		work, rows,
+		(const void *[]){ column->nulls ? column->valid : NULL, column->values, NULL },
 		is_list(column->type));
 
 	array->null_count = (s64)column->nulls;
@@ -206,16 +215,16 @@ static struct arrow_array *array_of(struct arrow_work *work, struct arrow_column
 		array->dictionary = dictionary_of(work, &column->texts);
 	if (is_list(column->type)) {
 		vec_reserve(&column->items, 1);
-		array->children[0] =
-			new_array(work, column->items.n, (const void *[]){ NULL, column->items.v, NULL }, 0);
+		array->children[0] = new_array(work, column->items.n,
+					       (const void *[]){ NULL, column->items.v, NULL }, 0);
 	}
 	interner_free(&column->texts);
 	table_free(&column->by_address);
 	return array;
 }
 
-void arrow_put_batch(struct arrow_work *work, struct arrow_column *columns, size_t count, size_t rows,
-		     struct arrow_array *out)
+void arrow_put_batch(struct arrow_work *work, struct arrow_column *columns, size_t count,
+		     size_t rows, struct arrow_array *out)
 {
 	struct arrow_array *table = new_array(work, rows, (const void *[3]){}, count);
 

@@ -72,8 +72,10 @@ void arrow_put_schema(struct arrow_work *work, const struct arrow_field *fields,
 		      struct arrow_schema *out);
 /* Each row of each column must be set, in order. */
 void arrow_column_init(struct arrow_column *column, enum arrow_type type, size_t room);
-void arrow_put_batch(struct arrow_work *work, struct arrow_column *columns, size_t count, size_t rows,
-		     struct arrow_array *out);
+/* One call for all of its pages costs less than a fault for each. */
+void arrow_column_populate(struct arrow_column *column, size_t rows);
+void arrow_put_batch(struct arrow_work *work, struct arrow_column *columns, size_t count,
+		     size_t rows, struct arrow_array *out);
 
 static inline void arrow_set_null(struct arrow_column *column, size_t row)
 {
@@ -111,7 +113,9 @@ static inline void arrow_set_text(struct arrow_column *column, size_t row, const
 		column->last_number = arrow_number_text(column, text);
 		column->last = text;
 	}
-	((u32 *)column->values)[row] = column->last_number;
+	/* A column of one value then takes no pages, which cost more than all the rest. */
+	if (column->last_number)
+		((u32 *)column->values)[row] = column->last_number;
 }
 
 #endif

@@ -16,16 +16,16 @@ static bool is_usable(const struct python_reader *self)
 }
 
 /* For a call that may take long, or wait for another of Python's threads. */
-#define RELEASED(self, call)                              \
-	({                                                \
-		PyThreadState *released;                  \
-		(self)->is_busy = true;                   \
-		released = PyEval_SaveThread();           \
-		__auto_type result = (call);              \
-		(self)->errnum = errno;                   \
-		PyEval_RestoreThread(released);           \
-		(self)->is_busy = false;                  \
-		result;                                   \
+#define RELEASED(self, call)                    \
+	({                                      \
+		PyThreadState *released;        \
+		(self)->is_busy = true;         \
+		released = PyEval_SaveThread(); \
+		__auto_type result = (call);    \
+		(self)->errnum = errno;         \
+		PyEval_RestoreThread(released); \
+		(self)->is_busy = false;        \
+		result;                         \
 	})
 
 static PyObject *reader_new(PyTypeObject *type, PyObject *arguments,
@@ -200,21 +200,18 @@ static PyObject *reader_outcome(struct python_reader *self, PyObject *nothing __
 			     (u64)perfx_lost(self->reader), notices_of(self->reader));
 }
 
-#define METHOD(name, flags) { #name, (PyCFunction)reader_##name, flags, NULL }
+#define METHOD(name, flags)                                    \
+	{                                                      \
+#name, (PyCFunction)reader_##name, flags, NULL \
+	}
 
 static PyMethodDef reader_methods[] = {
-	METHOD(close, METH_NOARGS),
-	METHOD(set, METH_VARARGS),
-	METHOD(open_path, METH_VARARGS),
-	METHOD(open_fd, METH_VARARGS),
-	METHOD(open_memory, METH_O),
-	METHOD(header, METH_NOARGS),
-	METHOD(next_sample, METH_NOARGS),
-	METHOD(next_record, METH_VARARGS),
-	METHOD(tally, METH_VARARGS),
-	METHOD(next_row, METH_NOARGS),
-	METHOD(outcome, METH_NOARGS),
-	{},
+	METHOD(close, METH_NOARGS),	  METHOD(set, METH_VARARGS),
+	METHOD(open_path, METH_VARARGS),  METHOD(open_fd, METH_VARARGS),
+	METHOD(open_memory, METH_O),	  METHOD(header, METH_NOARGS),
+	METHOD(next_sample, METH_NOARGS), METHOD(next_record, METH_VARARGS),
+	METHOD(tally, METH_VARARGS),	  METHOD(next_row, METH_NOARGS),
+	METHOD(outcome, METH_NOARGS),	  {},
 };
 
 static PyType_Slot reader_slots[] = {

@@ -101,8 +101,8 @@ static PyObject *make_frame(struct python_reader *self, const struct perfx_frame
 				   shared_text(self, symbol), shared_text(self, binary),
 				   python_number(in_symbol), python_number(in_binary),
 				   PyBool_FromLong(flags & PERFX_FRAME_KERNEL),
-				   PyBool_FromLong(flags & PERFX_FRAME_INLINED), shared_text(self, file),
-				   python_number(line ?: PERFX_ABSENT)));
+				   PyBool_FromLong(flags & PERFX_FRAME_INLINED),
+				   shared_text(self, file), python_number(line ?: PERFX_ABSENT)));
 }
 
 static PyObject *make_any_frame(struct python_reader *self, const void *frame)
@@ -180,7 +180,8 @@ static PyObject *make_branch(struct python_reader *self, const struct perfx_samp
 			     size_t index)
 {
 	const struct perfx_frame *from, *to;
-	const struct perf_branch_entry *entry = perfx_branch(self->reader, sample, index, &from, &to);
+	const struct perf_branch_entry *entry =
+		perfx_branch(self->reader, sample, index, &from, &to);
 	PyObject *source = entry ? shared_frame(self, from) : NULL;
 	PyObject *target = source ? shared_frame(self, to) : NULL;
 
@@ -188,11 +189,11 @@ static PyObject *make_branch(struct python_reader *self, const struct perfx_samp
 		Py_XDECREF(source);
 		return NULL;
 	}
-	return named(self->branch_type,
-		     Py_BuildValue("NNNI", source, target,
-				   entry->predicted || entry->mispred ? PyBool_FromLong(entry->predicted) :
-									Py_NewRef(Py_None),
-				   (unsigned int)entry->cycles));
+	return named(self->branch_type, Py_BuildValue("NNNI", source, target,
+						      entry->predicted || entry->mispred ?
+							      PyBool_FromLong(entry->predicted) :
+							      Py_NewRef(Py_None),
+						      (unsigned int)entry->cycles));
 }
 
 static PyObject *branches_of(struct python_reader *self, const struct perfx_sample *sample)
@@ -254,8 +255,9 @@ static PyObject *number_of(const struct perfx_sample *sample, enum perfx_number 
 {
 	const u64 number = perfx_sample_number(sample, which);
 
-	return number_is_signed(which) && number != PERFX_ABSENT ? PyLong_FromLongLong((s64)number) :
-								   python_number(number);
+	return number_is_signed(which) && number != PERFX_ABSENT ?
+		       PyLong_FromLongLong((s64)number) :
+		       python_number(number);
 }
 
 PyObject *python_sample(struct python_reader *self, const struct perfx_sample *sample)
@@ -272,8 +274,9 @@ PyObject *python_sample(struct python_reader *self, const struct perfx_sample *s
 		shared_text(self, perfx_event_name(perfx_sample_event(sample))),
 		number_of(sample, PERFX_TIME), number_of(sample, PERFX_PERIOD),
 		number_of(sample, PERFX_PID), number_of(sample, PERFX_TID),
-		number_of(sample, PERFX_CPU), shared_text(self, perfx_sample_text(sample, PERFX_COMM)),
-		frame, stack, fields_of(self, sample), number_of(sample, PERFX_ID));
+		number_of(sample, PERFX_CPU),
+		shared_text(self, perfx_sample_text(sample, PERFX_COMM)), frame, stack,
+		fields_of(self, sample), number_of(sample, PERFX_ID));
 	set_rarities(self, sample, &made);
 	return made;
 }
@@ -289,8 +292,8 @@ static PyObject *make_event(const struct perfx_event *event)
 		put(&fields, python_text(name), PyLong_FromLong(kind));
 	if (!fields)
 		return NULL;
-	return Py_BuildValue("NIKKN", python_text(perfx_event_name(event)), attr->type, attr->config,
-			     attr->sample_type, fields);
+	return Py_BuildValue("NIKKN", python_text(perfx_event_name(event)), attr->type,
+			     attr->config, attr->sample_type, fields);
 }
 
 PyObject *python_events(struct python_reader *self)

@@ -169,12 +169,15 @@ static bool take_column(PyObject *given, bool of_stacks, struct table_column *co
 static struct stream_state *new_state(PyObject *columns, bool of_stacks, size_t batch_rows)
 {
 	const Py_ssize_t count = PyTuple_Size(columns);
-	struct stream_state *state = calloc(1, sizeof(*state) + count * sizeof(*state->own_columns));
+	struct stream_state *state =
+		calloc(1, sizeof(*state) + count * sizeof(*state->own_columns));
 
 	if (!state)
 		return (void *)PyErr_NoMemory();
-	state->table = (struct data_table){ .of_stacks = of_stacks, .batch_rows = batch_rows,
-					    .count = count, .columns = state->own_columns };
+	state->table = (struct data_table){ .of_stacks = of_stacks,
+					    .batch_rows = batch_rows,
+					    .count = count,
+					    .columns = state->own_columns };
 	for (Py_ssize_t i = 0; i < count; i++) {
 		if (!take_column(PyTuple_GetItem(columns, i), of_stacks, &state->own_columns[i])) {
 			free(state);
@@ -200,7 +203,7 @@ PyObject *python_stream(PyObject *module __maybe_unused, PyObject *arguments)
 		return NULL;
 	stream = malloc(sizeof(*stream));
 	capsule = stream ? PyCapsule_New(stream, CAPSULE_NAME, free_capsule) : PyErr_NoMemory();
-	if (!capsule) {
+	if (!stream || !capsule) {
 		free(stream);
 		free(state);
 		return NULL;
@@ -208,7 +211,8 @@ PyObject *python_stream(PyObject *module __maybe_unused, PyObject *arguments)
 	state->columns = Py_NewRef(columns);
 	state->begin = Py_NewRef(begin);
 	state->finish = Py_NewRef(finish);
-	*stream = (struct arrow_stream){ get_schema, get_next, get_last_error, release_stream, state };
+	*stream = (struct arrow_stream){ get_schema, get_next, get_last_error, release_stream,
+					 state };
 	return capsule;
 }
 

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "api/python/table.h"
+#include "api/samples.h"
 
 #include "api/python/names.h"
+#include "api/python/table.h"
 
 #define NO_FIELD (SIZE_MAX - 1)
+#define RUN_ROWS 128
 
 static const struct table_column of_frames[] = {
 	{ { "stack", ARROW_U32 }, .source = FROM_STACK },
@@ -30,12 +32,15 @@ static bool sample_column_at(size_t index, struct table_column *column)
 	if (!index)
 		*column = (struct table_column){ { "event", ARROW_TEXT }, .source = FROM_EVENT };
 	else if (text < 0)
-		*column = (struct table_column){
-			{ number_names[number], number_is_signed(number) ? ARROW_S32 : ARROW_U64 },
-			FROM_NUMBER, .which = number
-		};
+		*column =
+			(struct table_column){ { number_names[number],
+						 number_is_signed(number) ? ARROW_S32 : ARROW_U64 },
+					       FROM_NUMBER,
+					       .which = number };
 	else if (text < (int)ARRAY_SIZE(text_names))
-		*column = (struct table_column){ { text_names[text], ARROW_TEXT }, FROM_TEXT, .which = text };
+		*column = (struct table_column){ { text_names[text], ARROW_TEXT },
+						 FROM_TEXT,
+						 .which = text };
 	return text < (int)ARRAY_SIZE(text_names);
 }
 
@@ -63,10 +68,20 @@ struct table_column table_column_of_field(const char *name, const char *field, e
 		[PERFX_KIND_SIGNED_ARRAY] = ARROW_S64_LIST,
 	};
 
-	return (struct table_column){ { name, types[kind] }, FROM_FIELD, kind, field };
+	return (struct table_column){ { name, types[kind] }, FROM_FIELD, kind, .key = field };
 }
 
+struct row {
+	const struct perfx_sample *sample; /* an empty one in the table of stacks */
+	const struct perfx_frame *frame;
+	u32 stack, depth; /* only there */
+};
+
 struct job {
+	/* The rows that are being set, one column after the other. */
+	struct row run[RUN_ROWS];
+	size_t first_row, run_rows;
+
 	struct data_table *table;
 	void *out;
 	struct arrow_column *columns;
@@ -85,7 +100,8 @@ static void make_schema(struct arrow_work *work, void *context)
 
 int table_schema(const struct data_table *table, struct arrow_schema *out)
 {
-	return arrow_make(make_schema, &(struct job){ (struct data_table *)table, .out = out });
+	return arrow_make(make_schema,
+			  &(struct job){ .table = (struct data_table *)table, .out = out });
 }
 
 /* Signed and unsigned ones can share a column. */
@@ -150,49 +166,112 @@ static inline void set_if_present(struct arrow_column *column, size_t row, u64 v
 		arrow_set_number(column, row, value);
 }
 
-/* In the table of stacks, there is no @sample. */
-static void set_cell(struct job *job, size_t index, size_t row, const struct perfx_sample *sample,
-		     const struct perfx_frame *frame)
+static u64 stack_of(const struct job *job, const struct row *at)
 {
-	const struct data_table *table = job->table;
-	const struct table_column *from = &table->columns[index];
-	struct arrow_column *column = &job->columns[index];
+	if (job->table->of_stacks)
+		return at->stack;
+	return at->sample->depth ? perfx_stack_id(job->table->reader, at->sample) : PERFX_ABSENT;
+}
+
+static u64 offset_of(const struct perfx_frame *frame, bool in_symbol)
+{
 	uint64_t offset;
+
+	(in_symbol ? perfx_frame_symbol : perfx_frame_binary)(frame, &offset);
+	return offset;
+}
+
+static u64 line_of(const struct job *job, const struct perfx_frame *frame)
+{
 	uint32_t line;
+
+	perfx_source_line(job->table->reader, frame, &line);
+	return line ?: PERFX_ABSENT;
+}
+
+/* Calls @set for the column and each row of the run, with the @value of the row "at". */
+#define SET_ALL(set, value)                                           \
+	do {                                                          \
+		size_t row = job->first_row;                          \
+		for (const struct row *at = job->run; at < end; at++) \
+			set(column, row++, value);                    \
+	} while (0)
+
+static void set_numbers(const struct job *job, struct arrow_column *column, enum perfx_number which)
+{
+	const struct row *end = job->run + job->run_rows;
+
+	switch (which) {
+	case PERFX_TIME:
+		SET_ALL(set_if_present, sample_usual_number(at->sample, PERFX_TIME));
+		break;
+	case PERFX_PERIOD:
+		SET_ALL(set_if_present, sample_usual_number(at->sample, PERFX_PERIOD));
+		break;
+	default:
+		SET_ALL(set_if_present, which <= PERFX_ID ? sample_usual_number(at->sample, which) :
+							    perfx_sample_number(at->sample, which));
+	}
+}
+
+static void set_texts(const struct job *job, struct arrow_column *column,
+		      const struct table_column *from)
+{
+	const struct row *end = job->run + job->run_rows;
+	struct perfx_reader *reader = job->table->reader;
+
+	if (from->source == FROM_EVENT)
+		SET_ALL(arrow_set_text, at->sample->event->name);
+	else if (from->source == FROM_SYMBOL)
+		SET_ALL(arrow_set_text, at->frame->frame.name);
+	else if (from->source == FROM_BINARY)
+		SET_ALL(arrow_set_text,
+			at->frame->frame.at.dso ? dso_script_name(at->frame->frame.at.dso) : NULL);
+	else if (from->source == FROM_FILE)
+		SET_ALL(arrow_set_text, perfx_source_line(reader, at->frame, &(uint32_t){ 0 }));
+	else if (from->source == FROM_FEATURE)
+		SET_ALL(arrow_set_text, column->last ?: perfx_feature_text(reader, from->key));
+	else
+		SET_ALL(arrow_set_text, from->which == PERFX_COMM ?
+						at->sample->comm :
+						perfx_sample_text(at->sample, from->which));
+}
+
+static void set_run(struct job *job, size_t index)
+{
+	const struct table_column *from = &job->table->columns[index];
+	const struct row *end = job->run + job->run_rows;
+	struct arrow_column *column = &job->columns[index];
 
 	switch (from->source) {
 	case FROM_NUMBER:
-		return set_if_present(column, row, perfx_sample_number(sample, from->which));
-	case FROM_TEXT:
-		return arrow_set_text(column, row, perfx_sample_text(sample, from->which));
-	case FROM_EVENT:
-		return arrow_set_text(column, row, perfx_event_name(perfx_sample_event(sample)));
+		set_numbers(job, column, from->which);
+		break;
 	case FROM_STACK:
-		return set_if_present(column, row,
-				      sample ? perfx_stack_id(table->reader, sample) : table->stacks - 1);
+		SET_ALL(set_if_present, stack_of(job, at));
+		break;
 	case FROM_DEPTH:
-		return arrow_set_number(column, row, table->next_frame - 1);
+		SET_ALL(arrow_set_number, at->depth);
+		break;
 	case FROM_ADDRESS:
-		return arrow_set_number(column, row, perfx_frame_address(frame));
-	case FROM_SYMBOL:
-		return arrow_set_text(column, row, perfx_frame_symbol(frame, NULL));
-	case FROM_BINARY:
-		return arrow_set_text(column, row, perfx_frame_binary(frame, NULL));
+		SET_ALL(arrow_set_number, at->frame->frame.at.ip);
+		break;
 	case FROM_SYMBOL_OFFSET:
 	case FROM_BINARY_OFFSET:
-		(from->source == FROM_SYMBOL_OFFSET ? perfx_frame_symbol : perfx_frame_binary)(frame, &offset);
-		return set_if_present(column, row, offset);
+		SET_ALL(set_if_present, offset_of(at->frame, from->source == FROM_SYMBOL_OFFSET));
+		break;
 	case FROM_FLAG:
-		return arrow_set_number(column, row, perfx_frame_flags(frame) & from->which);
-	case FROM_FILE:
-		return arrow_set_text(column, row, perfx_source_line(table->reader, frame, &line));
+		SET_ALL(arrow_set_number, frame_flags(&at->frame->frame) & from->which);
+		break;
 	case FROM_LINE:
-		perfx_source_line(table->reader, frame, &line);
-		return set_if_present(column, row, line ?: PERFX_ABSENT);
-	case FROM_FEATURE:
-		return arrow_set_text(column, row, column->last ?: perfx_feature_text(table->reader, from->key));
+		SET_ALL(set_if_present, line_of(job, at->frame));
+		break;
 	case FROM_FIELD:
-		return set_field(job, index, row, sample);
+		for (size_t i = 0; i < job->run_rows; i++)
+			set_field(job, index, job->first_row + i, job->run[i].sample);
+		break;
+	default:
+		set_texts(job, column, from);
 	}
 }
 
@@ -213,33 +292,61 @@ static const struct perfx_frame *next_frame(struct data_table *table)
 	return table->frames[table->next_frame++];
 }
 
+/* Returns false if it is the last of a run. The samples that are ready all last until then. */
+static bool take_row(struct data_table *table, struct job *job)
+{
+	static const struct perfx_event no_event;
+	static const struct perfx_sample no_sample = { .event = &no_event };
+	struct row row = { .sample = &no_sample };
+
+	if (table->of_stacks) {
+		row.frame = next_frame(table);
+		row.stack = table->stacks - 1;
+		row.depth = table->next_frame - 1;
+	} else {
+		row.sample = perfx_next_sample(table->reader);
+		row.frame = row.sample ? &row.sample->place : NULL;
+	}
+	table->has_ended = !row.frame;
+	if (!row.frame)
+		return false;
+	job->run[job->run_rows++] = row;
+	return table->of_stacks || table->reader->next != table->reader->end;
+}
+
 static void make_batch(struct arrow_work *work, void *context)
 {
 	struct job *job = context;
 	struct data_table *table = job->table;
-	size_t rows;
 
 	job->columns = xcalloc(table->count, sizeof(*job->columns));
-	for (size_t i = 0; i < table->count; i++)
-		arrow_column_init(&job->columns[i], table->columns[i].field.type, table->batch_rows);
-	for (rows = 0; rows < table->batch_rows; rows++) {
-		const struct perfx_sample *sample = table->of_stacks ? NULL : perfx_next_sample(table->reader);
-		const struct perfx_frame *frame = table->of_stacks ? next_frame(table) :
-						  sample	   ? perfx_sample_frame(sample) :
-								     NULL;
-
-		table->has_ended = !frame;
-		if (!frame)
-			break;
-		for (size_t i = 0; i < table->count; i++)
-			set_cell(job, i, rows, sample, frame);
+	for (size_t i = 0; i < table->count; i++) {
+		arrow_column_init(&job->columns[i], table->columns[i].field.type,
+				  table->batch_rows);
+		if (table->columns[i].was_full)
+			arrow_column_populate(&job->columns[i], table->batch_rows);
 	}
-	if (rows && perfx_error_kind(table->reader) != PERFX_ERROR_MEMORY)
-		arrow_put_batch(work, job->columns, table->count, rows, job->out);
+	while (job->first_row < table->batch_rows && !table->has_ended) {
+		const size_t room = min_t(size_t, RUN_ROWS, table->batch_rows - job->first_row);
+
+		job->run_rows = 0;
+		while (job->run_rows < room && take_row(table, job))
+			continue;
+		for (size_t i = 0; i < table->count; i++)
+			set_run(job, i);
+		job->first_row += job->run_rows;
+	}
+	for (size_t i = 0; i < table->count; i++)
+		table->columns[i].was_full =
+			!job->columns[i].nulls && job->columns[i].texts.items.n != 1;
+	if (job->first_row && table->reader->state != READER_BROKEN)
+		arrow_put_batch(work, job->columns, table->count, job->first_row, job->out);
 }
 
 int table_next_batch(struct data_table *table, struct arrow_array *out)
 {
 	out->release = NULL;
-	return table->has_ended ? 0 : arrow_make(make_batch, &(struct job){ table, .out = out });
+	return table->has_ended ?
+		       0 :
+		       arrow_make(make_batch, &(struct job){ .table = table, .out = out });
 }

@@ -29,6 +29,7 @@ struct table_column {
 	enum column_source source;
 	int which; /* the number, text or flag; for a field, its enum perfx_kind */
 	const char *key; /* the name of the feature or the field */
+	bool was_full; /* the last batch wrote to all of its pages, so the next is likely to */
 };
 
 struct data_table {
@@ -45,7 +46,8 @@ struct data_table {
 
 /* The built-in columns of a table, in turn. Returns false after the last. */
 bool table_column_at(size_t index, bool of_stacks, struct table_column *column);
-struct table_column table_column_of_field(const char *name, const char *field, enum perfx_kind kind);
+struct table_column table_column_of_field(const char *name, const char *field,
+					  enum perfx_kind kind);
 
 /* Each returns an errno. After the last batch, ->has_ended is set and @out is left released. */
 int table_schema(const struct data_table *table, struct arrow_schema *out);

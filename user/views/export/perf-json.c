@@ -188,8 +188,7 @@ static void put_sample(struct document *doc, const struct sample *sample)
 	put_calls(doc, sample);
 	for (size_t i = 0; record->tail.raw && i < count; i++) {
 		doc->scratch.n = 0;
-		tracepoint_field_text(record, fields[i].name,
-				      &doc->scratch);
+		tracepoint_field_text(record, fields[i].name, &doc->scratch);
 		put_string(doc, fields[i].name, text_string(&doc->scratch));
 	}
 	close_item(doc, '}');

@@ -20,7 +20,8 @@ struct known_call {
 
 static struct object *py_binary(struct handlers *h, const struct dso *dso)
 {
-	return py_lasting_name(h, dso ? details_binary(&h->details, dso, h->options.kernel_path) : UNKNOWN);
+	return py_lasting_name(h, dso ? details_binary(&h->details, dso, h->options.kernel_path) :
+					UNKNOWN);
 }
 
 /* In a callchain, perf passes the rest of a module's line in kallsyms too, after a NUL. */
@@ -47,7 +48,8 @@ static struct object *new_symbol(struct handlers *h, const struct frame *frame)
 }
 
 /* Takes over @symbol, which is NULL if the frame has none. */
-static struct object *new_frame(struct handlers *h, const struct frame *frame, struct object *symbol)
+static struct object *new_frame(struct handlers *h, const struct frame *frame,
+				struct object *symbol)
 {
 	struct object *dict = py_dict();
 
@@ -98,7 +100,8 @@ static struct object *copy_symbol(struct object *frame)
 
 static inline u64 versions_of(const struct known_call *known)
 {
-	return py_dict_head(known->frame)->version + (known->symbol ? py_dict_head(known->symbol)->version : 0);
+	return py_dict_head(known->frame)->version +
+	       (known->symbol ? py_dict_head(known->symbol)->version : 0);
 }
 
 static inline bool is_as_new(const struct known_call *known)
@@ -117,7 +120,8 @@ static void renew(struct handlers *h, struct known_call *known)
 	known->versions = h->dicts_have_versions ? versions_of(known) : 0;
 }
 
-static inline struct known_call *place_of_call(const struct handlers *h, const struct location *call)
+static inline struct known_call *place_of_call(const struct handlers *h,
+					       const struct location *call)
 {
 	return &h->calls[hash_mix(0, call->ip) % KNOWN_CALLS];
 }
@@ -126,7 +130,8 @@ static void add_call(struct handlers *h, struct object *list, const struct locat
 {
 	struct known_call *known = place_of_call(h, at);
 
-	if (unlikely(known->ip != at->ip || known->dso != at->dso || known->offset != at->offset || !known->pattern)) {
+	if (unlikely(known->ip != at->ip || known->dso != at->dso || known->offset != at->offset ||
+		     !known->pattern)) {
 		py_drop(known->pattern);
 		known->dso = at->dso;
 		known->ip = at->ip;

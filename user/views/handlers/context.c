@@ -12,7 +12,9 @@ static struct object *common_field(struct object *module __maybe_unused, struct 
 
 	if (!name)
 		return NULL;
-	return py_s64(record ? (s64)trace_field_number(trace_field_find(record->event, name), record) : 0);
+	return py_s64(
+		record ? (s64)trace_field_number(trace_field_find(record->event, name), record) :
+			 0);
 }
 
 static struct object *instruction(struct object *module __maybe_unused,
@@ -33,10 +35,14 @@ static struct object *source(struct object *module __maybe_unused,
 			     struct object *nothing __maybe_unused)
 {
 	u32 line = 0;
-	const char *path = asked->sample ? details_source(&asked->details, asked->sample, &line) : NULL;
-	const char *text = path ? source_file_line(source_files_get(&asked->details.sources, path), line) : NULL;
+	const char *path =
+		asked->sample ? details_source(&asked->details, asked->sample, &line) : NULL;
+	const char *text =
+		path ? source_file_line(source_files_get(&asked->details.sources, path), line) :
+		       NULL;
 
-	return py_build("(NIN)", name_or_none(path), line, text ? py_text(text, strlen(text)) : py_none());
+	return py_build("(NIN)", name_or_none(path), line,
+			text ? py_text(text, strlen(text)) : py_none());
 }
 
 void context_offer(struct handlers *h)

@@ -65,12 +65,9 @@ static void run_script(struct handlers *h)
 struct handlers *handlers_start(struct stream *stream, const struct handler_options *options,
 				struct error *err)
 {
-	struct object *prelude;
+	struct object *prelude = python_start("_perfx_prelude", handlers_prelude, err);
 	struct handlers *h;
 
-	if (python_start(err))
-		return NULL;
-	prelude = python_module("_perfx_prelude", handlers_prelude, err);
 	if (!prelude)
 		return NULL;
 	h = xcalloc(1, sizeof(*h));
@@ -103,7 +100,8 @@ void handlers_sample(struct handlers *h, const struct sample *sample)
 	else if (h->tables)
 		tables_sample(h, sample);
 	else if (handler_named(h, KEY("process_event")))
-		call_handler(h, "process_event", "(N)", py_sample(h, sample, py_callchain(h, sample)));
+		call_handler(h, "process_event", "(N)",
+			     py_sample(h, sample, py_callchain(h, sample)));
 	h->sample = NULL;
 }
 
@@ -120,13 +118,15 @@ static void take_switch(struct handlers *h, const struct record *record)
 		call_handler(h, "context_switch", "(KiiiiiiNNii)", record->time, record->cpu,
 			     record->pid, record->tid, other.next_prev_pid, other.next_prev_tid,
 			     HOST_KERNEL_PID, py_bool(out),
-			     py_bool(out && (record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)), 0, -1);
+			     py_bool(out && (record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)),
+			     0, -1);
 }
 
 static void take_throttle(struct handlers *h, const struct record *record)
 {
 	const struct throttle_record *body = (const void *)record->stored.header;
-	struct object *name = record->type == PERF_RECORD_THROTTLE ? KEY("throttle") : KEY("unthrottle");
+	struct object *name =
+		record->type == PERF_RECORD_THROTTLE ? KEY("throttle") : KEY("unthrottle");
 
 	handler_call(h, handler_named(h, name),
 		     py_build("(KKKiii)", body->time, body->id, body->stream_id, record->cpu,

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Calls the handlers of a Python script that was written for perf. Once in a process, on one thread. */
+/*
+ * Calls the handlers of a Python script that was written for perf. Once in a process, on one thread,
+ * and after python_load().
+ */
 #ifndef PERFX_VIEWS_HANDLERS_HANDLERS_H
 #define PERFX_VIEWS_HANDLERS_HANDLERS_H
 

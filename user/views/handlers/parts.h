@@ -46,7 +46,8 @@ struct handlers {
 struct object *handler_named(const struct handlers *h, struct object *name);
 /* Takes over @arguments, a tuple. @handler may be NULL. */
 void handler_call(struct handlers *h, struct object *handler, struct object *arguments);
-#define call_handler(h, name, ...) handler_call(h, handler_named(h, KEY(name)), py_build(__VA_ARGS__))
+#define call_handler(h, name, ...) \
+	handler_call(h, handler_named(h, KEY(name)), py_build(__VA_ARGS__))
 
 /* sample.c */
 /* Text from the recording. The second takes a string that lasts as long as the stream. */

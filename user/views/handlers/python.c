@@ -69,7 +69,7 @@ static char *library_name(void)
 	return name;
 }
 
-int python_start(struct error *err)
+int python_load(struct error *err)
 {
 	char *name = library_name();
 	struct error cause = {};
@@ -77,20 +77,24 @@ int python_start(struct error *err)
 	/* Its extension modules look for its symbols in the program. */
 	if (!dlopen(name, RTLD_LAZY | RTLD_GLOBAL))
 		error_set(&cause, "%s", dlerror());
-	else if (!library_load(name, imports, ARRAY_SIZE(imports), &cause))
-		python.Py_InitializeEx(false);
+	else
+		library_load(name, imports, ARRAY_SIZE(imports), &cause);
 	free(name);
 	if (error_is_set(&cause))
-		return fail(err, "scripts need Python's shared library: %s; install it (on Debian, python3 and libpython3-dev), or name it in PERFX_LIBPYTHON",
-			    cause.text);
+		return fail(
+			err,
+			"scripts need Python's shared library: %s; install it (on Debian, python3 and libpython3-dev), or name it in PERFX_LIBPYTHON",
+			cause.text);
 	return 0;
 }
 
-struct object *python_module(const char *name, const char *source, struct error *err)
+struct object *python_start(const char *name, const char *source, struct error *err)
 {
-	struct object *code = python.Py_CompileString(source, "<perfx>", FILE_INPUT);
-	struct object *module = code ? python.PyImport_ExecCodeModule(name, code) : NULL;
+	struct object *code, *module;
 
+	python.Py_InitializeEx(false);
+	code = python.Py_CompileString(source, "<perfx>", FILE_INPUT);
+	module = code ? python.PyImport_ExecCodeModule(name, code) : NULL;
 	py_drop(code);
 	if (!module) {
 		python.PyErr_Print();

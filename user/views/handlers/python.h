@@ -83,10 +83,10 @@ extern struct python {
 	struct object *_Py_NoneStruct;
 } python;
 
-/* Starts the interpreter, once in a process. */
-int python_start(struct error *err);
-/* Runs @source as a module. It prints what that raises, and then gives NULL. */
-struct object *python_module(const char *name, const char *source, struct error *err);
+/* Loads the library, which all else needs. */
+int python_load(struct error *err);
+/* Starts the interpreter, once in a process, and runs @source as a module. NULL if that raises. */
+struct object *python_start(const char *name, const char *source, struct error *err);
 
 /* All below give a reference, and take over that of a @value. They fail only for want of memory. */
 
@@ -172,9 +172,9 @@ static inline void py_set(struct object *dict, struct object *key, struct object
 }
 
 /* A literal as a key. It is made at the first use of each place, and is only lent. */
-#define KEY(literal)                                                                     \
-	({                                                                               \
-		static struct object *key_;                                              \
+#define KEY(literal)                                                                   \
+	({                                                                             \
+		static struct object *key_;                                            \
 		key_ = key_ ?: py_made(python.PyUnicode_InternFromString("" literal)); \
 	})
 

@@ -58,7 +58,8 @@ static void set_data_source(struct handlers *h, struct object *dict, u64 source)
 	h->scratch.n = 0;
 	text_data_source(&h->scratch, source);
 	py_set(dict, KEY("datasrc"), py_u64(source));
-	py_set(dict, KEY("datasrc_decode"), py_text(h->scratch.v, min_t(size_t, h->scratch.n, DATA_SOURCE_MAX)));
+	py_set(dict, KEY("datasrc_decode"),
+	       py_text(h->scratch.v, min_t(size_t, h->scratch.n, DATA_SOURCE_MAX)));
 }
 
 static struct object *first_inner(struct handlers *h, const struct event *event)
@@ -159,7 +160,8 @@ static void put_or_remove(struct object *dict, struct object *key, struct object
 static void set_place(struct handlers *h, struct object *dict, const struct sample *sample,
 		      const struct location *at, const struct place_keys *keys)
 {
-	const struct map *map = at->dso ? space_find(sample_space(sample, at->cpumode), at->ip) : NULL;
+	const struct map *map =
+		at->dso ? space_find(sample_space(sample, at->cpumode), at->ip) : NULL;
 	const struct frame frame = describe(h->stream->symbols, at, 0);
 
 	put_or_remove(dict, keys->dso, map ? py_lasting_name(h, dso_script_name(at->dso)) : NULL);
@@ -167,7 +169,8 @@ static void set_place(struct handlers *h, struct object *dict, const struct samp
 	put_or_remove(dict, keys->start, map ? py_u64(map->start) : NULL);
 	put_or_remove(dict, keys->end, map ? py_u64(map->end) : NULL);
 	put_or_remove(dict, keys->symbol, frame.symbol ? py_lasting_name(h, frame.name) : NULL);
-	put_or_remove(dict, keys->offset, frame.symbol ? py_u64(frame_symbol_offset(&frame)) : NULL);
+	put_or_remove(dict, keys->offset,
+		      frame.symbol ? py_u64(frame_symbol_offset(&frame)) : NULL);
 }
 
 static void set_data_place(struct handlers *h, struct object *dict, const struct sample *sample)
@@ -176,11 +179,13 @@ static void set_data_place(struct handlers *h, struct object *dict, const struct
 
 	py_set(dict, KEY("addr_correlates_sym"), py_bool(true));
 	set_place(h, dict, sample, &at,
-		  &(struct place_keys){ KEY("addr_dso"), KEY("addr_dso_bid"), KEY("addr_dso_map_start"),
-					KEY("addr_dso_map_end"), KEY("addr_symbol"), KEY("addr_symoff") });
+		  &(struct place_keys){ KEY("addr_dso"), KEY("addr_dso_bid"),
+					KEY("addr_dso_map_start"), KEY("addr_dso_map_end"),
+					KEY("addr_symbol"), KEY("addr_symoff") });
 }
 
-static struct object *py_numbers(struct handlers *h, const struct sample *sample, struct object *first)
+static struct object *py_numbers(struct handlers *h, const struct sample *sample,
+				 struct object *first)
 {
 	const u64 rare = PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_ADDR |
 			 PERF_SAMPLE_READ | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT |

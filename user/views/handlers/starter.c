@@ -30,7 +30,8 @@ static struct object *py_fields(const struct event *event)
 
 		if (field->kind == TRACE_FIELD_NUMBER)
 			trace_for_each_names(event, find_spelling, &spelling);
-		py_append(list, py_build("(Ns)", py_text(field->name, strlen(field->name)), spelling.function));
+		py_append(list, py_build("(Ns)", py_text(field->name, strlen(field->name)),
+					 spelling.function));
 	}
 	return list;
 }
@@ -41,14 +42,15 @@ int text_starting_script(struct text *out, struct stream *stream, struct error *
 	struct text name = {};
 
 	stream_read_header(stream, &(struct consumer){ .kernel = KERNEL_AS_RECORDED });
-	module = python_start(err) ? NULL : python_module("_perfx_starter", handlers_starter, err);
+	module = python_start("_perfx_starter", handlers_starter, err);
 	if (!module)
 		return -1;
 	events = py_list();
 	vec_for_each(event, &stream->rec.events.list) {
 		name.n = 0;
 		if (text_tracepoint_name(&name, *event, "__"))
-			py_append(events, py_build("(NN)", py_text(name.v, name.n), py_fields(*event)));
+			py_append(events,
+				  py_build("(NN)", py_text(name.v, name.n), py_fields(*event)));
 	}
 	script = py_made(python.PyObject_CallMethod(module, "script", "(N)", events));
 	text_puts(out, python.PyBytes_AsString(script));

@@ -101,10 +101,11 @@ static struct task_row *task_of(struct tables *tables, const struct thread *thre
 static void rename_task(struct tables *tables, struct task_row *task, const char *text,
 			const struct record *record)
 {
-	const bool is_exec = record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC);
+	const bool is_exec =
+		record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC);
 	/* A program that was running when the recording began is taken to exec at its next name. */
-	const bool follows_first = task->names == 1 && !task->name->since &&
-				   !task->name->is_exec && task->pid == task->tid;
+	const bool follows_first = task->names == 1 && !task->name->since && !task->name->is_exec &&
+				   task->pid == task->tid;
 
 	task->name = new_name(tables, text, record->time, is_exec);
 	if (!task->names++ || is_exec || follows_first || !tables->marks_execs)
@@ -122,7 +123,8 @@ void tables_follow(struct handlers *h, const struct record *record)
 
 	if (!is_fork && record->type != PERF_RECORD_COMM)
 		return;
-	thread = machine_find_thread(&h->stream->machine, (s32)(is_fork ? forked->tid : named->tid));
+	thread =
+		machine_find_thread(&h->stream->machine, (s32)(is_fork ? forked->tid : named->tid));
 	if (!thread)
 		return;
 	for (; h->tables->events_met < events->list.n; h->tables->events_met++)
@@ -154,8 +156,9 @@ static bool export_name(struct handlers *h, struct name_row *name, const struct 
 	if (name->id)
 		return false;
 	name->id = ++h->tables->names;
-	call_handler(h, "comm_table", "(KNKLi)", name->id, py_name(h, name->text, strlen(name->text)),
-		     task->id, (s64)name->since, name->is_exec);
+	call_handler(h, "comm_table", "(KNKLi)", name->id,
+		     py_name(h, name->text, strlen(name->text)), task->id, (s64)name->since,
+		     name->is_exec);
 	return true;
 }
 
@@ -167,7 +170,8 @@ static void link_name(struct handlers *h, const struct name_row *name, const str
 /* Sets @program to the row of its process's name, or to 0. Returns the thread's own. */
 static u64 export_task(struct handlers *h, const struct thread *thread, u64 *program)
 {
-	const struct thread *first = thread->pid == -1 ? NULL : machine_find_thread(&h->stream->machine, thread->pid);
+	const struct thread *first =
+		thread->pid == -1 ? NULL : machine_find_thread(&h->stream->machine, thread->pid);
 	struct task_row *task = task_of(h->tables, thread);
 	struct task_row *leader = first ? task_of(h->tables, first) : NULL;
 
@@ -187,8 +191,10 @@ static u64 export_task(struct handlers *h, const struct thread *thread, u64 *pro
 static struct place_row export_frame(struct handlers *h, const struct frame *frame)
 {
 	const struct location *at = &frame->at;
-	const struct symbol symbol = frame->symbol ? *frame->symbol : (struct symbol){ at->offset, .end = at->offset };
-	const struct symbol_key key = { at->dso, frame->symbol, frame->name, frame->symbol ? 0 : at->offset };
+	const struct symbol symbol =
+		frame->symbol ? *frame->symbol : (struct symbol){ at->offset, .end = at->offset };
+	const struct symbol_key key = { at->dso, frame->symbol, frame->name,
+					frame->symbol ? 0 : at->offset };
 	struct place_row row = {};
 
 	if (!at->dso)
@@ -199,8 +205,10 @@ static struct place_row export_frame(struct handlers *h, const struct frame *fra
 			     py_lasting_name(h, details_binary(&h->details, at->dso, true)),
 			     py_build_id(h, at->dso));
 	if (add_row(&h->tables->symbols, &key, sizeof(key), &row.symbol))
-		call_handler(h, "symbol_table", "(KKLLiN)", row.symbol, row.binary, (s64)symbol.start,
-			     (s64)symbol.end, frame->symbol ? frame_binding(frame) : 0, py_lasting_name(h, frame->name ?: "unknown"));
+		call_handler(h, "symbol_table", "(KKLLiN)", row.symbol, row.binary,
+			     (s64)symbol.start, (s64)symbol.end,
+			     frame->symbol ? frame_binding(frame) : 0,
+			     py_lasting_name(h, frame->name ?: "unknown"));
 	row.offset = at->offset - symbol.start;
 	return row;
 }
@@ -218,7 +226,9 @@ static void list_frames(struct handlers *h, const struct sample *sample)
 	h->tables->frames.n = 0;
 	vec_for_each(call, &h->chain) {
 		const struct location at = locate_call(sample, call);
-		struct frame frame = describe(h->stream->symbols, &at, call->unwound && h->options.inlines ? DESCRIBE_INLINES : 0);
+		struct frame frame =
+			describe(h->stream->symbols, &at,
+				 call->unwound && h->options.inlines ? DESCRIBE_INLINES : 0);
 
 		do {
 			vec_push(&h->tables->frames, frame);
@@ -231,7 +241,8 @@ static u64 export_path(struct handlers *h, const struct path_key *key)
 	u64 id;
 
 	if (add_row(&h->tables->paths, key, sizeof(*key), &id))
-		call_handler(h, "call_path_table", "(KKKL)", id, key->parent, key->symbol, (s64)key->ip);
+		call_handler(h, "call_path_table", "(KKKL)", id, key->parent, key->symbol,
+			     (s64)key->ip);
 	return id;
 }
 
@@ -252,7 +263,8 @@ static u64 export_calls(struct handlers *h, const struct sample *sample)
 		const struct frame *frame = &tables->frames.v[i];
 		const u64 symbol = export_frame(h, frame).symbol;
 
-		path = export_path(h, &(struct path_key){ path, symbol, symbol ? 0 : frame->at.ip });
+		path = export_path(h,
+				   &(struct path_key){ path, symbol, symbol ? 0 : frame->at.ip });
 	}
 	return path;
 }
@@ -261,7 +273,8 @@ static u64 export_calls(struct handlers *h, const struct sample *sample)
 void tables_sample(struct handlers *h, const struct sample *sample)
 {
 	const struct record *record = sample->record;
-	const struct location at = locate_sample(sample), data = locate_anywhere(sample, record->addr);
+	const struct location at = locate_sample(sample),
+			      data = locate_anywhere(sample, record->addr);
 	const char *name = event_name(record->event);
 	struct place_row code_row, data_row = {};
 	u64 event, thread, program, path;
@@ -274,12 +287,13 @@ void tables_sample(struct handlers *h, const struct sample *sample)
 	path = export_calls(h, sample);
 	if (event_has(record->event, PERF_SAMPLE_ADDR) && event_has_code_address(record->event))
 		data_row = export_place(h, &data);
-	call_handler(h, "sample_table", "(KKiKK KKL LLi KKL LLLLL iiKiii LLi)", ++h->tables->samples, event,
-		     HOST_ROW, thread, program, code_row.binary, code_row.symbol, code_row.offset,
-		     record->ip, record->time, record->cpu, data_row.binary, data_row.symbol,
-		     data_row.offset, record->addr, record->period, weights_of(record).total,
-		     record->tail.transaction, data_source_of(record), 0, 0, path, 0, 0, 0, record->id,
-		     record->stream_id, weights_of(record).instruction);
+	call_handler(h, "sample_table", "(KKiKK KKL LLi KKL LLLLL iiKiii LLi)",
+		     ++h->tables->samples, event, HOST_ROW, thread, program, code_row.binary,
+		     code_row.symbol, code_row.offset, record->ip, record->time, record->cpu,
+		     data_row.binary, data_row.symbol, data_row.offset, record->addr,
+		     record->period, weights_of(record).total, record->tail.transaction,
+		     data_source_of(record), 0, 0, path, 0, 0, 0, record->id, record->stream_id,
+		     weights_of(record).instruction);
 }
 
 struct switch_side {
@@ -309,8 +323,8 @@ void tables_switch(struct handlers *h, const struct record *record)
 	sides[!out] = export_side(h, record->tid);
 	sides[out] = export_side(h, (s32)switch_partner(record).next_prev_tid);
 	if (sides[0].counts || sides[1].counts)
-		call_handler(h, "context_switch_table", "(KiLiKKKKi)", ++h->tables->switches, HOST_ROW,
-			     record->time, record->cpu, sides[0].thread, sides[0].program,
+		call_handler(h, "context_switch_table", "(KiLiKKKKi)", ++h->tables->switches,
+			     HOST_ROW, record->time, record->cpu, sides[0].thread, sides[0].program,
 			     sides[1].thread, sides[1].program, out | preempted << 1);
 }
 

@@ -20,7 +20,8 @@ static void define_names(void *context, const struct trace_names *names)
 	const struct definition *to = context;
 	struct handlers *h = to->h;
 	struct object *field = py_name(h, names->field, strlen(names->field));
-	struct object *define = names->are_flags ? KEY("define_flag_value") : KEY("define_symbolic_value");
+	struct object *define =
+		names->are_flags ? KEY("define_flag_value") : KEY("define_symbolic_value");
 
 	if (!names->are_flags)
 		call_handler(h, "define_symbolic_field", "(OO)", to->event, field);
@@ -71,7 +72,8 @@ static void list_common(struct handlers *h, const struct sample *sample, struct 
 	*values++ = py_s64(record->cpu);
 	*values++ = py_u64(record->time / NSEC_PER_SEC);
 	*values++ = py_u64(record->time % NSEC_PER_SEC);
-	*values++ = py_s64((s32)trace_field_number(trace_field_find(record->event, "common_pid"), record));
+	*values++ = py_s64(
+		(s32)trace_field_number(trace_field_find(record->event, "common_pid"), record));
 	*values = py_comm(h, sample);
 }
 
@@ -97,8 +99,8 @@ static struct object *py_all_fields(struct handlers *h, const struct sample *sam
 	return dict;
 }
 
-static void fill_arguments(struct handlers *h, const struct sample *sample, struct object *callchain,
-			   struct object *arguments, ssize_t at)
+static void fill_arguments(struct handlers *h, const struct sample *sample,
+			   struct object *callchain, struct object *arguments, ssize_t at)
 {
 	struct object *common[5];
 	size_t count;
@@ -124,8 +126,8 @@ static void meet_handler(struct handlers *h, struct event_objects *objects, stru
 }
 
 /* A handler that declares one argument more gets the dict of the sample too. */
-static void call(struct handlers *h, const struct sample *sample, const struct event_objects *objects,
-		 bool is_own)
+static void call(struct handlers *h, const struct sample *sample,
+		 const struct event_objects *objects, bool is_own)
 {
 	struct object *arguments, *callchain = py_callchain(h, sample);
 	ssize_t count = UNHANDLED_ARGUMENTS;

@@ -38,7 +38,8 @@ static inline u64 data_source_of(const struct record *sample)
 /* perf takes the symbols that no symbol table has for global ones. */
 static inline u8 frame_binding(const struct frame *frame)
 {
-	return frame->symbol->is_plt || dso_is_generated(frame->at.dso) ? STB_GLOBAL : frame->symbol->binding;
+	return frame->symbol->is_plt || dso_is_generated(frame->at.dso) ? STB_GLOBAL :
+									  frame->symbol->binding;
 }
 
 bool event_is_branch_trace(const struct event *event);

@@ -60,7 +60,8 @@ struct dlfilter_services {
 struct dlfilter_entries {
 	int (*start)(void **state, struct dlfilter *filter);
 	int (*stop)(void *state, struct dlfilter *filter);
-	int (*filter_event)(void *state, const struct dlfilter_sample *sample, struct dlfilter *filter);
+	int (*filter_event)(void *state, const struct dlfilter_sample *sample,
+			    struct dlfilter *filter);
 	int (*filter_event_early)(void *state, const struct dlfilter_sample *sample,
 				  struct dlfilter *filter);
 	const char *(*filter_description)(const char **details);

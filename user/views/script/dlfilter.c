@@ -47,7 +47,8 @@ static int leave(struct dlfilter *filter, const char *function, int result)
 	fflush(stdout);
 	stdout = filter->own_stdout;
 	if (result < 0 && !error_is_set(filter->err))
-		error_set(filter->err, "%s: %s() returned %d", filter->options.path, function, result);
+		error_set(filter->err, "%s: %s() returned %d", filter->options.path, function,
+			  result);
 	return result;
 }
 
@@ -94,8 +95,9 @@ static const struct dlfilter_place *resolve_ip(struct dlfilter *filter)
 	at = locate_sample(sample);
 	filter->ip = place_at(filter, &at);
 	filter->ip.comm = sample->comm;
-	filter->ip.filtered = !!(filter_judge_place(stream->filter, stream->symbols, &at, sample->verdict) &
-				 FILTERED_ANYHOW);
+	filter->ip.filtered =
+		!!(filter_judge_place(stream->filter, stream->symbols, &at, sample->verdict) &
+		   FILTERED_ANYHOW);
 	return &filter->ip;
 }
 
@@ -140,7 +142,8 @@ static s32 resolve_address(struct dlfilter *filter, u64 address, struct dlfilter
 static const u8 *give_instruction(struct dlfilter *filter, u32 *size)
 {
 	const struct sampled_instruction *found =
-		filter->sample && size ? details_instruction(&filter->details, filter->sample) : NULL;
+		filter->sample && size ? details_instruction(&filter->details, filter->sample) :
+					 NULL;
 
 	if (size)
 		*size = found ? found->size : 0;
@@ -149,7 +152,8 @@ static const u8 *give_instruction(struct dlfilter *filter, u32 *size)
 
 static const char *give_source(struct dlfilter *filter, u32 *line)
 {
-	return filter->sample && line ? details_source(&filter->details, filter->sample, line) : NULL;
+	return filter->sample && line ? details_source(&filter->details, filter->sample, line) :
+					NULL;
 }
 
 static struct perf_event_attr *give_attr(struct dlfilter *filter)
@@ -168,7 +172,8 @@ static s32 read_code(struct dlfilter *filter, u64 address, void *to, u32 size)
 	at = locate_anywhere(filter->sample, address);
 	map = space_find(sample_space(filter->sample, at.cpumode), address);
 	filter->reader = filter->reader ?: code_reader_new(filter->stream->symbols);
-	if (!map || code_read(filter->reader, &at, min_t(u64, min_t(u32, size, CODE_MAX), map->end - address),
+	if (!map || code_read(filter->reader, &at,
+			      min_t(u64, min_t(u32, size, CODE_MAX), map->end - address),
 			      &filter->code, &ignored))
 		return -1;
 	if (filter->code.bytes.n)
@@ -190,27 +195,32 @@ static bool find_entries(void *library, struct dlfilter_entries *entries)
 	entries->filter_event = dlsym(library, "filter_event");
 	entries->filter_event_early = dlsym(library, "filter_event_early");
 	entries->filter_description = dlsym(library, "filter_description");
-	return entries->start || entries->stop || entries->filter_event || entries->filter_event_early;
+	return entries->start || entries->stop || entries->filter_event ||
+	       entries->filter_event_early;
 }
 
 static int load(struct dlfilter *filter)
 {
-	static const struct dlfilter_services ours = { resolve_ip, resolve_addr, give_words,
-						       resolve_address, give_instruction, give_source,
-						       give_attr, read_code, forget_place };
+	static const struct dlfilter_services ours = {
+		resolve_ip,  resolve_addr, give_words, resolve_address, give_instruction,
+		give_source, give_attr,	   read_code,  forget_place
+	};
 	struct dlfilter_services *services;
 
 	filter->library = dlopen(filter->options.path, RTLD_NOW);
 	if (!filter->library)
 		return fail(filter->err, "--dlfilter: %s", dlerror());
 	if (!find_entries(filter->library, &filter->entries))
-		return fail(filter->err, "--dlfilter: %s has no function filter_event, nor any other of a filter",
-			    filter->options.path);
+		return fail(
+			filter->err,
+			"--dlfilter: %s has no function filter_event, nor any other of a filter",
+			filter->options.path);
 	services = dlsym(filter->library, "perf_dlfilter_fns");
 	if (services)
 		*services = ours;
 	return filter->entries.start && filter->entries.start(&filter->state, filter) ?
-		       fail(filter->err, "%s: start() has failed", filter->options.path) : 0;
+		       fail(filter->err, "%s: start() has failed", filter->options.path) :
+		       0;
 }
 
 struct dlfilter *dlfilter_open(const struct dlfilter_options *options, struct stream *stream,

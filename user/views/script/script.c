@@ -387,12 +387,14 @@ static int prepare_decoder(struct script *script, struct error *err)
 static int load_programs(struct script *script)
 {
 	const struct script_options *options = &script->options;
-	const struct handler_options for_handlers = { options->handlers, options->words,
-		options->max_stack, options->hide_stacks, options->inlines, options->kernel_path,
-		script->sink->terminal };
+	const struct handler_options for_handlers = { options->handlers,     options->words,
+						      options->max_stack,    options->hide_stacks,
+						      options->inlines,	     options->kernel_path,
+						      script->sink->terminal };
 
 	if (options->dlfilter.path) {
-		script->dlfilter = dlfilter_open(&options->dlfilter, script->stream, script->sink, script->err);
+		script->dlfilter = dlfilter_open(&options->dlfilter, script->stream, script->sink,
+						 script->err);
 		if (!script->dlfilter)
 			return -1;
 	}
@@ -416,7 +418,8 @@ static void run(struct script *script)
 		.kernel = KERNEL_FITTED_ON_DEMAND,
 	};
 
-	script->judges = script->options.dump || (script->dlfilter && dlfilter_is_early(script->dlfilter));
+	script->judges =
+		script->options.dump || (script->dlfilter && dlfilter_is_early(script->dlfilter));
 	consumer.drops = script->judges ? 0 : FILTERED_ANYHOW;
 	script->stream->fit.is_eager = script->handlers;
 	stream_run(script->stream, &consumer);
@@ -428,8 +431,9 @@ static int unload_programs(struct script *script)
 
 	if (script->handlers) {
 		drain_in_turn(script);
-		status = handlers_finish(script->handlers, !error_is_set(script->err) &&
-					 !error_is_set(&script->stream->rec.failure));
+		status = handlers_finish(script->handlers,
+					 !error_is_set(script->err) &&
+						 !error_is_set(&script->stream->rec.failure));
 	}
 	if (script->dlfilter)
 		dlfilter_close(script->dlfilter);
@@ -437,7 +441,7 @@ static int unload_programs(struct script *script)
 }
 
 int print_script(struct stream *stream, struct sink *out, const struct script_options *options,
-		  struct error *err)
+		 struct error *err)
 {
 	struct script script = {
 		.stream = stream,

@@ -45,6 +45,6 @@ struct script_options {
 
 /* Sets @err if it fails. Returns the exit status that the handlers ask for, or 0. */
 int print_script(struct stream *stream, struct sink *out, const struct script_options *options,
-		  struct error *err);
+		 struct error *err);
 
 #endif

@@ -42,7 +42,10 @@ class Source:
         else:
             self._data = given.read()
         self._identity = self._identify()
-        self.is_live = bool(self._identity) and self._identity[0] not in (stat.S_IFREG, stat.S_IFDIR)
+        self.is_live = bool(self._identity) and self._identity[0] not in (
+            stat.S_IFREG,
+            stat.S_IFDIR,
+        )
 
     def _own(self, fd: int) -> None:
         self._fd = os.dup(fd)
