@@ -64,12 +64,14 @@ def data_frame(bench: Bench) -> None:
         print(f"flat   into a data frame: there is no pandas  {bench.verdict(False)}")
         return
     bench.env["PYTHONPATH"] = str(BUILD / "python")
-    theirs = bench.costs([stock_perf(), "script", "-i", "flat.data"])[0].seconds
     totals = totals_by_perf(bench)
     for load, goal in LOADERS.items():
         command = [found.stdout.strip(), "-c", LOAD.format(load=load)]
-        runs = [bench.text(command).split() for _ in range(MOST_RUNS)]
-        ours = statistics.median(float(run[3]) for run in runs)
+        runs, peers = [], []
+        for _ in range(MOST_RUNS):
+            peers.append(bench.run([stock_perf(), "script", "-i", "flat.data"]).seconds)
+            runs.append(bench.text(command).split())
+        ours, theirs = statistics.median(float(run[3]) for run in runs), statistics.median(peers)
         ratio = f"{theirs / ours:.1f}x perf's speed ({goal or '-'})"
         title = f"flat   into {load.split('.')[0]}, and perf script"
         row(bench, title, (ours, theirs), ratio, (runs[0][:3] == totals, theirs / ours >= goal))

@@ -88,6 +88,18 @@ def test_a_cut_has_its_offset(lab):
     assert (end["error"], end["offset"]) == (DAMAGED, last.offset)
 
 
+def test_a_cut_file_is_blamed_on_the_cut(lab):
+    data = job().file()
+    last = list(spans_of(data))[-1]
+    _, end = walk(lab, "samples", f"path={save(lab, data[: last.end - 3])}")
+    assert (end["error"], end["offset"]) == (DAMAGED, last.offset)
+
+
+def test_a_later_call_does_not_hide_damage(lab):
+    data = busy_schedule("cs").rec.pipe()[:-3]
+    assert walk(lab, "samples", f"path={save(lab, data)}", "lines=yes").end["error"] == DAMAGED
+
+
 def test_losses_are_told(lab):
     rec = job()
     rec.lost(12, time=10**9)
@@ -142,7 +154,9 @@ def test_options_are_the_commands(lab, option):
 
 
 def test_waits_are_the_commands(lab):
-    path = busy_schedule("tracepoint").save(lab, "a.data")
+    schedule = busy_schedule("tracepoint")
+    schedule.rec.exit(12, time=1100 * 10**6)
+    path = schedule.save(lab, "a.data")
     samples, _ = walk(lab, "samples", f"path={path}", "off-cpu=yes")
     assert_same_samples(lab.output("script --json --off-cpu", path), samples)
     assert {sample["state"] for sample in samples} == {"blocked", "preempted"}

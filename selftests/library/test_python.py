@@ -18,7 +18,7 @@ from compare import TOP
 from library import python_path
 from perfdata import F
 from streams import job, save
-from tracing import busy_schedule, json_lines
+from tracing import busy_schedule, json_lines, write_kallsyms
 
 NO_MICROMAMBA = 4
 
@@ -150,6 +150,21 @@ def test_errors(perfx, lab):
         perfx.open(job().file()).columns("colour")
 
 
+def test_options_outlast_a_change_of_folder(perfx, lab, monkeypatch):
+    write_kallsyms(lab)
+    monkeypatch.chdir(lab.folder)
+    path = busy_schedule("tracepoint").save(lab, "a.data")
+    recording = perfx.open(
+        path,
+        kallsyms="kallsyms",
+        filter=["prev_pid > 10", "prev_pid < 12"],
+        event="sched:sched_switch",
+    )
+    monkeypatch.chdir("/")
+    for _ in range(2):
+        assert {(s.symbol, s.fields["prev_pid"]) for s in recording} == {("__schedule", 11)}
+
+
 def test_a_changed_file_is_not_mixed_with_the_old_one(perfx, lab):
     recording = perfx.open(lab.folder / save(lab, job().file()))
     list(recording)
@@ -163,6 +178,13 @@ def test_tally_and_records_agree_with_the_samples(perfx, stacks):
     comms = Counter(sample.comm for sample in recording)
     assert {row["comm"]: row["samples"] for row in recording.tally("comm")} == comms
     assert sum(record.name == "SAMPLE" for record in recording.records()) == comms.total()
+
+
+def test_the_usual_columns_are_those_that_were_recorded(perfx):
+    plain, full = (
+        perfx.open(rec.file()).columns().names for rec in (job(), busy_schedule("cs").rec)
+    )
+    assert set(full) - set(plain) == {"cpu", "stack"}
 
 
 def test_threads_share_a_recording(perfx, stacks):

@@ -15,6 +15,7 @@ struct walker {
 	struct perfx_reader *reader;
 	bool lines;
 	uint64_t left;
+	const struct perfx_frame *frame; /* with ->lines, the last of a stack */
 };
 
 /* As Latin-1. */
@@ -95,7 +96,7 @@ static void put_registers(FILE *out, const char *key, const struct perfx_sample 
 	fputs("],", out);
 }
 
-static void put_calls(const struct walker *w, const struct perfx_sample *sample)
+static void put_calls(struct walker *w, const struct perfx_sample *sample)
 {
 	const struct perfx_frame *from, *to;
 	const struct perf_branch_entry *branch;
@@ -106,6 +107,7 @@ static void put_calls(const struct walker *w, const struct perfx_sample *sample)
 	for (size_t i = 0; i < depth; i++) {
 		fputs(i ? ",{" : "{", w->out);
 		put_frame(w, stack[i]);
+		w->frame = w->lines ? stack[i] : NULL;
 	}
 	fputs("],\"brstack\":[", w->out);
 	for (size_t i = 0; (branch = perfx_branch(w->reader, sample, i, &from, &to)); i++) {
@@ -120,7 +122,7 @@ static void put_calls(const struct walker *w, const struct perfx_sample *sample)
 	put_number(w->out, "stack_id", perfx_stack_id(w->reader, sample));
 }
 
-static void put_sample(const struct walker *w, const struct perfx_sample *sample)
+static void put_sample(struct walker *w, const struct perfx_sample *sample)
 {
 	static const char *const numbers[] = {
 		"time",
@@ -270,6 +272,9 @@ enum perfx_error walk(FILE *out, char *const *words)
 		if (strchr(*words, '='))
 			put_rows(&w, strchr(*words, '=') + 1);
 	}
+	/* A call that succeeds must not hide how the pass has ended. */
+	if (w.frame)
+		perfx_source_line(w.reader, w.frame, &(uint32_t){ 0 });
 	put_end(&w);
 	kind = perfx_error_kind(w.reader);
 	perfx_free(w.reader);

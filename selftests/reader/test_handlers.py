@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from compare import READ, WORKLOADS, assert_same_text, stock_perf
 from kitchen_sink import kitchen_sink
-from perfdata import KERNEL, Attr, F, Recording, S
+from perfdata import KERNEL, Attr, F, R, Recording, S
 from streams import job, save
 from tracing import Format, add_kernel, busy_schedule, tracing_data, write_kallsyms
 
@@ -243,6 +243,12 @@ def test_damage_outranks_a_scripts_success(lab):
     assert script(lab, text, save(lab, job().pipe()[:-3]))[:2] == (3, "end\n")
 
 
+def test_files_that_a_script_leaves_open_are_written(lab):
+    text = "out = open('out', 'w')\ndef trace_unhandled(*given): out.write('x')"
+    assert script(lab, text, save(lab, odd_event().file())).status == 0
+    assert (lab.folder / "out").read_text() == "xx"
+
+
 def test_output_that_cannot_be_written(lab):
     script(lab, "def process_event(d): print('x' * 100000)")
     command = f"set -o pipefail; {READ} script -i test.data -s own.py"
@@ -340,6 +346,21 @@ def test_aux_trace_is_left_to_perf(lab):
     rec.features[F.AUXTRACE] = rec.words([0])
     result = script(lab, "print(1)", save(lab, rec.file()))
     assert result[:2] == (2, "") and "only perf decodes" in result.err
+    rec = job()
+    rec.add(R.AUXTRACE_INFO, bytes(8))
+    result = script(lab, "def trace_end(): print(1)", save(lab, rec.pipe()))
+    assert result[:2] == (1, "") and "only perf decodes" in result.err
+
+
+def test_a_script_may_change_its_folder_and_its_signals(lab):
+    text = """
+import os, signal, sys
+signal.signal(signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
+os.chdir("/")
+def process_event(d): print(d["symbol"], sys.executable)
+"""
+    out = script(lab, text, busy_schedule("cs").save(lab, "a.data"), write_kallsyms(lab)).out
+    assert set(out.splitlines()) == {"__schedule /usr/bin/python3"}
 
 
 @pytest.fixture
@@ -347,10 +368,12 @@ def dlfilter(lab, stock):
     return lab.compile("filter.cpp", "filter.so", f"-shared -fPIC -I {stock}/include").name
 
 
-@pytest.mark.parametrize("words", ["-F time,ip,sym -G", "--dlarg a --dlarg b -F tid -S main,spin"])
+@pytest.mark.parametrize(
+    "words", ["-F time,ip,sym -G", "--dlarg a --dlarg b -F tid -S main,spin", "--dlarg exit -G"]
+)
 def test_a_filter_gets_what_perf_passes(lab, recorded, dlfilter, words):
     out = same(lab, f"-i {recorded} --dlfilter {dlfilter} --dsos spin-for-scripts", words)
-    assert re.search(r"(?m)^early \d+ \S+ 1$", out) and re.search(r"(?m)^code 4 .*spin.c:", out)
+    assert re.search(r"(?m)^early \d+ \S+ 1$", out) and re.search(r"(?m)^code 4 ", out)
 
 
 def test_a_filter_comes_before_a_script(lab, dlfilter):
@@ -359,11 +382,12 @@ def test_a_filter_comes_before_a_script(lab, dlfilter):
 
 
 @pytest.mark.parametrize(
-    "word, message", [("start", "start() has failed"), ("event", "returned -5")]
+    "word, message",
+    [("start", "start() has failed"), ("event", "returned -5"), ("early", "returned -6")],
 )
 def test_a_filter_may_fail(lab, dlfilter, word, message):
     result = lab.read(f"script --dlfilter {dlfilter} --dlarg {word}", save(lab, job().file()))
-    assert result.status == 1 and message in result.err and result.out.count("\ncode") <= 1
+    assert result.status == 1 and message in result.err and result.out.count("\nearly") <= 1
 
 
 def test_filters_are_listed(lab, dlfilter):

@@ -182,7 +182,7 @@ def test_a_pipe_of_another_pmu_prints_as_its_file_does(lab):
         ("-F comm,+pid", 2, "+ or -"),
         ("-F hw:trace", 2, "no field 'trace'"),
         ("--insn-trace", 2, "insn-trace"),
-        ("-s x.py", 2, "-s"),
+        ("-s x.py", 1, "x.py: No such file"),
         ("--reltime --deltatime", 2, "exclude"),
         ("--json -D", 2, "--json excludes"),
         ("-F +addr", 1, "record with -d"),

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* For --dlfilter: prints what it can learn, and keeps every other sample. Needs perf's header. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 extern "C" {
@@ -36,7 +37,9 @@ int filter_event_early(void *data, const struct perf_dlfilter_sample *sample, vo
 	const struct perf_dlfilter_al *place = perf_dlfilter_fns.resolve_ip(ctx);
 
 	printf("early %llu %s %d\n", sample->time, place->comm, !!place->filtered);
-	return data ? 0 : -1;
+	if (!strcmp(failing, "exit") && *(int *)data == 2)
+		exit(0);
+	return strcmp(failing, "early") ? 0 : -6;
 }
 
 int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ctx)

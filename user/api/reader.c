@@ -104,6 +104,7 @@ static void make_call(void *context)
 int reader_run(struct perfx_reader *reader,
 	       void (*work)(struct perfx_reader *reader, void *context), void *context)
 {
+	reader->earlier_error = reader->error.kind;
 	reader->error.kind = PERFX_OK;
 	if (reader->state == READER_BROKEN) {
 		reader->error = reader->verdict;
@@ -116,8 +117,10 @@ int reader_run(struct perfx_reader *reader,
 						       { ENOMEM, .text = "out of memory" } };
 		break_reader(reader);
 	}
-	if (!reader->error.kind)
+	if (!reader->error.kind) {
+		reader->error.kind = reader->earlier_error;
 		return 0;
+	}
 	errno = reader->error.cause.errnum ?: EINVAL;
 	return -1;
 }
@@ -134,13 +137,23 @@ bool reader_may_read(struct perfx_reader *reader, enum reader_state pass)
 	return false;
 }
 
+/* By its place. That of a cut comes before that of the features which it has cost. */
 static const struct fault *first_damage(const struct recording *rec)
 {
+	const struct fault *first = NULL;
+
 	vec_for_each(fault, &rec->faults.list) {
-		if (rule_severity(fault->rule) == SEVERITY_ERROR)
-			return fault;
+		if (rule_severity(fault->rule) == SEVERITY_ERROR &&
+		    (!first || fault->offset < first->offset))
+			first = fault;
 	}
-	return NULL;
+	return first;
+}
+
+void reader_tell_verdict(struct perfx_reader *reader)
+{
+	reader->error = reader->verdict;
+	reader->earlier_error = PERFX_OK;
 }
 
 void reader_conclude(struct perfx_reader *reader)
@@ -186,8 +199,9 @@ static void open_stream(struct perfx_reader *reader)
 	struct stream *stream = &reader->stream;
 
 	reader->error.cause = (struct error){};
+	reader->earlier_error = PERFX_OK;
 	options->threads = reader->options.threads;
-	options->exited = reader->options.off_cpu ? EXITED_KEPT : EXITED_FORGOTTEN;
+	options->exited = EXITED_FORGOTTEN;
 	if (reader->options.off_cpu && options->filters.fields.n) {
 		reader_refuse(reader,
 			      "filter cannot be used with off-cpu, whose waits have no fields");

@@ -59,6 +59,7 @@ struct perfx_reader {
 	enum reader_state state;
 	bool has_ended;
 	struct reader_error error; /* of the last call that failed */
+	enum perfx_error earlier_error; /* its kind, which a call that succeeds leaves as it was */
 	struct reader_error verdict; /* once the pass has ended, or it is broken */
 	struct reader_options options;
 	struct arena arena;
@@ -86,6 +87,8 @@ __printf(2, 3) void reader_refuse(struct perfx_reader *reader, const char *forma
 bool reader_may_read(struct perfx_reader *reader, enum reader_state pass);
 /* Once all has been read: gathers the notices, and sets ->verdict. */
 void reader_conclude(struct perfx_reader *reader);
+/* At the end of a pass: makes that the ->error, even if it is none. */
+void reader_tell_verdict(struct perfx_reader *reader);
 
 /* options.c */
 void reader_options_init(struct reader_options *options);

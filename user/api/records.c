@@ -57,7 +57,7 @@ static void read_record(struct perfx_reader *reader, void *context __maybe_unuse
 	if (reader->has_ended || !recording_next(&stream->rec, &record.stored)) {
 		if (!reader->has_ended)
 			reader_conclude(reader);
-		reader->error = reader->verdict;
+		reader_tell_verdict(reader);
 		return;
 	}
 	record.type = record.stored.header->type;

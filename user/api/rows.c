@@ -81,8 +81,7 @@ static void count(struct perfx_reader *reader, void *keys)
 	}
 	reader->rows = pass;
 	reader->state = READER_AT_ROWS;
-	if (stream->machine.exited == EXITED_FORGOTTEN)
-		stream->machine.exited = EXITED_SET_ASIDE;
+	stream->machine.exited = reader->waits ? EXITED_KEPT : EXITED_SET_ASIDE;
 	pass->extractor.style = &pass->view.style;
 	pass->profile.view = &pass->view;
 	view_choose_keys(&pass->view, &options);
@@ -93,7 +92,7 @@ static void count(struct perfx_reader *reader, void *keys)
 	reader_conclude(reader);
 	if (reader->verdict.kind && reader->verdict.kind != PERFX_ERROR_DAMAGED) {
 		pass->hists.n = 0;
-		reader->error = reader->verdict;
+		reader_tell_verdict(reader);
 	}
 }
 
@@ -164,7 +163,7 @@ static void take_row(struct perfx_reader *reader, void *context __maybe_unused)
 			}
 		}
 	}
-	reader->error = reader->verdict;
+	reader_tell_verdict(reader);
 }
 
 const struct perfx_row *perfx_next_row(struct perfx_reader *reader)

@@ -259,7 +259,7 @@ static void take_next_block(struct perfx_reader *reader, void *context __maybe_u
 		} else {
 			if (!reader->has_ended)
 				reader_conclude(reader);
-			reader->error = reader->verdict;
+			reader_tell_verdict(reader);
 			return;
 		}
 	}

@@ -32,6 +32,7 @@ struct script_command {
 	bool show_header, unsorted, deltas, per_event, checks_order;
 	const char *handlers, *language, *dlfilter; /* as they were given */
 	bool lists_scripts, lists_dlfilters, verbose;
+	struct arena arena;
 };
 
 static const struct usage usage = {
@@ -218,6 +219,27 @@ static void take_words(struct script_command *cmd, int count, char **words)
 	cmd->script.words = words;
 }
 
+/* They are read when first needed, by when a program may have changed the folder. */
+static void anchor_paths(struct script_command *cmd)
+{
+	struct symbol_options *to = &cmd->input.options.symbols;
+	const char **paths[] = { &to->symfs,	    &to->kallsyms,	 &to->vmlinux,
+				 &to->guest.mount,  &to->guest.kallsyms, &to->guest.vmlinux,
+				 &to->guest.modules };
+	char *here = real_path(".");
+
+	for (size_t i = 0; here && i < ARRAY_SIZE(paths); i++) {
+		char *path = *paths[i] && **paths[i] && **paths[i] != '/' ?
+				     xasprintf("%s/%s", here, *paths[i]) :
+				     NULL;
+
+		if (path)
+			*paths[i] = arena_strdup(&cmd->arena, path);
+		free(path);
+	}
+	free(here);
+}
+
 static void choose_programs(struct script_command *cmd)
 {
 	struct script_options *script = &cmd->script;
@@ -242,6 +264,8 @@ static void choose_programs(struct script_command *cmd)
 	if ((cmd->handlers || cmd->language) && python_load(&err))
 		lacking("%s", err.text);
 	cmd->input.runs_programs = cmd->handlers || cmd->dlfilter;
+	if (cmd->input.runs_programs)
+		anchor_paths(cmd);
 	script->dlfilter.path = cmd->dlfilter ? dlfilter_find(cmd->dlfilter) : NULL;
 	script->dlfilter.kernel_path = script->kernel_path;
 }
@@ -324,22 +348,6 @@ static void note_interrupt(int signal __maybe_unused)
 	interrupted = true;
 }
 
-/* A script that sums up a live stream has no other end than that. */
-static int print_or_handle(struct script_command *cmd, struct error *err)
-{
-	struct stream *stream = &cmd->input.stream;
-	int status;
-
-	if (cmd->handlers) {
-		catch_once((const int[]){ SIGINT }, 1, note_interrupt);
-		cmd->script.stop = &interrupted;
-	}
-	status = print_script(stream, &cmd->input.out, &cmd->script, err);
-	if (interrupted && !stream->rec.is_live && !error_is_set(err))
-		error_set(err, "interrupted; the script has had only the samples up to then");
-	return status;
-}
-
 static int run(struct script_command *cmd)
 {
 	struct event_files files = { .input = &cmd->input };
@@ -351,20 +359,24 @@ static int run(struct script_command *cmd)
 		return status;
 	if (cmd->input.runs_programs && !stream->rec.is_pipe &&
 	    feature_present(&stream->rec, FEATURE_AUXTRACE))
-		lacking("%s has AUX trace, which only perf decodes for a script or a filter",
-			stream->rec.path);
+		lacking("%s " ONLY_PERF_DECODES, stream->rec.path);
 	if (cmd->script.dump)
 		print_order_warning(stream, &cmd->input.out);
 	if (cmd->show_header)
 		print_header(stream, &cmd->input.out, &cmd->header);
 	if (cmd->language)
 		return write_starting_script(&cmd->input);
+	/* A script that sums up a live stream has no other end than that. */
+	if (cmd->handlers) {
+		catch_once((const int[]){ SIGINT }, 1, note_interrupt);
+		cmd->script.stop = &interrupted;
+	}
 	cmd->script.file_of = cmd->per_event ? event_files_get : NULL;
 	cmd->script.file_context = &files;
 	if (cmd->checks_order && !cmd->header.only)
 		check_order(stream);
 	else if (!cmd->header.only)
-		asked = print_or_handle(cmd, &err);
+		asked = print_script(stream, &cmd->input.out, &cmd->script, &err);
 	if (cmd->per_event && !cmd->header.only && !error_is_set(&err))
 		event_files_list(&files, &err);
 	status = event_files_close(&files, input_close(&cmd->input, &err));
@@ -390,6 +402,7 @@ int script_run(const struct input *shared, int argc, char **argv)
 	free((char *)cmd.script.handlers);
 	free((char *)cmd.script.dlfilter.path);
 	vec_free(&cmd.script.dlfilter.words);
+	arena_free(&cmd.arena);
 	return status;
 }
 

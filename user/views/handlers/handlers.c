@@ -185,6 +185,9 @@ int handlers_finish(struct handlers *h, bool is_read)
 	if (is_read)
 		call_handler(h, "trace_end", "()");
 	flush(h);
+	/* A handler keeps the script's variables alive, and with them its files unwritten. */
+	vec_for_each(objects, &h->events)
+		py_drop(objects->handler);
 	status = python.Py_FinalizeEx() ? h->status ?: 1 : h->status;
 	tables_free(h->tables);
 	details_free(&h->details);

@@ -19,7 +19,7 @@ struct event_objects {
 	bool has_defined_names;
 };
 
-/* The objects are never dropped, since they go with the interpreter. */
+/* Most objects are never dropped, since they go with the interpreter. */
 struct handlers {
 	struct stream *stream;
 	struct handler_options options;

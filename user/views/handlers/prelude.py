@@ -3,6 +3,7 @@
 
 import os
 import select
+import signal
 import sys
 from types import ModuleType, TracebackType
 from typing import TYPE_CHECKING, Optional
@@ -11,6 +12,9 @@ CONTEXT = object()
 HAS_VERSIONS = sys.version_info < (3, 14) and not sys.abiflags
 HELPERS = "scripts/python/Perf-Trace-Util/lib/Perf/Trace"
 HELPER_NAMES = ("Core", "Util", "EventClass")
+
+# The command keeps its own handler. But a script that saves the handler must find one to put back.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 if TYPE_CHECKING:
     # From context.c. Each is about the sample that a handler has been called for.

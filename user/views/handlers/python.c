@@ -2,6 +2,7 @@
 #include "views/handlers/python.h"
 
 #include <dlfcn.h>
+#include <signal.h>
 
 #include "base/file.h"
 #include "base/library.h"
@@ -14,6 +15,7 @@ struct python python;
 #define TAKE(function) IMPORT(&python, function)
 
 static const struct import imports[] = {
+	TAKE(Py_SetProgramName),
 	TAKE(Py_InitializeEx),
 	TAKE(Py_FinalizeEx),
 	TAKE(PyEval_SaveThread),
@@ -55,14 +57,20 @@ static const struct import imports[] = {
 	TAKE(_Py_NoneStruct),
 };
 
+static const char *chosen_library(void)
+{
+	const char *chosen = getenv("PERFX_LIBPYTHON");
+
+	return chosen && *chosen ? chosen : NULL;
+}
+
 /* That of the system's Python, since the modules that scripts import are installed for that. */
 static char *library_name(void)
 {
-	const char *chosen = getenv("PERFX_LIBPYTHON");
 	char *program, *name;
 
-	if (chosen && *chosen)
-		return xstrdup(chosen);
+	if (chosen_library())
+		return xstrdup(chosen_library());
 	program = real_path(SYSTEM_PYTHON);
 	name = xasprintf("lib%s.so.1.0", basename(program ?: SYSTEM_PYTHON));
 	free(program);
@@ -91,10 +99,16 @@ int python_load(struct error *err)
 struct object *python_start(const char *name, const char *source, struct error *err)
 {
 	struct object *code, *module;
+	struct sigaction own;
 
+	/* Or it would take its modules from whichever Python is first on PATH. */
+	if (!chosen_library())
+		python.Py_SetProgramName(L"" SYSTEM_PYTHON);
+	sigaction(SIGINT, NULL, &own);
 	python.Py_InitializeEx(false);
 	code = python.Py_CompileString(source, "<perfx>", FILE_INPUT);
 	module = code ? python.PyImport_ExecCodeModule(name, code) : NULL;
+	sigaction(SIGINT, &own, NULL);
 	py_drop(code);
 	if (!module) {
 		python.PyErr_Print();

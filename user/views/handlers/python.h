@@ -37,6 +37,7 @@ static inline const struct dict_head *py_dict_head(const struct object *dict)
 }
 
 extern struct python {
+	void (*Py_SetProgramName)(const wchar_t *name);
 	void (*Py_InitializeEx)(int takes_signals);
 	int (*Py_FinalizeEx)(void);
 	void *(*PyEval_SaveThread)(void);

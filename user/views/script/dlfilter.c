@@ -3,7 +3,6 @@
 
 #include <dlfcn.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "symbols/provenance.h"
 #include "views/script/details.h"
@@ -15,7 +14,7 @@ struct dlfilter {
 	struct error *err;
 	void *library, *state;
 	struct dlfilter_entries entries;
-	FILE *printed, *own_stdout;
+	struct hook flush;
 
 	const struct sample *sample; /* NULL between calls for one */
 	struct dlfilter_place ip, addr;
@@ -24,28 +23,16 @@ struct dlfilter {
 	struct code code;
 };
 
-/* A filter may print to a stream that it has kept, as C++ does, after it has been closed. */
-static struct sink *print_to;
-
-static ssize_t take_printed(void *cookie __maybe_unused, const char *bytes, size_t size)
-{
-	if (!print_to)
-		return write(STDOUT_FILENO, bytes, size);
-	text_put(&print_to->text, bytes, size);
-	return (ssize_t)size;
-}
-
+/* Its output and ours go to one descriptor, through two buffers. */
 static void enter(struct dlfilter *filter)
 {
-	filter->own_stdout = stdout;
-	stdout = filter->printed;
+	hook_call(filter->flush);
 }
 
 /* Returns @result, having set the error if that is negative. */
 static int leave(struct dlfilter *filter, const char *function, int result)
 {
 	fflush(stdout);
-	stdout = filter->own_stdout;
 	if (result < 0 && !error_is_set(filter->err))
 		error_set(filter->err, "%s: %s() returned %d", filter->options.path, function,
 			  result);
@@ -224,15 +211,12 @@ static int load(struct dlfilter *filter)
 }
 
 struct dlfilter *dlfilter_open(const struct dlfilter_options *options, struct stream *stream,
-			       struct sink *out, struct error *err)
+			       struct hook flush, struct error *err)
 {
 	struct dlfilter *filter = xcalloc(1, sizeof(*filter));
 
 	*filter = (struct dlfilter){ *options, stream, err, .details.symbols = stream->symbols };
-	filter->printed = fopencookie(NULL, "w", (cookie_io_functions_t){ .write = take_printed });
-	if (!filter->printed)
-		out_of_memory();
-	print_to = out;
+	filter->flush = flush;
 	enter(filter);
 	if (!leave(filter, "start", load(filter)))
 		return filter;
@@ -292,6 +276,8 @@ bool dlfilter_keeps(struct dlfilter *filter, const struct sample *sample, bool e
 	struct dlfilter_sample given;
 	int verdict;
 
+	if (error_is_set(filter->err))
+		return false;
 	if (!judge)
 		return true;
 	given = sample_for_filter(sample->record);
@@ -312,7 +298,6 @@ void dlfilter_close(struct dlfilter *filter)
 	if (filter->library)
 		dlclose(filter->library);
 	leave(filter, "stop", result);
-	print_to = NULL;
 	if (filter->reader)
 		code_reader_free(filter->reader);
 	text_free(&filter->code.bytes);

@@ -3,7 +3,6 @@
 #ifndef PERFX_VIEWS_SCRIPT_DLFILTER_H
 #define PERFX_VIEWS_SCRIPT_DLFILTER_H
 
-#include "base/sink.h"
 #include "stream/stream.h"
 
 struct dlfilter_options {
@@ -14,12 +13,12 @@ struct dlfilter_options {
 
 struct dlfilter;
 
-/* Loads it and calls its start(). Until it is closed, what it prints through stdio goes to @out. */
+/* Loads it and calls its start(). @flush is called before any of its code, which may print. */
 struct dlfilter *dlfilter_open(const struct dlfilter_options *options, struct stream *stream,
-			       struct sink *out, struct error *err);
+			       struct hook flush, struct error *err);
 /* Whether it wants to see the samples that the other filters reject. */
 bool dlfilter_is_early(const struct dlfilter *filter);
-/* Also false if the filter fails, which sets the @err that it was opened with. */
+/* Always false once the @err that it was opened with is set, as it is if the filter fails. */
 bool dlfilter_keeps(struct dlfilter *filter, const struct sample *sample, bool early);
 /* Calls its stop(), which may set that too. */
 void dlfilter_close(struct dlfilter *filter);

@@ -171,8 +171,7 @@ static void print_sample(struct script *script, const struct sample *sample)
 		return;
 	if (unlikely(script->chooses_events) && !is_chosen(script, &line))
 		return;
-	if (unlikely(script->dlfilter) &&
-	    (error_is_set(script->err) || !dlfilter_keeps(script->dlfilter, sample, false)))
+	if (unlikely(script->dlfilter) && !dlfilter_keeps(script->dlfilter, sample, false))
 		return;
 	if (unlikely(script->handlers) && drain_in_turn(script))
 		handlers_sample(script->handlers, sample);
@@ -329,6 +328,10 @@ static bool after_record(void *context, const struct record *record)
 	const struct count_round *round =
 		counts_take(&script->counts, &script->stream->rec.events, record);
 
+	if (record->type == RECORD_AUXTRACE_INFO && (script->handlers || script->dlfilter)) {
+		error_set(script->err, "%s " ONLY_PERF_DECODES, script->stream->rec.path);
+		return false;
+	}
 	if (script->handlers)
 		handlers_record(script->handlers, record);
 	if (record->type != PERF_RECORD_EXIT && script->options.shown_records[record->type])
@@ -393,8 +396,8 @@ static int load_programs(struct script *script)
 						      script->sink->terminal };
 
 	if (options->dlfilter.path) {
-		script->dlfilter = dlfilter_open(&options->dlfilter, script->stream, script->sink,
-						 script->err);
+		script->dlfilter = dlfilter_open(&options->dlfilter, script->stream,
+						 (struct hook){ flush, script }, script->err);
 		if (!script->dlfilter)
 			return -1;
 	}
@@ -427,6 +430,8 @@ static void run(struct script *script)
 
 static int unload_programs(struct script *script)
 {
+	const bool is_cut_short =
+		script->options.stop && *script->options.stop && !script->stream->rec.is_live;
 	int status = 0;
 
 	if (script->handlers) {
@@ -435,8 +440,12 @@ static int unload_programs(struct script *script)
 					 !error_is_set(script->err) &&
 						 !error_is_set(&script->stream->rec.failure));
 	}
+	script->handlers = NULL;
 	if (script->dlfilter)
 		dlfilter_close(script->dlfilter);
+	if (is_cut_short && !error_is_set(script->err))
+		error_set(script->err,
+			  "interrupted; the script has had only the samples up to then");
 	return status;
 }
 

@@ -10,6 +10,8 @@
 #include "base/sink.h"
 #include "stream/stream.h"
 
+#define ONLY_PERF_DECODES "has AUX trace, which only perf decodes for a script or a filter"
+
 enum time_origin {
 	TIME_ABSOLUTE,
 	TIME_FROM_FIRST,

@@ -10,12 +10,15 @@ from typing import Any
 
 from perfx._native import Reader
 from perfx._source import Input, Source
-from perfx._table import BATCH_ROWS, SAMPLE_COLUMNS, STACK_COLUMNS, Table
+from perfx._table import BATCH_ROWS, STACK_COLUMNS, Table, usual_columns
 from perfx._values import Branch, DamageError, Event, FormatError, Frame, Kind, Notice
 from perfx._values import Record, Sample
 
 Item = str | int | os.PathLike[str]
 Option = Item | Iterable[Item] | None
+
+_LISTS = "cpu pid tid comms dsos symbols".split()
+_PATHS = "symfs kallsyms vmlinux buildid-dir guestmount guestkallsyms".split()
 
 # enum perfx_error
 _OK, _USAGE, _SYSTEM, _MEMORY, _FORMAT, _DAMAGED = range(6)
@@ -36,6 +39,16 @@ def _spell(value: Item | Iterable[Item]) -> bytes:
     return b",".join(items)
 
 
+def _settings(name: str, value: Item | Iterable[Item]) -> list[tuple[str, bytes]]:
+    is_list = isinstance(value, Iterable) and not isinstance(value, str | bytes)
+    if isinstance(value, Iterable) and is_list and name == "filter":
+        return [(name, _spell(item)) for item in value]
+    if is_list and name not in _LISTS:
+        raise TypeError(f"{name} takes one value, not a list")
+    # Files are read when they are needed, by when the folder may have changed.
+    return [(name, os.path.join(os.getcwdb() if name in _PATHS else b"", _spell(value)))]
+
+
 class Recording:
     """See `open()`. Each loop, tally or table is a pass of its own, and a pipe allows one."""
 
@@ -48,11 +61,12 @@ class Recording:
 
     def __init__(self, source: Input, lines: bool, strict: bool, options: dict[str, Option]):
         self._lines, self._strict = lines, strict
-        self._options = {
-            name.replace("_", "-"): _spell(value)
+        self._options = [
+            setting
             for name, value in options.items()
             if value is not None
-        }
+            for setting in _settings(name.replace("_", "-"), value)
+        ]
         self._source = Source(source)
         self._lock = threading.Lock()
         self._is_closed = False
@@ -61,7 +75,7 @@ class Recording:
 
     def _open(self) -> Reader:
         reader = Reader(Sample, Frame, Branch, self._lines)
-        is_set = all(reader.set(*option) for option in self._options.items())
+        is_set = all(reader.set(*option) for option in self._options)
         if not is_set or not self._source.open(reader):
             self._check(reader)
         self._take_header(reader)
@@ -140,7 +154,8 @@ class Recording:
 
     def columns(self, *names: str, batch_rows: int = BATCH_ROWS) -> Table:
         """A row for each sample. A name may also be that of a tracepoint's field."""
-        return Table(names or SAMPLE_COLUMNS, self.events, batch_rows, self._begin, self._finish)
+        chosen = names or usual_columns(self.events)
+        return Table(chosen, self.events, batch_rows, self._begin, self._finish)
 
     def stacks(self, *names: str, batch_rows: int = BATCH_ROWS) -> Table:
         """A row for each frame of each distinct stack, to be joined by the column "stack"."""

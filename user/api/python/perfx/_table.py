@@ -13,11 +13,23 @@ STACK_COLUMNS = tuple("stack depth ip symbol dso kernel inlined".split())
 BATCH_ROWS = 1 << 18
 BATCH_ROWS_MAX = 1 << 24
 
+# PERF_SAMPLE_CPU and PERF_SAMPLE_CALLCHAIN
+_OPTIONAL = {"cpu": 1 << 7, "stack": 1 << 5}
+
 # Where events disagree on a field's sign, the column is signed.
 _WIDER = {
     frozenset({Kind.UNSIGNED, Kind.SIGNED}): Kind.SIGNED,
     frozenset({Kind.UNSIGNED_ARRAY, Kind.SIGNED_ARRAY}): Kind.SIGNED_ARRAY,
 }
+
+
+def usual_columns(events: Sequence[Event]) -> list[str]:
+    """Without those that would be all nulls, which pandas keeps as eight bytes each."""
+    return [
+        name
+        for name in SAMPLE_COLUMNS
+        if name not in _OPTIONAL or any(event.sample_type & _OPTIONAL[name] for event in events)
+    ]
 
 
 def _field_column(name: str, events: Sequence[Event], built_in: Sequence[str]) -> Column:
