@@ -206,14 +206,8 @@ static void find_line(struct perfx_reader *reader, void *context)
 	const struct source_line *source =
 		query->frame->source ?:
 			describe(reader->stream.symbols, &query->frame->at, DESCRIBE_LINE).source;
-	struct text path = {};
 
-	if (!source || !source->file)
-		return;
-	text_source_path(&path, source);
-	query->path = intern_string(&store_of(reader)->paths, text_string(&path));
-	query->line = source->line;
-	text_free(&path);
+	query->path = intern_source_path(&store_of(reader)->paths, source, &query->line);
 }
 
 const char *perfx_source_line(struct perfx_reader *reader, const struct perfx_frame *frame,

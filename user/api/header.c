@@ -90,7 +90,6 @@ void reader_meet_header(struct perfx_reader *reader)
 		struct perfx_event *known = arena_alloc(&reader->arena, sizeof(*known));
 
 		known->event = rec->events.list.v[reader->events.n];
-		meet_event(reader, known);
 		vec_push(&reader->events, known);
 	}
 	vec_for_each(known, &reader->events)

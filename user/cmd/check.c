@@ -11,15 +11,11 @@
 
 static int report(struct recording *rec, bool strict)
 {
-	struct sink out = { .fd = STDOUT_FILENO, .terminal = isatty(STDOUT_FILENO) };
+	struct text out = {};
 
-	check_put_report(&out.text, rec);
-	sink_flush(&out);
-	text_free(&out.text);
-	if (out.errnum && out.errnum != EPIPE) {
-		message_unwritten("the output", out.errnum);
+	check_put_report(&out, rec);
+	if (print_whole(&out))
 		return EXIT_UNUSABLE;
-	}
 	if (recording_is_damaged(rec) || (strict && rec->faults.by_severity[SEVERITY_WARNING]))
 		return EXIT_DAMAGED;
 	return EXIT_COMPLETE;

@@ -83,12 +83,27 @@ void message_unwritten(const char *what, int errnum)
 		errnum == ENOSPC ? "; free some space, or write elsewhere" : "");
 }
 
+static int status_of_output(int errnum)
+{
+	if (!errnum || errnum == EPIPE)
+		return EXIT_COMPLETE;
+	message_unwritten("the output", errnum);
+	return EXIT_UNUSABLE;
+}
+
 int finish_printing(void)
 {
-	if ((!fflush(stdout) && !ferror(stdout)) || errno == EPIPE)
-		return EXIT_COMPLETE;
-	message_unwritten("the output", errno);
-	return EXIT_UNUSABLE;
+	return status_of_output(fflush(stdout) || ferror(stdout) ? errno ?: EIO : 0);
+}
+
+int print_whole(struct text *text)
+{
+	struct sink out = { .text = *text, .fd = STDOUT_FILENO, .terminal = isatty(STDOUT_FILENO) };
+
+	*text = (struct text){};
+	sink_flush(&out);
+	text_free(&out.text);
+	return status_of_output(out.errnum);
 }
 
 void exit_out_of_memory(void)

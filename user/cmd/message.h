@@ -4,6 +4,7 @@
 #define PERFX_CMD_MESSAGE_H
 
 #include "base/error.h"
+#include "base/text.h"
 
 #define GET_PERF "install it (on Debian, linux-perf), or name it in PERFX_PERF"
 
@@ -20,6 +21,8 @@ void message_error(const char *subject, const struct error *err);
 void message_unwritten(const char *what, int errnum);
 /* Ends what stdio has printed, and returns the exit status. A reader that has left is no failure. */
 int finish_printing(void);
+/* The same for all of @text, which it prints as a sink does, and frees. */
+int print_whole(struct text *text);
 /* Exits with EXIT_UNUSABLE. It is safe in a signal handler. */
 __noreturn void exit_out_of_memory(void);
 /* Exits with EXIT_USAGE. */

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/sink.h"
 #include "cmd/message.h"
 #include "cmd/options.h"
 #include "views/script/dlfilter.h"
@@ -181,32 +180,20 @@ static void text_script(struct text *out, const char *path, bool in_detail __may
 	text_free(&script);
 }
 
-static int print_list(struct sink *out)
-{
-	out->fd = STDOUT_FILENO;
-	out->terminal = isatty(STDOUT_FILENO);
-	sink_flush(out);
-	text_free(&out->text);
-	if (!out->errnum || out->errnum == EPIPE)
-		return EXIT_COMPLETE;
-	message_unwritten("the output", out->errnum);
-	return EXIT_UNUSABLE;
-}
-
 int list_scripts(void)
 {
 	char *folder = xasprintf("%s/scripts/python/bin", perf_exec_path());
-	struct sink out = {};
+	struct text out = {};
 	int failed;
 
-	text_puts(&out.text, "List of available trace scripts:\n");
-	failed = for_each_file(folder, REPORT_SUFFIX, text_script, &out.text, false);
+	text_puts(&out, "List of available trace scripts:\n");
+	failed = for_each_file(folder, REPORT_SUFFIX, text_script, &out, false);
 	if (failed) {
 		message("cannot read %s: %m; " GET_SCRIPTS, folder);
-		out.text.n = 0;
+		out.n = 0;
 	}
 	free(folder);
-	return print_list(&out) ?: failed ? EXIT_UNUSABLE : EXIT_COMPLETE;
+	return print_whole(&out) ?: failed ? EXIT_UNUSABLE : EXIT_COMPLETE;
 }
 
 static void text_dlfilter(struct text *out, const char *path, bool in_detail)
@@ -230,13 +217,13 @@ static void text_dlfilter(struct text *out, const char *path, bool in_detail)
 int list_dlfilters(bool in_detail)
 {
 	char *folder = xasprintf("%s/dlfilters", perf_exec_path());
-	struct sink out = {};
+	struct text out = {};
 
-	text_puts(&out.text, "List of available dlfilters:\n");
-	for_each_file(".", ".so", text_dlfilter, &out.text, in_detail);
-	for_each_file(folder, ".so", text_dlfilter, &out.text, in_detail);
+	text_puts(&out, "List of available dlfilters:\n");
+	for_each_file(".", ".so", text_dlfilter, &out, in_detail);
+	for_each_file(folder, ".so", text_dlfilter, &out, in_detail);
 	free(folder);
-	return print_list(&out);
+	return print_whole(&out);
 }
 
 static void text_shell_word(struct text *out, const char *word)

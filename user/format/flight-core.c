@@ -5,7 +5,7 @@
 #include <gelf.h>
 #include <unistd.h>
 
-#include "base/ledger.h"
+#include "base/elf-handle.h"
 #include "format/write.h"
 
 #define SHEET_WORDS   ((PERFX_SHEET_SIZE - sizeof(struct perfx_sheet)) / sizeof(u64))
@@ -62,12 +62,6 @@ static void remove_overlaps(struct core *core)
 					  each->stored - min(known, each->stored) };
 	}
 	core->segments.n = kept;
-}
-
-static void end_elf(void *elf)
-{
-	ledger_forget(elf);
-	elf_end(elf);
 }
 
 /* Returns whether the file has all that its segments claim. */

@@ -10,6 +10,21 @@ void text_source_path(struct text *out, const struct source_line *source)
 	text_puts(out, source->file);
 }
 
+const char *intern_source_path(struct interner *paths, const struct source_line *source, u32 *line)
+{
+	struct text path = {};
+	const char *kept;
+
+	*line = 0;
+	if (!source || !source->file)
+		return NULL;
+	*line = source->line;
+	text_source_path(&path, source);
+	kept = intern_string(paths, text_string(&path));
+	text_free(&path);
+	return kept;
+}
+
 void text_source_file(struct text *out, const struct frame *frame)
 {
 	if (frame->at.dso->binary->symbols->options.full_source_path)

@@ -21,5 +21,7 @@ void text_srcline(struct text *out, const struct frame *frame, enum srcline_fall
 /* The file alone, which must be known: its name, or its path if the options ask for that. */
 void text_source_file(struct text *out, const struct frame *frame);
 void text_source_path(struct text *out, const struct source_line *source);
+/* The same, kept in @paths, and its line. NULL and 0 unless @source has a file. */
+const char *intern_source_path(struct interner *paths, const struct source_line *source, u32 *line);
 
 #endif

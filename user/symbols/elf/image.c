@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "base/decompress.h"
+#include "base/elf-handle.h"
 #include "base/file.h"
 #include "base/identity.h"
-#include "base/ledger.h"
 
 #define NOTE_ALIGNMENT 4
 /* Object code shrinks to a tenth at best; what grows beyond this is a bomb. */
@@ -119,12 +119,6 @@ static void read_segments(struct image *image)
 			read_notes(image, elf_getdata_rawchunk(image->elf, (s64)segment.p_offset,
 							       segment.p_filesz, ELF_T_NHDR));
 	}
-}
-
-static void end_elf(void *elf)
-{
-	ledger_forget(elf);
-	elf_end(elf);
 }
 
 /* Takes over @elf and @memory, also when it fails. */

@@ -4,10 +4,9 @@
  * that has all the keys in perf's order, and the values that do not vary.
  */
 #include "format/data-source.h"
+#include "symbols/elf/image.h"
 #include "trace/fields.h"
 #include "views/handlers/parts.h"
-
-#define DATA_SOURCE_MAX 99
 
 struct object *py_name(struct handlers *h, const char *name, size_t size)
 {
@@ -42,12 +41,9 @@ struct object *py_build_id(struct handlers *h, const struct dso *dso)
 	struct object *known = table_get(&h->build_ids, (uintptr_t)dso);
 
 	if (unlikely(!known)) {
-		const struct build_id *id = details_build_id(&h->details, dso);
+		const struct build_id_name id = build_id_name(details_build_id(&h->details, dso));
 
-		h->scratch.n = 0;
-		for (size_t i = 0; i < id->size; i++)
-			text_printf(&h->scratch, "%02x", id->bytes[i]);
-		known = py_text(text_string(&h->scratch), h->scratch.n);
+		known = py_text(id.hex, strlen(id.hex));
 		table_put(&h->build_ids, (uintptr_t)dso, known);
 	}
 	return py_hold(known);
@@ -205,7 +201,7 @@ static struct object *py_numbers(struct handlers *h, const struct sample *sample
 	py_set(dict, KEY("cpumode"), py_u64(record->cpumode));
 	if (unlikely(event_has(record->event, rare) || record->tail.read.words))
 		set_rare_numbers(h, dict, record);
-	if (event_has(record->event, PERF_SAMPLE_ADDR) && event_has_code_address(record->event))
+	if (event_samples_code_address(record->event))
 		set_data_place(h, dict, sample);
 	return dict;
 }

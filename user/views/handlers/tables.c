@@ -285,7 +285,7 @@ void tables_sample(struct handlers *h, const struct sample *sample)
 	thread = export_task(h, sample->thread, &program);
 	code_row = export_place(h, &at);
 	path = export_calls(h, sample);
-	if (event_has(record->event, PERF_SAMPLE_ADDR) && event_has_code_address(record->event))
+	if (event_samples_code_address(record->event))
 		data_row = export_place(h, &data);
 	call_handler(h, "sample_table", "(KKiKK KKL LLi KKL LLLLL iiKiii LLi)",
 		     ++h->tables->samples, event, HOST_ROW, thread, program, code_row.binary,

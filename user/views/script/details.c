@@ -20,17 +20,8 @@ const char *details_source(struct details *details, const struct sample *sample,
 {
 	const struct location at = locate_sample(sample);
 	const struct source_line *source = describe(details->symbols, &at, DESCRIBE_LINE).source;
-	struct text path = {};
-	const char *kept;
 
-	*line = 0;
-	if (!source || !source->file)
-		return NULL;
-	*line = source->line;
-	text_source_path(&path, source);
-	kept = intern_string(&details->paths, text_string(&path));
-	text_free(&path);
-	return kept;
+	return intern_source_path(&details->paths, source, line);
 }
 
 const struct build_id *details_build_id(const struct details *details, const struct dso *dso)

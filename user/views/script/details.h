@@ -9,7 +9,8 @@
 #include "annotate/source-files.h"
 #include "format/cpu-names.h"
 
-#define NO_DATA_SOURCE 0x1e05080021ULL /* N/A in every part */
+#define NO_DATA_SOURCE	0x1e05080021ULL /* N/A in every part */
+#define DATA_SOURCE_MAX 99 /* where perf cuts its text */
 
 /* Zero it and set ->symbols. */
 struct details {
@@ -45,6 +46,12 @@ static inline u8 frame_binding(const struct frame *frame)
 bool event_is_branch_trace(const struct event *event);
 /* Whether perf gives a symbol to the data addresses of its samples. */
 bool event_has_code_address(const struct event *event);
+
+static inline bool event_samples_code_address(const struct event *event)
+{
+	return event_has(event, PERF_SAMPLE_ADDR) && event_has_code_address(event);
+}
+
 /* "   AX:0x1f    BX:0x0 ". There must be ->values. */
 void text_register_values(struct text *out, const struct register_names *names,
 			  const struct sample_regs *regs);

@@ -88,16 +88,11 @@ static const struct dlfilter_place *resolve_ip(struct dlfilter *filter)
 	return &filter->ip;
 }
 
-static bool has_code_address(const struct event *event)
-{
-	return event_has(event, PERF_SAMPLE_ADDR) && event_has_code_address(event);
-}
-
 static const struct dlfilter_place *resolve_addr(struct dlfilter *filter)
 {
 	struct location at;
 
-	if (!filter->sample || !has_code_address(filter->sample->record->event))
+	if (!filter->sample || !event_samples_code_address(filter->sample->record->event))
 		return NULL;
 	at = locate_anywhere(filter->sample, filter->sample->record->addr);
 	filter->addr = place_at(filter, &at);
@@ -250,7 +245,7 @@ static struct dlfilter_sample sample_for_filter(const struct record *record)
 		.cpumode = record->cpumode,
 		.ip = record->ip,
 		.addr = record->addr,
-		.addr_correlates_sym = has_code_address(record->event),
+		.addr_correlates_sym = event_samples_code_address(record->event),
 		.phys_addr = tail->phys_addr,
 		.data_src = data_source_of(record),
 		.data_page_size = tail->data_page_size,

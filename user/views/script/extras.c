@@ -6,7 +6,6 @@
 #include "views/script/parts.h"
 
 #define NUMBER_WIDTH	16
-#define DATA_SOURCE_MAX 99
 #define BYTES_PER_ROW	8
 #define BPF_LABEL_WIDTH 17
 
