@@ -43,8 +43,8 @@ def rows(text):
         "--sort +cpu",
         "--sort time,comm --time-quantum 10ms",
         "--sort time --ns",
-        "--sort srcline --dsos report-mix",
-        "--sort srcfile --dsos report-mix",
+        "--sort dso,srcline --dsos report-mix",
+        "--sort dso,srcfile --dsos report-mix",
         "--sort sample,comm",
         "--sort symbol_size",
         "--sort sym,dso,symbol_size",
@@ -86,6 +86,19 @@ def test_task_filters(shared_lab, recorded, option):
     flat = recorded("flat.data")
     task = rows(shared_lab.output("report --sort pid --comms report-mix", flat))[0][1].split(":")[0]
     assert rows(shared_lab.same(f"report --stdio --sort pid,sym {option} {task}", flat))
+
+
+@pytest.mark.parametrize("lines", ["srcline", "srcfile"])
+@pytest.mark.parametrize("key", ["comm", "dso"])
+def test_rows_of_lines_count_what_passes_the_filter(shared_lab, recorded, lines, key):
+    """The threads share their lines, and the binaries share the row of unknown source."""
+    flat = recorded("flat.data")
+    table = shared_lab.output(f"report -q -t '|' --fields sample,{key}", flat)
+    counts = re.findall(r"(?m)^ *(\d+) *\|([^,\n]+?) *$", table)
+    assert len(counts) > 1
+    for count, name in counts:
+        text = shared_lab.output(f"report -n --sort {lines} --{key}s '{name}'", flat)
+        assert sum(int(row[1]) for row in rows(text)) == int(count), name
 
 
 def test_cpu_filter(shared_lab, recorded):
