@@ -221,6 +221,15 @@ def test_diff(shared_lab, recorded, options):
     shared_lab.same(f"diff {recorded('flat.data')} {recorded('again.data')} {options}")
 
 
+def test_diff_of_filtered_lines_has_shares_of_all_samples(shared_lab, recorded):
+    flat = recorded("flat.data")
+    shares = [
+        sorted(row[0] for row in rows(shared_lab.output(f"{command} -s dso,srcline -d report-mix")))
+        for command in (f"report -i {flat}", f"diff {flat} {flat}")
+    ]
+    assert shares[0] and shares[0] == shares[1]
+
+
 def test_json_totals_equal_the_text(shared_lab, recorded):
     stacks = recorded("stacks.data")
     (table,) = json.loads(shared_lab.output("report --json", stacks))["tables"]

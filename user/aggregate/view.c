@@ -258,9 +258,6 @@ int view_build(struct view *view, struct field_table *table, const struct events
 	if (build.overflowed)
 		return fail(err, "a table can have %d columns at most", COLUMNS_MAX);
 	list_keys(view);
-	/* For a row of lines, perf goes by one of its addresses, and not by its first sample. */
-	view->filters_exactly |=
-		needs_all(view->needs, NEEDS_LINE) && !view->children && !view->hierarchy;
 	view->style.pads_unnamed =
 		!view->widths && !view->separator && !(view->filters & FILTERED_DSO);
 	return set_widths(view, err);

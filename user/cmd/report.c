@@ -72,6 +72,9 @@ static int fit_view(struct report_command *cmd, const struct recording *rec, str
 		(err->is_lacking && !rec->is_pipe ? lacking : usage_error)("%s", err->text);
 	if ((view->needs & NEEDS_WAIT) && !off_cpu)
 		usage_error("the keys state and preemptor need --off-cpu");
+	/* For a row of lines, perf goes by one of its addresses, and not by its first sample. */
+	view->filters_exactly |= needs_all(view->needs, NEEDS_LINE) && !view->children &&
+				 !view->hierarchy && !view->branches;
 	if (rec->is_pipe)
 		return 0;
 	if (view->branches && !events_have(&rec->events, PERF_SAMPLE_BRANCH_STACK))
