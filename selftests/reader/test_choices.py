@@ -67,6 +67,12 @@ def test_filters_that_leave_nothing(lab, mixed):
     assert not (lab.folder / "a.tar.gz").exists()
 
 
+@pytest.mark.parametrize("options", ["--json", "--sort srcline"])
+def test_share_without_symbols_counts_filtered_samples_too(lab, mixed, options):
+    said = lab.read(f"report {options} --comms other", mixed).err
+    assert "100% of the samples have no symbol" in said
+
+
 @pytest.mark.parametrize("command", ["report", "export", "flamegraph"])
 def test_missing_symbols_point_to_explain(lab, mixed, command):
     assert (

@@ -240,6 +240,7 @@ static void add_row(struct filling *fill, struct named_row *named)
 	struct entry *entry;
 
 	profile->samples += row->count;
+	profile->unnamed_samples += hit->frame.symbol ? 0 : row->count;
 	hist->all.count += row->count;
 	if (is_rowless(view, filtered)) {
 		hist->rowless_period += row->period;
@@ -252,7 +253,6 @@ static void add_row(struct filling *fill, struct named_row *named)
 	}
 	entry = entry_for(fill, hist, row, hit, filtered);
 	add_amounts(&entry->amounts, fill->tally, row);
-	profile->unnamed_samples += hit->frame.symbol ? 0 : row->count;
 	if (!(entry->filtered & view->filters) != !(filtered & view->filters))
 		profile->misfiltered_samples += row->count;
 	hist->unfiltered.count += entry->filtered ? 0 : row->count;
