@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 import cores
+import gate
 import growth
 import peers
 import programs
@@ -43,7 +44,7 @@ def main() -> int:
         print_heading()
     for case in cases:
         peers.compare(bench, case)
-    for title, measure in (programs.CASES | screens.CASES).items():
+    for title, measure in (programs.CASES | gate.CASES | screens.CASES).items():
         if wanted(title):
             measure(bench)
     for shared in cores.CASES:

@@ -20,6 +20,7 @@ READ = BUILD / "perfx-read"
 RECORD = BUILD / "perfx-record"
 WORKLOADS = TOP / "selftests/workloads"
 TIME_LIMIT = 120
+NO_MICROMAMBA = 4
 
 
 class Result(NamedTuple):
@@ -34,6 +35,15 @@ class Result(NamedTuple):
 def stock_perf(version: str = "6.12") -> str:
     command = [str(TOP / "scripts/get-perf"), version]
     return subprocess.check_output(command, text=True, timeout=900).strip()
+
+
+def fetched(script: str) -> str:
+    """The path of a program that one of our scripts takes from conda-forge."""
+    found = subprocess.run(TOP / "scripts" / script, capture_output=True, text=True, timeout=900)
+    if found.returncode == NO_MICROMAMBA:
+        pytest.skip(found.stderr.strip())
+    assert found.returncode == 0, found.stderr
+    return found.stdout.strip()
 
 
 def share(counts: Counter[str], pattern: str) -> float:

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perfx-read diff. */
+#include <math.h>
+
 #include "base/list.h"
 #include "cmd/commands.h"
 #include "cmd/message.h"
@@ -17,6 +19,8 @@ struct diff_command {
 	size_t count;
 	bool streams, comparison_given;
 	struct blocks *blocks; /* by recording */
+	u64 *lost; /* likewise */
+	struct gate gate;
 };
 
 struct side {
@@ -61,6 +65,32 @@ static int parse_comparison(void *target, const char *value, bool negated __mayb
 		    value);
 }
 
+static int parse_limit(void *target, const char *value, bool negated, struct error *err)
+{
+	double *limit = target;
+	char *end;
+
+	if (negated) {
+		*limit = -1;
+		return 0;
+	}
+	*limit = strtod(value, &end);
+	if (end == value || end[*end == '%'] || !(*limit >= 0) || isinf(*limit))
+		return fail(err, "'%s' is not a percentage, such as 10 or 2.5", value);
+	return 0;
+}
+
+static void check_gate(const struct diff_command *cmd)
+{
+	const struct diff_options *options = &cmd->options;
+
+	if ((options->json || cmd->gate.limit >= 0) &&
+	    (cmd->streams || options->comparison == COMPARE_CYCLES))
+		usage_error("--json and --fail-above exclude --stream and -c cycles");
+	if (options->json && (cmd->common.dumps || cmd->view.separator || options->show_formula))
+		usage_error("--json excludes -D, -F and -t");
+}
+
 static void settle_streams(struct diff_command *cmd)
 {
 	const struct diff_options *options = &cmd->options;
@@ -90,7 +120,8 @@ static void parse(struct diff_command *cmd, int argc, char **argv)
 			"Compares recordings with the first (default: perf.data.old and perf.data).",
 		.examples =
 			"  perfx-read diff before.data after.data    what gained or lost the most\n"
-			"  perfx-read diff -c ratio -p a.data b.data periods, and their ratio\n",
+			"  perfx-read diff -c ratio -p a.data b.data periods, and their ratio\n"
+			"  perfx-read diff --fail-above 10 a.data b.data   a gate for CI\n",
 		.print_more = print_comparable_keys,
 		.takes_words = true,
 	};
@@ -110,6 +141,10 @@ static void parse(struct diff_command *cmd, int argc, char **argv)
 		OPT_INT('o', "order", &cmd->options.order, "N",
 			"sort by recording N; 0 is the baseline (default: 1)",
 			.setting = "diff.order"),
+		OPT_BOOL(0, "json", &cmd->options.json, "for another program"),
+		OPT_CALL(
+			0, "fail-above", REQUIRED, parse_limit, &cmd->gate.limit, "PERCENT",
+			"exit with 4 if the total or a row has grown by that share of the old total"),
 		TABLE_OPTIONS(&cmd->view),
 		OPT_STRING('d', "dsos", &filters->dsos, "LIST", "only these binaries"),
 		OPT_STRING('C', "comms", &filters->comms, "LIST", "only these commands"),
@@ -138,6 +173,7 @@ static void parse(struct diff_command *cmd, int argc, char **argv)
 	if (cmd->streams)
 		settle_streams(cmd);
 	check_comparison(&cmd->options);
+	check_gate(cmd);
 	cmd->common.dumps_places = true;
 	cmd->view.filters = filters_given(filters);
 	field_table_init(&cmd->fields);
@@ -177,8 +213,28 @@ static int read_side(struct diff_command *cmd, struct side *side, size_t index,
 	if ((of_cycles || cmd->streams) &&
 	    !events_have(&stream->rec.events, PERF_SAMPLE_BRANCH_STACK))
 		error_set(err, "%s has no branch stacks; record with -b", stream->rec.path);
+	cmd->lost[index] = stream_lost(stream);
 	sink_flush(&side->input.out);
 	return 0;
+}
+
+/* A gate that has compared nothing must not pass. */
+static int tell_verdict(struct gate *gate, int status, bool quiet)
+{
+	const bool fails = gate->findings.lines.items.n;
+
+	if (!quiet)
+		notices_tell(&gate->doubts, notice_line);
+	vec_for_each(line, &gate->findings.lines.items)
+		message("%s", (const char *)line->key);
+	interner_free(&gate->doubts.lines);
+	interner_free(&gate->findings.lines);
+	if (gate->limit < 0 || status == EXIT_UNUSABLE)
+		return status;
+	if (gate->judged)
+		return fails ? EXIT_GROWN : status;
+	message("--fail-above: the recordings have samples of no event in common");
+	return EXIT_UNUSABLE;
 }
 
 int cmd_diff(int argc, char **argv)
@@ -188,7 +244,8 @@ int cmd_diff(int argc, char **argv)
 			  .graph.mode = GRAPH_NONE,
 			  .exact_keys = true,
 			  .keys_only = true },
-		.options = { .comparison = COMPARE_DELTA_ABS, .order = 1 },
+		.options = { .comparison = COMPARE_DELTA_ABS, .order = 1, .gate = &cmd.gate },
+		.gate.limit = -1,
 		.extractor.style = &cmd.view.style,
 	};
 	struct profile profile = { .view = &cmd.view };
@@ -201,6 +258,8 @@ int cmd_diff(int argc, char **argv)
 	sides = xcalloc(cmd.count, sizeof(*sides));
 	cmd.blocks = xcalloc(cmd.count, sizeof(*cmd.blocks));
 	cmd.options.blocks = cmd.blocks;
+	cmd.lost = xcalloc(cmd.count, sizeof(*cmd.lost));
+	cmd.options.lost = cmd.lost;
 	while (opened < cmd.count &&
 	       !(status = read_side(&cmd, &sides[opened], opened, &profile, &err)))
 		opened++;
@@ -221,7 +280,8 @@ int cmd_diff(int argc, char **argv)
 	}
 	free(sides);
 	free(cmd.blocks);
+	free(cmd.lost);
 	extractor_free(&cmd.extractor);
 	field_table_free(&cmd.fields);
-	return status;
+	return tell_verdict(&cmd.gate, status, cmd.view.quiet);
 }

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/json.h"
 #include "views/diff/cycles.h"
 
 #define DELTA_WIDTH   7
@@ -244,6 +245,9 @@ static void pair_recordings(struct diff *diff, struct profile *profile, struct h
 		diff->totals[i] = hist ? hist_totals(hist, diff->view)->period : 0;
 		if (i && hist)
 			hist_pair(profile, base, hist, i);
+		if (i && diff->options->gate->limit >= 0)
+			gate_judge(diff->options->gate, diff->view, base, hist, i,
+				   diff->options->paths[i]);
 	}
 	diff->baseline_total = 0;
 	vec_for_each(row, &root->children) {
@@ -319,6 +323,30 @@ static void drop_pids_of_generated_code(struct profile *profile)
 	}
 }
 
+static void json_head(struct text *out, const struct diff *diff)
+{
+	json_open(out, NULL, '{');
+	json_open(out, "recordings", '[');
+	for (size_t i = 0; i < diff->count; i++) {
+		json_open(out, NULL, '{');
+		json_string(out, "path", diff->options->paths[i]);
+		json_u64(out, "lost_records", diff->options->lost[i]);
+		json_close(out, '}');
+	}
+	json_close(out, ']');
+	json_open(out, "tables", '[');
+}
+
+static void json_foot(struct text *out, const struct gate *gate)
+{
+	json_close(out, ']');
+	if (gate->limit >= 0) {
+		json_double(out, "fail_above", gate->limit, 4);
+		json_bool(out, "fails", gate->findings.lines.items.n || !gate->judged);
+	}
+	text_puts(out, "}\n");
+}
+
 void print_diff(struct sink *out, struct profile *profile, const struct diff_options *options)
 {
 	struct diff diff = { .options = options,
@@ -335,13 +363,21 @@ void print_diff(struct sink *out, struct profile *profile, const struct diff_opt
 		vec_for_each(hist, hists)
 			hist_merge_by_name(profile, hist);
 	}
+	if (options->json)
+		json_head(&out->text, &diff);
 	vec_for_each(base, &baseline) {
 		pair_recordings(&diff, profile, base);
+		if (options->json) {
+			json_diff_table(&out->text, profile, base, options->gate);
+			continue;
+		}
 		if (options->comparison == COMPARE_CYCLES)
 			block_rows_expand(&diff.block_rows, profile, base);
 		put_heading(&out->text, &diff, base->event);
 		print_table(out, profile, base, &columns);
 	}
+	if (options->json)
+		json_foot(&out->text, options->gate);
 	vec_free(&columns);
 	table_free(&diff.block_rows.by_row);
 	free(diff.totals);

@@ -6,6 +6,7 @@
 #include "aggregate/blocks.h"
 #include "aggregate/hist.h"
 #include "base/sink.h"
+#include "views/diff/gate.h"
 
 enum comparison {
 	COMPARE_DELTA,
@@ -22,12 +23,19 @@ struct diff_options {
 	const struct blocks *blocks; /* with COMPARE_CYCLES: of each recording */
 	bool baseline_only, show_period, show_formula, show_spread;
 	const char *const *paths;
+	bool json;
+	const u64 *lost; /* records, of each recording */
+	struct gate *gate; /* which gets the findings */
 };
 
 /* Compares the other recordings of @profile with its first. */
 void print_diff(struct sink *out, struct profile *profile, const struct diff_options *options);
 /* Compares the hottest branch histories of its first two. */
 void print_streams(struct sink *out, const struct profile *profile);
+
+/* json.c: the rows of @base, once the other recordings have been paired with it. */
+void json_diff_table(struct text *out, const struct profile *profile, const struct hist *base,
+		     const struct gate *gate);
 
 /* The histogram of the event that is like @event, or NULL. */
 struct hist *hist_like(const struct hists *hists, const struct event *event);
