@@ -40,3 +40,15 @@ cached() {
 		touch "$dir/.complete"
 	) 9>"$dir.lock"
 }
+
+# conda_forge DIR PACKAGE...: install what Debian lacks into DIR, or exit with status 4.
+conda_forge() {
+	local dir=$1
+	shift
+
+	if ! command -v micromamba >/dev/null; then
+		say "fetching $* needs micromamba, which is not installed"
+		exit 4
+	fi
+	micromamba create --quiet --yes --prefix "$dir" --override-channels --channel conda-forge "$@"
+}

@@ -7,20 +7,17 @@ import io
 import json
 import os
 import re
-import subprocess
 import sys
 import textwrap
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from compare import TOP
+from compare import TOP, fetched
 from library import python_path
 from perfdata import F
 from streams import job, save
 from tracing import busy_schedule, json_lines, write_kallsyms
-
-NO_MICROMAMBA = 4
 
 
 @pytest.fixture(scope="module")
@@ -44,17 +41,12 @@ def stacks(shared_lab):
 @pytest.fixture(scope="module")
 def with_frames(shared_lab):
     """Runs code with the three libraries, and gives what it leaves in `result`."""
-    found = subprocess.run(TOP / "scripts/get-frames", capture_output=True, text=True, timeout=900)
-    if found.returncode == NO_MICROMAMBA:
-        pytest.skip(found.stderr.strip())
-    assert found.returncode == 0, found.stderr
+    python = fetched("get-frames")
 
     def run(code, *words):
         program = "import duckdb, json, pandas, perfx, polars, pyarrow, sys\n"
         program += textwrap.dedent(code) + "\nprint(json.dumps(result))"
-        done = shared_lab.run(
-            found.stdout.strip(), "-c", program, *words, PYTHONPATH=str(python_path())
-        )
+        done = shared_lab.run(python, "-c", program, *words, PYTHONPATH=str(python_path()))
         assert done.status == 0, done.err
         return json.loads(done.out.splitlines()[-1])
 

@@ -240,7 +240,7 @@ static void add_row(struct filling *fill, struct named_row *named)
 	struct entry *entry;
 
 	profile->samples += row->count;
-	profile->unnamed_samples += hit->frame.symbol ? 0 : row->count;
+	profile->unnamed_samples += hit->frame.symbol || (view->waits && !row->ip) ? 0 : row->count;
 	hist->all.count += row->count;
 	if (is_rowless(view, filtered)) {
 		hist->rowless_period += row->period;

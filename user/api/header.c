@@ -22,7 +22,8 @@ static void meet_event(struct perfx_reader *reader, struct perfx_event *known)
 	if (!known->name || strcmp(known->name, name) != 0)
 		known->name = arena_strdup(&reader->arena, name);
 	known->fields = trace_fields(event, &known->field_count);
-	known->has_extras = event_has(event, ~(u64)USUAL_FIELDS) || reader->options.off_cpu;
+	known->has_extras = event_has(event, ~(u64)USUAL_FIELDS) || reader->options.off_cpu ||
+			    reader->options.wall;
 	known->is_wanted = event_is_meant(&reader->stream.rec.events, event, reader->options.event);
 }
 

@@ -31,6 +31,7 @@ static const struct reader_option {
 	{ "symbols", OPTION_TEXT, .offset = AT(stream.filters.symbols) },
 	{ "filter", OPTION_FILTER, .offset = AT(stream.filters.fields) },
 	{ "off-cpu", OPTION_FLAG, .offset = AT(off_cpu) },
+	{ "wall", OPTION_FLAG, .offset = AT(wall) },
 	{ "symfs", OPTION_TEXT, .offset = AT(stream.symbols.symfs) },
 	{ "kallsyms", OPTION_TEXT, .offset = AT(stream.symbols.kallsyms) },
 	{ "vmlinux", OPTION_TEXT, .offset = AT(stream.symbols.vmlinux) },

@@ -183,8 +183,11 @@ static int fit_options(struct perfx_reader *reader)
 	struct error *err = &reader->error.cause;
 	struct stream *stream = &reader->stream;
 
-	if (reader->options.off_cpu) {
-		reader->waits = off_cpu_new(stream, err);
+	if (reader->options.off_cpu && reader->options.wall)
+		return fail(err, "set one of off-cpu and wall, which includes it");
+	if (reader->options.off_cpu || reader->options.wall) {
+		reader->waits =
+			off_cpu_new(stream, reader->options.wall ? TIME_WALL : TIME_OFF_CPU, err);
 		if (!reader->waits)
 			return -1;
 	}
@@ -202,9 +205,10 @@ static void open_stream(struct perfx_reader *reader)
 	reader->earlier_error = PERFX_OK;
 	options->threads = reader->options.threads;
 	options->exited = EXITED_FORGOTTEN;
-	if (reader->options.off_cpu && options->filters.fields.n) {
-		reader_refuse(reader,
-			      "filter cannot be used with off-cpu, whose waits have no fields");
+	if ((reader->options.off_cpu || reader->options.wall) && options->filters.fields.n) {
+		reader_refuse(
+			reader,
+			"filter cannot be used with off-cpu or wall, whose waits have no fields");
 		return;
 	}
 	if (stream_open(stream, options, &reader->error.cause)) {

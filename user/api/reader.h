@@ -33,7 +33,7 @@ struct reader_options {
 	struct stream_options stream;
 	const char *event;
 	u64 max_stack, time_quantum, threads;
-	bool inlines, off_cpu;
+	bool inlines, off_cpu, wall;
 };
 
 struct perfx_event {

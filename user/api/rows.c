@@ -57,7 +57,10 @@ static int build_view(struct perfx_reader *reader, struct row_pass *pass, const 
 	if (!view->keys.n)
 		return fail(err, "a tally needs at least one key");
 	if ((needs & NEEDS_WAIT) && !reader->waits)
-		return fail(err, "the keys state and preemptor need the option off-cpu");
+		return fail(err,
+			    "the keys state, preemptor and waker need the option off-cpu or wall");
+	if (needs_all(needs, NEEDS_WAKER))
+		off_cpu_name_wakers(reader->waits);
 	if ((needs & NEEDS_BRANCH) && (needs & NEEDS_MEMORY))
 		return fail(err, "keys of branches and of memory accesses exclude each other");
 	view->branches = needs & NEEDS_BRANCH;

@@ -5,6 +5,7 @@
 #include <glob.h>
 #include <mntent.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -92,6 +93,20 @@ static int load_format(struct capture_event *event, const char *tracefs, struct 
 	}
 	free(path);
 	return id ? 0 : -1;
+}
+
+/* NAMESPACES records take the same privilege, and need no tracefs to ask for. */
+bool tracepoints_are_allowed(void)
+{
+	struct perf_event_attr attr = { PERF_TYPE_SOFTWARE,  sizeof(attr),
+					PERF_COUNT_SW_DUMMY, .disabled = 1,
+					.exclude_kernel = 1, .namespaces = 1 };
+	int fd;
+
+	if (!geteuid() || sysfs_number(0, "/proc/sys/kernel/perf_event_paranoid") < 0)
+		return true;
+	fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	return fd >= 0 && !close(fd);
 }
 
 static bool has_system(const char *tracefs, const char *system)

@@ -15,6 +15,8 @@ char *tracefs_find(void);
  */
 int tracepoints_find(struct capture_events *events, const char *system, const char *name,
 		     struct error *err);
+/* Whether this user may record their fields. */
+bool tracepoints_are_allowed(void);
 /* Each appends its own kind, if there are any. Tracepoints get their name and nothing else. */
 void tracepoints_name(struct capture_events *events, const char *system, const char *name);
 void driver_events_find(struct capture_events *events, const char *system, const char *name);

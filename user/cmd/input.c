@@ -23,6 +23,28 @@ int input_add_filter(void *expressions, const char *value, bool negated __maybe_
 	return 0;
 }
 
+static int choose_time(struct input *input, enum time_view view, bool negated, struct error *err)
+{
+	if (input->off_cpu && input->time_view != view)
+		return negated ? 0 :
+				 fail(err, "give one of --off-cpu and --wall, which includes it");
+	input->off_cpu = !negated;
+	input->time_view = negated ? TIME_AS_SAMPLED : view;
+	return 0;
+}
+
+int input_choose_off_cpu(void *input, const char *value __maybe_unused, bool negated,
+			 struct error *err)
+{
+	return choose_time(input, TIME_OFF_CPU, negated, err);
+}
+
+int input_choose_wall(void *input, const char *value __maybe_unused, bool negated,
+		      struct error *err)
+{
+	return choose_time(input, TIME_WALL, negated, err);
+}
+
 int input_set_itrace(void *input, const char *value, bool negated, struct error *err)
 {
 	static const char known[] = "iybcrxwpoeIdgGlLsfmMtaqAZTnu0123456789+-, ";
@@ -99,9 +121,9 @@ static int open_stream(struct input *input, struct error *err)
 {
 	if (stream_open(&input->stream, &input->options, err) || refuse_trace(input, err))
 		return -1;
-	if (input->off_cpu)
-		input->waits = off_cpu_new(&input->stream, err);
-	return input->off_cpu && !input->waits ? -1 : 0;
+	if (input->time_view)
+		input->waits = off_cpu_new(&input->stream, input->time_view, err);
+	return input->time_view && !input->waits ? -1 : 0;
 }
 
 int input_open(struct input *input)
@@ -110,7 +132,8 @@ int input_open(struct input *input)
 	struct error err = {};
 
 	if (input->off_cpu && input->options.filters.fields.n)
-		usage_error("--filter cannot be used with --off-cpu, whose waits have no fields");
+		usage_error("--filter cannot be used with %s, whose waits have no fields",
+			    time_view_option(input->time_view));
 	if (input->off_cpu && input->options.exited == EXITED_SET_ASIDE)
 		input->options.exited = EXITED_KEPT;
 	input->options.path = input_path(input);

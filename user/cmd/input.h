@@ -15,7 +15,8 @@ struct input {
 	struct stream_options options;
 	bool force, quiet, verbose;
 	bool wants_trace; /* --itrace, which only a recording without AUX trace can satisfy */
-	bool off_cpu; /* waits take the place of the samples */
+	bool off_cpu; /* stretches of time take the place of the samples */
+	enum time_view time_view; /* which, if so */
 	bool dumps; /* -D, for a command that has no dump of its own */
 	bool dumps_places; /* of the samples too */
 	bool tells_losses; /* the command does, so input_close() need not */
@@ -69,7 +70,7 @@ struct input {
 			 "show source files with their folders")
 
 /* Short options differ between perf's commands, so the one for --dsos is a parameter. */
-#define FILTER_OPTIONS(in, dsos_letter)                                                            \
+#define SAMPLE_FILTER_OPTIONS(in, dsos_letter)                                                     \
 	OPT_STRING(0, "time", &(in)->options.filters.time, "RANGES",                               \
 		   "only these times: START,STOP or 10%-40%"),                                     \
 		OPT_STRING('C', "cpu", &(in)->options.filters.cpus, "LIST", "only these CPUs"),    \
@@ -82,9 +83,14 @@ struct input {
 		OPT_STRING('S', "symbols", &(in)->options.filters.symbols, "LIST",                 \
 			   "only these symbols"),                                                  \
 		OPT_CALL(0, "filter", REQUIRED, input_add_filter, &(in)->options.filters.fields,   \
-			 "EXPR", "only samples with such fields: 'len > 99 && queue != 3'"),       \
-		OPT_BOOL(0, "off-cpu", &(in)->off_cpu,                                             \
-			 "in place of samples, the time that tasks spent off the CPU")
+			 "EXPR", "only samples with such fields: 'len > 99 && queue != 3'")
+
+#define FILTER_OPTIONS(in, dsos_letter)                                                 \
+	SAMPLE_FILTER_OPTIONS(in, dsos_letter),                                         \
+		OPT_CALL(0, "off-cpu", NONE, input_choose_off_cpu, in, NULL,            \
+			 "in place of samples, the time that tasks spent off the CPU"), \
+		OPT_CALL(0, "wall", NONE, input_choose_wall, in, NULL,                  \
+			 "in place of samples, all their time: running, runnable and blocked")
 
 #define SWITCH_OPTIONS(switching)                                          \
 	OPT_STRING(0, "switch-on", &(switching)->on, "EVENT",              \
@@ -102,6 +108,8 @@ struct input {
 		OPT_IDLE(0, "addr2line", REQUIRED, "PATH", "lines are read without that program")
 
 int input_set_itrace(void *input, const char *value, bool negated, struct error *err);
+int input_choose_off_cpu(void *input, const char *value, bool negated, struct error *err);
+int input_choose_wall(void *input, const char *value, bool negated, struct error *err);
 int input_add_filter(void *expressions, const char *value, bool negated, struct error *err);
 
 /* What -i named; otherwise standard input if that is a pipe, or perf.data. */

@@ -14,6 +14,7 @@ enum exit_status {
 	EXIT_UNUSABLE = 1,
 	EXIT_USAGE = 2,
 	EXIT_DAMAGED = 3,
+	EXIT_GROWN = 4,
 };
 
 enum opt_kind {

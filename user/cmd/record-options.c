@@ -190,6 +190,34 @@ static void add_sched_events(struct capture_request *request)
 		request->ring_pages = SCHED_RING_BYTES / getpagesize();
 }
 
+static bool has_event(const struct capture_events *events, const char *name)
+{
+	vec_for_each(event, events) {
+		if (!strcmp(event->name, name) ||
+		    (!strcmp(name, "cs") &&
+		     is_software_event(&event->spec, PERF_COUNT_SW_CONTEXT_SWITCHES)))
+			return true;
+	}
+	return false;
+}
+
+/* All that this user may have of it. The lengths need only SWITCH records, which "cs" brings. */
+static void add_wall_events(struct capture_request *request)
+{
+	struct capture_events *events = &request->events;
+	struct error err;
+
+	if (request->stack.mode == STACK_MODE_UNSET)
+		request->stack.mode = STACK_MODE_FP;
+	if (!has_event(events, "cs") && !syntax_parse_events(events, "cs", &err))
+		events->v[events->n - 1].spec.sample_period = 1;
+	if (!has_event(events, "sched:sched_waking") &&
+	    (request->only_user || !tracepoints_are_allowed() ||
+	     !add_sched_event(events, "sched_waking", &err)))
+		request->note(
+			"wake-ups are left out, as they need root and tracefs; no waker will be known");
+}
+
 static void check_places(const struct capture_request *request, const struct capture_event *event)
 {
 	refuse_both(request->only_user, "--all-user", event->spec.exclude_user, event->name);
@@ -209,12 +237,17 @@ static void guess_event(struct capture_request *request, const struct record_fla
 
 static void settle_events(struct capture_request *request, const struct record_flags *flags)
 {
-	bool stacks = request->stack.mode > STACK_MODE_NONE;
+	bool stacks;
 
+	if (flags->wall && !request->events.n)
+		syntax_parse_events(&request->events, "cpu-clock", &(struct error){});
 	if (flags->sched)
 		add_sched_events(request);
+	if (flags->wall)
+		add_wall_events(request);
 	if (!request->events.n)
 		guess_event(request, flags);
+	stacks = request->stack.mode > STACK_MODE_NONE;
 	vec_for_each(event, &request->events) {
 		if (event->cgroup && request->scope.kind != PERFX_SCOPE_SYSTEM)
 			usage_error("-G counts on whole CPUs; add -a or -C");

@@ -51,6 +51,8 @@ int record_read_words(struct record_options *options, struct record_flags *flags
 			 "drop the hits of the last -e in the recorder itself"),
 		OPT_BOOL(0, "sched", &flags->sched,
 			 "record the scheduler, as perf sched record does"),
+		OPT_BOOL(0, "wall", &flags->wall,
+			 "record what report --wall needs: stacks, switches and wake-ups"),
 		OPT_BOOL(0, "list", &options->list,
 			 "list the events, or those matching the arguments"),
 		OPT_STRING('F', "freq", &flags->frequency, "HZ", "samples a second, or max (4000)"),
@@ -89,6 +91,8 @@ int record_read_words(struct record_options *options, struct record_flags *flags
 		OPT_BOOL(0, "code-page-size", &flags->code_page,
 			 "record the size of the code's page"),
 		OPT_BOOL('W', "weight", &flags->weight, "record the cost that the hardware gives"),
+		/* Not an abbreviation of --wall, which perf lacks. */
+		OPT_BOOL(0, "w", &flags->weight, NULL),
 		OPT_BOOL(0, "transaction", &flags->transaction, "record how transactions ended"),
 		OPT_CALL('b', "branch-any", NONE, record_set_branches, request, NULL,
 			 "record the last branches"),

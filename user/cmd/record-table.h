@@ -13,7 +13,7 @@ struct field_flag {
 /* What has to be seen together before it goes into the request. */
 struct record_flags {
 	const char *pids, *tids, *cpus, *user, *frequency;
-	bool all_cpus, sched, version;
+	bool all_cpus, sched, wall, version;
 	bool period_given, inherit_given;
 	bool per_thread, as_perf;
 	bool address, cpu, identifier, raw, weight, transaction, physical, data_page, code_page;

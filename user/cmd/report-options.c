@@ -138,15 +138,16 @@ static void check_options(const struct report_command *cmd)
 		usage_error("--json is for the histogram; script --json lists the samples");
 	if (cmd->input.off_cpu && (cmd->dump || cmd->stats || cmd->tasks || cmd->mmaps ||
 				   view->branches || (view->force_group && view->group)))
-		usage_error(
-			"--off-cpu cannot be used with -D, --stats, --tasks, --mmaps, -b or --group");
+		usage_error("%s cannot be used with -D, --stats, --tasks, --mmaps, -b or --group",
+			    time_view_option(cmd->input.time_view));
 	if (cmd->json && (cmd->threads || cmd->total_cycles))
 		usage_error("--json cannot be used with -T or --total-cycles");
 	if (cmd->input.off_cpu && (view->memory || view->branch_history || cmd->total_cycles))
-		usage_error(
-			"--off-cpu cannot be used with --mem-mode, --branch-history or --total-cycles");
+		usage_error("%s cannot be used with --mem-mode, --branch-history or --total-cycles",
+			    time_view_option(cmd->input.time_view));
 	if (cmd->input.off_cpu && cmd->event)
-		usage_error("--off-cpu finds its events itself; leave out -e");
+		usage_error("%s finds its events itself; leave out -e",
+			    time_view_option(cmd->input.time_view));
 	if (view->separator && !*view->separator)
 		usage_error("-t needs a separator that is not empty");
 	if (view->separator && view->separator[0] == '.')
@@ -366,5 +367,6 @@ void report_parse(struct report_command *cmd, int argc, char **argv)
 	view->filters_exactly = cmd->json || cmd->input.off_cpu;
 	view->exact_keys = cmd->json;
 	view->waits = cmd->input.off_cpu;
+	view->style.of_intervals = view->waits;
 	cmd->input.quiet = view->quiet;
 }

@@ -56,7 +56,9 @@ static int fit_view(struct report_command *cmd, const struct recording *rec, str
 	if (view->children && cmd->children_given && rec->is_pipe && !view->quiet)
 		notice("a pipe gets no Children column, as in perf; 'perfx-read repair' makes a file of it");
 	view->children &= has_stacks && !view->branches && !view->hierarchy && !view->memory;
-	if (off_cpu)
+	if (cmd->input.time_view == TIME_WALL)
+		view->default_sort = "comm,state,dso,symbol";
+	else if (off_cpu)
 		view->default_sort = "comm,state,preemptor,dso,symbol";
 	else if (view->branches)
 		view->default_sort = "comm,dso_from,symbol_from,symbol_to,cycles";
@@ -71,7 +73,9 @@ static int fit_view(struct report_command *cmd, const struct recording *rec, str
 	if (view_build(view, &cmd->fields, &rec->events, err))
 		(err->is_lacking && !rec->is_pipe ? lacking : usage_error)("%s", err->text);
 	if ((view->needs & NEEDS_WAIT) && !off_cpu)
-		usage_error("the keys state and preemptor need --off-cpu");
+		usage_error("the keys state, preemptor and waker need --off-cpu or --wall");
+	if (needs_all(view->needs, NEEDS_WAKER))
+		off_cpu_name_wakers(cmd->input.waits);
 	/* For a row of lines, perf goes by one of its addresses, and not by its first sample. */
 	view->filters_exactly |= needs_all(view->needs, NEEDS_LINE) && !view->children &&
 				 !view->hierarchy && !view->branches;

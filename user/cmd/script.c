@@ -287,7 +287,7 @@ static void settle(struct script_command *cmd)
 	if (relative || cmd->deltas)
 		script->origin = relative ? TIME_FROM_FIRST : TIME_FROM_PREVIOUS;
 	if (script->dump && cmd->input.off_cpu)
-		usage_error("-D and --off-cpu exclude each other");
+		usage_error("-D and %s exclude each other", time_view_option(cmd->input.time_view));
 	if (cmd->max_stack < 0)
 		usage_error("--max-stack cannot be negative");
 	script->max_stack = cmd->max_stack;

@@ -169,7 +169,7 @@ static void choose_interface(struct top_command *cmd, struct field_table *fields
 	if (view_build(&cmd->view, fields, NULL, &err))
 		usage_error("%s", err.text);
 	if (cmd->view.needs & NEEDS_WAIT)
-		usage_error("the keys state and preemptor need report --off-cpu");
+		usage_error("the keys state, preemptor and waker need report --off-cpu or --wall");
 	if (needs_all(cmd->view.needs, NEEDS_PARENT) && mode == GRAPH_NONE)
 		usage_error("the key parent needs -g");
 	cmd->shown.view = &cmd->view;

@@ -22,6 +22,7 @@ enum field_needs {
 	NEEDS_ONE_RECORDING = 1 << 6, /* its values mean nothing in another */
 	NEEDS_MEMORY = 1 << 7, /* a sample's weight is counted, in place of its period */
 	NEEDS_WEIGHTS = 1 << 8, /* for an amount */
+	NEEDS_WAKER = 1 << 9 | NEEDS_WAIT,
 };
 
 /* It has no padding, so that it can be hashed. */
@@ -65,6 +66,7 @@ struct field_style {
 	bool pads_unnamed; /* a binary's column leaves room for an address */
 	bool keyed_by_binary; /* so functions need not be told apart by theirs */
 	bool raw_trace; /* a tracepoint's fields are shown without its own wording */
+	bool of_intervals; /* so a sample without an address is time of which no stack is known */
 	u64 time_quantum;
 };
 
@@ -124,7 +126,7 @@ struct field {
 	const void *data; /* for its own functions */
 
 	/* Amounts. */
-	size_t offset; /* in struct amounts */
+	size_t offset; /* in struct amounts; a key may have a use of its own for it */
 	bool is_share; /* of the table's period */
 	bool is_mean; /* shown for each sample */
 	const char *other_names[2];

@@ -122,6 +122,10 @@ void symbol_text(struct text *out, struct cell cell, int width)
 {
 	const struct frame *frame = frame_of(cell);
 
+	if (cell.style->of_intervals && !frame->at.ip) {
+		text_pad(out, "(no stack)", -width);
+		return;
+	}
 	frame_text(out, frame,
 		   (struct frame_look){ shown_address(cell), location_level(&frame->at),
 					cell.style->verbose },

@@ -151,19 +151,15 @@ static void symbol_size_json(struct text *out, struct cell cell)
 		json_u64(out, cell.field->name, cell.value.word);
 }
 
-static union value state_of_sample(struct extractor *with, const struct field *field __maybe_unused,
-				   const struct sample *sample)
+/* The field's ->offset is that of a name in struct wait_cause. */
+static union value wait_of_sample(struct extractor *with, const struct field *field,
+				  const struct sample *sample)
 {
-	return (union value){ .name = extractor_share(with,
-						      sample->wait ? sample->wait->state : NULL) };
-}
+	const char *name = NULL;
 
-static union value preemptor_of_sample(struct extractor *with,
-				       const struct field *field __maybe_unused,
-				       const struct sample *sample)
-{
-	return (union value){ .name = extractor_share(with, sample->wait ? sample->wait->preemptor :
-									   NULL) };
+	if (sample->wait)
+		memcpy(&name, (const char *)sample->wait + field->offset, sizeof(name));
+	return (union value){ .name = extractor_share(with, name) };
 }
 
 const struct field sample_keys[] = {
@@ -273,17 +269,37 @@ const struct field wait_keys[] = {
 	{
 		.name = "state",
 		.title = "State",
-		.help = "with --off-cpu: blocked or preempted",
+		.help = "with --wall or --off-cpu: running, runnable, blocked or preempted",
 		.needs = NEEDS_WAIT,
-		.of_sample = state_of_sample,
+		.of_sample = wait_of_sample,
+		.offset = offsetof(struct wait_cause, state),
 		.absent = "-",
 	},
 	{
 		.name = "preemptor",
 		.title = "Preempted by",
-		.help = "with --off-cpu: the command that took the CPU",
+		.help = "with those: the command that took the CPU",
 		.needs = NEEDS_WAIT,
-		.of_sample = preemptor_of_sample,
+		.of_sample = wait_of_sample,
+		.offset = offsetof(struct wait_cause, preemptor),
+		.absent = "-",
+	},
+	{
+		.name = "waker",
+		.title = "Woken by",
+		.help = "with those: the command that ended the wait, and its calls",
+		.needs = NEEDS_WAKER,
+		.of_sample = wait_of_sample,
+		.offset = offsetof(struct wait_cause, waker),
+		.absent = "-",
+	},
+	{
+		.name = "waker_comm",
+		.title = "Waker",
+		.help = "with those: that command alone",
+		.needs = NEEDS_WAKER,
+		.of_sample = wait_of_sample,
+		.offset = offsetof(struct wait_cause, waker_comm),
 		.absent = "-",
 	},
 	{},

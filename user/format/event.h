@@ -176,6 +176,14 @@ u32 event_unknown_bits(const struct event *event);
 /* A flag that is newer than the system's headers may be. */
 bool event_defers_callchains(const struct event *event);
 bool event_has_unknown_fields(const struct event *event);
+/* Whether its periods are nanoseconds on a CPU. */
+static inline bool event_is_timer(const struct event *event)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE &&
+	       (event->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
+		event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
 /* The dummy event only carries side band. */
 bool event_is_dummy(const struct event *event);
 const char *event_name(struct event *event);

@@ -5,10 +5,12 @@
 
 #include "machine/machine.h"
 
-/* Why a task was off its CPU. Equal strings have equal addresses, and last as long as the stream. */
+/* What a task did for a stretch of time. Equal strings have equal addresses, and last as long as the stream. */
 struct wait_cause {
-	const char *state; /* "blocked", "preempted" or "unknown" */
+	const char *state; /* one of those in sched/off-cpu.h */
 	const char *preemptor; /* the command that took the CPU, or NULL */
+	const char *waker_comm; /* the command that ended the wait, or NULL */
+	const char *waker; /* the same, with its calls */
 };
 
 /* It lasts as long as its batch. To look addresses up after that, keep a space_share() of each. */
@@ -25,7 +27,7 @@ struct sample {
 	/* Where its own address lies; see locate_sample(). */
 	const struct dso *dso;
 	u64 offset;
-	const struct wait_cause *wait; /* NULL unless it stands for time off the CPU */
+	const struct wait_cause *wait; /* NULL unless it stands for a stretch of time */
 	u64 number; /* its place in the stream */
 	u32 revisions; /* the machine's; while this and a space's version stay, so does any location */
 	u16 verdict; /* of the stream's filters */

@@ -148,7 +148,7 @@ static void meet_running(const struct sched_engine *engine, struct sched_task *t
 	task->is_met = true;
 }
 
-static void arrive(struct sched_engine *engine, struct sched_task *task, u64 time)
+static struct sched_wait wait_of(struct sched_engine *engine, struct sched_task *task, u64 time)
 {
 	struct sched_wait wait = { .task = task, .end = time };
 
@@ -159,6 +159,18 @@ static void arrive(struct sched_engine *engine, struct sched_task *task, u64 tim
 	swap(task->stack, engine->waited_stack);
 	task->stack.event = NULL;
 	wait.sample = revive(&engine->waited_stack, &engine->wait_sample);
+	return wait;
+}
+
+void sched_wait_so_far(struct sched_engine *engine, s32 tid, u64 time, struct sched_wait *wait)
+{
+	*wait = wait_of(engine, sched_task(engine, tid), time);
+}
+
+static void arrive(struct sched_engine *engine, struct sched_task *task, u64 time)
+{
+	const struct sched_wait wait = wait_of(engine, task, time);
+
 	task->is_away = false;
 	task->is_served = task->ready_at;
 	task->arrival = time;
@@ -289,6 +301,24 @@ static void infer_arrival(struct sched_engine *engine, struct sched_task *task,
 	    sched_duration(engine, cpu->switched_at, sample->time) != NO_DURATION)
 		arrive(engine, task, cpu->switched_at);
 	cpu->switched_at = sample->time;
+}
+
+void sched_note_running(struct sched_engine *engine, const struct record *record)
+{
+	struct sched_task *task;
+	u64 since;
+
+	if (engine->source != SWITCHES_SAMPLES || sched_cpu(record) < 0)
+		return;
+	task = own_task(engine, record);
+	since = cpu_of(engine, sched_cpu(record))->switched_at;
+	if (task->arrival != since && sched_duration(engine, since, record->time) != NO_DURATION)
+		arrive(engine, task, since);
+}
+
+bool sched_cpu_has_switched(const struct sched_engine *engine, s32 cpu)
+{
+	return cpu >= 0 && (size_t)cpu + 1 < engine->cpus.n && engine->cpus.v[cpu + 1].switched_at;
 }
 
 /* A sample that is taken as its task leaves, and says no more than that. */

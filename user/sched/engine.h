@@ -142,6 +142,12 @@ void sched_feed(struct sched_engine *engine, const struct record *record);
 /* Does that with the rest of the stream, and leaves each task with its last name. */
 void sched_run(struct sched_engine *engine, bool names_stacks);
 
+/* Takes any record that its task wrote, ahead of sched_feed(). It may show that the task is back. */
+void sched_note_running(struct sched_engine *engine, const struct record *record);
+bool sched_cpu_has_switched(const struct sched_engine *engine, s32 cpu);
+/* The wait of a task that has not come back, as if it ended at @time. */
+void sched_wait_so_far(struct sched_engine *engine, s32 tid, u64 time, struct sched_wait *wait);
+
 /* The task in which a sample was taken. */
 struct sched_task *sched_task_of_sample(struct sched_engine *engine, const struct record *sample);
 /* NO_DURATION if either end is unknown, or records were lost in between. */

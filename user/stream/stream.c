@@ -376,15 +376,12 @@ static bool take_side_band(struct run_state *run, const struct record *record)
 	return !consumer->after || consumer->after(consumer->context, record);
 }
 
-static bool take_through_stage(struct run_state *run, const struct record *record)
+bool stream_take_made(struct stream *stream, struct record *sample, const struct wait_cause *wait)
 {
-	struct stream_stage *stage = run->stream->stage;
-	struct record *made = stage->feed(stage, record);
-
-	if (error_is_set(&run->stream->rec.failure) || (made && !take_sample(run, made)))
+	if (!take_sample(stream->run, sample))
 		return false;
-	run->batch->wait = &stage->wait;
-	return flush_batch(run);
+	stream->run->batch->wait = wait;
+	return flush_batch(stream->run);
 }
 
 static __always_inline bool take_record(struct run_state *run, struct record *record)
@@ -409,7 +406,7 @@ static __always_inline bool take_record(struct run_state *run, struct record *re
 	if (likely(is_sample))
 		kernel_fit_step(&stream->fit, &stream->machine, stream->symbols, record);
 	if (unlikely(stream->stage))
-		going = take_through_stage(run, record);
+		going = stream->stage->feed(stream->stage, record);
 	else if (likely(is_sample))
 		going = take_sample(run, record);
 	if (unlikely(!is_sample) && going)
@@ -480,7 +477,7 @@ static void finish(struct run_state *run, bool going)
 	if (going && run->defers)
 		going = take_deferring(run, NULL);
 	if (going && stream->stage)
-		take_through_stage(run, NULL);
+		stream->stage->feed(stream->stage, NULL);
 	/* Even without samples, a wrong name is an error. */
 	if (going && !run->started && !error_is_set(&stream->rec.failure))
 		fit_filter(stream);

@@ -38,9 +38,8 @@ struct stream_options {
 
 /* Makes samples of its own from the records, in place of the recording's. */
 struct stream_stage {
-	/* Sees each record before it is applied, and NULL at the end. The result may be NULL. */
-	struct record *(*feed)(struct stream_stage *stage, const struct record *record);
-	struct wait_cause wait; /* of the latest result */
+	/* Sees each record before it is applied, and NULL at the end. False stops the stream. */
+	bool (*feed)(struct stream_stage *stage, struct record *record);
 };
 
 struct stream {
@@ -90,6 +89,8 @@ bool stream_step(struct stream *stream);
 void stream_read_header(struct stream *stream, const struct consumer *consumer);
 /* For a reader of ->rec itself: takes in losses and formats. Only ->stored, ->type and ->misc count. */
 void stream_note_record(struct stream *stream, const struct record *record);
+/* For a stage: passes a sample on. @wait may be NULL. Returns false if the stream is to stop. */
+bool stream_take_made(struct stream *stream, struct record *sample, const struct wait_cause *wait);
 /* Waits until the lanes have finished, and committed, every sample so far. */
 void stream_settle(struct stream *stream);
 /* The same, and from then on all samples go to the consumer's own ->samples. */

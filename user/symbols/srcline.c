@@ -51,3 +51,14 @@ void text_srcline(struct text *out, const struct frame *frame, enum srcline_fall
 			    source_link_address(dso->binary, frame->at.offset));
 	}
 }
+
+const char *frame_label(const struct frame *frame, struct text *scratch)
+{
+	const char *binary = frame->at.dso ? frame->at.dso->short_name : "unknown";
+
+	if (frame->name || binary[0] == '[')
+		return frame->name ?: binary;
+	scratch->n = 0;
+	text_printf(scratch, "[%s]", binary);
+	return text_string(scratch);
+}

@@ -24,4 +24,10 @@ void text_source_path(struct text *out, const struct source_line *source);
 /* The same, kept in @paths, and its line. NULL and 0 unless @source has a file. */
 const char *intern_source_path(struct interner *paths, const struct source_line *source, u32 *line);
 
+/*
+ * Its name in a graph, which may be put in @scratch. Addresses without a symbol share one for each
+ * binary, such as "[libfoo.so]", or they would shred the graph.
+ */
+const char *frame_label(const struct frame *frame, struct text *scratch);
+
 #endif

@@ -37,6 +37,15 @@ static inline struct location locate_call(const struct sample *sample, const str
 	return call->unwound ? *call : locate_in(sample, call->cpumode, call->ip);
 }
 
+/*
+ * Whether a located call is the address after its instruction, which may belong to another line or
+ * function. Each mode's part starts at an instruction, and the unwinder steps back itself.
+ */
+static inline bool is_return_address(const struct location *call, const struct location *inner)
+{
+	return inner && call->cpumode == inner->cpumode && !call->unwound && call->offset;
+}
+
 /* The enum binary_parts that naming the calls of a recording takes. */
 static inline unsigned int callchain_parts(const struct recording *rec, bool inlines)
 {

@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "views/export/pprof-writer.h"
 
-#include <zlib.h>
-
+#include "base/gzip.h"
 #include "base/hash.h"
 #include "base/utf8.h"
-
-#define GZIP_WINDOW_BITS     (MAX_WBITS + 16)
-#define DEFLATE_MEMORY_LEVEL 8
 
 enum wire_type {
 	WIRE_NUMBER = 0,
@@ -71,8 +67,7 @@ enum {
 };
 
 struct pprof {
-	struct sink *sink;
-	z_stream zip;
+	struct gzip *gzip;
 	/* Messages nest three deep: the profile, one of its parts, and a part of that. */
 	struct text profile, part, inner;
 	struct interner strings, functions;
@@ -110,28 +105,11 @@ static void put_nested(struct text *out, u32 field, struct text *content)
 	content->n = 0;
 }
 
-static void compress_profile(struct pprof *pprof, int flush)
-{
-	struct text *out = &pprof->sink->text;
-	z_stream *zip = &pprof->zip;
-
-	zip->next_in = (Bytef *)pprof->profile.v;
-	zip->avail_in = pprof->profile.n;
-	do {
-		zip->next_out = (Bytef *)text_room(out, SINK_BATCH);
-		zip->avail_out = SINK_BATCH;
-		deflate(zip, flush);
-		text_end(out, (char *)zip->next_out);
-		sink_drain(pprof->sink);
-	} while (!zip->avail_out);
-	pprof->profile.n = 0;
-}
-
 static void end_part(struct pprof *pprof, u32 field)
 {
 	put_nested(&pprof->profile, field, &pprof->part);
 	if (pprof->profile.n >= SINK_BATCH)
-		compress_profile(pprof, Z_NO_FLUSH);
+		gzip_write(pprof->gzip, &pprof->profile);
 }
 
 static u32 string_id(struct pprof *pprof, const char *string)
@@ -146,26 +124,11 @@ static void put_value_type(struct pprof *pprof, u32 field, const char *type, con
 	end_part(pprof, field);
 }
 
-static void *zip_alloc(void *context __maybe_unused, uInt count, uInt size)
-{
-	return xcalloc(count, size);
-}
-
-static void zip_free(void *context __maybe_unused, void *memory)
-{
-	free(memory);
-}
-
 struct pprof *pprof_begin(struct sink *sink, const char *type, const char *unit)
 {
 	struct pprof *pprof = xcalloc(1, sizeof(*pprof));
 
-	pprof->sink = sink;
-	/* With an allocator that cannot fail, neither can deflating. */
-	pprof->zip.zalloc = zip_alloc;
-	pprof->zip.zfree = zip_free;
-	deflateInit2(&pprof->zip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, DEFLATE_MEMORY_LEVEL,
-		     Z_DEFAULT_STRATEGY);
+	pprof->gzip = gzip_begin(sink);
 	string_id(pprof, "");
 	put_value_type(pprof, PROFILE_SAMPLE_TYPE, "samples", "count");
 	put_value_type(pprof, PROFILE_SAMPLE_TYPE, type, unit);
@@ -265,8 +228,7 @@ static void put_tables(struct pprof *pprof)
 void pprof_end(struct pprof *pprof)
 {
 	put_tables(pprof);
-	compress_profile(pprof, Z_FINISH);
-	deflateEnd(&pprof->zip);
+	gzip_end(pprof->gzip, &pprof->profile);
 	text_free(&pprof->profile);
 	text_free(&pprof->part);
 	text_free(&pprof->inner);

@@ -180,6 +180,13 @@ static void add_timing(struct exporter *ex)
 		     last > first ? last - first : 0, period);
 }
 
+static const char *time_type(const struct paths *paths)
+{
+	if (!paths->options.off_cpu)
+		return "cpu";
+	return strcmp(event_name(paths->event), "wall") != 0 ? "off_cpu" : "wall";
+}
+
 void export_pprof(struct sink *sink, struct paths *paths)
 {
 	struct stream *stream = paths->tally.stream;
@@ -188,8 +195,7 @@ void export_pprof(struct sink *sink, struct paths *paths)
 	struct path path = {};
 
 	if (paths_measure_time(paths))
-		ex.pprof = pprof_begin(sink, paths->options.off_cpu ? "off_cpu" : "cpu",
-				       "nanoseconds");
+		ex.pprof = pprof_begin(sink, time_type(paths), "nanoseconds");
 	else
 		ex.pprof = pprof_begin(sink, event_name(paths->event), "count");
 	ex.binaries = xcalloc(machine->dsos.list.n, sizeof(*ex.binaries));
