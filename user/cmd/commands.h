@@ -30,6 +30,7 @@ int cmd_diff(int argc, char **argv);
 int cmd_script(int argc, char **argv);
 /* The same, after options that @shared has taken in. */
 int script_run(const struct input *shared, int argc, char **argv);
+int cmd_latency(int argc, char **argv);
 int cmd_mem(int argc, char **argv);
 int cmd_data(int argc, char **argv);
 int cmd_sched(int argc, char **argv);
