@@ -43,7 +43,8 @@ $(BUILD)/user/%.o: user/%.c user/rules.mk | user-libraries
 	@echo "  CC      $<"
 	@$(CC) $(USER_CPPFLAGS) $(CPPFLAGS) $(USER_CFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/user/views/page/flame.o: user/views/page/flame.html user/views/page/flame.js
+$(BUILD)/user/views/page/flame.o: user/views/page/flame.html user/views/page/flame.css
+$(BUILD)/user/views/page/bundle.o: $(wildcard user/views/page/script/*.js)
 $(BUILD)/user/views/handlers/handlers.o: user/views/handlers/prelude.py
 $(BUILD)/user/views/handlers/starter.o: user/views/handlers/starter.py
 

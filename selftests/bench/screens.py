@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What a user waits for in the browser, what top costs, and annotate beside perf's."""
+"""What a user waits for in the browser and the page, what top costs, and annotate beside perf's."""
 
 import fcntl
 import os
@@ -11,18 +11,21 @@ import statistics
 import struct
 import subprocess
 import sys
+import tempfile
 import termios
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from browser import Browser, find_chromium
 from compare import BUILD, READ, stock_perf
 from listings import shares
 from timing import Bench
 
 ROUNDS, PATIENCE, WINDOW = 9, 60, (50, 160)
 FIRST_SCREEN, ZOOM, TOP_SHARE, ANNOTATE_SPEEDUP = 0.3, 0.1, 0.5, 10
+PAGE_OPENING = 2
 TOP_SECONDS, TOP_ROUNDS = 12, 3
 TOP_JOB = """
 import argparse, ast, inspect
@@ -81,6 +84,30 @@ def measure_browser(bench: Bench) -> None:
         seconds = statistics.median(times)
         verdict = bench.verdict(seconds <= limit)
         print(f"{'stacks browser, ' + title:30}{seconds:7.3f} s ({limit} s)  {verdict}", flush=True)
+
+
+def open_once(program: str, page: Path) -> float:
+    """In a browser that has not seen it, until the graph and the table are on the screen."""
+    with tempfile.TemporaryDirectory(dir=page.parent, ignore_cleanup_errors=True) as profile:
+        with closing(Browser(program, Path(profile))) as browser:
+            browser.open(page)
+            milliseconds = browser.value("document.getElementById('row-0') && performance.now()")
+            if browser.problems or not milliseconds:
+                sys.exit(f"bench: the page did not open: {browser.problems}")
+    return float(milliseconds) / 1000
+
+
+def measure_page(bench: Bench) -> None:
+    title = f"{'stacks page, opening':30}"
+    if not (program := find_chromium()):
+        print(f"{title}skipped: 'scripts/install-deps test-exports' installs Chromium")
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        page = Path(folder) / "stacks.html"
+        bench.run([str(READ), "flamegraph", "-i", "stacks.data", "-o", str(page)])
+        seconds = statistics.median(open_once(program, page) for _ in range(ROUNDS))
+    verdict = bench.verdict(seconds <= PAGE_OPENING)
+    print(f"{title}{seconds:7.3f} s ({PAGE_OPENING} s)  {verdict}", flush=True)
 
 
 def cpu_seconds(pid: int) -> float:
@@ -148,5 +175,6 @@ def measure_annotate(bench: Bench) -> None:
 CASES: dict[str, Callable[[Bench], None]] = {
     "clang annotate": measure_annotate,
     "stacks browser": measure_browser,
+    "stacks page": measure_page,
     "top": measure_top,
 }

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Drives headless Chromium through its DevTools pipe, with real mouse and key events."""
+"""Drives headless Chromium through its DevTools pipe, with real mouse, touch and key events."""
 
 import base64
 import json
@@ -15,6 +15,10 @@ FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
     "--disable-component-update --disable-sync --remote-debugging-pipe"
 ).split()
+KEY_CODES = {"Backspace": 8, "Tab": 9, "Enter": 13, "Escape": 27, "End": 35, "Home": 36}
+KEY_CODES |= {"ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40}
+SHIFT = 8
+NEXT_FRAME = "await new Promise(requestAnimationFrame)"
 
 
 def find_chromium() -> str | None:
@@ -85,19 +89,40 @@ class Browser:
     def requests(self) -> list[str]:
         return [event["request"]["url"] for event in self.seen("Network.requestWillBeSent")]
 
-    def open(self, page: Path) -> None:
+    def load(self, method: str, **params: Any) -> None:
         self.events.clear()
-        self.call("Page.navigate", url=page.as_uri())
+        self.call(method, **params)
         while not self.seen("Page.loadEventFired"):
             self.receive()
         self.settle()
 
-    def settle(self) -> None:
-        self.value("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    def open(self, page: Path | str) -> None:
+        """Loads it anew, even if it differs from the open one only after the "#"."""
+        self.load("Page.navigate", url="about:blank")
+        self.load("Page.navigate", url=page.as_uri() if isinstance(page, Path) else page)
 
-    def resize(self, width: int, height: int) -> None:
-        size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+    def reload(self) -> None:
+        self.load("Page.reload")
+
+    def travel(self, steps: int) -> None:
+        """Back or Forward, within the page."""
+        self.value(
+            "new Promise(done => { addEventListener('popstate', () => done(), { once: true });"
+            f"history.go({steps}); }})"
+        )
+
+    def settle(self) -> None:
+        """Waits for three frames: a resize is seen in one, and answered in the next."""
+        self.value(f"(async () => {{ for (const _ of [1, 2, 3]) {NEXT_FRAME}; }})()")
+
+    def resize(self, width: int, height: int, phone: bool = False, scale: float = 1) -> None:
+        size = {"width": width, "height": height, "deviceScaleFactor": scale, "mobile": phone}
         self.call("Emulation.setDeviceMetricsOverride", **size)
+        self.call("Emulation.setTouchEmulationEnabled", enabled=phone)
+
+    def prefer(self, scheme: str) -> None:
+        features = [{"name": "prefers-color-scheme", "value": scheme}]
+        self.call("Emulation.setEmulatedMedia", features=features)
 
     def value(self, script: str) -> Any:
         answer = self.call(
@@ -112,16 +137,48 @@ class Browser:
     def point(self, x: float, y: float) -> None:
         self.call("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
 
+    def scroll(self, x: float, y: float, by: float) -> None:
+        self.call("Input.dispatchMouseEvent", type="mouseWheel", x=x, y=y, deltaX=0, deltaY=by)
+
+    def until(self, condition: str) -> None:
+        """Waits for the page to get there; receive() has the time limit."""
+        self.value(f"(async () => {{ while (!({condition})) {NEXT_FRAME}; }})()")
+
     def click(self, x: float, y: float) -> None:
         for kind in ("mousePressed", "mouseReleased"):
             self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
 
+    def tap(self, x: float, y: float) -> None:
+        self.call("Input.dispatchTouchEvent", type="touchStart", touchPoints=[{"x": x, "y": y}])
+        self.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+        self.settle()
+
+    def drag(self, x: float, y: float, to_x: float) -> None:
+        for kind, at in ("mousePressed", x), ("mouseMoved", to_x), ("mouseReleased", to_x):
+            self.call("Input.dispatchMouseEvent", type=kind, x=at, y=y, button="left", clickCount=1)
+
+    def place(self, selector: str) -> dict[str, float]:
+        element = f"document.querySelector({json.dumps(selector)})"
+        return dict(self.value(f"{element}.getBoundingClientRect().toJSON()"))
+
     def press(self, element: str) -> None:
-        box = self.value(f"document.getElementById('{element}').getBoundingClientRect().toJSON()")
+        """Clicks an element. A selector may follow its id."""
+        box = self.place(f"#{element}")
+        assert box["width"], f"{element} is hidden"
         self.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
 
     def type(self, text: str) -> None:
         self.call("Input.insertText", text=text)
+
+    def keys(self, keys: str) -> None:
+        """Words such as "i", "ArrowUp" and "Shift+Enter"."""
+        for word in keys.split():
+            key = word.removeprefix("Shift+")
+            event = {"key": key, "modifiers": SHIFT * (key != word)}
+            event["windowsVirtualKeyCode"] = KEY_CODES.get(key) or ord(key.upper())
+            text = "\r" if key == "Enter" else key * (len(key) == 1)
+            self.call("Input.dispatchKeyEvent", type="keyDown", text=text, **event)
+            self.call("Input.dispatchKeyEvent", type="keyUp", **event)
 
     def screenshot(self, path: Path) -> None:
         path.write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))

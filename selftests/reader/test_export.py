@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""flamegraph and export: totals against perf's report, pprof in pprof, and the page in Chromium."""
+"""export and flamegraph's picture: totals against perf's report, and pprof in pprof."""
 
 import gzip
 import re
@@ -7,7 +7,6 @@ import shutil
 import xml.etree.ElementTree as xml
 
 import pytest
-from browser import Browser, find_chromium
 from compare import WORKLOADS
 from perfdata import CONTEXT_KERNEL, CONTEXT_USER, KERNEL, MISC_PREEMPT, Attr, Recording, S
 
@@ -210,64 +209,3 @@ def test_failure_leaves_files_alone(lab):
         assert result.status == status and words in result.err, command
     assert (lab.folder / "out.html").read_text() == "earlier"
     assert not list(lab.folder.glob("*.part"))
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    if not (program := find_chromium()):
-        pytest.skip("needs Chromium, from Debian's chromium")
-    opened = Browser(program, tmp_path_factory.mktemp("chromium"))
-    yield opened
-    opened.close()
-
-
-def spot(browser, share, row, inverted=False):
-    """A point in the window: a share of the graph's width, in a row counted from the root."""
-    box = browser.value("document.getElementById('graph').getBoundingClientRect().toJSON()")
-    rise = 18 * row + 13
-    return box["x"] + share * box["width"], box["top"] + rise if inverted else box["bottom"] - rise
-
-
-def tooltip(browser, *place):
-    browser.point(*spot(browser, *place))
-    return browser.text("tooltip").split("\n")
-
-
-def test_page(lab, browser):
-    lab.output(f"flamegraph {made(lab)} --split none --title '</title><i>'")
-    page = lab.folder / "flamegraph.html"
-    browser.open(page)
-    assert browser.text("title") == "</title><i>" and browser.text("summary") == "100.000 ms"
-    assert tooltip(browser, 0.1, 2) == [HOSTILE, "user, [JIT] tid 7", "35.000 ms (35.00%)"]
-    assert tooltip(browser, 0.6, 3)[:2] == ["sys_read", "kernel, [kernel.kallsyms]"]
-    assert browser.value("document.querySelectorAll('b, script').length") == 3
-
-    browser.click(*spot(browser, 0.9, 2))
-    assert tooltip(browser, 0.1, 2)[0] == "parse"
-    browser.press("reset")
-    assert tooltip(browser, 0.1, 2)[0] == HOSTILE
-
-    browser.press("search")
-    browser.type("PARSE|sys_")
-    assert browser.text("matched") == "Matched: 50.000 ms (50.00%)"
-    browser.press("invert")
-    assert tooltip(browser, 0.9, 1, True)[::2] == ["sys_read", "20.000 ms (20.00%)"]
-    assert tooltip(browser, 0.9, 3, True)[0] == "main"
-    assert not browser.problems and browser.requests == [page.as_uri()]
-
-
-def test_page_of_a_difference(lab, browser):
-    made(lab, "old.data")
-    lab.output(f"flamegraph {made(lab, parse=140, emit=0)} --split none --diff old.data")
-    browser.open(lab.folder / "flamegraph.html")
-    assert browser.text("summary") == "100.000 ms \u2192 200.000 ms (+100.000 ms)"
-    assert tooltip(browser, 0.45, 2)[0] == "parse"
-    browser.press("old")
-    assert tooltip(browser, 0.45, 2)[::2] == ["emit", "10.000 ms \u2192 0 ns (-10.000 ms)"]
-    assert not browser.problems
-
-
-def test_page_total_equals_the_report(shared_lab, job, browser):
-    shared_lab.output("flamegraph -e page-faults -o faults.html", job)
-    browser.open(shared_lab.folder / "faults.html")
-    assert browser.text("summary").startswith(f"{reported(shared_lab, job)[1][1]:,} page-faults")

@@ -18,20 +18,18 @@ u32 fold_frame(struct fold *fold, enum fold_kind kind, const char *name, const c
 	return id;
 }
 
-void fold_add(struct fold *fold, const u32 *frames, u32 depth, enum fold_side side, u64 weight)
+u32 fold_add(struct fold *fold, const u32 *frames, u32 depth, enum fold_side side, u64 weight)
 {
-	u32 id;
+	u32 id = intern(&fold->stack_keys, frames, depth * sizeof(*frames));
 
-	if (!weight)
-		return;
-	id = intern(&fold->stack_keys, frames, depth * sizeof(*frames));
 	/* The key is rewritten by fold_finish(), when nothing is looked up any more. */
 	if (id == fold->stacks.n)
 		vec_push(&fold->stacks,
 			 ((struct fold_stack){
-				 (u32 *)fold->stack_keys.items.v[id].key, depth, {} }));
+				 (u32 *)fold->stack_keys.items.v[id].key, depth, id, {} }));
 	fold->stacks.v[id].weight[side] += weight;
 	fold->total[side] += weight;
+	return id;
 }
 
 u32 fold_shared_depth(const struct fold_stack *a, const struct fold_stack *b)

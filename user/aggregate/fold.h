@@ -9,6 +9,9 @@
 #include "base/hash.h"
 #include "base/text.h"
 
+/* Stands in for an empty name. */
+#define FOLD_UNNAMED "[unnamed]"
+
 enum fold_kind {
 	FOLD_TASK,
 	FOLD_USER,
@@ -32,6 +35,7 @@ struct fold_frame {
 struct fold_stack {
 	u32 *frames; /* the outermost first */
 	u32 depth;
+	u32 id; /* what fold_add() returned */
 	u64 weight[FOLD_SIDES];
 };
 
@@ -45,7 +49,8 @@ struct fold {
 
 /* Copies the names, and returns an index into ->frames that holds until fold_finish(). */
 u32 fold_frame(struct fold *fold, enum fold_kind kind, const char *name, const char *binary);
-void fold_add(struct fold *fold, const u32 *frames, u32 depth, enum fold_side side, u64 weight);
+/* @weight must not be 0. Equal stacks get equal ids, which count from 0. */
+u32 fold_add(struct fold *fold, const u32 *frames, u32 depth, enum fold_side side, u64 weight);
 /* Sorts frames and stacks by name. Nothing may be added afterwards. */
 void fold_finish(struct fold *fold);
 void fold_free(struct fold *fold);

@@ -21,7 +21,7 @@ static u32 frame_of(struct folder *folder, enum fold_kind kind, const char *name
 {
 	if (folder->flags & FOLDING_BY_NAME)
 		return fold_frame(folder->fold, FOLD_USER, name, "");
-	return fold_frame(folder->fold, kind, name, binary);
+	return fold_frame(folder->fold, kind, *name ? name : FOLD_UNNAMED, binary);
 }
 
 /* Addresses without a symbol share a frame for each binary, or they would shred the graph. */
@@ -46,7 +46,10 @@ static struct call_frames describe_call(struct folder *folder, u32 number)
 	u32 first = folder->frames.n;
 
 	do {
-		vec_push(&folder->frames, frame_of(folder, frame.inlined ? FOLD_INLINED : kind,
+		bool inlined =
+			folder->flags & FOLDING_MARKS_COPIES ? frame.has_outer : frame.inlined;
+
+		vec_push(&folder->frames, frame_of(folder, inlined ? FOLD_INLINED : kind,
 						   function_at(folder, &frame), binary));
 	} while (frame_step_out(&frame));
 	return (struct call_frames){ first, folder->frames.n - first };
@@ -80,14 +83,19 @@ static void push_task(struct folder *folder, const struct path *path)
 	vec_push(&folder->stack, frame_of(folder, FOLD_TASK, text_string(&folder->name), ""));
 }
 
-void paths_fold(struct paths *paths, struct fold *fold, enum fold_side side, unsigned int flags)
+void paths_fold_each(struct paths *paths, struct fold *fold, enum fold_side side,
+		     unsigned int flags, const struct path_visitor *visitor)
 {
 	struct folder folder = { .paths = paths, .fold = fold, .flags = flags };
 	struct path path = {};
 
 	while (paths_next(paths, &path)) {
+		u64 weight = paths->options.count_samples ? path.row->count : path.row->period;
 		size_t depth;
+		u32 id;
 
+		if (!weight)
+			continue;
 		folder.stack.n = 0;
 		for (size_t i = 0; i < path.depth; i++)
 			push_call(&folder, path.calls[i]);
@@ -97,8 +105,9 @@ void paths_fold(struct paths *paths, struct fold *fold, enum fold_side side, uns
 		depth = folder.stack.n;
 		for (size_t i = 0; !(flags & FOLDING_INVERTED) && i < depth / 2; i++)
 			swap(folder.stack.v[i], folder.stack.v[depth - 1 - i]);
-		fold_add(fold, folder.stack.v, depth, side,
-			 paths->options.count_samples ? path.row->count : path.row->period);
+		id = fold_add(fold, folder.stack.v, depth, side, weight);
+		if (visitor)
+			visitor->visit(visitor->context, &path, id, weight);
 	}
 	vec_free(&folder.calls);
 	vec_free(&folder.frames);

@@ -42,14 +42,19 @@ int paths_read(struct paths *paths, struct stream *stream, const struct path_opt
 					  .inlines = !options->no_inline };
 	struct path first = {};
 
-	/* paths_next() expects the name first, and the state last. */
-	if (options->split != SPLIT_NONE)
-		counting.keys[counting.key_count++] = field_named("comm");
-	if (options->split == SPLIT_PID || options->split == SPLIT_TID)
+	*paths = (struct paths){ .options = *options };
+	/* Until the chosen event is known to have a path. */
+	paths->options.all_events = false;
+	slicer_init(&paths->slicer);
+	/* The first key's values are the cheapest to keep, and this one has the most. */
+	if (options->in_detail)
+		counting.keys[counting.key_count++] = &paths->slicer.key;
+	if (options->split != SPLIT_NONE || options->in_detail)
+		counting.keys[counting.key_count++] = paths->comm = field_named("comm");
+	if (options->split == SPLIT_PID || options->split == SPLIT_TID || options->in_detail)
 		counting.keys[counting.key_count++] = field_named("pid");
 	if (options->off_cpu)
-		counting.keys[counting.key_count++] = field_named("state");
-	*paths = (struct paths){ .options = *options };
+		counting.keys[counting.key_count++] = paths->state = field_named("state");
 	tally_init(&paths->tally, stream, &paths->extractor, &counting);
 	tally_read(&paths->tally);
 	if (choose_event(paths, err))
@@ -60,6 +65,9 @@ int paths_read(struct paths *paths, struct stream *stream, const struct path_opt
 	if (!paths_next(paths, &first))
 		return fail(err, "%s has no samples of %s that pass the filters", stream->rec.path,
 			    event_name(paths->event));
+	if (options->all_events)
+		paths->other_events = 0;
+	paths->options.all_events = options->all_events;
 	return 0;
 }
 
@@ -70,13 +78,26 @@ void paths_free(struct paths *paths)
 	vec_free(&paths->calls);
 }
 
+/* A stack may start elsewhere: after a skid, or in user space if it leaves the kernel out. */
+static bool starts_in(struct paths *paths, struct stack stack, const struct location *sampled)
+{
+	const struct location *first = stacks_location(&paths->tally.stacks, stack.locations[0]);
+	struct symbols *symbols = paths->tally.stream->symbols;
+
+	return first->dso == sampled->dso &&
+	       (first->offset == sampled->offset ||
+		describe(symbols, first, 0).symbol == describe(symbols, sampled, 0).symbol);
+}
+
 static void list_calls(struct paths *paths, const struct tally_row *row)
 {
 	struct stack stack = tally_stack(&paths->tally, row);
 	struct stacks *stacks = &paths->tally.stacks;
-	const struct location *inner = NULL;
+	const struct location sampled = tally_location(row), *inner = NULL;
 
 	paths->calls.n = 0;
+	if (!stack.depth || (paths->options.in_detail && !starts_in(paths, stack, &sampled)))
+		vec_push(&paths->calls, stacks_number_location(stacks, &sampled) << 1);
 	for (size_t i = 0; i < stack.depth; i++) {
 		const struct location *at = stacks_location(stacks, stack.locations[i]);
 		/* Each mode's part starts at an instruction, and the unwinder steps back itself. */
@@ -84,11 +105,6 @@ static void list_calls(struct paths *paths, const struct tally_row *row)
 
 		vec_push(&paths->calls, stack.locations[i] << 1 | (returns ? CALL_RETURNS : 0));
 		inner = at;
-	}
-	if (!stack.depth) {
-		struct location sampled = tally_location(row);
-
-		vec_push(&paths->calls, stacks_number_location(stacks, &sampled) << 1);
 	}
 }
 
@@ -100,17 +116,19 @@ bool paths_next(struct paths *paths, struct path *path)
 		const struct tally_row *row = tally->rows.v[path->next_row++];
 		const struct hit hit = { .thread = row->thread };
 
-		if (row->key.event != paths->event->index || tally_filtered(tally, row))
+		if ((row->key.event != paths->event->index && !paths->options.all_events) ||
+		    tally_filtered(tally, row))
 			continue;
 		list_calls(paths, row);
 		path->row = row;
-		if (paths->options.split != SPLIT_NONE)
-			path->comm = tally_value(tally, row, tally->options.keys[0], &hit).name;
-		if (paths->options.off_cpu)
-			path->wait =
-				tally_value(tally, row,
-					    tally->options.keys[tally->options.key_count - 1], &hit)
-					.name;
+		if (paths->comm)
+			path->comm = tally_value(tally, row, paths->comm, &hit).name;
+		if (paths->state)
+			path->wait = tally_value(tally, row, paths->state, &hit).name;
+		if (paths->options.in_detail)
+			path->when =
+				slicer_moment(tally_value(tally, row, &paths->slicer.key, &hit),
+					      row->period / row->count);
 		path->calls = paths->calls.v;
 		path->depth = paths->calls.n;
 		return true;
@@ -128,9 +146,9 @@ struct frame paths_frame(const struct paths *paths, u32 call)
 			paths->options.no_inline ? 0 : DESCRIBE_INLINES);
 }
 
-bool paths_measure_time(const struct paths *paths)
+bool paths_event_measures_time(const struct paths *paths, const struct event *event)
 {
-	const struct perf_event_attr *attr = &paths->event->attr;
+	const struct perf_event_attr *attr = &event->attr;
 
 	return paths->options.off_cpu ||
 	       (attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||

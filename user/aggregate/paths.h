@@ -4,6 +4,7 @@
 #define PERFX_AGGREGATE_PATHS_H
 
 #include "aggregate/fold.h"
+#include "aggregate/slices.h"
 #include "aggregate/tally.h"
 
 /* What keeps equal stacks apart. */
@@ -20,22 +21,28 @@ struct path_options {
 	u32 max_stack;
 	bool off_cpu, no_inline;
 	bool count_samples; /* in place of their periods */
+	/* Paths also tell threads and slices of time apart, and end in the sampled function. */
+	bool in_detail;
+	bool all_events; /* paths_next() gives those of the other events too */
 };
 
 struct paths {
 	struct path_options options;
 	struct extractor extractor;
+	struct slicer slicer;
 	struct tally tally;
 	struct event *event;
-	u32 other_events; /* that have samples too */
+	u32 other_events; /* that have samples too, and are left out */
+	const struct field *comm, *state; /* keys of the tally, or NULL */
 	VEC(u32) calls;
 };
 
 /* One row of the tally that belongs to the event and passes the filters. */
 struct path {
 	const struct tally_row *row;
-	const char *comm; /* NULL with SPLIT_NONE */
+	const char *comm; /* NULL with SPLIT_NONE, unless ->in_detail */
 	const char *wait; /* the state of struct wait_cause for off-CPU time; otherwise NULL */
+	struct stretch when; /* with ->in_detail */
 	/*
 	 * Innermost first, and never empty. Each stands for a sampled address or a call, and is small
 	 * enough to index an array with. They last until the next path.
@@ -55,14 +62,33 @@ bool paths_next(struct paths *paths, struct path *path);
 /* The innermost frame of one of a path's ->calls. With --no-inline it is the only one. */
 struct frame paths_frame(const struct paths *paths, u32 call);
 /* Whether periods are nanoseconds. */
-bool paths_measure_time(const struct paths *paths);
+bool paths_event_measures_time(const struct paths *paths, const struct event *event);
+
+static inline bool paths_measure_time(const struct paths *paths)
+{
+	return paths_event_measures_time(paths, paths->event);
+}
 
 enum path_folding {
 	FOLDING_INVERTED = 1 << 0, /* the innermost function first */
 	FOLDING_BY_NAME = 1 << 1, /* equal names are one frame, whatever their binary or kind */
+	FOLDING_MARKS_COPIES = 1 << 2, /* a function that is inlined into itself is FOLD_INLINED */
+};
+
+struct path_visitor {
+	/* @stack is the path's id in the fold. */
+	void (*visit)(void *context, const struct path *path, u32 stack, u64 weight);
+	void *context;
 };
 
 /* Adds every path to one side of @fold, under a frame for its task. */
-void paths_fold(struct paths *paths, struct fold *fold, enum fold_side side, unsigned int flags);
+void paths_fold_each(struct paths *paths, struct fold *fold, enum fold_side side,
+		     unsigned int flags, const struct path_visitor *visitor);
+
+static inline void paths_fold(struct paths *paths, struct fold *fold, enum fold_side side,
+			      unsigned int flags)
+{
+	paths_fold_each(paths, fold, side, flags, NULL);
+}
 
 #endif

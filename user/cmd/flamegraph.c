@@ -7,6 +7,7 @@
 #include "cmd/message.h"
 #include "cmd/path-input.h"
 #include "cmd/result-file.h"
+#include "diagnose/notices.h"
 #include "views/page/flame.h"
 
 struct flame_command {
@@ -15,6 +16,10 @@ struct flame_command {
 	bool inverted, svg;
 	struct result_file file;
 	struct fold fold;
+	/* For a page. */
+	struct breakdown breakdown;
+	struct notices notices;
+	bool is_incomplete;
 	/* Of the new recording. */
 	char *event, *default_title;
 	bool measures_time;
@@ -34,6 +39,15 @@ static void choose_format(struct flame_command *cmd)
 		usage_error("cannot make %s; name an .html or .svg file", cmd->output);
 }
 
+static bool shows_several_events(const struct paths *paths)
+{
+	vec_for_each(row, &paths->tally.rows) {
+		if ((*row)->key.event != paths->event->index)
+			return paths->options.all_events;
+	}
+	return false;
+}
+
 static void note_event(struct flame_command *cmd, const struct paths *paths)
 {
 	const char *subject = paths->options.off_cpu ? "Off-CPU time" : event_name(paths->event);
@@ -41,6 +55,9 @@ static void note_event(struct flame_command *cmd, const struct paths *paths)
 
 	if (!strcmp(path, "-"))
 		path = "standard input";
+	/* A page names the event in its menu. */
+	if (shows_several_events(paths))
+		subject = "Events";
 	cmd->event = xstrdup(event_name(paths->event));
 	cmd->measures_time = paths_measure_time(paths);
 	cmd->default_title = cmd->old_path ?
@@ -48,11 +65,58 @@ static void note_event(struct flame_command *cmd, const struct paths *paths)
 				     xasprintf("%s in %s", subject, path);
 }
 
+/* Whoever is sent the page has not seen standard error. */
+static void note_faults(struct flame_command *cmd, struct input *input)
+{
+	struct stream *stream = &input->stream;
+	struct notices lines = {};
+
+	notices_of_damage(&lines, &stream->rec);
+	notices_of_stream(&lines, stream);
+	if (input->waits)
+		off_cpu_notices(input->waits, &lines);
+	vec_for_each(line, &lines.lines.items) {
+		if (cmd->old_path)
+			notices_add(&cmd->notices, "%s: %s", stream->rec.path,
+				    (const char *)line->key);
+		else
+			notices_add(&cmd->notices, "%s", (const char *)line->key);
+	}
+	interner_free(&lines.lines);
+	cmd->is_incomplete |= recording_is_damaged(&stream->rec) || stream_lost(stream);
+}
+
+/* Nor has that reader seen the command line. */
+static void note_filters(struct flame_command *cmd)
+{
+	const struct filter_options *given = &cmd->in.input.options.filters;
+	const char *const filters[][2] = {
+		{ "time", given->time },       { "cpu", given->cpus },	  { "pid", given->pids },
+		{ "tid", given->tids },	       { "comms", given->comms }, { "dsos", given->dsos },
+		{ "symbols", given->symbols },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(filters); i++) {
+		if (filters[i][1])
+			notices_add(&cmd->notices, "only the samples that pass --%s %s",
+				    filters[i][0], filters[i][1]);
+	}
+	for (size_t i = 0; i < given->fields.n; i++)
+		notices_add(&cmd->notices, "only the samples that pass --filter %s",
+			    given->fields.v[i]);
+	if (cmd->in.options.max_stack)
+		notices_add(&cmd->notices,
+			    "stacks are cut to their innermost %u calls by --max-stack",
+			    cmd->in.options.max_stack);
+}
+
 static int fold_recording(struct flame_command *cmd, enum fold_side side)
 {
 	struct path_input in = cmd->in;
 	int status;
 
+	in.options.in_detail = !cmd->svg;
+	in.options.all_events = !cmd->svg && !in.options.event;
 	if (side == FOLD_OLD) {
 		in.input.options.path = cmd->old_path;
 		if (!in.options.event && !in.input.off_cpu)
@@ -63,7 +127,12 @@ static int fold_recording(struct flame_command *cmd, enum fold_side side)
 		return status == EXIT_DAMAGED ? EXIT_UNUSABLE : status;
 	if (side == FOLD_NEW)
 		note_event(cmd, &in.paths);
-	paths_fold(&in.paths, &cmd->fold, side, cmd->svg && cmd->inverted ? FOLDING_INVERTED : 0);
+	if (cmd->svg) {
+		paths_fold(&in.paths, &cmd->fold, side, cmd->inverted ? FOLDING_INVERTED : 0);
+	} else {
+		breakdown_add(&cmd->breakdown, &in.paths, &cmd->fold, side);
+		note_faults(cmd, &in.input);
+	}
 	return path_input_close(&in);
 }
 
@@ -75,12 +144,20 @@ static int write_graph(struct flame_command *cmd)
 		.unit = cmd->measures_time ? NULL : cmd->event,
 		.compares = cmd->old_path,
 		.inverted = cmd->inverted,
+		.breakdown = &cmd->breakdown,
+		.notices = &cmd->notices,
+		.is_incomplete = cmd->is_incomplete,
+		.counts_samples = cmd->in.options.count_samples,
 	};
 	struct error err = {};
 
 	if (cmd->in.options.count_samples)
 		flame.unit = "samples";
 	fold_finish(&cmd->fold);
+	if (!cmd->svg) {
+		breakdown_finish(&cmd->breakdown, &cmd->fold);
+		note_filters(cmd);
+	}
 	if (result_open(&cmd->file, &err)) {
 		message_error(NULL, &err);
 		return EXIT_UNUSABLE;
@@ -110,7 +187,7 @@ int cmd_flamegraph(int argc, char **argv)
 {
 	static const struct usage usage = {
 		.synopsis = "perfx-read flamegraph [OPTION]...",
-		.summary = "Draws the stacks of one event, as a self-contained page or a picture.",
+		.summary = "Draws a recording's stacks, as a self-contained page or a picture.",
 		.examples = "  perfx-read flamegraph -o cpu.html\n"
 			    "  perfx-read flamegraph --off-cpu -o waits.svg\n"
 			    "  perfx-read flamegraph --diff perf.data.old -o change.html\n",
@@ -141,7 +218,11 @@ int cmd_flamegraph(int argc, char **argv)
 	if (result_spare(&cmd.file, input_path(&cmd.in.input), symbols, &err) ||
 	    (cmd.old_path && result_spare(&cmd.file, cmd.old_path, symbols, &err)))
 		usage_error("%s", err.text);
+	/* Ids differ from run to run. */
+	cmd.breakdown.by_name = cmd.old_path;
 	status = make_graph(&cmd);
+	breakdown_free(&cmd.breakdown);
+	interner_free(&cmd.notices.lines);
 	fold_free(&cmd.fold);
 	free(cmd.event);
 	free(cmd.default_title);

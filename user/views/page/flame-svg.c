@@ -19,6 +19,18 @@
 #define COLOUR_MORE	 0xf0594c
 #define COLOUR_LESS	 0x4f8fe6
 
+#define SHADES 32
+
+static const struct kind_style {
+	const char *name;
+	u32 light, dark;
+} kind_styles[FOLD_KINDS] = {
+	[FOLD_TASK] = { "task", 0xd9dce1, 0xc0c5cd },
+	[FOLD_USER] = { "user", 0xfbd568, 0xf29548 },
+	[FOLD_KERNEL] = { "kernel", 0xb3d3f7, 0x7fa8e8 },
+	[FOLD_INLINED] = { "inlined", 0xb4e6b0, 0x7cc992 },
+};
+
 struct box {
 	size_t first, end; /* the stacks that pass through it */
 	u32 depth; /* 0 for the box of all stacks */
@@ -33,6 +45,28 @@ struct picture {
 	u64 largest_change;
 	u32 rows;
 };
+
+/* The colour that lies @share (0 to 1) of the way between two others. */
+static u32 flame_blend(u32 from, u32 to, double share)
+{
+	u32 colour = 0;
+
+	for (int shift = 0; shift < 24; shift += 8) {
+		double a = from >> shift & 0xff, b = to >> shift & 0xff;
+
+		colour |= (u32)(a + (b - a) * share) << shift;
+	}
+	return colour;
+}
+
+/* 0xRRGGBB: a shade of the kind's colour that depends on the name alone. */
+static u32 flame_colour(const struct fold_frame *frame)
+{
+	const struct kind_style *style = &kind_styles[frame->kind];
+	u64 shade = hash_bytes(frame->name, strlen(frame->name)) % SHADES;
+
+	return flame_blend(style->light, style->dark, (double)shade / SHADES);
+}
 
 static u64 change_in(const u64 *weight)
 {
@@ -165,7 +199,7 @@ static void put_box(const struct picture *picture, const struct box *box)
 	text_puts(out, "<g><title>");
 	put_xml(out, name, SIZE_MAX);
 	if (frame) {
-		text_printf(out, "\n%s%s", flame_kind_name(frame->kind),
+		text_printf(out, "\n%s%s", kind_styles[frame->kind].name,
 			    *frame->binary ? ", " : "");
 		put_xml(out, frame->binary, SIZE_MAX);
 	}
@@ -209,7 +243,7 @@ static void put_legend(const struct picture *picture)
 	}
 	for (enum fold_kind kind = 0; kind < FOLD_KINDS; kind++)
 		put_swatch(picture, kind, flame_colour(&(struct fold_frame){ "", "", kind }), 0,
-			   flame_kind_name(kind));
+			   kind_styles[kind].name);
 }
 
 static void put_head(const struct picture *picture)
