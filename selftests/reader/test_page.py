@@ -120,7 +120,8 @@ class Page(Browser):
         return [self.tooltip(share, row)[0] for share in shares]
 
     def search(self, text):
-        self.keys("g /")
+        self.value("document.activeElement.blur()")
+        self.keys("/")
         self.type(text)
         return self.text("matched")
 
@@ -294,7 +295,7 @@ def test_no_pattern_freezes_the_page(lab, page):
     """A matcher that backtracks would need years."""
     page.show(lab, made(lab, {("main", "a" * 3000): 1, ("main", DFS): 3}))
     page.press("pattern")
-    for pattern in ".*.*.*.*.*.*foo", "(a+)+b$", "(a|aa)*x":
+    for pattern in ".*.*.*.*.*.*foo", "(a+)+b$", "(a|aa)*z":
         assert page.search(pattern) == "No match"
     assert page.search(".*.*_M_dfs") == "Matched: 3.000 ms (75.00%)"
     assert page.search("(main") == "Not a pattern: unterminated group"
@@ -385,13 +386,20 @@ def test_keyboard_alone(lab, page):
     assert page.names(3) == ["emit", "parse", "walk"]
     page.keys("Enter")
     page.search("malloc")
-    for keys, place, total in [("Enter", 1, 30), ("Enter", 2, 10), ("Escape n", 1, 30), ("N", 2, 10)]:
+    for keys, place, total in [
+        ("Enter", 1, 30),
+        ("Enter", 2, 10),
+        ("Escape n", 1, 30),
+        ("N", 2, 10),
+    ]:
         page.keys(keys)
         assert page.text("match-place") == f"{place} of 2"
         assert page.lines("selected")[:2] == ["malloc", f"Total {total}.000 ms ({total}.00%)"]
     page.value("document.getElementById('strip').focus()")
     page.keys("ArrowRight Shift+ArrowRight ArrowRight")
     assert page.text("range") == "5 ms to 15 ms"
+    page.keys("Escape t Tab Tab Enter")
+    page.until("location.hash.includes('sort=total')")
 
 
 def test_touch_screen(lab, page):
@@ -417,10 +425,11 @@ def test_touch_screen(lab, page):
         (f"operator new[](unsigned long, {STRING})", "operator new[]"),
         (f"run({STRING})::{{lambda(int)#1}}::call() const", "{lambda#1}::call"),
         (f"(anonymous namespace)::lex[abi:cxx11]({STRING})", "lex"),
+        ("load[abi:cxx11](unsigned long)", "load"),
         ("<alloc::vec::Vec<T> as core::ops::Drop>::drop", "Vec::drop"),
         ("example.org/some/long/path/http.(*conn).serve", "http.(*conn).serve"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_boxes_show_the_functions_name(lab, page, name, label):
     page.show(lab, made(lab, {("main", name): 12, "main": 88}))
@@ -459,8 +468,11 @@ def test_comparison(lab, page):
 
 def colour(page, share, row):
     graph, (x, y) = page.place("#graph"), page.spot(share, row)
-    pen = "document.getElementById('graph').getContext('2d')"
-    return page.value(f"[...{pen}.getImageData({x - graph['x']}, {y - graph['y']}, 1, 1).data]")[:3]
+    return page.value(
+        "{ const pen = new OffscreenCanvas(1, 1).getContext('2d');"
+        f"pen.drawImage(document.getElementById('graph'), {graph['x'] - x}, {graph['y'] - y});"
+        "[...pen.getImageData(0, 0, 1, 1).data].slice(0, 3); }"
+    )
 
 
 def test_place_is_kept(lab, page):
@@ -555,7 +567,7 @@ def test_samples_without_times_or_stacks(lab, page):
     maker = Maker(lab, Attr(sample_type=S.IP | S.TID | S.PERIOD))
     maker.rec.sample(pid=7, ip=maker.address("main"), period=MS)
     page.show(lab, f"{maker.save()} -n --split none")
-    assert page.text("summary") == "1 samples" and page.names(1) == ["main"] * 3
+    assert page.text("summary") == "1 sample" and page.names(1) == ["main"] * 3
     assert not page.is_visible("time")
 
 

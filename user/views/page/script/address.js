@@ -68,7 +68,7 @@ function readRange(text) {
 	const [from, to] = (text ?? "").split("-").map(time => Number(time) / profile.time.step);
 	const range = [Math.floor(from), Math.min(Math.ceil(to), profile.time.slices)];
 
-	return range[0] < range[1] ? range : null;
+	return from < to && range[0] < range[1] ? range : null;
 }
 
 /** What makes no sense is as it was at first. @returns {State} */

@@ -129,7 +129,7 @@ function startSearch() {
 		isStepping = false;
 		change({ search: search.value });
 	};
-	search.onkeydown = event => event.isComposing || dispatchKey(event, {
+	search.onkeydown = event => dispatchKey(event, event.isComposing ? {} : {
 		Enter: () => nextMatch(event.shiftKey ? -1 : 1),
 		Escape: () => element("view").focus({ preventScroll: true }),
 	});

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // Weights, functions and boxes in words.
 import { make } from "./dom.js";
-import { duration, grouped, percent, signed } from "./format.js";
+import { counted, duration, grouped, percent, signed } from "./format.js";
 import { boxes, weights } from "./model.js";
 import { brief } from "./names.js";
 import { css, frameColour } from "./palette.js";
@@ -13,7 +13,8 @@ const TAG_ROOM = 9;
 /** Without the event's name, for a column. @param {number} weight */
 const bare = weight => events[state.event].unit === null ? duration(weight) : grouped(weight);
 /** @param {number} weight */
-const amount = weight => [bare(weight), events[state.event].unit].filter(Boolean).join(" ");
+const amount = weight => events[state.event].unit === "samples" ? counted(weight, "sample") :
+	[bare(weight), events[state.event].unit].filter(Boolean).join(" ");
 /** @param {number[]} weight */
 const changeIn = weight => weight[NEW] - weight[OLD];
 

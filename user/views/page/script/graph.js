@@ -23,9 +23,9 @@ const layout = memo(() => [focus(), extent.clientWidth], () => {
 });
 
 // How far the view is scrolled from the root's row. Unlike scrollTop, a resize leaves that alone.
-let offset = 0, scrolledTo = 0;
-/** @type {Map<string, number>} */
-const offsets = new Map();
+let offset = 0, scrolledTo = 0, viewHeight = 0;
+/** How each view was left. @type {Map<string, { offset: number, zoom: string, chosen: number }>} */
+const leftAt = new Map();
 /** @type {Point | null} */
 let pointer = null;
 
@@ -87,20 +87,19 @@ function bringIntoView(depth) {
 	offset = Math.max(0, Math.min(offset, depth * ROW), (depth + 1) * ROW + 2 * EDGE - view.clientHeight);
 }
 
-let shown = { view: "", zoom: "", selected: "" };
+let shown = { view: "", zoom: "", selected: "", chosen: state.chosen };
 
 /** Only a move of the user's own scrolls, and a view that comes back is where it was left. */
 function followState() {
-	const now = { view: state.view, zoom: String(state.zooms[state.view] ?? ""), selected: String(state.selected) };
-	const box = selected(), returns = now.view !== shown.view && offsets.has(now.view);
+	const { view: name, zooms, chosen } = state, box = selected();
+	const now = { view: name, zoom: String(zooms[name] ?? ""), selected: String(state.selected), chosen };
+	const stays = name === shown.view;
 
-	if (now.view !== shown.view)
-		offsets.set(shown.view, offset);
-	if (returns)
-		offset = offsets.get(now.view) ?? 0;
-	else if (now.view !== shown.view || now.zoom !== shown.zoom)
-		offset = Math.max(0, (focus().depth - 2) * ROW);
-	if (box && now.selected !== shown.selected && !returns)
+	leftAt.set(shown.view, { ...shown, offset });
+	const before = leftAt.get(name);
+
+	offset = before?.zoom === now.zoom ? before.offset : Math.max(0, (focus().depth - 2) * ROW);
+	if (box && (stays ? now.selected !== shown.selected : chosen !== before?.chosen))
 		bringIntoView(box.depth);
 	shown = now;
 }
@@ -127,6 +126,7 @@ function render() {
 	extent.style.height = view.clientHeight + slack() + "px";
 	view.scrollTop = turned(Math.min(offset, slack()));
 	scrolledTo = view.scrollTop;
+	viewHeight = view.clientHeight;
 	draw();
 }
 
@@ -164,7 +164,9 @@ const graphKeys = {
 function startGraph() {
 	let isTouch = false;
 
-	canvas.onpointerdown = event => isTouch = event.pointerType !== "mouse";
+	canvas.onpointerdown = event => {
+		isTouch = event.pointerType !== "mouse";
+	};
 	canvas.onpointermove = canvas.onpointerleave = event => {
 		pointer = event.pointerType === "mouse" && event.type === "pointermove" ? event : null;
 		hover();
@@ -177,7 +179,8 @@ function startGraph() {
 			(isTouch && box !== selected() ? select : zoomTo)(box);
 	};
 	view.onscroll = () => {
-		if (view.scrollTop === scrolledTo || extent.offsetHeight !== view.clientHeight + slack())
+		// A script or a resize scrolls too.
+		if (view.scrollTop === scrolledTo || view.clientHeight !== viewHeight)
 			return;
 		scrolledTo = view.scrollTop;
 		offset = Math.max(0, turned(scrolledTo));

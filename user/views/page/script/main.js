@@ -45,8 +45,10 @@ function startDivider() {
 		lower.style.setProperty("--height", 100 * clamp(height / innerHeight, 0, 0.7) + "vh");
 
 	divider.onpointerdown = event => divider.setPointerCapture(event.pointerId);
-	divider.onpointermove = event =>
-		divider.hasPointerCapture(event.pointerId) && resize(innerHeight - event.clientY);
+	divider.onpointermove = event => {
+		if (divider.hasPointerCapture(event.pointerId))
+			resize(innerHeight - event.clientY);
+	};
 	divider.onkeydown = event => dispatchKey(event, {
 		ArrowUp: () => resize(lower.offsetHeight + DIVIDER_STRIDE),
 		ArrowDown: () => resize(lower.offsetHeight - DIVIDER_STRIDE),
@@ -56,8 +58,10 @@ function startDivider() {
 function startDialogs() {
 	element("help").onclick = showHelp;
 	for (const dialog of document.querySelectorAll("dialog")) {
-		dialog.onclick = ({ target }) =>
-			(target === dialog || /** @type {Element} */ (target).matches(".close")) && dialog.close();
+		dialog.onclick = ({ target }) => {
+			if (target === dialog || /** @type {Element} */ (target).matches(".close"))
+				dialog.close();
+		};
 	}
 }
 

@@ -72,9 +72,20 @@ function reveal(box) {
 		step({ ...selecting(box), ...zooming(line.find(shows) ?? box) });
 }
 
-/** Selects a function's widest box within the zoom, if it has one. @param {number} frame */
+/** A function's widest box, or in the inverted graph the one for its own weight.
+ * @param {number} frame @param {Box} within @returns {Box | undefined} */
+function boxFor(frame, within) {
+	if (frame === NONE)
+		return undefined;
+	const own = state.view === "inverted" && !within.parent ?
+		boxes().childrenOf(within).find(box => box.frame === frame) : undefined;
+
+	return own ?? findBoxes(boxes(), within, markOne(frame), 1).found[0];
+}
+
+/** Stays within the zoom. @param {number} frame */
 function selectingFrame(frame) {
-	const [box] = frame === NONE ? [] : findBoxes(boxes(), focus(), markOne(frame), 1).found;
+	const box = boxFor(frame, focus());
 
 	return box ? selecting(box) : { chosen: frame, selected: null };
 }
@@ -89,9 +100,9 @@ function choose(frame, isStep = false) {
 		isStep);
 }
 
-/** Goes to the widest box of the chosen function, wherever it is. */
+/** Goes to the box of the chosen function, wherever it is. */
 function revealChosen() {
-	const [box] = findBoxes(boxes(), boxes().root, markOne(state.chosen), 1).found;
+	const box = boxFor(state.chosen, boxes().root);
 
 	if (box)
 		reveal(box);
@@ -101,8 +112,9 @@ function revealChosen() {
 function showView(view) {
 	if (isPivoted(view) && state.chosen === NONE)
 		return;
-	step({ view, selected: null, ...isPivoted(view) ? pivoting(state.chosen) : {} });
-	change(selectingFrame(state.chosen));
+	// The box to select is one of the new view.
+	Object.assign(state, { view, ...isPivoted(view) ? pivoting(state.chosen) : {} });
+	step(selectingFrame(state.chosen));
 }
 
 /** An inlined function hands its part over to the one that it lies in. @param {boolean} inlines */

@@ -6,7 +6,7 @@ const ANONYMOUS = "(anonymous namespace)::";
 // Of a scope, fewer characters than this say nothing.
 const LEAST_SCOPE = 12;
 const OPENING = "<({[", CLOSING = ">)}]";
-const LOOKS_SCOPED = /^(?:[^/]*::|[\w~ *&]+[<(].*[>)](?: const)?$|operator\W)/;
+const LOOKS_SCOPED = /^(?:[^/]*::|[\w~ *&]+(?:\[abi:\w+\])*[<(].*[>)](?: const)?$|operator\W)/;
 const HAS_PACKAGE = /^[\w.-]+\/\S*\.\S+$/;
 
 /** The index after the bracket that closes the one at `at`, or 0 without one.

@@ -127,6 +127,8 @@ function render() {
 
 /** @param {PointerEvent} event */
 function startDrag(event) {
+	if (event.button)
+		return;
 	const place = placeOf(event);
 	const edge = state.range?.findIndex(slice => Math.abs(xOf(slice) - xOf(place)) <= GRIP) ?? -1;
 
@@ -175,7 +177,7 @@ function nudge(by, stretches) {
 }
 
 function startStrip() {
-	canvas.onpointerdown = event => event.button || startDrag(event);
+	canvas.onpointerdown = startDrag;
 	canvas.onpointermove = move;
 	canvas.onpointerup = canvas.onpointercancel = endDrag;
 	canvas.onpointerleave = hideTooltip;

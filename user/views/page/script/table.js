@@ -5,7 +5,7 @@ import { clamp, dispatchKey, element, make, withBar } from "./dom.js";
 import { grouped, percent, signed } from "./format.js";
 import { choose, matches, revealChosen, weights } from "./model.js";
 import { brief } from "./names.js";
-import { NEW, NONE, OLD, TASK, frames, profile } from "./profile.js";
+import { NEW, OLD, TASK, frames, profile } from "./profile.js";
 import { change, listen, memo, state } from "./state.js";
 import { pairAt } from "./weights.js";
 
@@ -156,7 +156,6 @@ function moveBy(by) {
 
 function startTable() {
 	const page = () => Math.max(1, Math.floor(table.clientHeight / ROW) - 2);
-	const reveal = () => state.chosen === NONE || revealChosen();
 
 	head.append(...columns.map(makeHeading));
 	table.classList.toggle("compares", profile.compares);
@@ -164,19 +163,19 @@ function startTable() {
 		const frame = rows()[Math.floor((event.clientY - body.getBoundingClientRect().y) / ROW)];
 
 		if (frame === state.chosen)
-			reveal();
+			revealChosen();
 		else if (frame !== undefined)
 			choose(frame);
 	};
 	table.onscroll = draw;
-	table.onkeydown = event => event.target === table && dispatchKey(event, {
+	table.onkeydown = event => dispatchKey(event, event.target !== table ? {} : {
 		ArrowUp: () => moveBy(-1),
 		ArrowDown: () => moveBy(1),
 		PageUp: () => moveBy(-page()),
 		PageDown: () => moveBy(page()),
 		Home: () => moveBy(-Infinity),
 		End: () => moveBy(Infinity),
-		Enter: reveal,
+		Enter: revealChosen,
 	});
 	listen(render);
 	new ResizeObserver(() => requestAnimationFrame(draw)).observe(table);
