@@ -3,11 +3,12 @@
 
 import json
 import re
+import struct
 from collections import Counter
 
 import pytest
 from browser import Browser, find_chromium
-from perfdata import CONTEXT_KERNEL, CONTEXT_USER, KERNEL, MISC_PREEMPT, Attr, Recording, S
+from perfdata import CONTEXT_KERNEL, CONTEXT_USER, KERNEL, MISC_PREEMPT, USER, Attr, R, Recording, S
 
 MS, ROW = 1000000, 18
 FIELDS = S.IP | S.TID | S.TIME | S.CPU | S.PERIOD | S.CALLCHAIN
@@ -40,9 +41,9 @@ READ_TABLE = """(async () => {
     return rows;
 })()"""
 SPY_ON_LABELS = """{
-    const labels = globalThis.labels = new Set(), pen = CanvasRenderingContext2D.prototype;
-    const fillText = pen.fillText;
-    pen.fillText = function (text, ...rest) { labels.add(text); fillText.call(this, text, ...rest); };
+    const pen = CanvasRenderingContext2D.prototype, fillText = pen.fillText;
+    globalThis.labels = new Set();
+    pen.fillText = function (...args) { labels.add(args[0]); fillText.apply(this, args); };
 }"""
 
 
@@ -588,6 +589,21 @@ def test_what_is_missing_is_said(lab, page):
     maker.rec.lost(12)
     page.show(lab, f"{whole} --diff {maker.save().split()[1]}")
     assert page.text("notice").startswith("Incomplete recording: made.data: the recorder lost 12")
+
+
+def test_time_gets_coarser_in_a_huge_page(lab, page):
+    """1,100 threads in each of 1,000 steps. No weight is lost with the detail."""
+    maker = Maker(lab, Attr(sample_type=S.IP | S.TID | S.TIME | S.PERIOD))
+    ip, sample = maker.address("main"), struct.Struct("<IHHQIIQQ")
+    samples = b"".join(
+        sample.pack(R.SAMPLE, USER, sample.size, ip, 7, tid, step * MS, 1000)
+        for step in range(1000)
+        for tid in range(100, 1200)
+    )
+    (lab.folder / "huge.data").write_bytes(maker.rec.pipe() + samples)
+    page.show(lab, "-i huge.data --symfs .")
+    assert "to keep the page small, time has steps of 5 ms" in page.text("notice")
+    assert page.figures() == {"main": (1100, 1100)}
 
 
 def test_names_stay_text(lab, page):

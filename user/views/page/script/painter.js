@@ -65,14 +65,15 @@ function painterFor(pen, height, scale) {
 		}
 		if (room >= SHORTEST_LABEL) {
 			pen.fillStyle = palette().text;
-			pen.fillText(fitted(nameOf(box.frame), room), x + PADDING, top + height / 2 + 1,
-				inner - PADDING);
+			pen.fillText(fitted(nameOf(box.frame), room), x + PADDING, top + height / 2, inner - PADDING);
 		}
 		if (box === selected() || (box.frame === state.chosen && box.frame !== NONE && width > 3)) {
-			const line = pen.lineWidth = box === selected() ? 2 : 1;
+			// It starts in the gap around the box, or it would hide underscores.
+			const line = box === selected() ? 2 : 1, out = 1 - line / 2;
 
+			pen.lineWidth = line;
 			pen.strokeStyle = palette().text;
-			pen.strokeRect(x + line / 2, top + line / 2, Math.max(inner - line, 0), height - line);
+			pen.strokeRect(x - out, top - out, inner + 2 * out, height + 2 * out);
 		}
 	};
 }
