@@ -250,8 +250,9 @@ def test_inlined_frames_fold_into_their_function(shared_lab, job, page):
     page.show(shared_lab, job)
     own = assert_as_reported(page, shared_lab, job)
     assert page.table()[0][2] == ["outer"] and own.most_common(1)[0][0] == "outer"
-    assert page.search("spin") == "Only inlined frames match; switch them on"
-    page.keys("Backspace Backspace Backspace Backspace Escape i")
+    page.press("pattern")  # The kernel's spinlocks may have samples too.
+    assert page.search("^spin$") == "Only inlined frames match; switch them on"
+    page.keys("Backspace " * 6 + "Escape i")
     assert "outer" in page.names(1)
     page.press("inlines")
     assert page.table()[0][2] == ["spin", "inlined"] and "spin" in page.names(1)
