@@ -15,7 +15,7 @@ INSTALL_TOOLS := perfx perfx-read perfx-record
 INSTALL_HEADERS := uapi/perfx.h uapi/perfx_filter.h uapi/perfx_flight.h kmod/perfx_driver.h
 INSTALL_EXAMPLES := $(wildcard user/api/examples/*.c)
 LIBRARY_CALLS = $(shell grep -o 'perfx_[a-z_]*' user/api/libperfx.map)
-INSTALL_DOCS := README $(wildcard Documentation/*.rst)
+INSTALL_DOCS := README $(wildcard Documentation/*.rst Documentation/*.png)
 MAN_PAGES := $(patsubst Documentation/man/%.rst,$(BUILD)/man/%.1, \
 	$(wildcard Documentation/man/perfx*.rst))
 DKMS_DIR = $(DESTDIR)/usr/src/perfx-$(VERSION)

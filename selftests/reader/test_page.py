@@ -564,6 +564,11 @@ def test_waits_are_spread_over_time(lab, page):
     assert page.figures() == {"sleep": (20, 20), "spin": (9.95, 9.95), "main": (0, 29.95)}
     assert_as_reported(page, lab, f"{maker.save()} --off-cpu {page.text('time-option')}")
 
+    page.show(lab, f"{maker.save()} --wall")
+    assert {"blocked", "runnable"} <= set(page.names(2))
+    assert page.figures()["sleep"] == (99.99, 99.99)
+    assert page.figures()["spin"] == (29.95, 29.95)
+
 
 def test_samples_without_times_or_stacks(lab, page):
     maker = Maker(lab, Attr(sample_type=S.IP | S.TID | S.PERIOD))

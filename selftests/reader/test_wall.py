@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """--wall and the wakers, on made-up schedules and on a program that times itself."""
 
+import gzip
 import json
 import os
 import shutil
@@ -142,7 +143,13 @@ def test_every_view_has_the_same_total(simple, lab):
     assert sum(map(int, folded.values())) == 53.5 * MS
     assert int(folded["worker;running;main;work"]) == 14 * MS
     assert sum(s["period"] for s in json_lines(lab.output(f"script --json {options}"))) == 53.5 * MS
-    assert ">blocked" in lab.output(f"flamegraph --format svg -o - {options}")
+    picture = lab.output(f"flamegraph --format svg -o - {options}")
+    assert ">blocked" in picture and "Wall time in " in picture
+    assert any(stack.endswith(";(no stack)") for stack in folded)
+    assert not any("[unknown]" in stack for stack in folded)
+    assert "explain" not in lab.read(f"export -o wall.pb {options}").err
+    assert b"(no stack)" in gzip.decompress((lab.folder / "wall.pb").read_bytes())
+    assert "--wall finds its events" in lab.read(f"flamegraph -e cs {options}").err
     assert "(no stack)" in lab.output(f"report {options}")
 
 

@@ -2,6 +2,8 @@
 /* Folding call paths. Each call is described once. */
 #include "aggregate/paths.h"
 
+#include "symbols/srcline.h"
+
 struct call_frames {
 	u32 first, count;
 };
@@ -24,18 +26,10 @@ static u32 frame_of(struct folder *folder, enum fold_kind kind, const char *name
 	return fold_frame(folder->fold, kind, *name ? name : FOLD_UNNAMED, binary);
 }
 
-/* Addresses without a symbol share a frame for each binary, or they would shred the graph. */
 static const char *function_at(struct folder *folder, const struct frame *frame)
 {
-	const char *binary = frame->at.dso ? frame->at.dso->short_name : "unknown";
-
-	if (frame->name)
-		return frame->name;
-	if (binary[0] == '[')
-		return binary;
-	folder->name.n = 0;
-	text_printf(&folder->name, "[%s]", binary);
-	return text_string(&folder->name);
+	return folder->paths->options.off_cpu && !frame->at.ip ? STACKLESS :
+								 frame_label(frame, &folder->name);
 }
 
 static struct call_frames describe_call(struct folder *folder, u32 number)

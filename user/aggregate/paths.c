@@ -3,6 +3,7 @@
 
 #include "fields/table.h"
 #include "format/event-choice.h"
+#include "symbols/unwind/callchain.h"
 
 /* A call's number is that of its location, doubled, and with this bit for a return address. */
 #define CALL_RETURNS 1
@@ -100,8 +101,7 @@ static void list_calls(struct paths *paths, const struct tally_row *row)
 		vec_push(&paths->calls, stacks_number_location(stacks, &sampled) << 1);
 	for (size_t i = 0; i < stack.depth; i++) {
 		const struct location *at = stacks_location(stacks, stack.locations[i]);
-		/* Each mode's part starts at an instruction, and the unwinder steps back itself. */
-		bool returns = inner && at->cpumode == inner->cpumode && !at->unwound && at->offset;
+		const bool returns = is_return_address(at, inner);
 
 		vec_push(&paths->calls, stack.locations[i] << 1 | (returns ? CALL_RETURNS : 0));
 		inner = at;
@@ -148,9 +148,5 @@ struct frame paths_frame(const struct paths *paths, u32 call)
 
 bool paths_event_measures_time(const struct paths *paths, const struct event *event)
 {
-	const struct perf_event_attr *attr = &event->attr;
-
-	return paths->options.off_cpu ||
-	       (attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
-						     attr->config == PERF_COUNT_SW_TASK_CLOCK));
+	return paths->options.off_cpu || event_is_timer(event);
 }

@@ -19,7 +19,8 @@ struct path_options {
 	const char *event; /* with or without its modifiers; NULL for the first that has samples */
 	enum path_split split;
 	u32 max_stack;
-	bool off_cpu, no_inline;
+	bool off_cpu; /* stretches of time take the place of the samples */
+	bool no_inline;
 	bool count_samples; /* in place of their periods */
 	/* Paths also tell threads and slices of time apart, and end in the sampled function. */
 	bool in_detail;
@@ -41,7 +42,7 @@ struct paths {
 struct path {
 	const struct tally_row *row;
 	const char *comm; /* NULL with SPLIT_NONE, unless ->in_detail */
-	const char *wait; /* the state of struct wait_cause for off-CPU time; otherwise NULL */
+	const char *wait; /* the state of struct wait_cause for a stretch of time; otherwise NULL */
 	struct stretch when; /* with ->in_detail */
 	/*
 	 * Innermost first, and never empty. Each stands for a sampled address or a call, and is small

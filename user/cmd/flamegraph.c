@@ -50,7 +50,10 @@ static bool shows_several_events(const struct paths *paths)
 
 static void note_event(struct flame_command *cmd, const struct paths *paths)
 {
-	const char *subject = paths->options.off_cpu ? "Off-CPU time" : event_name(paths->event);
+	const enum time_view view = cmd->in.input.time_view;
+	const char *subject = view == TIME_WALL ? "Wall time" :
+			      view		? "Off-CPU time" :
+						  event_name(paths->event);
 	const char *path = paths->tally.stream->rec.path;
 
 	if (!strcmp(path, "-"))
@@ -189,7 +192,7 @@ int cmd_flamegraph(int argc, char **argv)
 		.synopsis = "perfx-read flamegraph [OPTION]...",
 		.summary = "Draws a recording's stacks, as a self-contained page or a picture.",
 		.examples = "  perfx-read flamegraph -o cpu.html\n"
-			    "  perfx-read flamegraph --off-cpu -o waits.svg\n"
+			    "  perfx-read flamegraph --wall -o wall.svg\n"
 			    "  perfx-read flamegraph --diff perf.data.old -o change.html\n",
 	};
 	struct flame_command cmd = {};

@@ -42,7 +42,7 @@ static void notice_unnamed(const struct paths *paths)
 	vec_for_each(row, &paths->tally.rows) {
 		struct location at = tally_location(*row);
 
-		if ((*row)->key.event != paths->event->index)
+		if ((*row)->key.event != paths->event->index || (paths->options.off_cpu && !at.ip))
 			continue;
 		samples += (*row)->count;
 		unnamed += describe(symbols, &at, 0).symbol ? 0 : (*row)->count;
@@ -58,7 +58,8 @@ int path_input_open(struct path_input *in)
 	in->options.max_stack = in->options.max_stack ?: WHOLE_STACK;
 	in->options.off_cpu = in->input.off_cpu;
 	if (in->options.off_cpu && in->options.event)
-		usage_error("--off-cpu finds its events itself; leave out -e");
+		usage_error("%s finds its events itself; leave out -e",
+			    time_view_option(in->input.time_view));
 	in->input.options.exited = EXITED_SET_ASIDE;
 	in->input.no_pager = true;
 	status = input_open(&in->input);

@@ -123,7 +123,7 @@ void symbol_text(struct text *out, struct cell cell, int width)
 	const struct frame *frame = frame_of(cell);
 
 	if (cell.style->of_intervals && !frame->at.ip) {
-		text_pad(out, "(no stack)", -width);
+		text_pad(out, STACKLESS, -width);
 		return;
 	}
 	frame_text(out, frame,

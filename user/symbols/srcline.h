@@ -7,6 +7,7 @@
 #include "symbols/symbols.h"
 
 #define NO_SRCLINE "??:0"
+#define STACKLESS  "(no stack)" /* for a stretch of time that has no address */
 
 /* What stands in for a line that is not known. */
 enum srcline_fallback {

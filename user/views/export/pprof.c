@@ -107,6 +107,8 @@ static u32 location_of(struct exporter *ex, u32 call)
 	ex->lines.n = 0;
 	for (bool more = frame.symbol; more; more = frame_step_out(&frame))
 		add_line(ex, &frame);
+	if (ex->paths->options.off_cpu && !frame.at.ip)
+		vec_push(&ex->lines, ((struct pprof_line){ STACKLESS, .linkage_name = STACKLESS }));
 	mapping = frame.at.dso ? mapping_of(ex, frame.at.dso, &address) : 0;
 	return pprof_location(ex->pprof, mapping, address, ex->lines.v, ex->lines.n);
 }
