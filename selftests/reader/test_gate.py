@@ -11,12 +11,14 @@ from streams import job, save
 GROWN = 4
 
 
-def profile(lab, name, period=250000, **counts):
+def profile(lab, name, period=250000, lost=0, **counts):
     rec = Recording(Attr(S.IP | S.TID | S.TIME | S.PERIOD, name="cpu-clock"))
     for pid, (comm, count) in enumerate(counts.items(), 1):
         rec.comm(pid, comm)
         for _ in range(count):
             rec.sample(pid=pid, ip=0x1000, time=1000 + len(rec.records), period=period)
+    if lost:
+        rec.lost(lost, time=1)
     return save(lab, rec.file(), name).name
 
 
@@ -101,13 +103,36 @@ def test_nothing_in_common_is_no_pass(lab):
         assert result.status == 1 and "no event in common" in result.err
 
 
+def test_each_recording_must_be_judged(lab):
+    old, empty = profile(lab, "old.data", a=9), profile(lab, "empty.data")
+    result = lab.read(f"diff -q --fail-above 10 {old} {old} {empty}")
+    assert result.status == 1 and "empty.data have samples of no event" in result.err
+
+
+@pytest.mark.parametrize("old, new, status", [(0, 10, 0), (0, 11, 3), (200, 0, 3)])
+def test_loss_is_no_pass(lab, old, new, status):
+    result = gate(lab, {"a": 1000, "lost": old}, {"a": 1000, "lost": new}, "--json --fail-above 10")
+    assert (result.status, json.loads(result.out)["fails"]) == (status, bool(status))
+    assert (f"{'old' if old else 'new'}.data has lost" in result.err) == bool(status)
+
+
+def test_exact_counts_have_no_noise(lab):
+    result = gate(lab, {"a": 100, "period": 1}, {"a": 111, "period": 1})
+    assert result.status == GROWN and "(noise: 0.00%)" in result.err
+
+
+def test_growth_from_nothing(lab):
+    result = gate(lab, {"a": 0}, {"a": 100}, "--json --fail-above 10")
+    assert result.status == GROWN and "grown from nothing: a" in result.err
+    assert json.loads(result.out)["tables"][0]["total"]["fails"]
+
+
 def test_damage_is_no_pass(lab):
-    assert (
-        lab.read(
-            f"diff --fail-above 10 {save(lab, job().pipe())} {save(lab, job().pipe()[:-3], 'cut')}"
-        ).status
-        == 3
-    )
+    paths = save(lab, job().pipe()), save(lab, job().pipe()[:-3], "cut")
+    result = lab.read(f"diff --json --fail-above 10 {paths[0]} {paths[1]}")
+    document = json.loads(result.out)
+    assert result.status == 3 and document["fails"]
+    assert [recording["damaged"] for recording in document["recordings"]] == [False, True]
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,6 @@ struct diff_command {
 	size_t count;
 	bool streams, comparison_given;
 	struct blocks *blocks; /* by recording */
-	u64 *lost; /* likewise */
 	struct gate gate;
 };
 
@@ -213,17 +212,39 @@ static int read_side(struct diff_command *cmd, struct side *side, size_t index,
 	if ((of_cycles || cmd->streams) &&
 	    !events_have(&stream->rec.events, PERF_SAMPLE_BRANCH_STACK))
 		error_set(err, "%s has no branch stacks; record with -b", stream->rec.path);
-	cmd->lost[index] = stream_lost(stream);
+	vec_push(&cmd->gate.sides,
+		 ((struct gate_side){ stream_lost(stream), stream->rec.counts[PERF_RECORD_SAMPLE],
+				      .is_damaged = recording_is_damaged(&stream->rec) }));
 	sink_flush(&side->input.out);
 	return 0;
 }
 
-/* A gate that has compared nothing must not pass. */
-static int tell_verdict(struct gate *gate, int status, bool quiet)
+/* A gate must not pass what it could not compare, nor blame a change for what is missing. */
+static int check_sides(const struct diff_command *cmd, int status)
 {
-	const bool fails = gate->findings.lines.items.n;
+	for (size_t i = 0; i < cmd->gate.sides.n; i++) {
+		const struct gate_side *side = &cmd->gate.sides.v[i];
 
-	if (!quiet)
+		if (i && !side->is_judged) {
+			message("--fail-above: %s and %s have samples of no event in common",
+				cmd->options.paths[0], cmd->options.paths[i]);
+			return EXIT_UNUSABLE;
+		}
+		if (gate_side_is_lossy(side)) {
+			message("--fail-above: %s has lost %llu records, too many to judge it by",
+				cmd->options.paths[i], side->lost);
+			status = EXIT_DAMAGED;
+		}
+	}
+	return status;
+}
+
+static int tell_verdict(struct diff_command *cmd, int status)
+{
+	struct gate *gate = &cmd->gate;
+	const bool has_grown = gate->findings.lines.items.n;
+
+	if (!cmd->view.quiet)
 		notices_tell(&gate->doubts, notice_line);
 	vec_for_each(line, &gate->findings.lines.items)
 		message("%s", (const char *)line->key);
@@ -231,10 +252,7 @@ static int tell_verdict(struct gate *gate, int status, bool quiet)
 	interner_free(&gate->findings.lines);
 	if (gate->limit < 0 || status == EXIT_UNUSABLE)
 		return status;
-	if (gate->judged)
-		return fails ? EXIT_GROWN : status;
-	message("--fail-above: the recordings have samples of no event in common");
-	return EXIT_UNUSABLE;
+	return check_sides(cmd, status) ?: has_grown ? EXIT_GROWN : EXIT_COMPLETE;
 }
 
 int cmd_diff(int argc, char **argv)
@@ -258,8 +276,6 @@ int cmd_diff(int argc, char **argv)
 	sides = xcalloc(cmd.count, sizeof(*sides));
 	cmd.blocks = xcalloc(cmd.count, sizeof(*cmd.blocks));
 	cmd.options.blocks = cmd.blocks;
-	cmd.lost = xcalloc(cmd.count, sizeof(*cmd.lost));
-	cmd.options.lost = cmd.lost;
 	while (opened < cmd.count &&
 	       !(status = read_side(&cmd, &sides[opened], opened, &profile, &err)))
 		opened++;
@@ -280,8 +296,9 @@ int cmd_diff(int argc, char **argv)
 	}
 	free(sides);
 	free(cmd.blocks);
-	free(cmd.lost);
 	extractor_free(&cmd.extractor);
 	field_table_free(&cmd.fields);
-	return tell_verdict(&cmd.gate, status, cmd.view.quiet);
+	status = tell_verdict(&cmd, status);
+	vec_free(&cmd.gate.sides);
+	return status;
 }

@@ -330,7 +330,8 @@ static void json_head(struct text *out, const struct diff *diff)
 	for (size_t i = 0; i < diff->count; i++) {
 		json_open(out, NULL, '{');
 		json_string(out, "path", diff->options->paths[i]);
-		json_u64(out, "lost_records", diff->options->lost[i]);
+		json_u64(out, "lost_records", diff->options->gate->sides.v[i].lost);
+		json_bool(out, "damaged", diff->options->gate->sides.v[i].is_damaged);
 		json_close(out, '}');
 	}
 	json_close(out, ']');
@@ -342,7 +343,7 @@ static void json_foot(struct text *out, const struct gate *gate)
 	json_close(out, ']');
 	if (gate->limit >= 0) {
 		json_double(out, "fail_above", gate->limit, 4);
-		json_bool(out, "fails", gate->findings.lines.items.n || !gate->judged);
+		json_bool(out, "fails", !gate_passes(gate));
 	}
 	text_puts(out, "}\n");
 }

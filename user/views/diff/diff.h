@@ -24,7 +24,6 @@ struct diff_options {
 	bool baseline_only, show_period, show_formula, show_spread;
 	const char *const *paths;
 	bool json;
-	const u64 *lost; /* records, of each recording */
 	struct gate *gate; /* which gets the findings */
 };
 
