@@ -122,6 +122,8 @@ def test_filters_and_no_pairs(lab):
     assert overlapping().result(lab, f"{BOTH} --by tag=id --filter 'rq & 1'")["count"] == 500
     result = overlapping().result(lab)
     assert (result["count"], result["p50"], result["histogram"]) == (0, None, [])
+    path = save(lab, overlapping().rec.file())
+    assert "must let both" in lab.read(f"latency {BOTH} --filter 'tag > 0'", path).err
 
 
 @pytest.mark.parametrize(

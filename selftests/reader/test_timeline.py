@@ -178,11 +178,13 @@ def test_wall_time_is_weighed(lab):
     stamps = [sample["time"] for sample in json_lines(lab.output("script --json", path))]
     weights = [sum(t["samples"]["weight"]) for t in export(lab, path, "--wall")["threads"]]
     assert weights == pytest.approx([(stamps[-1] - stamps[0]) / MS] * 7)
+    busy = sum(sum(t["samples"]["threadCPUDelta"]) for t in export(lab, path, "--wall")["threads"])
+    assert 0 < busy / 1000 < sum(weights)
 
 
 def test_the_name_chooses_gzip(lab):
     path = save(lab, job(samples=30000).file())
-    lab.output("export --format=Firefox -o out.JSON.GZ", path)
+    lab.output("export -o out.JSON.GZ", path)
     assert json.loads(gzip.decompress((lab.folder / "out.JSON.GZ").read_bytes())) == export(
         lab, path
     )

@@ -21,6 +21,8 @@ static enum format choose_format(const char *format, const char *output)
 {
 	static const char *const names[] = { "folded", "pprof", "firefox" };
 
+	if (!format && has_extension(output, ".json.gz"))
+		return FORMAT_FIREFOX;
 	if (!format)
 		return has_extension(output, ".pb.gz") || has_extension(output, ".pb") ||
 				       has_extension(output, ".pprof") ?
@@ -83,7 +85,7 @@ int cmd_export(int argc, char **argv)
 	const struct opt options[] = {
 		OPT_STRING(
 			0, "format", &format, "FORMAT",
-			"folded, pprof or firefox (default: pprof for *.pb.gz, *.pb and *.pprof)"),
+			"folded, pprof or firefox (default: pprof for *.pb.gz, *.pb and *.pprof; firefox for *.json.gz)"),
 		OPT_STRING('o', "output", &output, "FILE",
 			   "where to write (default: standard output)"),
 		PATH_OPTIONS(&in),

@@ -25,6 +25,12 @@ static void notice_sampled(const struct pairs *pairs)
 	}
 }
 
+static void notice_filter(const struct pairs *pairs)
+{
+	if (!pairs->lengths.n && pairs->stream->options.filters.fields.n)
+		notice("--filter must let both events pass, and drops one that lacks its fields; to choose by a field of one alone, give that event the filter when recording");
+}
+
 int cmd_latency(int argc, char **argv)
 {
 	static const struct usage usage = {
@@ -71,8 +77,10 @@ int cmd_latency(int argc, char **argv)
 	if (!pairs_read(&pairs, &input.stream, &pairing, &err) &&
 	    !stream_has_failed(&input.stream)) {
 		(json ? print_pairs_json : print_pairs)(&input.out, &pairs);
-		if (!input.quiet)
+		if (!input.quiet) {
 			notice_sampled(&pairs);
+			notice_filter(&pairs);
+		}
 	}
 	pairs_free(&pairs);
 	return input_close(&input, &err);

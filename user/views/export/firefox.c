@@ -6,6 +6,7 @@
 #include "base/gzip.h"
 #include "base/json.h"
 #include "format/features.h"
+#include "sched/off-cpu.h"
 #include "symbols/provenance.h"
 #include "trace/fields.h"
 #include "views/export/firefox-tables.h"
@@ -164,6 +165,11 @@ static void put_tables(struct writer *w)
 		   json_string(&w->out, NULL, tables->strings.items.v[i].key));
 }
 
+static u64 time_on_cpu(const struct moment *sample)
+{
+	return !sample->state || sample->state == wait_running ? sample->period : 0;
+}
+
 static void put_samples(struct writer *w, const struct moments *samples)
 {
 	struct text *out = &w->out;
@@ -179,9 +185,9 @@ static void put_samples(struct writer *w, const struct moments *samples)
 			   put_milliseconds(out, NULL, samples->v[i].period));
 	else
 		json_string(out, "weight", NULL);
-	if (samples->n && event_is_timer(samples->v->event))
+	if (samples->n && (samples->v->state || event_is_timer(samples->v->event)))
 		PUT_COLUMN(w, "threadCPUDelta", samples->n,
-			   json_u64(out, NULL, samples->v[i].period / NSEC_PER_USEC));
+			   json_u64(out, NULL, time_on_cpu(&samples->v[i]) / NSEC_PER_USEC));
 	json_close(out, '}');
 }
 

@@ -15,6 +15,9 @@ const idsOf = id => threads[id].tid < 0 ? "" : `${threads[id].pid}/${threads[id]
 /** @param {number} id */
 const sizeOf = id => weights().byThread.reduce((sum, side) => sum + side[id], 0);
 
+/** A thread has a row for each name that it has had. @param {number[]} ids */
+const countOf = ids => new Set(ids.map(id => idsOf(id) || id)).size;
+
 function listed() {
 	const wanted = input("thread-filter").value.toLowerCase();
 
@@ -49,10 +52,10 @@ function makeRow(id, largest) {
 }
 
 function render() {
-	const shown = threads.length - state.hidden.size;
+	const all = [...threads.keys()], whole = counted(countOf(all), "thread");
 
 	element("threads").textContent = state.hidden.size ?
-		`${grouped(shown)} of ${counted(threads.length, "thread")}` : counted(shown, "thread");
+		`${grouped(countOf(all.filter(id => !state.hidden.has(id))))} of ${whole}` : whole;
 	element("threads").classList.toggle("active", state.hidden.size > 0);
 	for (const box of element("thread-list").querySelectorAll("input"))
 		box.checked = !state.hidden.has(Number(box.value));
