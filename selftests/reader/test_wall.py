@@ -5,6 +5,7 @@ import gzip
 import json
 import os
 import shutil
+import subprocess
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -26,23 +27,26 @@ from tracing import (
 
 FIELDS = S.IDENTIFIER | S.IP | S.TID | S.TIME | S.CPU | S.PERIOD | S.CALLCHAIN
 CODE, FUNCTIONS = 0x7000000, ["work", "unlock", "main"]
+SAMPLING = 0x70657266785F6F6E
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 
 class Lives:
     """What `perfx-record --wall` writes for the threads of process 10. Times are in ms."""
 
-    def __init__(self, lab, blind=False):
+    def __init__(self, lab, blind=False, scope="enable_on_exec inherit"):
         self.lab = lab
         self.rec = Recording(
             Attr(FIELDS, 1, 0, MS, flags="exclude_kernel" * blind, ids=[1], name="cpu-clock"),
-            Attr(FIELDS, 1, 3, 1, flags="context_switch enable_on_exec", ids=[2], name="cs"),
+            Attr(FIELDS, 1, 3, 1, flags=f"context_switch {scope}", ids=[2], name="cs"),
             Attr(FIELDS | S.RAW, 2, WAKING.id, 1, ids=[3], name=WAKING.name),
         )
         self.rec.features[F.TRACING_DATA] = tracing_data([WAKING])
         add_kernel(self.rec)
-        self.rec.comm(10, "main", exec=True, time=1000 * MS)
-        self.rec.mmap2(10, CODE, 0x1000, "//anon", time=1000 * MS)
+        start = 1000 * MS if "enable_on_exec" in scope else 0
+        self.rec.thread_map({10: "main"})
+        self.rec.comm(10, "main", exec=True, time=start)
+        self.rec.mmap2(10, CODE, 0x1000, "//anon", time=start)
         lines = (f"{CODE + 16 * n:x} 10 {name}\n" for n, name in enumerate(FUNCTIONS))
         (lab.folder / "root/tmp").mkdir(parents=True)
         (lab.folder / "root/tmp/perf-10.map").write_text("".join(lines))
@@ -83,6 +87,12 @@ class Lives:
 
     def end(self, time, tid):
         self.rec.exit(10, **{k: v for k, v in self.at(time, tid).items() if k != "pid"})
+
+    def mark(self, time, is_on):
+        self.rec.event_update(SAMPLING, 1, self.rec.words([self.at(time, 10)["time"], is_on]))
+
+    def notices(self):
+        return self.lab.read(f"report --wall {self.options()}").err
 
     def options(self):
         path = save(self.lab, self.rec.file())
@@ -151,6 +161,76 @@ def test_every_view_has_the_same_total(simple, lab):
     assert b"(no stack)" in gzip.decompress((lab.folder / "wall.pb").read_bytes())
     assert "--wall finds its events" in lab.read(f"flamegraph -e cs {options}").err
     assert "(no stack)" in lab.output(f"report {options}")
+
+
+def test_a_wait_lasts_until_the_recorder_stops(lab):
+    lives = Lives(lab, scope="")
+    lives.come(5, 10)
+    lives.go(6, 10)
+    assert lives.times("state") == {("running",): 1}
+    assert "does not say when it began or ended" in lives.notices()
+    lives.rec.records.clear()
+    lives.rec.thread_map({10: "main"})
+    lives.mark(0, True)
+    lives.come(5, 10)
+    lives.go(6, 10)
+    lives.mark(100, False)
+    assert lives.times("state") == {("unknown",): 5, ("running",): 1, ("blocked",): 94}
+    assert "does not say" not in lives.notices()
+
+
+def test_a_pause_of_the_events_is_unknown(lab):
+    lives = Lives(lab)
+    lives.come(0, 10)
+    lives.go(2, 10)
+    lives.mark(3, False)
+    lives.mark(50, True)
+    lives.come(60, 10)
+    lives.end(61, 10)
+    lives.mark(70, False)
+    assert lives.times("state") == {("running",): 3, ("unknown",): 58}
+
+
+def test_a_thread_that_execs_lives_on_as_its_leader(lab):
+    lives = Lives(lab)
+    lives.start(1, 1, 11, "execer")
+    lives.end(5, 10)
+    lives.rec.comm(10, "next", exec=True, time=1006 * MS)
+    lives.go(8, 10)
+    lives.come(20, 10)
+    lives.end(21, 10)
+    assert lives.times("comm,state") == {
+        ("main", "running"): 5,
+        ("execer", "running"): 5,
+        ("next", "running"): 3,
+        ("next", "blocked"): 12,
+    }
+
+
+def test_children_that_are_not_followed_have_no_time(lab):
+    lives = Lives(lab, scope="enable_on_exec")
+    lives.rec.fork(10, 10, tid=11, time=1001 * MS)
+    lives.go(2, 10)
+    lives.come(9, 10)
+    lives.end(10, 10)
+    assert lives.times("tid,state") == {(10, "running"): 3, (10, "blocked"): 7}
+    assert "1 of 1 blocked waits have no wake-up" in lives.notices()
+
+
+def test_steps_of_time_are_refused(simple, lab):
+    result = lab.read(f"report --wall -s time,state {simple.options()}")
+    assert result.status == 2 and "a wait spans many steps" in result.err
+
+
+@pytest.mark.parametrize("how", ["", "-k monotonic_raw", "-e page-faults,cs"])
+def test_a_process_that_sleeps_throughout(lab, how):
+    with subprocess.Popen(["sleep", "60"]) as sleeper:
+        try:
+            lab.record_ourselves("a.data", f"--wall {how} -p {sleeper.pid} -- sleep 0.3")
+        finally:
+            sleeper.kill()
+    (length,) = times(lab, "tid", "--wall -i a.data", MS).values()
+    assert 300 <= length < 60000
 
 
 def test_time_in_an_unsampled_kernel_goes_to_no_function(lab):

@@ -28,8 +28,8 @@ static u32 frame_of(struct folder *folder, enum fold_kind kind, const char *name
 
 static const char *function_at(struct folder *folder, const struct frame *frame)
 {
-	return folder->paths->options.off_cpu && !frame->at.ip ? STACKLESS :
-								 frame_label(frame, &folder->name);
+	return paths_frame_is_stackless(folder->paths, frame) ? STACKLESS :
+								frame_label(frame, &folder->name);
 }
 
 static struct call_frames describe_call(struct folder *folder, u32 number)

@@ -62,6 +62,13 @@ void paths_free(struct paths *paths);
 bool paths_next(struct paths *paths, struct path *path);
 /* The innermost frame of one of a path's ->calls. With --no-inline it is the only one. */
 struct frame paths_frame(const struct paths *paths, u32 call);
+
+/* Whether it only stands for a stretch of time. A caller at address 0 at least has a mode. */
+static inline bool paths_frame_is_stackless(const struct paths *paths, const struct frame *frame)
+{
+	return paths->options.off_cpu && !frame->at.ip && !frame->at.cpumode;
+}
+
 /* Whether periods are nanoseconds. */
 bool paths_event_measures_time(const struct paths *paths, const struct event *event);
 

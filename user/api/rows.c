@@ -59,6 +59,8 @@ static int build_view(struct perfx_reader *reader, struct row_pass *pass, const 
 	if ((needs & NEEDS_WAIT) && !reader->waits)
 		return fail(err,
 			    "the keys state, preemptor and waker need the option off-cpu or wall");
+	if (reader->options.wall && columns_find(&view->keys, field_named("time")))
+		return fail(err, WALL_HAS_NO_STEPS);
 	if (needs_all(needs, NEEDS_WAKER))
 		off_cpu_name_wakers(reader->waits);
 	if ((needs & NEEDS_BRANCH) && (needs & NEEDS_MEMORY))

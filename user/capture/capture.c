@@ -107,13 +107,17 @@ static int start_events(struct capture *capture, struct error *err)
 
 	if (starts_now && !tracking && channel_run(&capture->channel, PERFX_ALL, true, err))
 		return -1;
+	if (starts_now && !tracking)
+		sampling_mark(&capture->output, true);
 	output_add_tasks(&capture->output, request->follow_command ? capture->job.pid : 0);
 	if (writer_flush(&capture->output.writer, err))
 		return -1;
 	if (starts_now && tracking && channel_run(&capture->channel, PERFX_ALL, true, err))
 		return -1;
+	if (starts_now && tracking)
+		sampling_mark(&capture->output, true);
 	capture->head_bytes = capture->output.writer.written;
-	sampling_begin(&capture->sampling, &capture->channel);
+	sampling_begin(&capture->sampling, &capture->output);
 	return 0;
 }
 
@@ -393,6 +397,7 @@ static int record(struct capture *capture, struct error *err)
 		if (wait_and_drain(capture, err))
 			return -1;
 	}
+	sampling_mark(&capture->output, false);
 	if (save_before_stopping(capture, err) ||
 	    channel_run(&capture->channel, PERFX_ALL, false, err) ||
 	    output_finish(&capture->output, err))

@@ -122,6 +122,7 @@ struct capture_request {
 	bool needs_arrivals; /* SWITCH records, if there are any, since sched_switch is on chosen tasks */
 	bool use_clock;
 	s32 clock;
+	bool marks_sampling; /* with a struct sampling_record at each start and stop */
 
 	enum backend_choice backend;
 	bool abi_given;

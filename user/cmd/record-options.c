@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "capture/control.h"
@@ -190,12 +191,19 @@ static void add_sched_events(struct capture_request *request)
 		request->ring_pages = SCHED_RING_BYTES / getpagesize();
 }
 
+static struct capture_event *software_event(const struct capture_events *events, u64 config)
+{
+	vec_for_each(event, events) {
+		if (is_software_event(&event->spec, config))
+			return event;
+	}
+	return NULL;
+}
+
 static bool has_event(const struct capture_events *events, const char *name)
 {
 	vec_for_each(event, events) {
-		if (!strcmp(event->name, name) ||
-		    (!strcmp(name, "cs") &&
-		     is_software_event(&event->spec, PERF_COUNT_SW_CONTEXT_SWITCHES)))
+		if (starts_with(event->name, name))
 			return true;
 	}
 	return false;
@@ -205,12 +213,22 @@ static bool has_event(const struct capture_events *events, const char *name)
 static void add_wall_events(struct capture_request *request)
 {
 	struct capture_events *events = &request->events;
+	struct capture_event *switches;
 	struct error err;
 
 	if (request->stack.mode == STACK_MODE_UNSET)
 		request->stack.mode = STACK_MODE_FP;
-	if (!has_event(events, "cs") && !syntax_parse_events(events, "cs", &err))
-		events->v[events->n - 1].spec.sample_period = 1;
+	request->more_fields |= PERF_SAMPLE_CPU;
+	request->marks_sampling = !request->overwrite;
+	request->clock = request->use_clock ? request->clock : CLOCK_MONOTONIC;
+	request->use_clock = true;
+	if (!software_event(events, PERF_COUNT_SW_CPU_CLOCK) &&
+	    !software_event(events, PERF_COUNT_SW_TASK_CLOCK) && !has_event(events, "cycles"))
+		syntax_parse_events(events, "cpu-clock", &err);
+	if (!software_event(events, PERF_COUNT_SW_CONTEXT_SWITCHES))
+		syntax_parse_events(events, "cs", &err);
+	switches = software_event(events, PERF_COUNT_SW_CONTEXT_SWITCHES);
+	switches->spec.sample_period = switches->spec.sample_period ?: 1;
 	if (!has_event(events, "sched:sched_waking") &&
 	    (request->only_user || !tracepoints_are_allowed() ||
 	     !add_sched_event(events, "sched_waking", &err)))
@@ -239,8 +257,6 @@ static void settle_events(struct capture_request *request, const struct record_f
 {
 	bool stacks;
 
-	if (flags->wall && !request->events.n)
-		syntax_parse_events(&request->events, "cpu-clock", &(struct error){});
 	if (flags->sched)
 		add_sched_events(request);
 	if (flags->wall)

@@ -74,6 +74,8 @@ static int fit_view(struct report_command *cmd, const struct recording *rec, str
 		(err->is_lacking && !rec->is_pipe ? lacking : usage_error)("%s", err->text);
 	if ((view->needs & NEEDS_WAIT) && !off_cpu)
 		usage_error("the keys state, preemptor and waker need --off-cpu or --wall");
+	if (cmd->input.time_view == TIME_WALL && columns_find(&view->keys, field_named("time")))
+		usage_error(WALL_HAS_NO_STEPS);
 	if (needs_all(view->needs, NEEDS_WAKER))
 		off_cpu_name_wakers(cmd->input.waits);
 	/* For a row of lines, perf goes by one of its addresses, and not by its first sample. */

@@ -262,6 +262,15 @@ struct formats_record {
 	char data[];
 };
 
+/* Ours: all events were turned on or off, at a time by their own clock. */
+#define EVENT_UPDATE_SAMPLING 0x70657266785f6f6eULL
+
+struct sampling_record {
+	struct perf_event_header header;
+	u64 type, id;
+	u64 time, is_on;
+};
+
 struct feature_record {
 	struct perf_event_header header;
 	u64 feature;

@@ -175,7 +175,7 @@ static void flip_event_update(struct cursor *c)
 		flip_layout(c, "888");
 	else if (type == PERFX_UPDATE_CODE)
 		flip_layout(c, "88844");
-	else if (type == EVENT_UPDATE_FORMATS)
+	else if (type == EVENT_UPDATE_FORMATS || type == EVENT_UPDATE_SAMPLING)
 		flip_layout(c, "88");
 }
 

@@ -21,6 +21,9 @@ static inline const char *time_view_option(enum time_view view)
 	return view == TIME_WALL ? "--wall" : "--off-cpu";
 }
 
+#define WALL_HAS_NO_STEPS \
+	"wall time cannot be sorted by time, as a wait spans many steps; choose a range of time instead"
+
 /* The states. Wall time has the first two, and time off the CPU has the third in their place. */
 extern const char *const wait_running, *const wait_runnable, *const wait_preempted;
 extern const char *const wait_blocked, *const wait_unknown;

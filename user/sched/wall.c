@@ -4,6 +4,7 @@
  * the CPU only says where the time since the last one went.
  */
 #include "sched/intervals.h"
+#include "sched/window.h"
 
 struct life {
 	s32 pid, tid, cpu;
@@ -16,30 +17,33 @@ struct life {
 	} state;
 	u64 since; /* all before is accounted for; 0 is the start of the recording */
 	u64 owed, owed_from; /* time on the CPU that no sample has taken yet */
+	struct life *sibling; /* an earlier one of its process */
 };
 
 struct wall {
 	struct off_cpu *off_cpu;
 	struct event *clock;
 	u64 tick; /* if that is blind to some code: the time that one sample stands for; or 0 */
-	u64 first, last; /* the times of the recording, so far */
-	bool has_met_time;
-	struct table by_tid;
+	struct window time;
+	struct table by_tid, by_pid; /* the latest of each */
 	VEC(struct life *) lives;
 	struct arena arena;
-	u64 unknown, unsampled, running;
+	u64 whole, unknown, unsampled, running;
+	u64 blocks,
+		unwoken; /* waits that have ended; the second with no wake-up in the recording */
+	bool has_unfinished;
 };
 
 static struct life *new_life(struct wall *wall, s32 pid, s32 tid)
 {
-	struct life *life = table_get(&wall->by_tid, (u32)tid);
+	struct life *life = arena_alloc(&wall->arena, sizeof(*life));
+	struct life *earlier = table_put(&wall->by_tid, (u32)tid, life);
 
-	if (!life) {
-		life = arena_alloc(&wall->arena, sizeof(*life));
-		table_put(&wall->by_tid, (u32)tid, life);
-		vec_push(&wall->lives, life);
-	}
-	*life = (struct life){ pid, tid, .cpu = -1 };
+	if (earlier)
+		earlier->state = LIFE_OVER;
+	*life = (struct life){ pid, tid, .cpu = -1,
+			       .sibling = table_put(&wall->by_pid, (u32)pid, life) };
+	vec_push(&wall->lives, life);
 	return life;
 }
 
@@ -52,13 +56,14 @@ static struct life *life_of(struct wall *wall, s32 pid, s32 tid)
 	if (!life || life->state == LIFE_OVER)
 		return NULL;
 	life->pid = life->pid > 0 ? life->pid : pid;
-	life->since = max(life->since, wall->first);
+	life->since = max(life->since, wall->time.first);
 	return life;
 }
 
 static bool is_intact(const struct wall *wall, u64 from, u64 to)
 {
-	return from >= to || sched_duration(&wall->off_cpu->engine, from, to) != NO_DURATION;
+	return from >= to || (window_is_whole(&wall->time, from, to) &&
+			      sched_duration(&wall->off_cpu->engine, from, to) != NO_DURATION);
 }
 
 /* The time up to @end. */
@@ -71,6 +76,7 @@ static void account(struct wall *wall, struct life *life, u64 end, struct wait_c
 	if (end <= life->since)
 		return;
 	interval.length = wanted_length(wall->off_cpu, &interval.start, end);
+	wall->whole += interval.length;
 	wall->unknown += cause.state == wait_unknown ? interval.length : 0;
 	put_interval(wall->off_cpu, &interval);
 	life->since = end;
@@ -91,6 +97,7 @@ static void pay(struct wall *wall, struct life *life, u64 length, const struct r
 							{ .state = wait_running },
 							sample });
 	life->owed -= length;
+	wall->whole += length;
 	wall->running += length;
 	wall->unsampled += sample ? 0 : length;
 }
@@ -180,6 +187,10 @@ void wall_wait(struct wall *wall, const struct sched_wait *wait)
 	/* Where arrivals are inferred, the engine may tell of one twice. */
 	if (!life || (life->state == LIFE_RUNNING && wait->end <= life->since))
 		return;
+	if (wait->start && wait->start->state != STATE_RUNNABLE) {
+		wall->blocks++;
+		wall->unwoken += !wait->ready_at;
+	}
 	wait_until(wall, life, wait);
 	life->state = LIFE_RUNNING;
 }
@@ -221,6 +232,24 @@ static void close_life(struct wall *wall, struct life *life, u64 time, bool is_r
 	life->state = LIFE_OVER;
 }
 
+static const struct events *events_of(const struct wall *wall)
+{
+	return &wall->off_cpu->engine.stream->rec.events;
+}
+
+/* A recorded task's FORK is there even if its child is not followed. */
+static bool follows_children(struct wall *wall)
+{
+	struct sched_engine *engine = &wall->off_cpu->engine;
+
+	sched_start(engine);
+	vec_for_each(event, &events_of(wall)->list) {
+		if ((*event)->attr.inherit)
+			return true;
+	}
+	return !engine->follows_tasks;
+}
+
 static void take_task_record(struct wall *wall, const struct record *record, u64 time)
 {
 	const struct task_record *task = (const void *)record->stored.header;
@@ -228,11 +257,11 @@ static void take_task_record(struct wall *wall, const struct record *record, u64
 				    life_of(wall, (s32)task->pid, (s32)task->tid) :
 				    NULL;
 
-	if (life && wall->first && record->type == PERF_RECORD_EXIT) {
+	if (life && wall->time.first && record->type == PERF_RECORD_EXIT) {
 		sched_note_running(&wall->off_cpu->engine, record);
 		life->cpu = sched_cpu(record);
 		close_life(wall, life, time, true);
-	} else if (life && wall->first && time) {
+	} else if (life && wall->time.first && time) {
 		/* Its tid is in use again, and it is not known when that became free. */
 		pay(wall, life, life->owed, NULL);
 	}
@@ -241,8 +270,25 @@ static void take_task_record(struct wall *wall, const struct record *record, u64
 	if (record->type != PERF_RECORD_FORK || (s32)task->tid <= 0)
 		return;
 	life = new_life(wall, (s32)task->pid, (s32)task->tid);
-	life->state = wall->first && time ? LIFE_BORN : LIFE_UNSEEN;
+	life->state = wall->time.first && time ? LIFE_BORN : LIFE_UNSEEN;
+	if (time && !follows_children(wall))
+		life->state = LIFE_OVER;
 	life->since = time;
+}
+
+/* A thread that execs takes the tid of its leader, which has ended. Its own gets no EXIT. */
+static void succeed_leader(struct wall *wall, s32 pid, u64 time)
+{
+	struct life *heir;
+
+	for (heir = table_get(&wall->by_pid, (u32)pid); heir; heir = heir->sibling) {
+		if (heir->state != LIFE_OVER)
+			close_life(wall, heir, time, true);
+	}
+	heir = new_life(wall, pid, pid);
+	heir->sibling = NULL;
+	heir->state = LIFE_RUNNING;
+	heir->since = time;
 }
 
 /* What it has run so far belongs to its old name. */
@@ -251,49 +297,35 @@ static void take_name(struct wall *wall, const struct record *record, u64 time)
 	const struct comm_record *named = (const void *)record->stored.header;
 	struct life *life = life_of(wall, (s32)named->pid, (s32)named->tid);
 
-	if (!life || !(record->misc & PERF_RECORD_MISC_COMM_EXEC) || life->state != LIFE_RUNNING)
+	if (!(record->misc & PERF_RECORD_MISC_COMM_EXEC))
+		return;
+	if (!life && (s32)named->tid > 0 && named->tid == named->pid && wall->time.first && time)
+		succeed_leader(wall, (s32)named->pid, time);
+	if (!life || life->state != LIFE_RUNNING)
 		return;
 	run_until(wall, life, time);
 	pay(wall, life, life->owed, NULL);
 }
 
-static bool starts_at_exec(const struct wall *wall)
+static void close_all(struct wall *wall)
 {
-	vec_for_each(event, &wall->off_cpu->engine.stream->rec.events.list) {
-		if ((*event)->attr.enable_on_exec && !event_is_dummy(*event))
-			return true;
+	vec_for_each(life, &wall->lives) {
+		if ((*life)->state == LIFE_OVER || !wall->time.first)
+			continue;
+		(*life)->since = max((*life)->since, wall->time.first);
+		wall->has_unfinished = true;
+		close_life(wall, *life, wall->time.last, false);
 	}
-	return false;
-}
-
-/* Side band may begin before the events are on, unless an exec turns on both. */
-static void note_time(struct wall *wall, const struct record *record, u64 time)
-{
-	const bool shows_activity = record->type == PERF_RECORD_SAMPLE ||
-				    record->type == PERF_RECORD_SWITCH ||
-				    record->type == PERF_RECORD_SWITCH_CPU_WIDE;
-
-	if (!wall->first && time &&
-	    (shows_activity || (!wall->has_met_time && starts_at_exec(wall))))
-		wall->first = time;
-	wall->has_met_time |= time;
-	if (shows_activity || record->type == PERF_RECORD_EXIT)
-		wall->last = max(wall->last, time);
 }
 
 void wall_feed(struct wall *wall, const struct record *record)
 {
-	u64 time;
+	const u64 time = window_feed(&wall->time, events_of(wall), record);
 
 	if (!record) {
-		vec_for_each(life, &wall->lives) {
-			if (wall->first && life_of(wall, (*life)->pid, (*life)->tid))
-				close_life(wall, *life, wall->last, false);
-		}
+		close_all(wall);
 		return;
 	}
-	time = record->type < RECORD_TOOL_START && record->time != UINT64_MAX ? record->time : 0;
-	note_time(wall, record, time);
 	if (record->type == PERF_RECORD_SAMPLE)
 		sched_start(&wall->off_cpu->engine);
 	if (record->type == PERF_RECORD_SAMPLE && record->event == wall->clock)
@@ -314,7 +346,7 @@ struct event *wall_start(struct wall *wall)
 {
 	const struct perf_event_attr *attr;
 
-	vec_for_each(event, &wall->off_cpu->engine.stream->rec.events.list) {
+	vec_for_each(event, &events_of(wall)->list) {
 		attr = &(*event)->attr;
 		if (!event_has(*event, PERF_SAMPLE_TIME) || !event_has(*event, PERF_SAMPLE_TID) ||
 		    !attr->sample_period)
@@ -330,6 +362,25 @@ struct event *wall_start(struct wall *wall)
 	return wall->clock;
 }
 
+static void notice_window(const struct wall *wall, struct notices *notices)
+{
+	const struct sched_engine *engine = &wall->off_cpu->engine;
+	const struct event *event = wall->off_cpu->event;
+	const struct recording *rec = &engine->stream->rec;
+
+	/* On a whole CPU, something happens all the time. */
+	if (engine->follows_tasks &&
+	    (!wall->time.knows_first || (!wall->time.knows_last && wall->has_unfinished)))
+		notices_add(
+			notices,
+			"the recording does not say when it began or ended, so waits before its first and after its last activity are missing; " WALL_REMEDY);
+	if (!engine->follows_tasks && event && event->ids.n && event->ids.n < rec->cpus_online)
+		notices_add(
+			notices,
+			"only %zu of %u CPUs were recorded, so time on the others counts as waiting; record with -a",
+			event->ids.n, rec->cpus_online);
+}
+
 void wall_notices(const struct wall *wall, struct notices *notices)
 {
 	const struct sched_engine *engine = &wall->off_cpu->engine;
@@ -338,7 +389,7 @@ void wall_notices(const struct wall *wall, struct notices *notices)
 		notices_add(
 			notices,
 			"time on the CPU has no functions, for want of cpu-clock or cycles; " WALL_REMEDY);
-	else if (wall->unsampled > wall->running / 10)
+	else if (wall->unsampled > wall->running / 10 && wall->unsampled > wall->whole / 100)
 		notices_add(
 			notices, "%llu%% of the time on the CPU has no function: %s",
 			(u64)(100.0 * (double)wall->unsampled / (double)wall->running),
@@ -349,11 +400,17 @@ void wall_notices(const struct wall *wall, struct notices *notices)
 		notices_add(
 			notices,
 			"without wake-ups, blocked time includes the wait for a CPU that follows; as root, " WALL_REMEDY);
-	if (wall->unknown)
+	else if (wall->unwoken > wall->blocks / 10)
+		notices_add(
+			notices,
+			"%llu of %llu blocked waits have no wake-up, and so include the wait for a CPU that follows; -a records those by timers and other tasks too",
+			wall->unwoken, wall->blocks);
+	if (wall->unknown >= NSEC_PER_MSEC)
 		notices_add(
 			notices,
 			"%.3f s are unknown: before a thread's first switch, or where records are lost or missing",
 			(double)wall->unknown / NSEC_PER_SEC);
+	notice_window(wall, notices);
 }
 
 struct wall *wall_new(struct off_cpu *off_cpu)
@@ -366,7 +423,9 @@ struct wall *wall_new(struct off_cpu *off_cpu)
 
 void wall_free(struct wall *wall)
 {
+	window_free(&wall->time);
 	table_free(&wall->by_tid);
+	table_free(&wall->by_pid);
 	vec_free(&wall->lives);
 	arena_free(&wall->arena);
 	free(wall);

@@ -97,7 +97,8 @@ static void add_line(struct exporter *ex, const struct frame *frame)
 static u32 location_of(struct exporter *ex, u32 call)
 {
 	struct frame frame = paths_frame(ex->paths, call);
-	const u64 place[] = { (uintptr_t)frame.at.dso, frame.at.offset };
+	const bool is_stackless = paths_frame_is_stackless(ex->paths, &frame);
+	const u64 place[] = { (uintptr_t)frame.at.dso, frame.at.offset, is_stackless };
 	size_t known = ex->places.items.n;
 	u32 id = intern(&ex->places, place, sizeof(place)), mapping;
 	u64 address = frame.at.offset;
@@ -107,7 +108,7 @@ static u32 location_of(struct exporter *ex, u32 call)
 	ex->lines.n = 0;
 	for (bool more = frame.symbol; more; more = frame_step_out(&frame))
 		add_line(ex, &frame);
-	if (ex->paths->options.off_cpu && !frame.at.ip)
+	if (is_stackless)
 		vec_push(&ex->lines, ((struct pprof_line){ STACKLESS, .linkage_name = STACKLESS }));
 	mapping = frame.at.dso ? mapping_of(ex, frame.at.dso, &address) : 0;
 	return pprof_location(ex->pprof, mapping, address, ex->lines.v, ex->lines.n);
