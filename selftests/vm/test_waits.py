@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
-"""--off-cpu and sched on recordings through the module, against the program's own clocks."""
+"""--off-cpu, --wall and sched on recordings through the module, against the programs' clocks."""
 
+import json
 import re
+from collections import Counter
 
 import pytest
 from compare import WORKLOADS, Lab
@@ -16,12 +18,13 @@ KALLSYMS = "--kallsyms kallsyms"
 def guest(tmp_path_factory):
     lab = Lab(tmp_path_factory.mktemp("waits"))
     program = lab.compile("waits.c", "waits", FLAGS)
+    queue = lab.compile("queue.c", "queue", FLAGS)
     run_in_guest(
         WORKLOADS / "waits.sh",
         "all recorded",
         OUT=lab.folder,
-        FILES=f"{program}:{program}",
-        VARS=f"WAITS={program}",
+        FILES=f"{program}:{program} {queue}:{queue}",
+        VARS=f"WAITS={program} QUEUE={queue}",
         CPUS=2,
         WITH_PERF=0,
     )
@@ -56,6 +59,31 @@ def test_spinners_are_preempted_by_each_other(guest, name, one, other):
     rivals = (one, "waits", "sleeper", "poller", "locker")
     by_rival = [total(rows, one, "preempted", rival, "spin") for rival in rivals]
     assert total(rows, one, "preempted", other, "spin") > max(by_rival)
+
+
+def wall_rows(guest, name, options):
+    report = guest.output(f"report --wall --json -g none {KALLSYMS} {options}", f"{name}.data")
+    (table,) = json.loads(report)["tables"]
+    return table["rows"]
+
+
+@pytest.mark.parametrize("name", ["wall-system", "wall-task"])
+def test_wall_times_add_up_to_the_lives_that_the_program_measured(guest, name):
+    said = [line.split() for line in (guest.folder / f"{name}.out").read_text().splitlines()]
+    rows = wall_rows(guest, name, "-s pid,comm")
+    lives = Counter()
+    for row in rows:
+        lives[row["tid"]] += row["period"][0]
+    threads = {row["tid"] for row in rows if row["comm"] in {comm for comm, _, _ in said}}
+    found = [lives[tid] for tid in threads]
+    # An emulated thread is slow to start and to exit, which its own clock does not see.
+    assert sorted(found) == pytest.approx(sorted(int(life) for _, life, _ in said), rel=0.1)
+
+
+@pytest.mark.parametrize("name", ["wall-system", "wall-task"])
+def test_the_holder_is_named_as_the_waker(guest, name):
+    rows = wall_rows(guest, name, "-c waiter -s waker_comm")
+    assert rows[0]["waker_comm"] == "holder"
 
 
 @pytest.mark.parametrize(
