@@ -51,6 +51,7 @@ static const char *const fuzz_commands[] = {
 	"buildid-list -i @",
 	"flamegraph -i @ --symfs root -o out.html --diff other.data",
 	"flamegraph -i @ --symfs root -o out.svg --off-cpu",
+	"flamegraph -i @ --symfs root -o out.html --wall",
 	"export -i @ --symfs root --format folded",
 	"export -i @ --symfs root --format firefox",
 	"export -i @ --symfs root --format firefox --wall -o out.json.gz",

@@ -202,7 +202,7 @@ def test_failure_leaves_files_alone(lab):
         ("flamegraph -o made.data", 2, "is a recording"),
         ("flamegraph -o absent/out.html", 1, "cannot write absent/out.html"),
         ("export -o /dev/full", 1, "free some space"),
-        ("export --format=json", 2, "folded or pprof"),
+        ("export --format=json", 2, "folded, pprof or firefox"),
         ("export --max-stack 0", 2, "above 0"),
     ]:
         result = lab.read(f"{command} {args}")

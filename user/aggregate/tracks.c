@@ -62,7 +62,8 @@ static void put_fields(struct text *out, const struct record *sample)
 	size_t count;
 	const struct trace_field *fields = trace_fields(sample->event, &count);
 
-	for (const struct trace_field *field = fields; field < fields + count; field++) {
+	for (size_t i = 0; i < count; i++) {
+		const struct trace_field *field = &fields[i];
 		size_t size;
 		const char *bytes = trace_field_bytes(field, sample, &size);
 		char *key = marker_key(field->name);

@@ -349,7 +349,8 @@ static void put_schema(struct text *out, const char *type, const struct trace_fi
 	json_string(out, "name", type);
 	put_literal_value(out, "display", "[\"marker-chart\",\"marker-table\"]");
 	json_open(out, "data", '[');
-	for (const struct trace_field *field = fields; field < fields + count; field++) {
+	for (size_t i = 0; i < count; i++) {
+		const struct trace_field *field = &fields[i];
 		char *key = marker_key(field->name);
 
 		json_open(out, NULL, '{');
