@@ -159,3 +159,14 @@ def test_waiting_samples_keep_few_maps_of_exited_processes(lab, command, threads
     lap = b"".join(rec.records)
     peaks = lab.peaks(command, start + lap * 1000, lap * 9000, PERFX_THREADS=threads)
     assert peaks[1] < 2 * peaks[0]
+
+
+@pytest.mark.parametrize("command", ["report --stdio", "script", "explain"])
+def test_a_program_that_the_header_lists_as_a_kernel_has_no_names(lab, command):
+    rec = Recording()
+    rec.build_id("/missing/job", b"\1" * 20, KERNEL)
+    rec.mmap2(PID, BASE, PAGE, "/missing/job", time=1)
+    rec.sample(pid=PID, ip=BASE + 8, time=2)
+    path = save(lab, rec)
+    assert "job" in lab.output(command, path)
+    assert lab.output("script -F ip,sym", path).split() == [f"{BASE + 8:x}", "[unknown]"]

@@ -55,6 +55,7 @@ struct dso *dsos_add(struct dsos *dsos, const char *name, enum dso_kind kind)
 	dso->name = intern_string(&dsos->names, name);
 	dso->short_name = short_name_of(dsos, dso->name);
 	dso->kind = kind;
+	dso->release = "";
 	return enlist(dsos, dso);
 }
 

@@ -11,7 +11,6 @@ struct guest *guest_new(struct machine *host, s32 pid, const char *root)
 
 	image->build_id = dsos_guest_build_id(&host->dsos, pid, name);
 	image->guest_root = intern_string(&host->dsos.names, root);
-	image->release = "";
 	guest->machine.rec = host->rec;
 	guest->machine.exited = host->exited;
 	guest->machine.kernel.guest_image = image;

@@ -362,7 +362,7 @@ bool is_running_release(const char *release)
 {
 	struct utsname host;
 
-	return !release || !*release || (!uname(&host) && !strcmp(host.release, release));
+	return !*release || (!uname(&host) && !strcmp(host.release, release));
 }
 
 void search_vdso(const struct places *places, const char *name, const char *release,

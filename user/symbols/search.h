@@ -49,7 +49,7 @@ struct image *search_dwarf(const struct places *places, const char *name,
  */
 struct image *search_supplement(const struct places *places, const struct image *debug,
 				const char *program, const char **name);
-/* Also if @release is NULL or empty, and so not known. */
+/* Also if @release is empty, and so not known. */
 bool is_running_release(const char *release);
 /* A debug file from a debuginfod server, or NULL. */
 struct image *search_remote_debug(const struct build_id *id);
