@@ -10,8 +10,8 @@ import pytest
 from compare import BUILD, TOP
 from kitchen_sink import kitchen_sink
 from library import DAMAGED, FORMAT, OK, SYSTEM, USAGE, assert_same_samples, driver, walk
-from perfdata import R, walk as spans_of
-from streams import job, save, ticks
+from perfdata import Attr, R, S, walk as spans_of
+from streams import BASE, PID, WITH_ID, job, save, ticks
 from tracing import busy_schedule, write_kallsyms
 
 KINDS = {0: {OK}, 1: {FORMAT}, 3: {DAMAGED}}
@@ -79,6 +79,30 @@ def test_damaged_recordings_give_the_commands_samples(lab, shared_lab, name):
             spoiled[at : at + 8] = dice.randbytes(8)
         kinds.add(assert_as_command(lab, save(lab, bytes(spoiled)))[1]["error"])
     assert DAMAGED in kinds
+
+
+@pytest.mark.parametrize("count", [2, 50])
+def test_damage_is_named_where_it_first_lies(lab, count):
+    """Time runs backwards here, so the short sample that lies first is met last."""
+    rec = job(Attr(WITH_ID | S.CALLCHAIN, ids=[1], name="cpu-clock"), samples=0)
+    for n in range(count):
+        rec.sample(pid=PID, time=1000 - n, callchain=[BASE] * (n + 1))
+        rec.add(R.SAMPLE, rec.records.pop()[8:-8])
+    first = next(span for span in spans_of(rec.file()) if span.kind == R.SAMPLE)
+    path = save(lab, rec.file())
+    _, end = assert_as_command(lab, path)
+    assert end["offset"] == first.offset
+    assert (
+        f"offset {first.offset:#x}: a SAMPLE record of {first.end - first.offset} bytes is too "
+        f"short for its event's fields (and {count - 1} more of this kind)"
+    ) in lab.read("report", path).err
+
+
+def test_a_name_may_end_inside_a_character(lab):
+    rec = job(samples=1)
+    rec.comm(PID, b"cut\xe2\x82", time=3)
+    (sample,), _ = assert_as_command(lab, save(lab, rec.file()))
+    assert sample["comm"].encode("latin-1") == b"cut\xe2\x82"
 
 
 def test_a_cut_has_its_offset(lab):

@@ -46,19 +46,44 @@ enum severity rule_severity(enum rule rule)
 	return rules[rule].severity;
 }
 
+static bool lies_after(const struct fault *kept, enum rule rule, u64 offset)
+{
+	return kept->rule == rule && kept->offset > offset;
+}
+
+static bool any_lies_after(const struct faults *faults, enum rule rule, u64 offset)
+{
+	vec_for_each(kept, &faults->list) {
+		if (lies_after(kept, rule, offset))
+			return true;
+	}
+	return false;
+}
+
+/* Records are decoded in the order of their times, so a fault may be found after later ones. */
 void fault_add(struct faults *faults, enum rule rule, const char *path, u64 offset,
 	       const char *format, ...)
 {
+	bool is_full = faults->by_rule[rule]++ >= FAULTS_KEPT;
 	char text[FAULT_TEXT_MAX];
+	struct fault fault;
 	va_list args;
 
 	faults->by_severity[rule_severity(rule)]++;
-	if (++faults->by_rule[rule] > FAULTS_KEPT)
+	if (is_full && !any_lies_after(faults, rule, offset))
 		return;
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	vec_push(&faults->list, ((struct fault){ rule, path, offset, xstrdup(text) }));
+	fault = (struct fault){ rule, path, offset, xstrdup(text) };
+	vec_for_each(kept, &faults->list) {
+		if (lies_after(kept, rule, offset))
+			swap(*kept, fault);
+	}
+	if (is_full)
+		free(fault.text);
+	else
+		vec_push(&faults->list, fault);
 }
 
 void faults_free(struct faults *faults)

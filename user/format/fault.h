@@ -5,7 +5,7 @@
 
 #include "base/vec.h"
 
-/* Of each rule, this many are kept. The rest are only counted. */
+/* Of each rule, this many are kept: those that lie first. The rest are only counted. */
 #define FAULTS_KEPT	20
 #define FAULT_NO_OFFSET UINT64_MAX
 
@@ -52,7 +52,7 @@ struct fault {
 };
 
 struct faults {
-	VEC(struct fault) list; /* in the order they were found */
+	VEC(struct fault) list; /* rules in the order they were found, each by offset */
 	u64 by_rule[RULE_END], by_severity[SEVERITY_END];
 };
 
