@@ -3,6 +3,7 @@
 
 import json
 import os
+import re
 import subprocess
 from functools import cache
 from pathlib import Path
@@ -55,7 +56,11 @@ def walk(lab: Lab, *words: str, stdin: bytes | None = None) -> Pass:
 
 
 def _from_library(value: Any) -> Any:
-    return value.encode("latin-1").decode(errors="replace") if isinstance(value, str) else value
+    """The command gives U+FFFD for each stray byte; errors="replace" gives one for a run."""
+    if not isinstance(value, str):
+        return value
+    text = value.encode("latin-1").decode(errors="surrogateescape")
+    return re.sub("[\udc80-\udcff]", "\ufffd", text)
 
 
 def _place(given: Json, is_ours: bool) -> Json:
