@@ -8,7 +8,7 @@ KDIR ?= $(patsubst %/Module.symvers,%,$(firstword \
 
 # Kbuild writes its objects beside the sources, so each kernel gets its own copy of them.
 KMOD_DIR = $(abspath $(BUILD))/kmod/$(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' \
-	$(KDIR)/include/generated/utsrelease.h)
+	$(KDIR)/include/generated/utsrelease.h 2>/dev/null)
 KMOD_SOURCES := Kbuild $(wildcard uapi/*.h kmod/*.[ch] kmod/example/*.c selftests/modules/*.[ch])
 PERFX_WERROR ?= y
 KMOD_MAKE = $(MAKE) -C $(KDIR) M=$(KMOD_DIR) PERFX_WERROR=$(PERFX_WERROR)
