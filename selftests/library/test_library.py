@@ -10,7 +10,7 @@ import pytest
 from compare import BUILD, TOP
 from kitchen_sink import kitchen_sink
 from library import DAMAGED, FORMAT, OK, SYSTEM, USAGE, assert_same_samples, driver, walk
-from perfdata import Attr, R, S, walk as spans_of
+from perfdata import Attr, F, R, S, walk as spans_of
 from streams import BASE, PID, WITH_ID, job, save, ticks
 from tracing import busy_schedule, write_kallsyms
 
@@ -96,6 +96,20 @@ def test_damage_is_named_where_it_first_lies(lab, count):
         f"offset {first.offset:#x}: a SAMPLE record of {first.end - first.offset} bytes is too "
         f"short for its event's fields (and {count - 1} more of this kind)"
     ) in lab.read("report", path).err
+
+
+def test_damage_in_a_directory_is_named_by_member_first(lab):
+    """Each member is cut at a lower offset than the one before it."""
+    rec = job(samples=1)
+    sample = rec.records.pop()
+    rec.features[F.DIR_FORMAT] = rec.words([1])
+    for n in range(25):
+        save(lab, sample * (25 - n) + sample[:-3], f"threads/data.{n}")
+    path = save(lab, rec.file(), "threads/data").parent
+    assert assert_as_command(lab, path)[1]["offset"] == 25 * len(sample)
+    for told in lab.read("report", path).err, lab.read("check", path).out:
+        assert re.findall(r"data\.(\d+): offset", told) == [str(n) for n in range(20)]
+        assert re.search(r"threads: .*\b5 more .*not listed", told)
 
 
 def test_a_name_may_end_inside_a_character(lab):

@@ -144,7 +144,7 @@ static const struct fault *first_damage(const struct recording *rec)
 
 	vec_for_each(fault, &rec->faults.list) {
 		if (rule_severity(fault->rule) == SEVERITY_ERROR &&
-		    (!first || fault->offset < first->offset))
+		    (!first || fault_compare(fault, first) < 0))
 			first = fault;
 	}
 	return first;

@@ -135,9 +135,7 @@ void check_recording(struct recording *rec)
 
 static int by_place(const void *left, const void *right, void *unused __maybe_unused)
 {
-	const struct fault *a = left, *b = right;
-
-	return strverscmp(a->path, b->path) ?: compare(a->offset, b->offset);
+	return fault_compare(left, right);
 }
 
 static const char *const severity_names[SEVERITY_END] = { "error", "warning", "note" };

@@ -38,6 +38,9 @@ void notices_of_damage(struct notices *notices, const struct recording *rec)
 		if (rule_severity(fault->rule) == SEVERITY_ERROR)
 			add_fault(notices, &rec->faults, fault);
 	}
+	if (rec->faults.by_rule[RULE_CUT] > FAULTS_KEPT)
+		notices_add(notices, "%s: %llu more cuts are not listed", rec->path,
+			    rec->faults.by_rule[RULE_CUT] - FAULTS_KEPT);
 }
 
 void notices_of_skipped(struct notices *notices, const struct recording *rec)

@@ -46,18 +46,23 @@ enum severity rule_severity(enum rule rule)
 	return rules[rule].severity;
 }
 
-static bool lies_after(const struct fault *kept, enum rule rule, u64 offset)
+int fault_compare(const struct fault *a, const struct fault *b)
 {
-	return kept->rule == rule && kept->offset > offset;
+	int order = compare(a->offset == FAULT_NO_OFFSET, b->offset == FAULT_NO_OFFSET);
+
+	if (!order && a->path != b->path)
+		order = strverscmp(a->path, b->path);
+	return order ?: compare(a->offset, b->offset);
 }
 
-static bool any_lies_after(const struct faults *faults, enum rule rule, u64 offset)
+/* Of the kept faults of its rule, the first that lies after @fault, or NULL. */
+static struct fault *first_after(const struct faults *faults, const struct fault *fault)
 {
 	vec_for_each(kept, &faults->list) {
-		if (lies_after(kept, rule, offset))
-			return true;
+		if (kept->rule == fault->rule && fault_compare(kept, fault) > 0)
+			return kept;
 	}
-	return false;
+	return NULL;
 }
 
 /* Records are decoded in the order of their times, so a fault may be found after later ones. */
@@ -65,20 +70,21 @@ void fault_add(struct faults *faults, enum rule rule, const char *path, u64 offs
 	       const char *format, ...)
 {
 	bool is_full = faults->by_rule[rule]++ >= FAULTS_KEPT;
+	struct fault fault = { .rule = rule, .path = path, .offset = offset };
+	struct fault *place = first_after(faults, &fault);
 	char text[FAULT_TEXT_MAX];
-	struct fault fault;
 	va_list args;
 
 	faults->by_severity[rule_severity(rule)]++;
-	if (is_full && !any_lies_after(faults, rule, offset))
+	if (is_full && !place)
 		return;
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	fault = (struct fault){ rule, path, offset, xstrdup(text) };
-	vec_for_each(kept, &faults->list) {
-		if (lies_after(kept, rule, offset))
-			swap(*kept, fault);
+	fault.text = xstrdup(text);
+	for (; place && place < faults->list.v + faults->list.n; place++) {
+		if (place->rule == rule)
+			swap(*place, fault);
 	}
 	if (is_full)
 		free(fault.text);

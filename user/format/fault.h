@@ -52,12 +52,15 @@ struct fault {
 };
 
 struct faults {
-	VEC(struct fault) list; /* rules in the order they were found, each by offset */
+	VEC(struct fault) list; /* rules in the order they were found, each by place */
 	u64 by_rule[RULE_END], by_severity[SEVERITY_END];
 };
 
 const char *rule_name(enum rule rule);
 enum severity rule_severity(enum rule rule);
+
+/* By place: by member of a directory, then by offset. Those without an offset come last. */
+int fault_compare(const struct fault *a, const struct fault *b);
 
 __printf(5, 6) void fault_add(struct faults *faults, enum rule rule, const char *path, u64 offset,
 			      const char *format, ...);
